@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Reads a whole string as a finite decimal number, in any locale. Hexadecimal is not a number. */
+gboolean cp_parse_number(const char *text, double *number);
+
+/* Reads a number with a unit: ns, us, ms, s, m or h. */
+gboolean cp_parse_duration(const char *text, int64_t *duration_ns);
+
+/* The shortest text that reads back as the same number; "" for NaN. Returns `buffer`. */
+const char *cp_format_number(double number, char buffer[G_ASCII_DTOSTR_BUF_SIZE]);
+
+/* Splits at commas; a backslash escapes one. Empty text gives an empty list. */
+GStrv cp_split_list(const char *text);
+
+/* The candidate (from a NULL-terminated list) nearest to `word`, or NULL if there are none. */
+const char *cp_nearest_name(const char *word, const char *const *candidates);
+
+/* "a, b, c and 4 more", naming at most `limit` of a NULL-terminated list. */
+char *cp_join_some(const char *const *names, size_t limit);
+
+/* "s" unless `count` is 1. */
+const char *cp_plural(size_t count);
+
+/*
+ * Whether a spreadsheet could run this cell, after any leading apostrophes, as a formula. Numbers
+ * and plain flags such as -O2 cannot call anything. CSV files hold such text behind one more
+ * apostrophe, which readers take off again.
+ */
+gboolean cp_looks_like_formula(const char *text);

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+#include "config.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/numerics.h"
+#include "cli/command.h"
+
+static void print_overview(FILE *stream)
+{
+	g_autoptr(GPtrArray) synopses = cp_subcommands();
+
+	fputs("Usage: causalperf COMMAND [FLAGS] INPUT...\n\n"
+	      "Says which setting to change, by how much it will help, how sure that is, and why.\n"
+	      "Start with `causalperf rank TRACE`.\n\n"
+	      "Commands:\n",
+	      stream);
+	for (size_t index = 0; index < synopses->len; index++) {
+		const cp_synopsis *synopsis = synopses->pdata[index];
+
+		fprintf(stream, "  %-9s %s\n", synopsis->name, synopsis->summary);
+	}
+	fputs("\n`causalperf COMMAND --help` describes one.\n", stream);
+}
+
+static int run(const char *const *words, GError **error)
+{
+	if (!words[0]) {
+		print_overview(stderr);
+		return CP_ERROR_USAGE;
+	}
+	if (g_str_equal(words[0], "help") && words[1]) {
+		return cp_command_dispatch((const char *const[]){words[1], "--help", NULL}, error);
+	}
+	if (g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, words[0])) {
+		print_overview(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (g_str_equal(words[0], "--version")) {
+		puts(PACKAGE_STRING);
+		return EXIT_SUCCESS;
+	}
+	return cp_command_dispatch(words, error);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	cp_numerics_init();
+	status = run((const char *const *)argv + 1, &error);
+	if (error) {
+		cp_print_error(error);
+		return error->domain == CP_ERROR ? error->code : CP_ERROR_INPUT;
+	}
+	return status;
+}

@@ -1,0 +1,1 @@
+# HTML, Trace Compass, man pages, packages and clusters.

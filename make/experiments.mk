@@ -1,0 +1,1 @@
+# The marker library, and recording, verifying and debugging experiments.

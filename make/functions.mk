@@ -1,0 +1,1 @@
+# Call stacks: pruning, regressions and relations.

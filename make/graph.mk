@@ -1,0 +1,1 @@
+# Causal graphs, identification and single what-if queries.

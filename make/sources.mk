@@ -1,0 +1,1 @@
+# perf.data and trace.dat as Babeltrace sources.

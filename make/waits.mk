@@ -1,0 +1,1 @@
+# Critical paths and queueing models.

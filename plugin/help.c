@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugin/help.h"
+
+#include "report/page.h"
+
+#define HELP_WIDTH 80
+#define HELP_INDENT 6
+
+static char *spell_as_flag(const cp_parameter *parameter)
+{
+	if (parameter->type == CP_PARAMETER_FLAG) {
+		return g_strconcat("--", parameter->name, NULL);
+	}
+	return g_strdup_printf("--%s %s", parameter->name, parameter->placeholder);
+}
+
+static char *spell_as_sink_parameter(const cp_parameter *parameter)
+{
+	switch (parameter->type) {
+	case CP_PARAMETER_FLAG:
+		return g_strconcat(parameter->name, "=yes", NULL);
+	case CP_PARAMETER_LIST:
+		return g_strdup_printf("%s=[%s]", parameter->name, parameter->placeholder);
+	case CP_PARAMETER_REPEATED:
+		return g_strdup_printf("%s=[\"%s\",...]", parameter->name, parameter->placeholder);
+	case CP_PARAMETER_TEXT:
+	case CP_PARAMETER_DURATION:
+		return g_strdup_printf("%s=\"%s\"", parameter->name, parameter->placeholder);
+	default:
+		return g_strdup_printf("%s=%s", parameter->name, parameter->placeholder);
+	}
+}
+
+static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_sink)
+{
+	g_auto(GStrv) paragraphs = g_strsplit(synopsis->description, "\n", -1);
+
+	for (char **paragraph = paragraphs; *paragraph; paragraph++) {
+		g_string_append_c(text, '\n');
+		cp_append_wrapped(text, *paragraph, 0, HELP_WIDTH);
+	}
+	g_string_append(text, for_sink ? "\nParameters:\n" : "\nFlags:\n");
+	for (const cp_parameter *const *group = synopsis->parameters; *group; group++) {
+		for (const cp_parameter *parameter = *group; parameter->name; parameter++) {
+			g_autofree char *spelling = for_sink ? spell_as_sink_parameter(parameter)
+							     : spell_as_flag(parameter);
+			g_autoptr(GString) help = g_string_new(parameter->help);
+
+			if (for_sink && parameter->command_only) {
+				continue;
+			}
+			if (parameter->fallback) {
+				g_string_append_printf(help, " Default: %s.", parameter->fallback);
+			}
+			g_string_append_printf(text, "  %s\n", spelling);
+			cp_append_wrapped(text, help->str, HELP_INDENT, HELP_WIDTH);
+		}
+	}
+}
+
+char *cp_help_for_command(const cp_synopsis *synopsis)
+{
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "Usage: causalperf %s [FLAGS] %s\n", synopsis->name,
+			synopsis->operands);
+	describe(text, synopsis, FALSE);
+	return g_string_free(text, FALSE);
+}
+
+char *cp_help_for_sink(const cp_synopsis *synopsis)
+{
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(
+		text,
+		"babeltrace2 TRACE --component=sink.causalperf.%s --params='NAME=VALUE,...'\n",
+		synopsis->name);
+	describe(text, synopsis, TRUE);
+	return g_string_free(text, FALSE);
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/core/error.h"
+
+struct cp_output {
+	char *format;
+	char *path;
+	GString *text;
+	cp_page *page;
+	cp_warnings *warnings;
+	gboolean is_finding;
+};
+
+cp_output *cp_output_new(const char *format, const char *path)
+{
+	cp_output *output = g_new0(cp_output, 1);
+
+	output->format = g_strdup(format ? format : "text");
+	output->path = g_strcmp0(path, "-") == 0 ? NULL : g_strdup(path);
+	output->text = g_string_new(NULL);
+	output->page = cp_page_new(output->text, output->path ? -1 : STDOUT_FILENO);
+	output->warnings = cp_warnings_new();
+	return output;
+}
+
+void cp_output_free(cp_output *output)
+{
+	if (!output) {
+		return;
+	}
+	cp_warnings_free(output->warnings);
+	cp_page_free(output->page);
+	g_string_free(output->text, TRUE);
+	g_free(output->path);
+	g_free(output->format);
+	g_free(output);
+}
+
+gboolean cp_output_is(const cp_output *output, const char *format)
+{
+	return g_str_equal(output->format, format);
+}
+
+GString *cp_output_text(cp_output *output)
+{
+	return output->text;
+}
+
+cp_page *cp_output_page(cp_output *output)
+{
+	return output->page;
+}
+
+cp_warnings *cp_output_warnings(const cp_output *output)
+{
+	return output->warnings;
+}
+
+gboolean cp_output_wants_document(const cp_output *output)
+{
+	return cp_output_is(output, "json") || cp_output_is(output, "html");
+}
+
+void cp_output_set_document(cp_output *output, const json_t *document)
+{
+	cp_json_append(cp_output_text(output), document);
+}
+
+void cp_output_set_finding(cp_output *output)
+{
+	output->is_finding = TRUE;
+}
+
+gboolean cp_output_is_finding(const cp_output *output)
+{
+	return output->is_finding;
+}
+
+static gboolean write_stream(FILE *stream, const char *name, const char *bytes, size_t length,
+			     GError **error)
+{
+	if (!stream || fwrite(bytes, 1, length, stream) != length || fflush(stream) != 0) {
+		return cp_fail_input(error,
+				     "Cannot write to %s: %s. Choose another place with --output.",
+				     name, g_strerror(errno));
+	}
+	return TRUE;
+}
+
+gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+	/* Renaming over a link would replace the link, not the file that it names. */
+	g_autofree char *target = realpath(path, NULL);
+	struct stat status;
+
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+		FILE *stream = fopen(path, "we");
+		const gboolean written = write_stream(stream, path, bytes, length, error);
+
+		if (stream) {
+			fclose(stream);
+		}
+		return written;
+	}
+	if (!g_file_set_contents(target ? target : path, bytes, length, &cause)) {
+		return cp_fail_input(
+			error, "Cannot write %s: %s. Check that its folder exists and has room.",
+			path, g_strerror(errno));
+	}
+	return TRUE;
+}
+
+gboolean cp_output_deliver(const cp_output *output, GError **error)
+{
+	const GString *text = output->text;
+	const gboolean written =
+		output->path ? cp_write_file(output->path, text->str, text->len, error)
+			     : write_stream(stdout, "standard output", text->str, text->len, error);
+
+	cp_print_warnings(output->warnings);
+	return written;
+}
+
+static void print_notice(const char *label, const char *message)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(cp_page) page = cp_page_new(text, STDERR_FILENO);
+
+	cp_page_paragraph(page, CP_TONE_PLAIN, "%s: %s", label, message);
+	fputs(text->str, stderr);
+}
+
+void cp_print_warnings(const cp_warnings *warnings)
+{
+	for (size_t index = 0; index < cp_warnings_count(warnings); index++) {
+		print_notice("Warning", cp_warnings_message(warnings, index));
+	}
+}
+
+void cp_print_error(const GError *error)
+{
+	print_notice("causalperf", error->message);
+}

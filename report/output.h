@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/core/warnings.h"
+#include "report/json.h"
+#include "report/page.h"
+
+/* A result on its way to standard output or a file. Nothing is written until it is whole. */
+typedef struct cp_output cp_output;
+
+/* A NULL `format` is "text"; a NULL `path` is standard output. */
+cp_output *cp_output_new(const char *format, const char *path);
+void cp_output_free(cp_output *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_output, cp_output_free)
+
+gboolean cp_output_is(const cp_output *output, const char *format);
+GString *cp_output_text(cp_output *output);
+/* Writes to the same text, with the terminal's width and colours if that is where it goes. */
+cp_page *cp_output_page(cp_output *output);
+cp_warnings *cp_output_warnings(const cp_output *output);
+
+/* Whether the format is JSON, or one that is drawn from the JSON document, as HTML is. */
+gboolean cp_output_wants_document(const cp_output *output);
+/* Writes a document that began with cp_json_result() in the output's format. */
+void cp_output_set_document(cp_output *output, const json_t *document);
+
+/* Marks the result as one that should fail a build. */
+void cp_output_set_finding(cp_output *output);
+gboolean cp_output_is_finding(const cp_output *output);
+
+/* Writes the result, then the warnings to standard error. */
+gboolean cp_output_deliver(const cp_output *output, GError **error);
+
+/* Writes to a temporary file and renames it. A device or a pipe is written in place. */
+gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error);
+
+/* Both print to standard error. */
+void cp_print_warnings(const cp_warnings *warnings);
+void cp_print_error(const GError *error);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <glib.h>
+
+/*
+ * Text for people. On a terminal it fits the width and has colour, unless NO_COLOR is set;
+ * elsewhere a paragraph or a row is one line. Control characters in users' text are replaced.
+ */
+typedef struct cp_page cp_page;
+
+typedef enum {
+	CP_TONE_PLAIN,
+	CP_TONE_STRONG,
+	CP_TONE_FAINT,
+	CP_TONE_GOOD,
+	CP_TONE_BAD,
+} cp_tone;
+
+/* Appends to `text`, which will be written to `descriptor`, or to a file if that is -1. */
+cp_page *cp_page_new(GString *text, int descriptor);
+void cp_page_free(cp_page *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_page, cp_page_free)
+
+void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void cp_page_blank_line(cp_page *page);
+
+/*
+ * Starts a table. `headings` ends with NULL; one that starts with '>' aligns its column to the
+ * right. Cells fill it row by row. The last column wraps if the page is narrow.
+ */
+void cp_page_begin_table(cp_page *page, const char *const *headings);
+void cp_page_cell(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void cp_page_end_table(cp_page *page);
+
+/* Appends indented lines of at most `width` columns, unless a word is longer. */
+void cp_append_wrapped(GString *text, const char *words, size_t indent, size_t width);

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/recording.h"
+
+struct cp_recording {
+	cp_table *table;
+	cp_warnings *warnings;
+};
+
+cp_recording *cp_recording_new(cp_table *table, cp_warnings *warnings)
+{
+	cp_recording *recording = g_new0(cp_recording, 1);
+
+	recording->table = table;
+	recording->warnings = warnings;
+	return recording;
+}
+
+void cp_recording_free(cp_recording *recording)
+{
+	if (!recording) {
+		return;
+	}
+	cp_table_free(recording->table);
+	cp_warnings_free(recording->warnings);
+	g_free(recording);
+}
+
+const cp_table *cp_recording_table(const cp_recording *recording)
+{
+	return recording->table;
+}
+
+const cp_warnings *cp_recording_warnings(const cp_recording *recording)
+{
+	return recording->warnings;
+}
