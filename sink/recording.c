@@ -4,6 +4,7 @@
 struct cp_recording {
 	cp_table *table;
 	cp_warnings *warnings;
+	cp_observer *observer;
 };
 
 cp_recording *cp_recording_new(cp_table *table, cp_warnings *warnings)
@@ -22,6 +23,9 @@ void cp_recording_free(cp_recording *recording)
 	}
 	cp_table_free(recording->table);
 	cp_warnings_free(recording->warnings);
+	if (recording->observer) {
+		recording->observer->free(recording->observer);
+	}
 	g_free(recording);
 }
 
@@ -33,4 +37,14 @@ const cp_table *cp_recording_table(const cp_recording *recording)
 const cp_warnings *cp_recording_warnings(const cp_recording *recording)
 {
 	return recording->warnings;
+}
+
+cp_observer *cp_recording_observer(const cp_recording *recording)
+{
+	return recording->observer;
+}
+
+void cp_recording_take_observer(cp_recording *recording, cp_observer *observer)
+{
+	recording->observer = observer;
 }

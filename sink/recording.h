@@ -1,11 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
-#include "analysis/table/table.h"
-
-/* Sees events and windows as they are read. */
-typedef struct cp_observer cp_observer;
+#include "sink/observer.h"
 
 /* All that reading the inputs gave. */
 typedef struct cp_recording cp_recording;
@@ -17,3 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_recording, cp_recording_free)
 
 const cp_table *cp_recording_table(const cp_recording *recording);
 const cp_warnings *cp_recording_warnings(const cp_recording *recording);
+
+/* The observer that the job made, or NULL. The recording owns it. */
+cp_observer *cp_recording_observer(const cp_recording *recording);
+void cp_recording_take_observer(cp_recording *recording, cp_observer *observer);
