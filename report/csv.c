@@ -52,11 +52,13 @@ void cp_csv_row(GString *csv, const char *const *cells)
 
 void cp_csv_append_table(GString *csv, const cp_table *table)
 {
+	cp_csv_text(csv, CP_TABLE_VERSION_HEADER);
 	for (size_t index = 0; index < cp_table_column_count(table); index++) {
 		cp_csv_text(csv, cp_column_header(cp_table_column(table, index)));
 	}
 	cp_csv_end_row(csv);
 	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		cp_csv_number(csv, CP_TABLE_VERSION);
 		for (size_t index = 0; index < cp_table_column_count(table); index++) {
 			const cp_column *column = cp_table_column(table, index);
 

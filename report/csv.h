@@ -15,4 +15,5 @@ void cp_csv_end_row(GString *csv);
 /* A whole row from a NULL-terminated list. */
 void cp_csv_row(GString *csv, const char *const *cells);
 
+/* The stored format: `table_version`, then the columns of the table. */
 void cp_csv_append_table(GString *csv, const cp_table *table);

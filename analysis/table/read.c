@@ -1,80 +1,156 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/table/read.h"
 
-#include <csv.h>
+#include <string.h>
 
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
+#include "analysis/table/decode.h"
+#include "analysis/table/perfstat.h"
+#include "analysis/table/records.h"
 
-static void on_cell(void *text, size_t length, void *data)
+#define MAX_MIXED_WARNINGS 5
+
+typedef struct {
+	const char *name;
+	const cp_records *records;
+	cp_table *table;
+	cp_warnings *warnings;
+	size_t mixed_count;
+} conversion;
+
+static gboolean check_version(const conversion *from, size_t index, GError **error)
 {
-	GPtrArray *rows = data;
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		const char *cell = cp_records_cell(from->records, row, index);
+		double version;
 
-	g_ptr_array_add(rows->pdata[rows->len - 1], length ? g_strndup(text, length) : NULL);
+		if (cell && !(cp_parse_number(cell, &version) && version == CP_TABLE_VERSION)) {
+			return cp_fail_input(
+				error,
+				"%s, line %zu: table_version is \"%s\", and this release reads "
+				"version %d. Use the causalperf that wrote it, or a later one.",
+				from->name, cp_records_line(from->records, row), cell,
+				CP_TABLE_VERSION);
+		}
+	}
+	return TRUE;
 }
 
-static void on_row_end(G_GNUC_UNUSED int terminator, void *rows)
+/* How many cells are numbers. `first_text` is the first row with other text, or -1. */
+static size_t count_numbers(const cp_records *records, size_t index, gssize *first_text)
 {
-	g_ptr_array_add(rows, g_ptr_array_new_with_free_func(g_free));
-}
-
-static const char *cell_at(const GPtrArray *rows, size_t row, size_t index)
-{
-	const GPtrArray *cells = rows->pdata[row];
-
-	return index < cells->len ? cells->pdata[index] : NULL;
-}
-
-static void add_column(cp_table *table, const GPtrArray *rows, size_t index)
-{
-	const char *header = cell_at(rows, 0, index) ? cell_at(rows, 0, index) : "";
-	const cp_role role = cp_header_role(header);
-	gboolean is_text = role != CP_ROLE_EVENT && role != CP_ROLE_METRIC;
-	cp_column *column;
+	size_t count = 0;
 	double number;
 
-	for (size_t row = 0; row < cp_table_row_count(table); row++) {
-		const char *cell = cell_at(rows, row + 1, index);
+	*first_text = -1;
+	for (size_t row = 0; row < cp_records_row_count(records); row++) {
+		const char *cell = cp_records_cell(records, row, index);
 
-		is_text |= cell && !cp_parse_number(cell, &number);
+		if (cell && cp_parse_number(cell, &number)) {
+			count++;
+		} else if (cell && *first_text < 0) {
+			*first_text = row;
+		}
 	}
-	column =
-		cp_table_ensure_column(table, header, is_text ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
-	for (size_t row = 0; row < cp_table_row_count(table); row++) {
-		const char *cell = cell_at(rows, row + 1, index);
+	return count;
+}
 
-		if (is_text) {
+static void copy_column(const conversion *from, size_t index, cp_column_type type)
+{
+	cp_column *column =
+		cp_table_ensure_column(from->table, cp_records_header(from->records, index), type);
+
+	if (type == CP_COLUMN_TEXT && cp_column_role(column) == CP_ROLE_EVENT) {
+		cp_column_set_role(column, CP_ROLE_NOTE);
+	}
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		const char *cell = cp_records_cell(from->records, row, index);
+
+		if (type == CP_COLUMN_TEXT) {
 			cp_column_set_text(column, row, cell);
-		} else if (cell && cp_parse_number(cell, &number)) {
-			cp_column_set_number(column, row, number);
+		} else if (cell) {
+			cp_column_set_number(column, row, g_ascii_strtod(cell, NULL));
 		}
 	}
 }
 
-cp_table *cp_table_read(const char *path, G_GNUC_UNUSED cp_warnings *warnings, GError **error)
+static gboolean convert_column(conversion *from, size_t index, GError **error)
 {
-	g_autoptr(GPtrArray) rows =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autofree char *text = NULL;
-	struct csv_parser parser;
-	cp_table *table;
-	size_t length;
+	const char *header = cp_records_header(from->records, index);
+	const cp_role role = cp_header_role(header);
+	gssize first_text;
+	size_t numbers;
 
-	if (!g_file_get_contents(path, &text, &length, error)) {
+	if (g_str_equal(header, CP_TABLE_VERSION_HEADER)) {
+		return check_version(from, index, error);
+	}
+	if (role != CP_ROLE_METRIC && role != CP_ROLE_EVENT) {
+		copy_column(from, index, CP_COLUMN_TEXT);
+		return TRUE;
+	}
+	numbers = count_numbers(from->records, index, &first_text);
+	if (first_text >= 0) {
+		g_autofree char *fault =
+			g_strdup_printf("%s, line %zu: \"%s\" in column \"%s\" is not a number",
+					from->name, cp_records_line(from->records, first_text),
+					cp_records_cell(from->records, first_text, index), header);
+
+		if (role == CP_ROLE_METRIC) {
+			return cp_fail_input(error, "%s. Correct it, or leave the cell empty.",
+					     fault);
+		}
+		if (numbers > 0 && from->mixed_count++ < MAX_MIXED_WARNINGS) {
+			cp_warn(from->warnings, "mixed-column",
+				"%s, so the column is text: it can be an option, but not an event "
+				"or an objective.",
+				fault);
+		}
+	}
+	copy_column(from, index, first_text >= 0 ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
+	return TRUE;
+}
+
+static cp_table *convert(const char *name, const cp_records *records, cp_warnings *warnings,
+			 GError **error)
+{
+	g_autoptr(cp_table) table = cp_table_new();
+	conversion from = {.name = name, .records = records, .table = table, .warnings = warnings};
+
+	if (cp_records_column_count(records) == 1 &&
+	    strpbrk(cp_records_header(records, 0), " |{")) {
+		cp_fail_input(
+			error,
+			"%s is not a table: no comma, semicolon or tab separates its columns. "
+			"Save it as CSV; `perf stat` needs -x,.",
+			name);
 		return NULL;
 	}
-	on_row_end(0, rows);
-	csv_init(&parser, 0);
-	csv_parse(&parser, text, length, on_cell, on_row_end, rows);
-	csv_fini(&parser, on_cell, on_row_end, rows);
-	csv_free(&parser);
-
-	table = cp_table_new();
-	for (size_t row = 2; row < rows->len; row++) {
+	for (size_t row = 0; row < cp_records_row_count(records); row++) {
 		cp_table_add_row(table);
 	}
-	for (size_t index = 0; index < ((GPtrArray *)rows->pdata[0])->len; index++) {
-		add_column(table, rows, index);
+	for (size_t index = 0; index < cp_records_column_count(records); index++) {
+		if (!convert_column(&from, index, error)) {
+			return NULL;
+		}
 	}
-	return table;
+	return g_steal_pointer(&table);
+}
+
+cp_table *cp_table_parse(const char *name, const char *text, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_records) records = NULL;
+
+	if (cp_perf_stat_recognize(text)) {
+		return cp_perf_stat_parse(name, text, warnings, error);
+	}
+	records = cp_records_parse(name, text, warnings, error);
+	return records ? convert(name, records, warnings, error) : NULL;
+}
+
+cp_table *cp_table_read(const char *path, cp_warnings *warnings, GError **error)
+{
+	g_autofree char *text = cp_read_text_file(path, warnings, error);
+
+	return text ? cp_table_parse(path, text, warnings, error) : NULL;
 }

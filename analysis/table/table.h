@@ -5,6 +5,7 @@
 
 /* The version of the stored format (docs/tables.md). */
 #define CP_TABLE_VERSION 1
+#define CP_TABLE_VERSION_HEADER "table_version"
 
 /* The level of a missing cell. */
 #define CP_NO_LEVEL (-1)
