@@ -30,23 +30,33 @@ static row_census survey(const cp_grid *grid, size_t row)
 	return census;
 }
 
-/* Of the rows above the first full one with a number, the one with most names; else that one. */
-static size_t likeliest_header(const cp_grid *grid)
+/* That of the second fullest row, since one row may have been split by unquoted commas. */
+static size_t usual_fill(const cp_grid *grid, size_t row_count)
 {
-	const size_t row_count = MIN(cp_grid_row_count(grid), MAX_ROWS_ABOVE_HEADER + 1);
 	size_t fullest = 0;
-	size_t most_names = 0;
-	size_t header = 0;
+	size_t second = 0;
 
 	for (size_t row = 0; row < row_count; row++) {
 		const size_t filled = survey(grid, row).filled;
 
+		second = MAX(second, MIN(fullest, filled));
 		fullest = MAX(fullest, filled);
 	}
+	return second;
+}
+
+/* Of the rows above the first full one with a number, the one with most names; else that one. */
+static size_t likeliest_header(const cp_grid *grid)
+{
+	const size_t row_count = MIN(cp_grid_row_count(grid), MAX_ROWS_ABOVE_HEADER + 1);
+	const size_t full = usual_fill(grid, row_count);
+	size_t most_names = 0;
+	size_t header = 0;
+
 	for (size_t row = 0; row < row_count; row++) {
 		const row_census census = survey(grid, row);
 
-		if (2 * census.filled <= fullest) {
+		if (2 * census.filled <= full) {
 			continue;
 		}
 		if (census.numbers > 0) {

@@ -23,11 +23,13 @@ static const char line_pattern[] =
 	"(?<event>[^~].*?)~(?:\\d+[.,]\\d+%~)?(?<runtime>\\d+)~(?<running>\\d+[.,]\\d\\d)(?:~.*)?$";
 
 typedef struct {
+	const char *name;
 	cp_table *table;
 	cp_config *config;
 	/* The place and event of each line of the open row; one seen again starts the next. */
 	GHashTable *seen;
 	char *interval;
+	size_t run_count;
 	size_t stray_lines;
 	gboolean is_multiplexed;
 } stat_reader;
@@ -95,6 +97,20 @@ static cp_column *numbers_column(const stat_reader *reader, const char *header)
 	return cp_table_ensure_column(reader->table, header, CP_COLUMN_NUMBERS);
 }
 
+/* The intervals of one run are not independent, and the `run` column tells the analyses so. */
+static void describe_interval(stat_reader *reader, size_t row, double end_s)
+{
+	const double last_end_s = g_ascii_strtod(reader->interval, NULL);
+	const double begin_s = last_end_s < end_s ? last_end_s : 0;
+	g_autofree char *run = NULL;
+
+	reader->run_count += begin_s == 0;
+	run = g_strdup_printf("%s#%zu", reader->name, reader->run_count);
+	cp_column_set_text(cp_table_ensure_column(reader->table, "run", CP_COLUMN_TEXT), row, run);
+	cp_column_set_number(numbers_column(reader, "metric.duration_ns"), row,
+			     rint((end_s - begin_s) * 1e9));
+}
+
 static void start_row(stat_reader *reader, const char *interval)
 {
 	const size_t row = cp_table_add_row(reader->table);
@@ -109,11 +125,7 @@ static void start_row(stat_reader *reader, const char *interval)
 				   row, cp_config_value(reader->config, index));
 	}
 	if (*interval) {
-		const double end_s = g_ascii_strtod(interval, NULL);
-		const double last_s = g_ascii_strtod(reader->interval, NULL);
-
-		cp_column_set_number(numbers_column(reader, "metric.duration_ns"), row,
-				     rint((end_s - (last_s < end_s ? last_s : 0)) * 1e9));
+		describe_interval(reader, row, g_ascii_strtod(interval, NULL));
 	}
 	g_free(reader->interval);
 	reader->interval = g_strdup(interval);
@@ -198,6 +210,7 @@ cp_table *cp_perf_stat_parse(const char *name, const char *text, cp_warnings *wa
 {
 	g_autoptr(GRegex) regex = find_pattern(text);
 	g_auto(stat_reader) reader = {
+		.name = name,
 		.table = cp_table_new(),
 		.config = cp_config_new(),
 		.seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

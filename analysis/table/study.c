@@ -6,8 +6,10 @@
 
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
+#include "analysis/table/onehot.h"
 
 #define ROLE_COUNT (CP_ROLE_EVENT + 1)
+#define MAX_LOOKALIKE_LENGTH 256
 
 struct cp_study {
 	cp_table *table;
@@ -18,30 +20,42 @@ struct cp_study {
 	size_t minimized_count;
 };
 
-/* The roles that the user gave, before any row is dropped. */
+/* A copy of the table with the roles that the user gave, before any row is dropped. */
 typedef struct {
-	const cp_table *table;
-	GHashTable *role_of_column;
+	cp_table *table;
+	GHashTable *named_columns;
 	GPtrArray *objectives;
 	size_t minimized_count;
 } casting;
 
 static void clear_casting(casting *cast)
 {
-	g_hash_table_unref(cast->role_of_column);
+	cp_table_free(cast->table);
+	g_hash_table_unref(cast->named_columns);
 	g_ptr_array_unref(cast->objectives);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(casting, clear_casting)
 
-static cp_role role_in(const casting *cast, const cp_column *column)
+static cp_table *copy_table(const cp_table *table)
 {
-	void *role = NULL;
+	g_autofree size_t *rows = g_new(size_t, cp_table_row_count(table));
 
-	if (g_hash_table_lookup_extended(cast->role_of_column, column, NULL, &role)) {
-		return GPOINTER_TO_INT(role);
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		rows[row] = row;
 	}
-	return cp_column_role(column);
+	return cp_table_select_rows(table, rows, cp_table_row_count(table));
+}
+
+/* The first cell that is neither a number nor missing, of a column that has one. */
+static const char *first_text(const cp_column *column)
+{
+	size_t row = 0;
+
+	while (!cp_column_text(column, row) || !isnan(cp_column_numbers(column)[row])) {
+		row++;
+	}
+	return cp_column_text(column, row);
 }
 
 static gboolean assign(casting *cast, const char *const *names, cp_role role, GError **error)
@@ -52,21 +66,23 @@ static gboolean assign(casting *cast, const char *const *names, cp_role role, GE
 		if (!column) {
 			return FALSE;
 		}
-		if (!g_hash_table_insert(cast->role_of_column, column, GINT_TO_POINTER(role))) {
+		if (!g_hash_table_add(cast->named_columns, column)) {
 			return cp_fail_usage(
 				error,
 				"\"%s\" is named twice among the objectives, options and "
 				"fixed variables. Give it one role.",
 				*names);
 		}
+		cp_column_set_role(column, role);
 		if (role != CP_ROLE_METRIC) {
 			continue;
 		}
 		if (!cp_column_is_numeric(column)) {
 			return cp_fail_input(
 				error,
-				"The objective \"%s\" holds text. Choose a column of numbers.",
-				*names);
+				"The objective \"%s\" holds text, such as \"%s\". Give it plain numbers "
+				"in one unit, or choose another column.",
+				*names, first_text(column));
 		}
 		g_ptr_array_add(cast->objectives, column);
 	}
@@ -79,7 +95,7 @@ static gboolean choose_default_objective(casting *cast, gboolean is_optional, GE
 	g_autoptr(GPtrArray) metrics = g_ptr_array_new();
 	g_autofree char *names = NULL;
 
-	if (duration && role_in(cast, duration) == CP_ROLE_METRIC) {
+	if (duration && cp_column_role(duration) == CP_ROLE_METRIC) {
 		g_ptr_array_add(cast->objectives, duration);
 		cast->minimized_count = 1;
 		return TRUE;
@@ -90,7 +106,7 @@ static gboolean choose_default_objective(casting *cast, gboolean is_optional, GE
 	for (size_t index = 0; index < cp_table_column_count(cast->table); index++) {
 		const cp_column *column = cp_table_column(cast->table, index);
 
-		if (role_in(cast, column) == CP_ROLE_METRIC) {
+		if (cp_column_role(column) == CP_ROLE_METRIC) {
 			g_ptr_array_add(metrics, (char *)cp_table_label(cast->table, column));
 		}
 	}
@@ -100,15 +116,62 @@ static gboolean choose_default_objective(casting *cast, gboolean is_optional, GE
 			     *names ? "The metrics are " : "Any column of numbers will do", names);
 }
 
-static gboolean cast_roles(casting *cast, const cp_roles *roles, GError **error)
+static gboolean assign_objectives(casting *cast, const char *const *minimize,
+				  const char *const *maximize, GError **error)
 {
-	if (!assign(cast, roles->minimize, CP_ROLE_METRIC, error)) {
+	if (!assign(cast, minimize, CP_ROLE_METRIC, error)) {
 		return FALSE;
 	}
 	cast->minimized_count = cast->objectives->len;
-	return assign(cast, roles->maximize, CP_ROLE_METRIC, error) &&
+	return assign(cast, maximize, CP_ROLE_METRIC, error);
+}
+
+/* The objectives that a trace named for itself, less those that the user gave another role. */
+static GStrv described_objectives(const casting *cast, const char *header)
+{
+	const cp_column *column = cp_table_lookup(cast->table, header);
+	g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+	g_auto(GStrv) names = NULL;
+	const char *list = NULL;
+
+	for (size_t row = cp_table_row_count(cast->table); column && !list && row-- > 0;) {
+		list = cp_column_get_type(column) == CP_COLUMN_TEXT ? cp_column_text(column, row)
+								    : "";
+	}
+	names = cp_split_list(list ? list : "");
+	for (GStrv name = names; *name; name++) {
+		g_autofree char *as_metric = g_strconcat("metric.", *name, NULL);
+		const char *meant = cp_table_lookup(cast->table, as_metric) ? as_metric : *name;
+
+		if (!g_hash_table_contains(cast->named_columns,
+					   cp_table_match(cast->table, meant))) {
+			g_strv_builder_add(kept, meant);
+		}
+	}
+	return g_strv_builder_end(kept);
+}
+
+static gboolean assign_described_objectives(casting *cast, GError **error)
+{
+	g_auto(GStrv) minimize = described_objectives(cast, "minimize");
+	g_auto(GStrv) maximize = described_objectives(cast, "maximize");
+
+	if (!assign_objectives(cast, (const char *const *)minimize, (const char *const *)maximize,
+			       error)) {
+		g_prefix_error(error,
+			       "The input names its own objectives; --minimize or --maximize "
+			       "overrides them. ");
+		return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean cast_roles(casting *cast, const cp_roles *roles, GError **error)
+{
+	return assign_objectives(cast, roles->minimize, roles->maximize, error) &&
 	       assign(cast, roles->options, CP_ROLE_OPTION, error) &&
 	       assign(cast, roles->fixed, CP_ROLE_FIXED, error) &&
+	       (cast->objectives->len > 0 || assign_described_objectives(cast, error)) &&
 	       (cast->objectives->len > 0 ||
 		choose_default_objective(cast, roles->objective_is_optional, error));
 }
@@ -124,7 +187,23 @@ static gboolean is_missing(const cp_column *column, size_t row)
 /* Whether a bookkeeping column is there and says something other than 0. */
 static gboolean is_flagged(const cp_column *column, size_t row)
 {
-	return column && !is_missing(column, row) && cp_column_numbers(column)[row] != 0;
+	return column && cp_column_role(column) == CP_ROLE_NOTE && !is_missing(column, row) &&
+	       cp_column_numbers(column)[row] != 0;
+}
+
+static gboolean has_failed(const cp_column *status, size_t row)
+{
+	static const char *const successes[] = {"ok", "success", "pass", "passed", "done", NULL};
+	g_autofree char *word = NULL;
+
+	if (!is_flagged(status, row)) {
+		return FALSE;
+	}
+	if (cp_column_get_type(status) != CP_COLUMN_TEXT) {
+		return TRUE;
+	}
+	word = g_ascii_strdown(cp_column_text(status, row), -1);
+	return !g_strv_contains(successes, word);
 }
 
 static gboolean has_lost_events(const cp_table *table, size_t row)
@@ -139,8 +218,8 @@ static const cp_column *find_gap(const casting *cast, const GPtrArray *needed, s
 		const cp_column *column = g_ptr_array_index(needed, index);
 
 		if (is_missing(column, row) ||
-		    (cp_column_role(column) == CP_ROLE_EVENT && *cp_column_prefix(column) &&
-		     has_lost_events(cast->table, row))) {
+		    (cp_header_role(cp_column_header(column)) == CP_ROLE_EVENT &&
+		     *cp_column_prefix(column) && has_lost_events(cast->table, row))) {
 			return column;
 		}
 	}
@@ -154,7 +233,7 @@ static GPtrArray *needed_columns(const casting *cast)
 	g_ptr_array_extend(needed, cast->objectives, NULL, NULL);
 	for (size_t index = 0; index < cp_table_column_count(cast->table); index++) {
 		cp_column *column = cp_table_column(cast->table, index);
-		const cp_role role = role_in(cast, column);
+		const cp_role role = cp_column_role(column);
 
 		if (role == CP_ROLE_OPTION || role == CP_ROLE_FIXED) {
 			g_ptr_array_add(needed, column);
@@ -179,7 +258,7 @@ static gboolean select_windows(cp_study *study, const casting *cast, cp_warnings
 	for (size_t row = 0; row < row_count; row++) {
 		const cp_column *gap = find_gap(cast, needed, row);
 
-		if (is_flagged(status, row)) {
+		if (has_failed(status, row)) {
 			failed[failed_count++] = row;
 		} else if (!gap) {
 			used[used_count++] = row;
@@ -222,9 +301,8 @@ static void sort_columns_by_role(cp_study *study, const casting *cast)
 {
 	for (size_t index = 0; index < cp_table_column_count(study->table); index++) {
 		cp_column *column = cp_table_column(study->table, index);
-		const cp_role role = role_in(cast, cp_table_column(cast->table, index));
+		const cp_role role = cp_column_role(column);
 
-		cp_column_set_role(column, role);
 		if (role == CP_ROLE_OPTION || role == CP_ROLE_FIXED) {
 			cp_column_normalize_levels(column);
 			cp_column_normalize_levels(cp_table_column(study->failures, index));
@@ -264,13 +342,40 @@ static void blank_lossy_events(cp_study *study, cp_warnings *warnings)
 	}
 }
 
+/* "Big" beside "big" is probably a slip, but -O is not -o: they stay apart, with a warning. */
+static void warn_of_lookalikes(const cp_column *option, cp_warnings *warnings)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t level = 0; level < cp_column_level_count(option); level++) {
+		const char *text = cp_column_level(option, level);
+		g_autofree char *plain = g_utf8_normalize(text, strnlen(text, MAX_LOOKALIKE_LENGTH),
+							  G_NORMALIZE_NFKC);
+		g_autofree char *key = g_utf8_casefold(plain ? plain : "", -1);
+		const char *twin;
+
+		if (g_str_has_suffix(key, ".")) {
+			key[strlen(key) - 1] = '\0';
+		}
+		twin = *key && strlen(text) <= MAX_LOOKALIKE_LENGTH ? g_hash_table_lookup(seen, key)
+								    : NULL;
+		if (twin) {
+			cp_warn(warnings, "similar-values",
+				"%s has the values \"%s\" and \"%s\". If they are one, spell them alike.",
+				cp_column_name(option), twin, text);
+			return;
+		}
+		g_hash_table_insert(seen, g_steal_pointer(&key), (char *)text);
+	}
+}
+
 cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings *warnings,
 		       GError **error)
 {
 	g_autoptr(cp_study) study = g_new0(cp_study, 1);
 	g_auto(casting) cast = {
-		.table = table,
-		.role_of_column = g_hash_table_new(NULL, NULL),
+		.table = copy_table(table),
+		.named_columns = g_hash_table_new(NULL, NULL),
 		.objectives = g_ptr_array_new(),
 	};
 
@@ -284,11 +389,18 @@ cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings
 			"The table has a header but no windows. Give one with a row per run.");
 		return NULL;
 	}
-	if (!cast_roles(&cast, roles, error) || !select_windows(study, &cast, warnings, error)) {
+	if (!cast_roles(&cast, roles, error)) {
+		return NULL;
+	}
+	cp_table_fold_one_hot(cast.table, warnings);
+	if (!select_windows(study, &cast, warnings, error)) {
 		return NULL;
 	}
 	sort_columns_by_role(study, &cast);
 	blank_lossy_events(study, warnings);
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_OPTION); index++) {
+		warn_of_lookalikes(cp_study_column(study, CP_ROLE_OPTION, index), warnings);
+	}
 	return g_steal_pointer(&study);
 }
 

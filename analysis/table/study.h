@@ -8,6 +8,7 @@
  * A table made ready for analysis: each column has its role, and the windows that cannot be used
  * are gone. Options and fixed variables have a value in every row, and options have normalized
  * levels. The events of a window that lost some are missing (NaN). Columns come sorted by header.
+ * A one-hot group of options has become one option.
  */
 typedef struct cp_study cp_study;
 

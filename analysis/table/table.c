@@ -39,7 +39,8 @@ static const column_family families[] = {
 };
 
 static const char *const bookkeeping_headers[] = {
-	"table_version", "window", "begin_ns", "status", "lost_events", "trace", "run", NULL,
+	"table_version", "window", "begin_ns", "status",   "lost_events",
+	"trace",         "run",    "minimize", "maximize", NULL,
 };
 
 static column_family family_of(const char *header)
@@ -180,6 +181,12 @@ cp_column *cp_table_ensure_column(cp_table *table, const char *header, cp_column
 	return column;
 }
 
+void cp_table_remove_column(cp_table *table, cp_column *column)
+{
+	g_hash_table_remove(table->column_of_header, column->header);
+	g_ptr_array_remove(table->columns, column);
+}
+
 cp_column *cp_table_lookup(const cp_table *table, const char *header)
 {
 	return g_hash_table_lookup(table->column_of_header, header);
@@ -232,6 +239,13 @@ cp_column *cp_table_find(const cp_table *table, const char *name, GError **error
 	return cp_table_lookup(table, headers[0]);
 }
 
+cp_column *cp_table_match(const cp_table *table, const char *name)
+{
+	g_auto(GStrv) headers = headers_named(table, name);
+
+	return headers[0] && !headers[1] ? cp_table_lookup(table, headers[0]) : NULL;
+}
+
 const char *cp_table_label(const cp_table *table, const cp_column *column)
 {
 	g_auto(GStrv) headers = headers_named(table, cp_column_name(column));
@@ -239,7 +253,7 @@ const char *cp_table_label(const cp_table *table, const cp_column *column)
 	return g_strv_length(headers) > 1 ? column->header : cp_column_name(column);
 }
 
-static void copy_cell(cp_column *target, size_t target_row, const cp_column *source, size_t row)
+void cp_column_copy_cell(cp_column *target, size_t target_row, const cp_column *source, size_t row)
 {
 	if (source->levels) {
 		cp_column_set_text(target, target_row, cp_column_text(source, row));
@@ -260,52 +274,10 @@ cp_table *cp_table_select_rows(const cp_table *table, const size_t *rows, size_t
 
 		target->role = source->role;
 		for (size_t row = 0; row < count; row++) {
-			copy_cell(target, row, source, rows[row]);
+			cp_column_copy_cell(target, row, source, rows[row]);
 		}
 	}
 	return selection;
-}
-
-static void zero_unseen_event(cp_column *column, size_t first_row, size_t end_row)
-{
-	/* A counter that was not reported is unknown, not zero. */
-	if (column->role != CP_ROLE_EVENT || *column->prefix == '\0' ||
-	    g_str_equal(column->prefix, "counter.")) {
-		return;
-	}
-	for (size_t row = first_row; row < end_row; row++) {
-		cp_column_set_number(column, row, 0);
-	}
-}
-
-void cp_table_append(cp_table *table, const cp_table *other)
-{
-	const size_t first_row = table->row_count;
-
-	for (size_t row = 0; row < other->row_count; row++) {
-		cp_table_add_row(table);
-	}
-	for (size_t index = 0; index < table->columns->len; index++) {
-		cp_column *column = cp_table_column(table, index);
-
-		if (!cp_table_lookup(other, column->header)) {
-			zero_unseen_event(column, first_row, table->row_count);
-		}
-	}
-	for (size_t index = 0; index < other->columns->len; index++) {
-		const cp_column *source = cp_table_column(other, index);
-		const gboolean is_new = !cp_table_lookup(table, source->header);
-		cp_column *target =
-			cp_table_ensure_column(table, source->header, cp_column_get_type(source));
-
-		if (is_new) {
-			target->role = source->role;
-			zero_unseen_event(target, 0, first_row);
-		}
-		for (size_t row = 0; row < other->row_count; row++) {
-			copy_cell(target, first_row + row, source, row);
-		}
-	}
 }
 
 const char *cp_column_header(const cp_column *column)

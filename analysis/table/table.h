@@ -44,11 +44,16 @@ size_t cp_table_add_row(cp_table *table);
 /* The column with this header, added last if it is new. Its prefix gives it its role. */
 cp_column *cp_table_ensure_column(cp_table *table, const char *header, cp_column_type type);
 
+void cp_table_remove_column(cp_table *table, cp_column *column);
+
 /* The column with exactly this header, or NULL. */
 cp_column *cp_table_lookup(const cp_table *table, const char *header);
 
 /* The column that a user means, with or without its prefix. The error suggests a near name. */
 cp_column *cp_table_find(const cp_table *table, const char *name, GError **error);
+
+/* The one column with this header or name; NULL if there is none, or more. */
+cp_column *cp_table_match(const cp_table *table, const char *name);
 
 /* What results call a column: its name where that is unambiguous, else its header. */
 const char *cp_table_label(const cp_table *table, const cp_column *column);
@@ -57,8 +62,9 @@ const char *cp_table_label(const cp_table *table, const cp_column *column);
 cp_table *cp_table_select_rows(const cp_table *table, const size_t *rows, size_t count);
 
 /*
- * Appends the rows of `other`, matching columns by header. An event that one side never saw
- * counts zero there if its column has a prefix; other absent cells are missing.
+ * Appends the rows of `other`, matching columns by header; `threads` also matches a lone
+ * `option.threads`. An event that one side never saw counts zero there if its column has a prefix;
+ * other absent cells are missing.
  */
 void cp_table_append(cp_table *table, const cp_table *other);
 
@@ -79,6 +85,9 @@ const double *cp_column_numbers(const cp_column *column);
 gboolean cp_column_is_numeric(const cp_column *column);
 /* NaN makes the cell missing. */
 void cp_column_set_number(cp_column *column, size_t row, double number);
+
+/* `target` must be a text column if `source` is. */
+void cp_column_copy_cell(cp_column *target, size_t target_row, const cp_column *source, size_t row);
 
 /* For text columns: a cell as written. NULL is a missing one. */
 const char *cp_column_text(const cp_column *column, size_t row);
