@@ -10,6 +10,8 @@ typedef struct {
 struct cp_design {
 	size_t row_count;
 	GArray *features;
+	size_t *times;
+	size_t *groups;
 };
 
 static design_feature *feature_at(const cp_design *design, size_t feature)
@@ -28,7 +30,7 @@ static double *add_feature(cp_design *design, cp_feature_kind kind, size_t level
 
 cp_design *cp_design_new(size_t row_count)
 {
-	cp_design *design = g_new(cp_design, 1);
+	cp_design *design = g_new0(cp_design, 1);
 
 	design->row_count = row_count;
 	design->features = g_array_new(FALSE, FALSE, sizeof(design_feature));
@@ -44,6 +46,8 @@ void cp_design_free(cp_design *design)
 		g_free(feature_at(design, feature)->values);
 	}
 	g_array_unref(design->features);
+	g_free(design->times);
+	g_free(design->groups);
 	g_free(design);
 }
 
@@ -69,6 +73,38 @@ size_t cp_design_add_levels(cp_design *design, const int *levels, size_t level_c
 	return design->features->len - 1;
 }
 
+static size_t *select_labels(const size_t *labels, const size_t *rows, size_t count)
+{
+	size_t *selection = labels ? g_new(size_t, count) : NULL;
+
+	for (size_t index = 0; labels && index < count; index++) {
+		selection[index] = labels[rows ? rows[index] : index];
+	}
+	return selection;
+}
+
+void cp_design_set_times(cp_design *design, const size_t *times)
+{
+	g_free(design->times);
+	design->times = select_labels(times, NULL, design->row_count);
+}
+
+void cp_design_set_groups(cp_design *design, const size_t *groups)
+{
+	g_free(design->groups);
+	design->groups = select_labels(groups, NULL, design->row_count);
+}
+
+const size_t *cp_design_times(const cp_design *design)
+{
+	return design->times;
+}
+
+const size_t *cp_design_groups(const cp_design *design)
+{
+	return design->groups;
+}
+
 cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, size_t count)
 {
 	cp_design *selection = cp_design_new(count);
@@ -81,6 +117,8 @@ cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, si
 			stored[index] = source->values[rows ? rows[index] : index];
 		}
 	}
+	selection->times = select_labels(design->times, rows, count);
+	selection->groups = select_labels(design->groups, rows, count);
 	return selection;
 }
 

@@ -24,6 +24,15 @@ size_t cp_design_add_numbers(cp_design *design, const double *values);
 size_t cp_design_add_levels(cp_design *design, const int *levels, size_t level_count,
 			    gboolean is_ordered);
 
+/*
+ * What ties rows together without being a feature: a position in time from 0, and a group whose
+ * rows share part of their noise. Each is NULL until it is set. Only cp_process models them.
+ */
+void cp_design_set_times(cp_design *design, const size_t *times);
+void cp_design_set_groups(cp_design *design, const size_t *groups);
+const size_t *cp_design_times(const cp_design *design);
+const size_t *cp_design_groups(const cp_design *design);
+
 /* A design with the same features, and these rows. A row may be taken many times. */
 cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, size_t count);
 cp_design *cp_design_copy(const cp_design *design);

@@ -23,3 +23,32 @@ double *cp_process_covariance(const cp_process *process, const cp_design *points
 
 /* The variance of one measurement around its mean. */
 double cp_process_noise_variance(const cp_process *process);
+
+/*
+ * The rest is for estimating effects. Drift and the groups' noise (see cp_design_set_times()) are
+ * nuisances: the means above are those at the average drift.
+ */
+
+/* A process with the same kernel, for other rows of the same features. */
+cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
+			     const double *target);
+
+/*
+ * Like cp_process_refit(), but it assumes of no feature that its own effect is small. Its means
+ * are a little noisier, and its variances hold even for a feature that looked irrelevant.
+ */
+cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *design,
+				    const double *target);
+
+/* The variance of the sum of weights times means. */
+double cp_process_sum_variance(const cp_process *process, const cp_design *points,
+			       const double *weights);
+
+/* Fills the variance of a measurement around each point's mean, drift and groups included. */
+void cp_process_scatter(const cp_process *process, const cp_design *points, double *variances);
+/* The variance of the sum of weights times those variances, which are estimates too. */
+double cp_process_scatter_sum_variance(const cp_process *process, const cp_design *points,
+				       const double *weights);
+
+/* The drift at each fitted row, with mean 0. */
+const double *cp_process_drift(const cp_process *process);

@@ -47,6 +47,15 @@ cp_matrix *cp_matrix_select_rows(const cp_matrix *matrix, const size_t *rows, si
 	return selection;
 }
 
+cp_matrix *cp_matrix_slice(const cp_matrix *matrix, size_t first_row, size_t count)
+{
+	cp_matrix *slice = cp_matrix_new(count, matrix->columns);
+
+	memcpy(slice->cells, cp_matrix_row(matrix, first_row),
+	       count * matrix->columns * sizeof(double));
+	return slice;
+}
+
 static cp_matrix *multiply(const cp_matrix *left, enum CBLAS_TRANSPOSE left_form,
 			   const cp_matrix *right, enum CBLAS_TRANSPOSE right_form)
 {
@@ -95,6 +104,20 @@ void cp_matrix_apply(const cp_matrix *matrix, const double *vector, double *resu
 void cp_matrix_apply_transposed(const cp_matrix *matrix, const double *vector, double *result)
 {
 	apply(matrix, CblasTrans, vector, result);
+}
+
+void cp_matrix_mirror(cp_matrix *matrix)
+{
+	for (size_t row = 0; row < matrix->rows; row++) {
+		for (size_t column = 0; column < row; column++) {
+			cp_matrix_row(matrix, column)[row] = cp_matrix_row(matrix, row)[column];
+		}
+	}
+}
+
+void cp_matrix_add(cp_matrix *matrix, const cp_matrix *other)
+{
+	cblas_daxpy(matrix->rows * matrix->columns, 1, other->cells, 1, matrix->cells, 1);
 }
 
 void cp_matrix_add_to_diagonal(cp_matrix *matrix, double amount)
@@ -164,9 +187,5 @@ double cp_cholesky_log_determinant(const cp_matrix *factor)
 void cp_cholesky_invert(cp_matrix *factor)
 {
 	LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', factor->rows, factor->cells, stride_of(factor));
-	for (size_t row = 0; row < factor->rows; row++) {
-		for (size_t column = 0; column < row; column++) {
-			cp_matrix_row(factor, column)[row] = cp_matrix_row(factor, row)[column];
-		}
-	}
+	cp_matrix_mirror(factor);
 }

@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_matrix, cp_matrix_free)
 
 cp_matrix *cp_matrix_copy(const cp_matrix *matrix);
 cp_matrix *cp_matrix_select_rows(const cp_matrix *matrix, const size_t *rows, size_t count);
+cp_matrix *cp_matrix_slice(const cp_matrix *matrix, size_t first_row, size_t count);
 
 static inline double *cp_matrix_row(const cp_matrix *matrix, size_t row)
 {
@@ -32,6 +33,9 @@ cp_matrix *cp_matrix_transposed_times(const cp_matrix *left, const cp_matrix *ri
 void cp_matrix_apply(const cp_matrix *matrix, const double *vector, double *result);
 void cp_matrix_apply_transposed(const cp_matrix *matrix, const double *vector, double *result);
 
+/* Copies the lower triangle over the upper one. */
+void cp_matrix_mirror(cp_matrix *matrix);
+void cp_matrix_add(cp_matrix *matrix, const cp_matrix *other);
 void cp_matrix_add_to_diagonal(cp_matrix *matrix, double amount);
 double cp_dot(const double *left, const double *right, size_t count);
 

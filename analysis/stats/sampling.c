@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/stats/sampling.h"
+
+#include "analysis/core/numerics.h"
+
+size_t *cp_spread_rows(size_t total, size_t count)
+{
+	g_autoptr(gsl_rng) random = cp_random_new(0, 0);
+	size_t *rows = g_new(size_t, count);
+
+	g_assert(count <= total);
+	for (size_t index = 0; index < count; index++) {
+		const size_t first = index * total / count;
+		const size_t next = (index + 1) * total / count;
+
+		rows[index] = first + gsl_rng_uniform_int(random, next - first);
+	}
+	return rows;
+}
+
+double *cp_select_values(const double *values, const size_t *rows, size_t count)
+{
+	double *selection = g_new(double, count);
+
+	for (size_t index = 0; index < count; index++) {
+		selection[index] = values[rows[index]];
+	}
+	return selection;
+}
+
+size_t cp_largest_index(const size_t *indexes, size_t count)
+{
+	size_t largest = 0;
+
+	for (size_t position = 0; position < count; position++) {
+		largest = MAX(largest, indexes[position]);
+	}
+	return largest;
+}

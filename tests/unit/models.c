@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: MIT */
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+#include "analysis/core/numerics.h"
+#include "analysis/model/folds.h"
+#include "analysis/model/process.h"
+#include "analysis/model/regressor.h"
+#include "analysis/stats/summary.h"
+
+#define NOISE 0.2
+
+/* A cliff, an interaction with it, and a curve. */
+static double true_mean(const cp_design *design, size_t row)
+{
+	const gboolean is_past_cliff = cp_design_values(design, 0)[row] >= 3;
+	const gboolean is_second_mode = cp_design_values(design, 1)[row] == 1;
+
+	return 2 * is_past_cliff + (is_past_cliff && is_second_mode) +
+	       sin(cp_design_values(design, 2)[row] / 1000);
+}
+
+static cp_design *draw_design(gsl_rng *random, size_t count)
+{
+	cp_design *design = cp_design_new(count);
+	g_autofree int *sizes = g_new(int, count);
+	g_autofree int *modes = g_new(int, count);
+	g_autofree double *loads = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		sizes[row] = gsl_rng_uniform_int(random, 5);
+		modes[row] = gsl_rng_uniform_int(random, 3);
+		loads[row] = gsl_ran_flat(random, 0, 3000);
+	}
+	cp_design_add_levels(design, sizes, 5, TRUE);
+	cp_design_add_levels(design, modes, 3, FALSE);
+	cp_design_add_numbers(design, loads);
+	return design;
+}
+
+static double *draw_target(gsl_rng *random, const cp_design *design)
+{
+	double *target = g_new(double, cp_design_row_count(design));
+
+	for (size_t row = 0; row < cp_design_row_count(design); row++) {
+		target[row] = true_mean(design, row) + gsl_ran_gaussian(random, NOISE);
+	}
+	return target;
+}
+
+static double error_on_new_rows(cp_regressor_kind kind, size_t count)
+{
+	const size_t new_count = 300;
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+	g_autoptr(cp_design) design = draw_design(random, count);
+	g_autoptr(cp_design) new_rows = draw_design(random, new_count);
+	g_autofree double *target = draw_target(random, design);
+	g_autoptr(cp_regressor) model = cp_regressor_fit(kind, design, target, 1);
+	g_autofree double *predictions = cp_regressor_predict(model, new_rows);
+	double squares = 0;
+
+	for (size_t row = 0; row < new_count; row++) {
+		squares += pow(predictions[row] - true_mean(new_rows, row), 2);
+	}
+	return sqrt(squares / new_count);
+}
+
+static void test_flexible_models_beat_the_noise(void)
+{
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_LINEAR, 200), >, 1.5 * NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_FOREST, 200), <, NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_BOOSTED_TREES, 200), <, NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_GAUSSIAN_PROCESS, 200), <, NOISE / 2);
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_STACK, 200), <, NOISE / 2);
+}
+
+static void test_sparse_process_gains_from_every_row(void)
+{
+	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_GAUSSIAN_PROCESS, 6000), <, NOISE / 10);
+}
+
+static void test_least_squares_is_exact_on_a_plane(void)
+{
+	const double sizes[] = {1e9, 2e9, 3e9, 5e9};
+	const int modes[] = {0, 1, 1, 0};
+	const double target[] = {3, 15, 17, 11};
+	g_autoptr(cp_design) design = cp_design_new(4);
+	g_autoptr(cp_regressor) model = NULL;
+	g_autofree double *predictions = NULL;
+
+	cp_design_add_numbers(design, sizes);
+	cp_design_add_levels(design, modes, 2, FALSE);
+	model = cp_regressor_fit(CP_REGRESSOR_LINEAR, design, target, 1);
+	cp_design_force(design, 0, 10e9);
+	predictions = cp_regressor_predict(model, design);
+	g_assert_cmpfloat_with_epsilon(predictions[0], 21, 1e-5);
+	g_assert_cmpfloat_with_epsilon(predictions[1], 31, 1e-5);
+}
+
+static double share_covered(uint64_t stream)
+{
+	const size_t count = 200;
+	g_autoptr(gsl_rng) random = cp_random_new(2, stream);
+	g_autoptr(cp_design) design = draw_design(random, count);
+	g_autofree double *target = draw_target(random, design);
+	g_autoptr(cp_process) process = cp_process_fit(design, target);
+	g_autofree double *means = g_new(double, count);
+	g_autofree double *variances = g_new(double, count);
+	g_autofree double *covariance = cp_process_covariance(process, design);
+	g_autofree double *difference = g_new0(double, count);
+	size_t covered = 0;
+
+	cp_process_predict(process, design, means, variances);
+	for (size_t row = 0; row < count; row++) {
+		covered += fabs(means[row] - true_mean(design, row)) < 1.96 * sqrt(variances[row]);
+	}
+	g_assert_cmpfloat_with_epsilon(sqrt(cp_process_noise_variance(process)), NOISE, 0.04);
+
+	difference[0] = 1;
+	difference[1] = -1;
+	g_assert_cmpfloat_with_epsilon(cp_process_sum_variance(process, design, difference),
+				       variances[0] + variances[1] - 2 * covariance[1], 1e-9);
+	return (double)covered / count;
+}
+
+/* The errors of one fit move together, so it takes several to measure coverage. */
+static void test_process_knows_its_error(void)
+{
+	double shares[10];
+
+	for (size_t stream = 0; stream < G_N_ELEMENTS(shares); stream++) {
+		shares[stream] = share_covered(stream);
+	}
+	g_assert_cmpfloat(cp_mean(shares, G_N_ELEMENTS(shares)), >=, 0.9);
+}
+
+static void test_process_finds_drift(const void *data)
+{
+	const size_t count = GPOINTER_TO_SIZE(data);
+	g_autoptr(gsl_rng) random = cp_random_new(3, 0);
+	g_autoptr(cp_design) design = draw_design(random, count);
+	g_autofree double *target = draw_target(random, design);
+	g_autofree double *drift = g_new(double, count);
+	g_autofree size_t *times = g_new(size_t, count);
+	g_autoptr(cp_process) process = NULL;
+
+	for (size_t row = 0; row < count; row++) {
+		times[row] = row;
+		drift[row] = sin(10.0 * row / count);
+		target[row] += drift[row];
+	}
+	cp_design_set_times(design, times);
+	process = cp_process_fit(design, target);
+	g_assert_cmpfloat(cp_correlation(cp_process_drift(process), drift, count), >, 0.98);
+}
+
+static void test_stacking_cancels_opposite_errors(void)
+{
+	double target[1000] = {0};
+	double too_high[1000];
+	double too_low[1000];
+	double *const predictions[] = {too_high, too_low};
+	double weights[2];
+
+	for (size_t row = 0; row < G_N_ELEMENTS(target); row++) {
+		too_high[row] = 1;
+		too_low[row] = -3;
+	}
+	cp_stack_weights(predictions, 2, target, G_N_ELEMENTS(target), weights);
+	g_assert_cmpfloat_with_epsilon(weights[0], 0.75, 0.01);
+	g_assert_cmpfloat_with_epsilon(weights[1], 0.25, 0.01);
+}
+
+static void test_one_row_without_features(void)
+{
+	const double target = 7;
+	g_autoptr(cp_design) design = cp_design_new(1);
+
+	for (cp_regressor_kind kind = 0; kind <= CP_REGRESSOR_STACK; kind++) {
+		g_autofree double *predictions =
+			cp_regressor_cross_predict(kind, design, &target, 5, 1);
+
+		g_assert_cmpfloat_with_epsilon(predictions[0], target, 1e-9);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	cp_numerics_init();
+	g_test_add_func("/models/flexible", test_flexible_models_beat_the_noise);
+	g_test_add_func("/models/sparse", test_sparse_process_gains_from_every_row);
+	g_test_add_func("/models/least-squares", test_least_squares_is_exact_on_a_plane);
+	g_test_add_func("/models/variance", test_process_knows_its_error);
+	g_test_add_data_func("/models/drift/exact", GSIZE_TO_POINTER(200),
+			     test_process_finds_drift);
+	g_test_add_data_func("/models/drift/sparse", GSIZE_TO_POINTER(900),
+			     test_process_finds_drift);
+	g_test_add_func("/models/stacking", test_stacking_cancels_opposite_errors);
+	g_test_add_func("/models/one-row", test_one_row_without_features);
+	return g_test_run();
+}
