@@ -1,20 +1,34 @@
 # Causal graphs, identification and single what-if queries.
 
 jobs += graph
+commands += identify
 
 libcore_la_SOURCES += \
 	analysis/graph/encode.c analysis/graph/encode.h \
+	analysis/graph/entropic.c analysis/graph/entropic.h \
 	analysis/graph/equivalence.c \
 	analysis/graph/families.c analysis/graph/families.h \
+	analysis/graph/fci.c \
 	analysis/graph/graph.c analysis/graph/graph.h \
 	analysis/graph/knowledge.c analysis/graph/knowledge.h \
 	analysis/graph/learn.c analysis/graph/learn.h \
 	analysis/graph/learner.h \
 	analysis/graph/missing.c analysis/graph/missing.h \
 	analysis/graph/moments.c analysis/graph/moments.h \
+	analysis/graph/notears.c \
 	analysis/graph/order.c \
+	analysis/graph/pag.c analysis/graph/pag.h \
 	analysis/graph/parse.c analysis/graph/parse.h \
 	analysis/graph/variables.c analysis/graph/variables.h \
+	analysis/identify/adjust.c analysis/identify/adjust.h \
+	analysis/identify/diagram.c analysis/identify/diagram.h \
+	analysis/identify/formula.c analysis/identify/formula.h \
+	analysis/identify/identify.c analysis/identify/identify.h \
+	plugin/diagram.c plugin/diagram.h \
 	plugin/jobs/graph.c \
 	plugin/learning.c plugin/learning.h \
-	report/graph.c report/graph.h
+	report/graph.c report/graph.h \
+	report/identify.c report/identify.h
+
+libcli_la_SOURCES += \
+	cli/identify.c

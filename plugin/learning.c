@@ -7,7 +7,7 @@ const cp_parameter cp_learning_parameters[] = {
 	{
 		.name = "method",
 		.type = CP_PARAMETER_CHOICE,
-		.placeholder = "order",
+		.placeholder = "order|notears|fci",
 		.fallback = "order",
 		.help = "How to learn the graph. The order search is the most accurate; FCI allows "
 			"for hidden common causes.",

@@ -24,6 +24,16 @@ json_t *cp_json_text(const char *text)
 	return valid ? json_string(valid) : json_null();
 }
 
+json_t *cp_json_texts(const char *const *texts)
+{
+	json_t *array = json_array();
+
+	for (; *texts; texts++) {
+		json_array_append_new(array, cp_json_text(*texts));
+	}
+	return array;
+}
+
 json_t *cp_json_number(double number)
 {
 	return isfinite(number) ? json_real(number) : json_null();

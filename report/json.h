@@ -13,6 +13,8 @@ json_t *cp_json_result(const char *name, int version, const cp_warnings *warning
 
 /* Null for NULL. Bytes that are not UTF-8 are replaced. */
 json_t *cp_json_text(const char *text);
+/* An array from a NULL-terminated list. */
+json_t *cp_json_texts(const char *const *texts);
 /* Null for NaN and the infinities. */
 json_t *cp_json_number(double number);
 /* An object with a string for each name. */

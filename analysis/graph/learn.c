@@ -15,6 +15,8 @@ static const struct {
 	cp_learner learn;
 } methods[] = {
 	[CP_METHOD_ORDER] = {"order", cp_learn_by_order},
+	[CP_METHOD_NOTEARS] = {"notears", cp_learn_by_notears},
+	[CP_METHOD_FCI] = {"fci", cp_learn_by_fci},
 };
 
 typedef struct {

@@ -17,6 +17,8 @@ typedef struct {
 typedef gboolean (*cp_learner)(const cp_problem *problem, cp_graph *graph);
 
 gboolean cp_learn_by_order(const cp_problem *problem, cp_graph *graph);
+gboolean cp_learn_by_notears(const cp_problem *problem, cp_graph *graph);
+gboolean cp_learn_by_fci(const cp_problem *problem, cp_graph *graph);
 
 /*
  * Makes undirected those edges of a DAG that point the other way in some DAG with the same

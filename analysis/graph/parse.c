@@ -155,3 +155,12 @@ cp_graph *cp_graph_parse(const char *text, GError **error)
 	}
 	return g_steal_pointer(&graph);
 }
+
+void cp_graph_append_quoted(GString *text, const char *name)
+{
+	g_string_append_c(text, '"');
+	for (; *name; name++) {
+		g_string_append_printf(text, strchr("\"\\", *name) ? "\\%c" : "%c", *name);
+	}
+	g_string_append_c(text, '"');
+}

@@ -12,3 +12,6 @@
  * are ->, <-, <->, -->, <-- and, between spaces, ---, o->, <-o and o-o. Cycles are not looked for.
  */
 cp_graph *cp_graph_parse(const char *text, GError **error);
+
+/* Appends a name in the double quotes that cp_graph_parse() reads. */
+void cp_graph_append_quoted(GString *text, const char *name);

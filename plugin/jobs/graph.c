@@ -69,7 +69,7 @@ static const cp_parameter own_parameters[] = {
 	{
 		.name = "raw",
 		.type = CP_PARAMETER_FLAG,
-		.help = "Use the numbers as they are: no logarithms and no scaling.",
+		.help = "Use the numbers as they are: no logarithms, no scaling, and no entropic resolution.",
 	},
 	{
 		.name = "bootstrap",
