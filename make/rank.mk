@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	analysis/model/encoding.c analysis/model/encoding.h \
 	analysis/model/folds.c analysis/model/folds.h \
 	analysis/model/kernel.c analysis/model/kernel.h \
+	analysis/model/member.c analysis/model/member.h \
+	analysis/model/response.c analysis/model/response.h \
 	analysis/model/posterior.c analysis/model/posterior.h \
 	analysis/model/process.c analysis/model/process.h \
 	analysis/model/regressor.c analysis/model/regressor.h \
