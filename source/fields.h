@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "source/bytes.h"
+
+/* The parts of a record that fields are read from. */
+typedef enum {
+	/* A tracepoint's data, as the kernel laid it out. */
+	CP_AREA_TRACEPOINT,
+	/* What perf adds to every sample: a cp_perf_values. */
+	CP_AREA_SAMPLE,
+	CP_AREA_CALLCHAIN,
+	CP_AREA_COUNT,
+} cp_area;
+
+typedef enum {
+	CP_SHAPE_INTEGER,
+	CP_SHAPE_STRING,
+	CP_SHAPE_ARRAY,
+} cp_shape;
+
+typedef enum {
+	/* The `size` bytes at `offset`, or with a size of 0 all the rest. */
+	CP_PLACE_INLINE,
+	/* `offset` holds a length and a place: __data_loc, or __rel_loc, which counts from itself.
+	 */
+	CP_PLACE_LOCATED,
+	CP_PLACE_RELATIVE,
+} cp_place;
+
+/* Where a field is and how to read it. */
+typedef struct {
+	char *name;
+	cp_shape shape;
+	cp_area area;
+	cp_place place;
+	size_t offset;
+	size_t size;
+	/* Of an integer or an array's element. The size is 1, 2, 4 or 8. */
+	size_t integer_size;
+	gboolean is_signed;
+	gboolean is_address;
+} cp_field_layout;
+
+typedef struct {
+	char *name;
+	/* Distinct and small among the types of one file. */
+	size_t index;
+	/* Of cp_field_layout, with distinct names. */
+	GArray *fields;
+} cp_event_type;
+
+cp_event_type *cp_event_type_new(const char *name, size_t index);
+void cp_event_type_free(cp_event_type *type);
+
+/* Adds a field under `name`, followed by underscores if that is taken. */
+void cp_event_type_add(cp_event_type *type, const char *name, cp_field_layout layout);
+
+struct tep_event;
+
+/* Adds the fields of a format that libtraceevent has parsed, the common ones first. */
+void cp_event_type_add_tracepoint(cp_event_type *type, const struct tep_event *format);
+
+/* The bytes of a string or an array: as many of them as the record has. */
+cp_bytes cp_field_bytes(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT]);
+
+/* One of the field's integers, with its sign extended; 0 if the record ends before it. */
+static inline uint64_t cp_field_integer(const cp_field_layout *field, const cp_bytes *bytes,
+					size_t offset)
+{
+	const uint64_t value = cp_bytes_peek(bytes, offset, field->integer_size);
+	const uint64_t sign = (uint64_t)1 << (8 * field->integer_size - 1);
+
+	return field->is_signed ? (value ^ sign) - sign : value;
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+#include "source/ftrace/ftrace.h"
+
+#include <trace-cmd.h>
+
+#include "analysis/core/error.h"
+#include "source/ftrace/header.h"
+#include "source/queue.h"
+
+/* One CPU's part of one buffer. */
+typedef struct {
+	struct tracecmd_input *buffer;
+	int slot;
+	struct tep_record *next;
+	/* Whether the loss before `next` is still to be told. */
+	gboolean has_loss;
+} lane;
+
+typedef struct {
+	cp_file_reader base;
+	/* The top buffer, then those of the instances. */
+	GPtrArray *buffers;
+	struct tep_handle *formats;
+	GHashTable *type_of_id;
+	GArray *lanes;
+	GArray *queue;
+	/* The record that the caller is looking at. */
+	struct tep_record *current;
+} ftrace_reader;
+
+/* The library adds the offset of `trace-cmd record --date`, which belongs to the clock here. */
+static uint64_t time_of(const ftrace_reader *reader, const struct tep_record *record)
+{
+	return MIN(record->ts - reader->base.facts.epoch_offset_ns, (uint64_t)INT64_MAX / 2);
+}
+
+static const cp_event_type *type_of(ftrace_reader *reader, int id)
+{
+	cp_event_type *type = g_hash_table_lookup(reader->type_of_id, GINT_TO_POINTER(id));
+	const struct tep_event *format;
+	g_autofree char *name = NULL;
+
+	if (type) {
+		return type;
+	}
+	format = tep_find_event(reader->formats, id);
+	name = format ? g_strconcat(format->system, ":", format->name, NULL)
+		      : g_strdup_printf("tracepoint:%d", id);
+	type = cp_event_type_new(name, g_hash_table_size(reader->type_of_id));
+	if (format) {
+		cp_event_type_add_tracepoint(type, format);
+	}
+	g_hash_table_insert(reader->type_of_id, GINT_TO_POINTER(id), type);
+	return type;
+}
+
+static void describe_event(ftrace_reader *reader, const struct tep_record *event,
+			   cp_file_record *record)
+{
+	const cp_bytes data = {
+		.data = event->data,
+		.size = MAX(event->size, 0),
+		.is_big_endian = tep_is_file_bigendian(reader->formats),
+	};
+	/* Every event starts with common_type, two bytes of flags, and common_pid. */
+	const int32_t tid = cp_bytes_peek(&data, 4, 4);
+	const char *name = tep_data_comm_from_pid(reader->formats, tid);
+
+	record->type = type_of(reader, cp_bytes_peek(&data, 0, 2));
+	record->procname = tid == 0 ? "swapper" : g_str_equal(name, "<...>") ? "" : name;
+	record->areas[CP_AREA_TRACEPOINT] = data;
+}
+
+static gboolean next_record(cp_file_reader *base, cp_file_record *record,
+			    G_GNUC_UNUSED GError **error)
+{
+	ftrace_reader *reader = (ftrace_reader *)base;
+	const cp_queue_entry *first = cp_queue_first(reader->queue);
+	lane *from;
+
+	g_clear_pointer(&reader->current, tracecmd_free_record);
+	if (!first) {
+		return FALSE;
+	}
+	from = &g_array_index(reader->lanes, lane, first->index);
+	record->time_ns = first->time_ns;
+	record->cpu = from->next->cpu;
+	if (from->has_loss) {
+		record->type = NULL;
+		record->lost_count = MAX(from->next->missed_events, 0);
+		record->loss_end_ns = time_of(reader, from->next);
+		from->has_loss = FALSE;
+		cp_queue_postpone(reader->queue, record->loss_end_ns);
+		return TRUE;
+	}
+	reader->current = from->next;
+	describe_event(reader, reader->current, record);
+	from->next = tracecmd_read_data(from->buffer, from->slot);
+	if (!from->next) {
+		cp_queue_pop(reader->queue);
+	} else if (from->next->missed_events != 0) {
+		/* The loss begins here, so the lane keeps its place in the queue. */
+		from->has_loss = TRUE;
+	} else {
+		cp_queue_postpone(reader->queue, time_of(reader, from->next));
+	}
+	return TRUE;
+}
+
+static void free_reader(cp_file_reader *base)
+{
+	ftrace_reader *reader = (ftrace_reader *)base;
+
+	tracecmd_free_record(reader->current);
+	for (size_t index = 0; index < reader->lanes->len; index++) {
+		tracecmd_free_record(g_array_index(reader->lanes, lane, index).next);
+	}
+	g_array_unref(reader->lanes);
+	g_array_unref(reader->queue);
+	g_hash_table_unref(reader->type_of_id);
+	g_ptr_array_unref(reader->buffers);
+	cp_file_facts_clear(&base->facts);
+	g_free(reader);
+}
+
+static gboolean add_buffer(ftrace_reader *reader, struct tracecmd_input *buffer)
+{
+	if (!buffer) {
+		return FALSE;
+	}
+	g_ptr_array_add(reader->buffers, buffer);
+	/* The library does not say how many CPUs a buffer has, but gives nothing past the last. */
+	for (int slot = 0; slot < CP_MAX_CPUS; slot++) {
+		lane found = {
+			.buffer = buffer, .slot = slot, .next = tracecmd_read_data(buffer, slot)};
+
+		if (found.next) {
+			found.has_loss = found.next->missed_events != 0;
+			g_array_append_val(reader->lanes, found);
+		}
+	}
+	return TRUE;
+}
+
+static gboolean open_buffers(ftrace_reader *reader, const char *path)
+{
+	struct tracecmd_input *top = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+
+	if (!add_buffer(reader, top)) {
+		return FALSE;
+	}
+	reader->formats = tracecmd_get_tep(top);
+	for (int index = 0; index < tracecmd_buffer_instances(top); index++) {
+		if (!add_buffer(reader, tracecmd_buffer_instance_handle(top, index))) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+/* A CPU whose oldest events were overwritten lacks them from the start of the whole trace. */
+static void queue_lanes(ftrace_reader *reader)
+{
+	uint64_t start_ns = UINT64_MAX;
+
+	for (size_t index = 0; index < reader->lanes->len; index++) {
+		start_ns = MIN(start_ns,
+			       time_of(reader, g_array_index(reader->lanes, lane, index).next));
+	}
+	for (size_t index = 0; index < reader->lanes->len; index++) {
+		const lane *each = &g_array_index(reader->lanes, lane, index);
+
+		cp_queue_push(reader->queue,
+			      each->has_loss ? start_ns : time_of(reader, each->next), index);
+	}
+}
+
+cp_file_reader *cp_ftrace_open(const char *path, GError **error)
+{
+	ftrace_reader *reader = g_new0(ftrace_reader, 1);
+	g_autoptr(cp_file_reader) base = &reader->base;
+
+	base->next = next_record;
+	base->free = free_reader;
+	reader->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)tracecmd_close);
+	reader->type_of_id =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_event_type_free);
+	reader->lanes = g_array_new(FALSE, FALSE, sizeof(lane));
+	reader->queue = cp_queue_new();
+
+	if (!cp_ftrace_read_header(path, &base->facts, error)) {
+		return NULL;
+	}
+	tracecmd_set_loglevel(TEP_LOG_NONE);
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (!open_buffers(reader, path)) {
+		cp_fail_input(
+			error,
+			"libtracecmd cannot read %s: it is damaged, or compressed in a way that "
+			"this build of the library lacks. `trace-cmd report` may say more.",
+			path);
+		return NULL;
+	}
+	queue_lanes(reader);
+	return g_steal_pointer(&base);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "source/perf/losses.h"
+
+/*
+ * perf writes one CPU's buffer after another, so a file is a series of runs that are each in time
+ * order. Merging the runs orders it exactly, with memory per run and none per record. perf's own
+ * "rounds" would not do: records do cross them.
+ */
+typedef struct {
+	cp_bytes records;
+	/* Of its next record. */
+	uint64_t time_ns;
+} cp_perf_run;
+
+/* What one pass over the records finds. */
+typedef struct {
+	/* Of cp_perf_run, in the order of their first records. */
+	GArray *runs;
+	/* Of cp_file_record, in time order. */
+	GArray *losses;
+	/* The GMappedFile that runs point into. */
+	GPtrArray *files;
+	/* To report once the records before it have been read; NULL if the file is whole. */
+	GError *damage;
+} cp_perf_index;
+
+/* Completes `header`. The index must be cleared even after an error. */
+gboolean cp_perf_index_build(cp_perf_index *index, const char *path, cp_perf_header *header,
+			     GError **error);
+void cp_perf_index_clear(cp_perf_index *index);
+
+/* Whether runs order records of this type: samples, and what names their threads. */
+gboolean cp_perf_is_ordered(uint32_t record_type);

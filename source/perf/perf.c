@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: MIT */
+#include "source/perf/perf.h"
+
+#include <linux/perf_event.h>
+
+#include "analysis/core/error.h"
+#include "source/perf/index.h"
+#include "source/perf/types.h"
+#include "source/queue.h"
+
+typedef struct {
+	cp_file_reader base;
+	char *path;
+	cp_perf_header header;
+	cp_perf_index index;
+	GPtrArray *types;
+
+	/* The runs that have begun and not ended, and the first run and loss still to come. */
+	GArray *queue;
+	size_t next_run;
+	size_t next_loss;
+
+	cp_perf_sample sample;
+	GHashTable *name_of_thread;
+	/* A set of counter_total: the last reading of each sampled counter. */
+	GHashTable *totals;
+} perf_reader;
+
+typedef struct {
+	uint64_t id;
+	int64_t tid;
+	uint64_t total;
+} counter_total;
+
+static guint hash_total(const void *key)
+{
+	return ((const counter_total *)key)->id * 31 + ((const counter_total *)key)->tid;
+}
+
+static gboolean totals_match(const void *left_key, const void *right_key)
+{
+	const counter_total *left = left_key;
+	const counter_total *right = right_key;
+
+	return left->id == right->id && left->tid == right->tid;
+}
+
+/* How far a sampled counter has advanced. An inherited one has a total for each thread. */
+static uint64_t advance_counter(perf_reader *reader, uint64_t id, uint64_t total)
+{
+	const gboolean is_inherited =
+		cp_perf_attribute_has(reader->sample.attribute, CP_PERF_INHERIT);
+	const counter_total key = {.id = id, .tid = is_inherited ? reader->sample.values.tid : 0};
+	counter_total *last = g_hash_table_lookup(reader->totals, &key);
+	uint64_t advance;
+
+	if (!last) {
+		last = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(reader->totals, last);
+	}
+	advance = total - last->total;
+	last->total = total;
+	return advance;
+}
+
+static void describe_sample(const perf_reader *reader, const cp_perf_attribute *attribute,
+			    cp_file_record *record)
+{
+	const cp_perf_sample *sample = &reader->sample;
+	const char *name =
+		g_hash_table_lookup(reader->name_of_thread, GINT_TO_POINTER(sample->values.tid));
+
+	record->type = reader->types->pdata[attribute->index];
+	record->time_ns = sample->time_ns;
+	record->cpu = sample->cpu;
+	record->procname = name ? name : "";
+	record->areas[CP_AREA_TRACEPOINT] = sample->raw;
+	record->areas[CP_AREA_CALLCHAIN] = sample->callchain;
+	record->areas[CP_AREA_SAMPLE] = (cp_bytes){
+		.data = (const uint8_t *)&sample->values,
+		.size = sizeof(sample->values),
+		.is_big_endian = G_BYTE_ORDER == G_BIG_ENDIAN,
+	};
+}
+
+/* As in perf, a sample that reads counters is an event for each one that has advanced. */
+static gboolean next_reading(perf_reader *reader, cp_file_record *record)
+{
+	cp_perf_sample *sample = &reader->sample;
+
+	while (sample->readings.size > 0) {
+		const cp_bytes reading = cp_bytes_take(&sample->readings, sample->reading_size);
+		const uint64_t id = cp_bytes_peek(&reading, sample->reading_id_offset, 8);
+		const cp_perf_counter *counter = cp_perf_header_counter(&reader->header, id);
+
+		sample->values.id = id;
+		sample->values.period =
+			counter ? advance_counter(reader, id, cp_bytes_peek(&reading, 0, 8)) : 0;
+		if (sample->values.period > 0) {
+			describe_sample(reader, counter->attribute, record);
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void name_thread(perf_reader *reader, const cp_perf_record *record)
+{
+	const gboolean is_fork = record->type == PERF_RECORD_FORK;
+	const int32_t tid = cp_bytes_peek(&record->body, is_fork ? 8 : 4, 4);
+	const int32_t parent = cp_bytes_peek(&record->body, 12, 4);
+	const cp_bytes text = cp_bytes_from(&record->body, 8);
+	char *name = is_fork ? g_strdup(g_hash_table_lookup(reader->name_of_thread,
+							    GINT_TO_POINTER(parent)))
+			     : cp_bytes_to_text(&text);
+
+	if (name) {
+		g_hash_table_insert(reader->name_of_thread, GINT_TO_POINTER(tid), name);
+	}
+}
+
+static cp_perf_run *run_at(const perf_reader *reader, size_t index)
+{
+	return &g_array_index(reader->index.runs, cp_perf_run, index);
+}
+
+/* The earliest record's entry, once every run that could hold it is in the queue; or NULL. */
+static const cp_queue_entry *earliest(perf_reader *reader)
+{
+	while (reader->next_run < reader->index.runs->len) {
+		const cp_queue_entry *first = cp_queue_first(reader->queue);
+		const uint64_t start_ns = run_at(reader, reader->next_run)->time_ns;
+
+		if (first && first->time_ns < start_ns) {
+			break;
+		}
+		cp_queue_push(reader->queue, start_ns, reader->next_run++);
+	}
+	return cp_queue_first(reader->queue);
+}
+
+/* Takes the first record of the earliest run, and queues the run for its next. */
+static cp_perf_record take_earliest(perf_reader *reader)
+{
+	cp_perf_run *run = run_at(reader, cp_queue_first(reader->queue)->index);
+	cp_perf_record taken = {0};
+	cp_perf_record next;
+	cp_perf_sample place;
+
+	cp_perf_take_record(&run->records, &taken);
+	for (cp_bytes rest = run->records; cp_perf_take_record(&rest, &next); run->records = rest) {
+		if (cp_perf_is_ordered(next.type) &&
+		    cp_perf_sample_locate(&place, &reader->header, &next)) {
+			run->time_ns = MAX(run->time_ns, place.time_ns);
+			cp_queue_postpone(reader->queue, run->time_ns);
+			return taken;
+		}
+	}
+	cp_queue_pop(reader->queue);
+	return taken;
+}
+
+/* A loss comes after the samples of its first instant, since the last of those marks it. */
+static gboolean next_loss(perf_reader *reader, const cp_queue_entry *first, cp_file_record *record)
+{
+	const GArray *losses = reader->index.losses;
+
+	if (reader->next_loss == losses->len ||
+	    (first &&
+	     first->time_ns <= g_array_index(losses, cp_file_record, reader->next_loss).time_ns)) {
+		return FALSE;
+	}
+	*record = g_array_index(losses, cp_file_record, reader->next_loss++);
+	return TRUE;
+}
+
+static gboolean next_record(cp_file_reader *base, cp_file_record *record, GError **error)
+{
+	perf_reader *reader = (perf_reader *)base;
+
+	while (!next_reading(reader, record)) {
+		const cp_queue_entry *first = earliest(reader);
+		const uint64_t time_ns = first ? first->time_ns : 0;
+		cp_perf_record taken;
+
+		if (next_loss(reader, first, record)) {
+			return TRUE;
+		}
+		if (!first) {
+			if (reader->index.damage) {
+				g_propagate_error(error, g_error_copy(reader->index.damage));
+			}
+			return FALSE;
+		}
+		taken = take_earliest(reader);
+		if (taken.type != PERF_RECORD_SAMPLE) {
+			name_thread(reader, &taken);
+			continue;
+		}
+		if (!cp_perf_sample_read(&reader->sample, &reader->header, &taken)) {
+			return cp_fail_input(
+				error,
+				"%s is damaged: a sample is too short for its event. Copy "
+				"or record it again.",
+				reader->path);
+		}
+		reader->sample.time_ns = time_ns;
+		if (reader->sample.readings.size == 0) {
+			describe_sample(reader, reader->sample.attribute, record);
+			return TRUE;
+		}
+	}
+	return TRUE;
+}
+
+static void free_reader(cp_file_reader *base)
+{
+	perf_reader *reader = (perf_reader *)base;
+
+	cp_file_facts_clear(&base->facts);
+	cp_perf_index_clear(&reader->index);
+	cp_perf_header_clear(&reader->header);
+	g_clear_pointer(&reader->types, g_ptr_array_unref);
+	g_array_unref(reader->queue);
+	g_hash_table_unref(reader->name_of_thread);
+	g_hash_table_unref(reader->totals);
+	g_free(reader->path);
+	g_free(reader);
+}
+
+static void take_facts(perf_reader *reader)
+{
+	cp_file_facts *facts = &reader->base.facts;
+
+	*facts = reader->header.facts;
+	reader->header.facts = (cp_file_facts){0};
+	for (size_t index = 0; index < reader->header.attributes->len; index++) {
+		const cp_perf_attribute *attribute = reader->header.attributes->pdata[index];
+
+		facts->counts_nanoseconds |= (attribute->sample_type & PERF_SAMPLE_TIME) != 0;
+		if (!facts->clock) {
+			facts->clock = g_strdup(cp_perf_attribute_clock(attribute));
+		}
+	}
+}
+
+cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **error)
+{
+	perf_reader *reader = g_new0(perf_reader, 1);
+	g_autoptr(cp_file_reader) base = &reader->base;
+
+	base->next = next_record;
+	base->free = free_reader;
+	reader->path = g_strdup(path);
+	reader->queue = cp_queue_new();
+	reader->totals = g_hash_table_new_full(hash_total, totals_match, g_free, NULL);
+	reader->name_of_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_hash_table_insert(reader->name_of_thread, GINT_TO_POINTER(0), g_strdup("swapper"));
+
+	if (!cp_perf_header_read(&reader->header, path, bytes, error) ||
+	    !cp_perf_index_build(&reader->index, path, &reader->header, error)) {
+		return NULL;
+	}
+	if (reader->header.is_from_perf_stat) {
+		cp_fail_input(
+			error,
+			"%s comes from `perf stat record`, and holds no events. Give the output "
+			"of `perf stat -x,` instead.",
+			path);
+		return NULL;
+	}
+	reader->types = cp_perf_event_types(&reader->header);
+	take_facts(reader);
+	return g_steal_pointer(&base);
+}
+
+cp_file_reader *cp_perf_open(const char *path, GError **error)
+{
+	g_autoptr(GMappedFile) file = cp_map_file(path, error);
+	cp_file_reader *base =
+		file ? cp_perf_open_bytes(path, cp_bytes_of_file(file, FALSE), error) : NULL;
+
+	if (base) {
+		g_ptr_array_add(((perf_reader *)base)->index.files, g_steal_pointer(&file));
+	}
+	return base;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "source/perf/header.h"
+
+/* The numbers of a sample, which are its CP_AREA_SAMPLE. */
+typedef struct {
+	uint64_t ip;
+	uint64_t address;
+	uint64_t id;
+	uint64_t stream_id;
+	uint64_t period;
+	uint64_t weight;
+	uint64_t data_source;
+	int32_t pid;
+	int32_t tid;
+} cp_perf_values;
+
+/* A sample, or what another record of the kernel's says of when and where it was written. */
+typedef struct {
+	const cp_perf_attribute *attribute;
+	gboolean has_time;
+	uint64_t time_ns;
+	int cpu;
+	cp_perf_values values;
+
+	/* Entries that start with a counter's total and have its id at `reading_id_offset`. */
+	cp_bytes readings;
+	size_t reading_size;
+	size_t reading_id_offset;
+
+	cp_bytes callchain;
+	cp_bytes raw;
+} cp_perf_sample;
+
+/* FALSE if the record is too short for its event, or names none that the file has. */
+gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *header,
+			     const cp_perf_record *record);
+
+/* The same, but only as far as the time and the CPU. */
+gboolean cp_perf_sample_locate(cp_perf_sample *sample, const cp_perf_header *header,
+			       const cp_perf_record *record);
+
+/* Adds the fields, named as by `perf data convert`, that samples of this type have. */
+void cp_perf_sample_describe(cp_event_type *type, uint64_t sample_type);

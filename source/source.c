@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: MIT */
+#include "source/source.h"
+
+#include "analysis/core/error.h"
+#include "source/ftrace/ftrace.h"
+#include "source/magic.h"
+#include "source/messages.h"
+#include "source/perf/perf.h"
+
+#define NS_PER_S 1000000000
+
+typedef struct {
+	const char *tracer;
+	cp_file_opener open;
+	char *path;
+	int64_t offset_ns;
+	/* Opened to check the file, and kept for the first iterator. */
+	cp_file_reader *spare_reader;
+} source_state;
+
+static void free_state(source_state *state)
+{
+	cp_file_reader_free(state->spare_reader);
+	g_free(state->path);
+	g_free(state);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(source_state, free_state)
+
+static gboolean read_inputs(source_state *state, const bt_value *inputs, GError **error)
+{
+	const bt_value *path = bt_value_is_array(inputs) && bt_value_array_get_length(inputs) == 1
+				       ? bt_value_array_borrow_element_by_index_const(inputs, 0)
+				       : inputs;
+
+	if (!bt_value_is_string(path)) {
+		return cp_fail_usage(error, "`inputs` must name one file: inputs=[\"FILE\"].");
+	}
+	state->path = g_strdup(bt_value_string_get(path));
+	return TRUE;
+}
+
+static gboolean add_offset(source_state *state, const char *key, const bt_value *value,
+			   int64_t unit_ns, GError **error)
+{
+	int64_t offset_ns = 0;
+	gboolean is_valid = FALSE;
+
+	if (bt_value_is_signed_integer(value)) {
+		is_valid = !__builtin_mul_overflow(bt_value_integer_signed_get(value), unit_ns,
+						   &offset_ns);
+	} else if (bt_value_is_unsigned_integer(value)) {
+		is_valid = !__builtin_mul_overflow(bt_value_integer_unsigned_get(value), unit_ns,
+						   &offset_ns);
+	}
+	if (!is_valid || offset_ns > INT64_MAX / 4 || offset_ns < INT64_MIN / 4) {
+		return cp_fail_usage(error, "`%s` must be an integer, and less than 73 years.",
+				     key);
+	}
+	state->offset_ns += offset_ns;
+	return TRUE;
+}
+
+typedef struct {
+	source_state *state;
+	GError *error;
+} parameter_visit;
+
+static bt_value_map_foreach_entry_const_func_status
+read_parameter(const char *key, const bt_value *value, void *data)
+{
+	parameter_visit *visit = data;
+
+	if (g_str_equal(key, "inputs")) {
+		read_inputs(visit->state, value, &visit->error);
+	} else if (g_str_equal(key, "clock-class-offset-s")) {
+		add_offset(visit->state, key, value, NS_PER_S, &visit->error);
+	} else if (g_str_equal(key, "clock-class-offset-ns")) {
+		add_offset(visit->state, key, value, 1, &visit->error);
+	} else if (!g_str_equal(key, "force-clock-class-origin-unix-epoch")) {
+		cp_fail_usage(
+			&visit->error,
+			"Unknown parameter `%s`. `babeltrace2 help source.causalperf.%s` lists them.",
+			key, visit->state->tracer);
+	}
+	return visit->error ? BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT
+			    : BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
+}
+
+static gboolean configure(source_state *state, const bt_value *parameters, GError **error)
+{
+	parameter_visit visit = {.state = state};
+
+	bt_value_map_foreach_entry_const(parameters, read_parameter, &visit);
+	if (visit.error) {
+		g_propagate_error(error, visit.error);
+		return FALSE;
+	}
+	if (!state->path) {
+		return cp_fail_usage(error, "Name the file to read: inputs=[\"FILE\"].");
+	}
+	state->spare_reader = state->open(state->path, error);
+	return state->spare_reader != NULL;
+}
+
+static bt_component_class_initialize_method_status initialize(bt_self_component_source *self,
+							      const bt_value *parameters,
+							      const char *tracer,
+							      cp_file_opener open)
+{
+	bt_self_component *component = bt_self_component_source_as_self_component(self);
+	g_autoptr(source_state) state = g_new0(source_state, 1);
+	g_autoptr(GError) error = NULL;
+
+	state->tracer = tracer;
+	state->open = open;
+	if (!configure(state, parameters, &error)) {
+		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(component, "%s",
+								    error->message);
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	CP_MUST(bt_self_component_source_add_output_port(self, "out", NULL, NULL));
+	bt_self_component_set_data(component, g_steal_pointer(&state));
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static bt_component_class_initialize_method_status
+initialize_perf(bt_self_component_source *self,
+		G_GNUC_UNUSED bt_self_component_source_configuration *configuration,
+		const bt_value *parameters, G_GNUC_UNUSED void *data)
+{
+	return initialize(self, parameters, "perf", cp_perf_open);
+}
+
+static bt_component_class_initialize_method_status
+initialize_ftrace(bt_self_component_source *self,
+		  G_GNUC_UNUSED bt_self_component_source_configuration *configuration,
+		  const bt_value *parameters, G_GNUC_UNUSED void *data)
+{
+	return initialize(self, parameters, "ftrace", cp_ftrace_open);
+}
+
+static void finalize(bt_self_component_source *self)
+{
+	source_state *state =
+		bt_self_component_get_data(bt_self_component_source_as_self_component(self));
+
+	g_clear_pointer(&state, free_state);
+}
+
+static bt_component_class_get_supported_mip_versions_method_status
+get_supported_mip_versions(G_GNUC_UNUSED bt_self_component_class_source *source_class,
+			   G_GNUC_UNUSED const bt_value *parameters, G_GNUC_UNUSED void *data,
+			   G_GNUC_UNUSED bt_logging_level level,
+			   bt_integer_range_set_unsigned *versions)
+{
+	CP_MUST(bt_integer_range_set_unsigned_add_range(versions, 0,
+							cp_classes_highest_protocol()));
+	return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_OK;
+}
+
+static void finalize_iterator(bt_self_message_iterator *iterator)
+{
+	cp_messages_free(bt_self_message_iterator_get_data(iterator));
+}
+
+/* Gives the iterator new messages, from the start of the file. */
+static gboolean rewind_iterator(bt_self_message_iterator *iterator)
+{
+	bt_self_component *component = bt_self_message_iterator_borrow_component(iterator);
+	source_state *state = bt_self_component_get_data(component);
+	g_autoptr(GError) error = NULL;
+	cp_file_reader *reader = state->spare_reader ? g_steal_pointer(&state->spare_reader)
+						     : state->open(state->path, &error);
+	cp_classes *classes;
+
+	if (!reader) {
+		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(iterator, "%s",
+									   error->message);
+		return FALSE;
+	}
+	finalize_iterator(iterator);
+	classes = cp_classes_new(component, state->path, state->tracer, &reader->facts,
+				 state->offset_ns);
+	bt_self_message_iterator_set_data(iterator, cp_messages_new(iterator, reader, classes));
+	return TRUE;
+}
+
+static bt_message_iterator_class_initialize_method_status
+initialize_iterator(bt_self_message_iterator *iterator,
+		    G_GNUC_UNUSED bt_self_message_iterator_configuration *configuration,
+		    G_GNUC_UNUSED bt_self_component_port_output *port)
+{
+	return rewind_iterator(iterator) ? BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK
+					 : BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+}
+
+static bt_message_iterator_class_seek_beginning_method_status
+seek_beginning(bt_self_message_iterator *iterator)
+{
+	return rewind_iterator(iterator)
+		       ? BT_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHOD_STATUS_OK
+		       : BT_MESSAGE_ITERATOR_CLASS_SEEK_BEGINNING_METHOD_STATUS_ERROR;
+}
+
+static bt_message_iterator_class_next_method_status
+next_messages(bt_self_message_iterator *iterator, bt_message_array_const batch, uint64_t capacity,
+	      uint64_t *count)
+{
+	cp_messages *messages = bt_self_message_iterator_get_data(iterator);
+	g_autoptr(GError) error = NULL;
+
+	*count = 0;
+	while (*count < capacity && (batch[*count] = cp_messages_next(messages, &error))) {
+		++*count;
+	}
+	/* Damage is told again on the next call, after the messages before it have gone out. */
+	if (*count > 0) {
+		return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_OK;
+	}
+	if (error) {
+		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(iterator, "%s",
+									   error->message);
+		return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_ERROR;
+	}
+	return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END;
+}
+
+#define SHARED_MEMBERS                                                                             \
+	.help = "Parameters:\n"                                                                    \
+		"  inputs=[\"FILE\"]         The file to read.\n"                                  \
+		"  clock-class-offset-s=N  Seconds to add to every time.\n"                        \
+		"  clock-class-offset-ns=N Nanoseconds to add to every time.\n",                   \
+	.finalize = finalize, .get_supported_mip_versions = get_supported_mip_versions,            \
+	.iterator_initialize = initialize_iterator, .iterator_next = next_messages,                \
+	.iterator_seek_beginning = seek_beginning, .iterator_finalize = finalize_iterator
+
+const cp_source_class *const *cp_source_classes(void)
+{
+	static const cp_source_class perf = {
+		.name = "perf",
+		.description = "Read a perf.data file.",
+		.initialize = initialize_perf,
+		SHARED_MEMBERS,
+	};
+	static const cp_source_class ftrace = {
+		.name = "ftrace",
+		.description = "Read a trace.dat file of trace-cmd.",
+		.initialize = initialize_ftrace,
+		SHARED_MEMBERS,
+	};
+	static const cp_source_class *const classes[] = {&perf, &ftrace, NULL};
+
+	return classes;
+}
+
+const cp_source_class *cp_source_class_for_file(const char *path)
+{
+	const char *name = cp_source_name_for_file(path);
+	const cp_source_class *const *source = cp_source_classes();
+
+	while (*source && g_strcmp0((*source)->name, name) != 0) {
+		source++;
+	}
+	return *source;
+}
+
+bt_component_class_source *cp_source_class_create(const cp_source_class *source)
+{
+	bt_message_iterator_class *iterators =
+		bt_message_iterator_class_create(source->iterator_next);
+	bt_component_class_source *created;
+
+	CP_MUST(iterators == NULL);
+	bt_message_iterator_class_set_initialize_method(iterators, source->iterator_initialize);
+	bt_message_iterator_class_set_finalize_method(iterators, source->iterator_finalize);
+	bt_message_iterator_class_set_seek_beginning_methods(iterators,
+							     source->iterator_seek_beginning, NULL);
+	created = bt_component_class_source_create(source->name, iterators);
+	bt_message_iterator_class_put_ref(iterators);
+	CP_MUST(created == NULL);
+	bt_component_class_source_set_initialize_method(created, source->initialize);
+	bt_component_class_source_set_finalize_method(created, source->finalize);
+	bt_component_class_source_set_get_supported_mip_versions_method(
+		created, source->get_supported_mip_versions);
+	return created;
+}
