@@ -8,7 +8,7 @@
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "catalogue.h"
-#include "cli/inputs.h"
+#include "plugin/inputs.h"
 
 #define DECLARE_COMMAND(name) extern const cp_command cp_##name##_command;
 #define LIST_COMMAND(name) &cp_##name##_command,
@@ -57,6 +57,9 @@ int cp_command_run_job(const cp_job *job, const cp_invocation *invocation, GErro
 
 	if (!recording || !cp_job_run(job, invocation->settings, recording, &is_finding, error)) {
 		return EXIT_FAILURE;
+	}
+	if (cp_recording_is_cut_short(recording)) {
+		return CP_EXIT_INTERRUPTED;
 	}
 	return is_finding ? CP_EXIT_FINDING : EXIT_SUCCESS;
 }

@@ -6,6 +6,8 @@
 
 /* The exit status of a result that should fail a build. */
 #define CP_EXIT_FINDING 3
+/* What a shell reports for Ctrl-C: the result is of a part of the input. */
+#define CP_EXIT_INTERRUPTED 130
 
 /* A subcommand with a main function of its own. It takes the place of a job of the same name. */
 typedef struct {

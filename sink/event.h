@@ -29,6 +29,9 @@ typedef struct {
 	/* Counts from 0 within a timeline. A trace that names no host is on host 0. */
 	size_t host;
 	cp_tracer tracer;
+	/* The folder or file that it came from. All are input 0, unless each input is a window. */
+	size_t input;
+	const char *input_path;
 } cp_trace;
 
 typedef struct {
@@ -60,7 +63,7 @@ typedef struct {
 
 /*
  * Where an event happened, under any tracer's names (vtid, tid, perf_tid, common_pid, ...), or
- * CP_UNKNOWN. A kernel event without contexts belongs to the thread that the last sched_switch
+ * CP_UNKNOWN. An event without contexts belongs to the thread that LTTng's last sched_switch
  * put on its CPU; a sched_switch belongs to the thread that leaves.
  */
 int64_t cp_event_cpu(const cp_event *event);

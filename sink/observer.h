@@ -41,3 +41,11 @@ struct cp_observer {
 	/* Whether a trace without any window is worth reading. Otherwise that is an error. */
 	gboolean needs_no_windows;
 };
+
+/* Calls a function of each observer, in a NULL-terminated list, that has it. */
+#define CP_NOTIFY(observers, function, ...)                                                        \
+	for (cp_observer *const *each = (observers); *each; each++) {                              \
+		if ((*each)->function) {                                                           \
+			(*each)->function(*each, ##__VA_ARGS__);                                   \
+		}                                                                                  \
+	}

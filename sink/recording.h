@@ -17,3 +17,6 @@ const cp_warnings *cp_recording_warnings(const cp_recording *recording);
 /* The observer that the job made, or NULL. The recording owns it. */
 cp_observer *cp_recording_observer(const cp_recording *recording);
 void cp_recording_take_observer(cp_recording *recording, cp_observer *observer);
+
+/* Whether Ctrl-C ended the reading of a file early. A live session ends that way by design. */
+gboolean cp_recording_is_cut_short(const cp_recording *recording);

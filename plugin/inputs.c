@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugin/inputs.h"
+
+#include "analysis/core/error.h"
+#include "analysis/table/read.h"
+#include "plugin/collection.h"
+#include "plugin/inputs/interrupt.h"
+#include "plugin/inputs/pipeline.h"
+#include "plugin/inputs/timelines.h"
+#include "plugin/inputs/workers.h"
+#include "plugin/reading.h"
+
+/* Each worker holds a pipe, and they must leave most of a low limit on open files free. */
+#define MAX_WORKERS 64
+
+typedef struct {
+	cp_collection *collection;
+	const GPtrArray *inputs;
+} batch;
+
+static cp_flow step_with_progress(void *collection, cp_merge *merge)
+{
+	return cp_collection_step(collection, merge);
+}
+
+static cp_flow step_quietly(G_GNUC_UNUSED void *collection, cp_merge *merge)
+{
+	return cp_merge_step(merge);
+}
+
+static cp_harvest *read_input(const batch *work, size_t index, cp_pipeline_step step)
+{
+	const cp_input *input = work->inputs->pdata[index];
+	cp_harvest *harvest;
+	cp_table *table;
+
+	if (input->feeds->len > 0) {
+		return cp_pipeline_run(input, cp_collection_new_intake(work->collection), step,
+				       work->collection);
+	}
+	harvest = cp_harvest_new();
+	table = cp_table_read(input->path, harvest->warnings, &harvest->error);
+	if (table) {
+		cp_table_free(harvest->table);
+		harvest->table = table;
+	}
+	return harvest;
+}
+
+static cp_harvest *read_in_worker(void *work, size_t index)
+{
+	return read_input(work, index, step_quietly);
+}
+
+static size_t count_timelines(const GPtrArray *inputs)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < inputs->len; index++) {
+		count += ((const cp_input *)inputs->pdata[index])->feeds->len > 0;
+	}
+	return count;
+}
+
+/* A trace without markers that overlaps none with them would add zeros, or nothing, in silence. */
+static void check_contribution(const batch *work, const cp_input *input, cp_harvest *harvest)
+{
+	const cp_reading *reading = cp_collection_reading(work->collection);
+	const gboolean expects_windows =
+		reading->begin_event || reading->ranges || cp_reading_is_sliced(reading) ||
+		g_hash_table_contains(harvest->events, "causalperf:window_begin");
+
+	if (input->feeds->len == 0 || cp_table_row_count(harvest->table) > 0 || harvest->error ||
+	    cp_interrupt_happened() || !cp_collection_needs_windows(work->collection)) {
+		return;
+	}
+	if (expects_windows || harvest->tallies[CP_TALLY_BEGUN] > 0) {
+		cp_warn(harvest->warnings, "no-windows", "%s gave no window.", input->path);
+	} else {
+		cp_config_set(harvest->notes, "stray-input", input->path);
+	}
+}
+
+static void gather(const batch *work, size_t index, cp_harvest *harvest)
+{
+	if (work->inputs->len > 1) {
+		check_contribution(work, work->inputs->pdata[index], harvest);
+	}
+	cp_harvest_add(cp_collection_harvest(work->collection), harvest);
+}
+
+static void read_all(batch *work, unsigned worker_count)
+{
+	const cp_harvest *total = cp_collection_harvest(work->collection);
+	g_autoptr(GPtrArray) harvests = NULL;
+
+	if (worker_count > 1) {
+		harvests = cp_workers_run(work->inputs->len, worker_count, read_in_worker, work,
+					  cp_collection_progress(work->collection));
+	}
+	for (size_t index = 0; index < work->inputs->len && !total->error; index++) {
+		g_autoptr(cp_harvest) harvest = NULL;
+
+		if (harvests) {
+			harvest = g_steal_pointer(&harvests->pdata[index]);
+		} else if (!cp_interrupt_happened()) {
+			harvest = read_input(work, index, step_with_progress);
+		}
+		if (harvest) {
+			gather(work, index, harvest);
+		}
+	}
+}
+
+static unsigned choose_worker_count(const batch *work, const cp_settings *settings)
+{
+	const unsigned wanted = (unsigned)cp_settings_integer(settings, "jobs");
+
+	if (cp_collection_is_serial(work->collection)) {
+		return 1;
+	}
+	return MIN(MIN(wanted > 0 ? wanted : g_get_num_processors(), MAX_WORKERS),
+		   count_timelines(work->inputs));
+}
+
+/* A saved table is what it is; only rates can still be made from it. */
+static void warn_of_unused_flags(const cp_settings *settings, cp_warnings *warnings)
+{
+	for (const cp_parameter *parameter = cp_reading_parameters; parameter->name; parameter++) {
+		if (cp_settings_is_given(settings, parameter->name) &&
+		    !g_str_equal(parameter->name, "rate") &&
+		    !g_str_equal(parameter->name, "per-trace")) {
+			cp_warn(warnings, "flag-unused",
+				"--%s applies to traces, so it did nothing to these tables.",
+				parameter->name);
+		}
+	}
+}
+
+cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
+			     const cp_job *job, GError **error)
+{
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_input_free);
+	g_autoptr(cp_collection) collection = NULL;
+	batch work = {.inputs = inputs};
+	cp_reading *reading;
+
+	if (!*paths) {
+		cp_fail_usage(error, "Name at least one trace or table.");
+		return NULL;
+	}
+	work.collection = collection = cp_collection_new(settings, job, error);
+	for (; collection && *paths; paths++) {
+		if (!cp_discover(inputs, *paths, error)) {
+			return NULL;
+		}
+	}
+	if (!collection) {
+		return NULL;
+	}
+	reading = cp_collection_reading(collection);
+	if (count_timelines(inputs) == 0) {
+		warn_of_unused_flags(settings, cp_collection_harvest(collection)->warnings);
+	}
+	cp_interrupt_catch();
+	cp_join_timelines(inputs, reading);
+	reading->names_traces |= count_timelines(inputs) > 1;
+	read_all(&work, choose_worker_count(&work, settings));
+	if (cp_interrupt_happened()) {
+		cp_collection_interrupt(collection);
+	}
+	cp_interrupt_release();
+	return cp_collection_finish(collection, error);
+}

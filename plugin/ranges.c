@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugin/ranges.h"
+
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "analysis/table/records.h"
+#include "analysis/table/table.h"
+
+#define DIGITS_OF_A_SECOND 9
+
+static const char *const begin_headers[] = {"begin_ns", "begin_s", "begin", "start_ns",
+					    "start_s",  "start",   NULL};
+static const char *const end_headers[] = {
+	"end_ns", "end_s", "end", "duration_ns", "metric.duration_ns", NULL};
+
+typedef struct {
+	const char *path;
+	const cp_settings *settings;
+	const cp_records *records;
+	size_t begin;
+	size_t end;
+} range_file;
+
+gboolean cp_parse_moment(const char *text, cp_moment *moment)
+{
+	moment->is_offset = cp_parse_duration(text, &moment->ns);
+	return moment->is_offset ||
+	       g_ascii_string_to_signed(text, 10, G_MININT64 + 1, G_MAXINT64, &moment->ns, NULL);
+}
+
+/* A double cannot hold the seconds since the epoch to the nanosecond, so the point is moved. */
+static gboolean parse_seconds(const char *text, cp_moment *moment)
+{
+	const char *point = text + strcspn(text, ".");
+	const char *fraction = *point ? point + 1 : point;
+	const int padding = DIGITS_OF_A_SECOND - (int)MIN(strlen(fraction), DIGITS_OF_A_SECOND);
+	g_autofree char *digits = g_strdup_printf("%.*s%.9s%.*s", (int)(point - text), text,
+						  fraction, padding, "000000000");
+
+	return cp_parse_moment(digits, moment) && !moment->is_offset;
+}
+
+static gboolean read_time(const range_file *file, size_t row, size_t column, cp_moment *moment,
+			  GError **error)
+{
+	const char *header = cp_records_header(file->records, column);
+	const char *text = cp_records_cell(file->records, row, column);
+	const gboolean is_seconds = g_str_has_suffix(header, "_s") ||
+				    (!strchr(header, '_') && text && strchr(text, '.'));
+
+	if (text &&
+	    ((is_seconds && parse_seconds(text, moment)) || cp_parse_moment(text, moment))) {
+		return TRUE;
+	}
+	return cp_fail_input(
+		error,
+		"%s, line %zu: \"%.60s\" is not a time for %s. Write all the digits of "
+		"the nanoseconds (a spreadsheet rounds them), or a time after the first "
+		"event, such as 1.5s.",
+		file->path, cp_records_line(file->records, row), text ? text : "", header);
+}
+
+static gboolean is_objective(const cp_settings *settings, const char *name)
+{
+	return cp_settings_declares(settings, "minimize") &&
+	       (g_strv_contains(cp_settings_list(settings, "minimize"), name) ||
+		g_strv_contains(cp_settings_list(settings, "maximize"), name));
+}
+
+/* A saved table can serve as a file of windows; its events are then counted afresh. */
+static gboolean is_measured(const char *header)
+{
+	g_autofree char *prefix = g_strndup(header, strcspn(header, "."));
+	static const char *const prefixes[] = {"count", "sum",  "time",  "wait", "rate",
+					       "calls", "self", "total", NULL};
+
+	return strchr(header, '.') && g_strv_contains(prefixes, prefix);
+}
+
+/* What a column is called for cp_roster_describe(), or NULL if the trace is to supply it. */
+static char *name_for(const range_file *file, const char *header)
+{
+	const cp_role role = cp_header_role(header);
+
+	if (g_str_equal(header, "status") || g_str_equal(header, "run") ||
+	    g_str_has_prefix(header, "counter.")) {
+		return g_strdup(header);
+	}
+	if (role == CP_ROLE_NOTE || g_str_equal(header, "id") ||
+	    g_strv_contains(begin_headers, header) || g_strv_contains(end_headers, header) ||
+	    is_measured(header)) {
+		return NULL;
+	}
+	return g_strconcat(role == CP_ROLE_EVENT && is_objective(file->settings, header) ? "metric."
+											 : "",
+			   header, NULL);
+}
+
+static gboolean read_range(const range_file *file, size_t row, cp_time_range *range, GError **error)
+{
+	if (!read_time(file, row, file->begin, &range->begin, error) ||
+	    !read_time(file, row, file->end, &range->end, error)) {
+		return FALSE;
+	}
+	if (strstr(cp_records_header(file->records, file->end), "duration")) {
+		range->end = (cp_moment){cp_time_after(range->begin.ns, range->end.ns),
+					 range->begin.is_offset};
+	}
+	/* 0 needs no unit. */
+	range->begin.is_offset |= range->begin.ns == 0 && range->end.is_offset;
+	if (range->begin.is_offset != range->end.is_offset || range->end.ns <= range->begin.ns) {
+		return cp_fail_input(error,
+				     "%s, line %zu: a window must end after it begins, and both "
+				     "times must have a unit or neither.",
+				     file->path, cp_records_line(file->records, row));
+	}
+	range->description = cp_config_new();
+	for (size_t column = 0; column < cp_records_column_count(file->records); column++) {
+		g_autofree char *name = name_for(file, cp_records_header(file->records, column));
+		const char *value = cp_records_cell(file->records, row, column);
+
+		if (name && value) {
+			cp_config_set(range->description, name, value);
+		}
+	}
+	return TRUE;
+}
+
+static gboolean find_column(const range_file *file, const char *const *headers, size_t *column,
+			    GError **error)
+{
+	for (const char *const *header = headers; *header; header++) {
+		if (cp_records_find(file->records, *header) >= 0) {
+			*column = (size_t)cp_records_find(file->records, *header);
+			return TRUE;
+		}
+	}
+	return cp_fail_input(error,
+			     "%s has no column %s. A file of windows needs begin_ns and "
+			     "end_ns, or begin_s and end_s.",
+			     file->path, headers[0]);
+}
+
+static void clear_range(void *data)
+{
+	cp_config_free(((cp_time_range *)data)->description);
+}
+
+GArray *cp_ranges_read(const cp_settings *settings, cp_warnings *warnings, GError **error)
+{
+	const char *path = cp_settings_text(settings, "windows");
+	g_autoptr(cp_records) records = cp_records_read(path, warnings, error);
+	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(cp_time_range));
+	range_file file = {.path = path, .settings = settings, .records = records};
+
+	g_array_set_clear_func(ranges, clear_range);
+	if (!records || !find_column(&file, begin_headers, &file.begin, error) ||
+	    !find_column(&file, end_headers, &file.end, error)) {
+		return NULL;
+	}
+	for (size_t row = 0; row < cp_records_row_count(records); row++) {
+		cp_time_range range = {0};
+
+		if (!read_range(&file, row, &range, error)) {
+			return NULL;
+		}
+		g_array_append_val(ranges, range);
+	}
+	return g_steal_pointer(&ranges);
+}

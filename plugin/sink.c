@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: MIT */
+#include "plugin/sink.h"
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "plugin/collection.h"
+
+typedef struct {
+	const cp_job *job;
+	cp_settings *settings;
+	cp_collection *collection;
+	/* From the first call to consume until the input ends. */
+	cp_merge *merge;
+} job_sink;
+
+typedef struct {
+	cp_settings *settings;
+	GError **error;
+} parameter_reader;
+
+static void free_sink(job_sink *sink)
+{
+	cp_collection_free(sink->collection);
+	cp_settings_free(sink->settings);
+	g_free(sink);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(job_sink, free_sink)
+
+/* Babeltrace prints the cause last, wrapped and under its own, so it is also said plainly. */
+static void report(bt_self_component_sink *self, const GError *error)
+{
+	cp_print_error(error);
+	BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(
+		bt_self_component_sink_as_self_component(self), "%s", error->message);
+}
+
+/* A value as it would be typed after a flag, or NULL for a map, an array or null. */
+static char *value_to_text(const bt_value *value)
+{
+	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+	switch (bt_value_get_type(value)) {
+	case BT_VALUE_TYPE_BOOL:
+		return g_strdup(bt_value_bool_get(value) ? "yes" : "no");
+	case BT_VALUE_TYPE_SIGNED_INTEGER:
+		return g_strdup_printf("%" G_GINT64_FORMAT, bt_value_integer_signed_get(value));
+	case BT_VALUE_TYPE_UNSIGNED_INTEGER:
+		return g_strdup_printf("%" G_GUINT64_FORMAT, bt_value_integer_unsigned_get(value));
+	case BT_VALUE_TYPE_REAL:
+		return g_strdup(cp_format_number(bt_value_real_get(value), buffer));
+	case BT_VALUE_TYPE_STRING:
+		return g_strdup(bt_value_string_get(value));
+	default:
+		return NULL;
+	}
+}
+
+static gboolean read_items(cp_settings *settings, const cp_parameter *parameter,
+			   const bt_value *array, GError **error)
+{
+	for (uint64_t index = 0; index < bt_value_array_get_length(array); index++) {
+		g_autofree char *text =
+			value_to_text(bt_value_array_borrow_element_by_index_const(array, index));
+
+		if (!text) {
+			return cp_fail_usage(error, "\"%s\" takes a flat list: [%s].",
+					     parameter->name, parameter->placeholder);
+		}
+		cp_settings_add_item(settings, parameter->name, text);
+	}
+	return TRUE;
+}
+
+static gboolean read_parameter(cp_settings *settings, const char *name, const bt_value *value,
+			       GError **error)
+{
+	const cp_parameter *parameter = cp_settings_find(settings, name, error);
+	g_autofree char *text = value_to_text(value);
+
+	if (!parameter) {
+		return FALSE;
+	}
+	if (parameter->command_only) {
+		return cp_fail_usage(error,
+				     "\"%s\" is a flag of the command causalperf, and not a "
+				     "parameter of its sink.",
+				     name);
+	}
+	if (bt_value_is_array(value) &&
+	    (parameter->type == CP_PARAMETER_LIST || parameter->type == CP_PARAMETER_REPEATED)) {
+		return read_items(settings, parameter, value, error);
+	}
+	if (!text || (bt_value_is_bool(value) && parameter->type != CP_PARAMETER_FLAG &&
+		      parameter->type != CP_PARAMETER_CHOICE)) {
+		return cp_fail_usage(error,
+				     "\"%s\" takes one value: %s. Put text in double quotes.", name,
+				     parameter->placeholder ? parameter->placeholder : "yes or no");
+	}
+	return cp_settings_set(settings, name, text, error);
+}
+
+static bt_value_map_foreach_entry_const_func_status read_entry(const char *name,
+							       const bt_value *value, void *data)
+{
+	const parameter_reader *reader = data;
+
+	return read_parameter(reader->settings, name, value, reader->error)
+		       ? BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK
+		       : BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT;
+}
+
+static job_sink *new_sink(const char *name, const bt_value *parameters, GError **error)
+{
+	g_autoptr(job_sink) sink = g_new0(job_sink, 1);
+	parameter_reader reader = {.error = error};
+
+	sink->job = cp_job_find(name);
+	if (!sink->job) {
+		cp_fail_usage(error, "The engine has no analysis \"%s\". Install causalperf again.",
+			      name);
+		return NULL;
+	}
+	reader.settings = sink->settings = cp_settings_new(sink->job->synopsis.parameters);
+	if (bt_value_map_foreach_entry_const(parameters, read_entry, &reader) !=
+	    BT_VALUE_MAP_FOREACH_ENTRY_CONST_STATUS_OK) {
+		return NULL;
+	}
+	sink->collection = cp_collection_new(sink->settings, sink->job, error);
+	return sink->collection ? g_steal_pointer(&sink) : NULL;
+}
+
+bt_component_class_initialize_method_status
+cp_sink_initialize(bt_self_component_sink *self,
+		   G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
+		   const bt_value *parameters, G_GNUC_UNUSED void *data)
+{
+	bt_self_component *component = bt_self_component_sink_as_self_component(self);
+	const bt_component_class *class =
+		bt_component_borrow_class_const(bt_self_component_as_component(component));
+	g_autoptr(GError) error = NULL;
+	g_autoptr(job_sink) sink = new_sink(bt_component_class_get_name(class), parameters, &error);
+
+	if (!sink) {
+		report(self, error);
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	if (bt_self_component_sink_add_input_port(self, "in", NULL, NULL) !=
+	    BT_SELF_COMPONENT_ADD_PORT_STATUS_OK) {
+		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
+	bt_self_component_set_data(component, g_steal_pointer(&sink));
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static job_sink *sink_of(bt_self_component_sink *self)
+{
+	return bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+}
+
+static gboolean conclude(job_sink *sink, GError **error)
+{
+	g_autoptr(cp_harvest) harvest = cp_merge_finish(g_steal_pointer(&sink->merge));
+	g_autoptr(cp_recording) recording = NULL;
+
+	cp_harvest_add(cp_collection_harvest(sink->collection), harvest);
+	recording = cp_collection_finish(sink->collection, error);
+	return recording && cp_job_run(sink->job, sink->settings, recording, NULL, error);
+}
+
+static gboolean is_connected(bt_self_component_sink *self)
+{
+	return bt_port_is_connected(
+		bt_port_input_as_port_const(bt_self_component_port_input_as_port_input(
+			bt_self_component_sink_borrow_input_port_by_index(self, 0))));
+}
+
+bt_component_class_sink_consume_method_status cp_sink_consume(bt_self_component_sink *self)
+{
+	job_sink *sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+	cp_flow flow;
+
+	if (!sink->merge && !is_connected(self)) {
+		cp_fail_usage(&error, "Nothing is connected to the port \"in\". Name a trace.");
+		report(self, error);
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+	}
+	if (!sink->merge) {
+		sink->merge = cp_merge_new(self, cp_collection_new_intake(sink->collection), NULL);
+	}
+	flow = cp_collection_step(sink->collection, sink->merge);
+	if (flow == CP_FLOW_GOES_ON) {
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+	}
+	if (flow == CP_FLOW_WAITS) {
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
+	}
+	/* Finalization cannot fail, so the analysis is done here. */
+	if (!conclude(sink, &error)) {
+		report(self, error);
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+	}
+	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+}
+
+void cp_sink_finalize(bt_self_component_sink *self)
+{
+	g_autoptr(job_sink) sink = sink_of(self);
+	g_autoptr(GError) error = NULL;
+
+	if (sink->merge && bt_self_component_sink_is_interrupted(self)) {
+		cp_collection_interrupt(sink->collection);
+		if (!conclude(sink, &error)) {
+			cp_print_error(error);
+		}
+	} else if (sink->merge) {
+		cp_harvest_free(cp_merge_finish(sink->merge));
+	}
+}

@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/accounts.h"
+
+#include <string.h>
+
+#define EVERY_HOST SIZE_MAX
+
+typedef struct {
+	size_t input;
+	size_t host;
+	/* A process or a thread; 0 where the scope is all. */
+	int64_t owner;
+} account_key;
+
+struct cp_account {
+	account_key key;
+	GQueue balances;
+	/* Amounts by column that the balances have yet to get, and the columns that have some. */
+	GArray *pending;
+	GArray *touched;
+	int64_t last_begin_ns;
+	int64_t last_end_ns;
+};
+
+struct cp_accounts {
+	const cp_reading *reading;
+	GHashTable *by_key;
+	/* The accounts that have no owner. They are few, so they are searched in turn. */
+	GPtrArray *shared;
+	GPtrArray *selected;
+	/* Of gboolean, by host. */
+	GArray *reserved_hosts;
+	uint64_t ownerless_count;
+};
+
+static guint hash_key(const void *data)
+{
+	const account_key *key = data;
+
+	return (guint)key->owner * 31 + (guint)key->host * 7 + (guint)key->input;
+}
+
+static gboolean equal_keys(const void *left_key, const void *right_key)
+{
+	const account_key *left = left_key;
+	const account_key *right = right_key;
+
+	return left->owner == right->owner && left->host == right->host &&
+	       left->input == right->input;
+}
+
+static void free_account(void *data)
+{
+	cp_account *account = data;
+
+	g_array_unref(account->pending);
+	g_array_unref(account->touched);
+	g_free(account);
+}
+
+cp_accounts *cp_accounts_new(const cp_reading *reading)
+{
+	cp_accounts *accounts = g_new0(cp_accounts, 1);
+
+	accounts->reading = reading;
+	accounts->by_key = g_hash_table_new_full(hash_key, equal_keys, NULL, free_account);
+	accounts->shared = g_ptr_array_new();
+	accounts->selected = g_ptr_array_new();
+	accounts->reserved_hosts = g_array_new(FALSE, TRUE, sizeof(gboolean));
+	return accounts;
+}
+
+void cp_accounts_free(cp_accounts *accounts)
+{
+	g_hash_table_unref(accounts->by_key);
+	g_ptr_array_unref(accounts->shared);
+	g_ptr_array_unref(accounts->selected);
+	g_array_unref(accounts->reserved_hosts);
+	g_free(accounts);
+}
+
+void cp_accounts_reserve_host(cp_accounts *accounts, size_t host)
+{
+	if (host >= accounts->reserved_hosts->len) {
+		g_array_set_size(accounts->reserved_hosts, host + 1);
+	}
+	g_array_index(accounts->reserved_hosts, gboolean, host) = TRUE;
+}
+
+static double *amount_in(GArray *amounts, size_t column)
+{
+	if (G_UNLIKELY(column >= amounts->len)) {
+		g_array_set_size(amounts, column + 1);
+	}
+	return &g_array_index(amounts, double, column);
+}
+
+void cp_balance_add(cp_balance *balance, size_t column, double amount)
+{
+	*amount_in(balance->amounts, column) += amount;
+}
+
+void cp_balance_clear(cp_balance *balance)
+{
+	g_clear_pointer(&balance->amounts, g_array_unref);
+	g_clear_pointer(&balance->samples, g_ptr_array_unref);
+}
+
+static void settle(cp_account *account)
+{
+	for (size_t index = 0; index < account->touched->len; index++) {
+		const size_t column = g_array_index(account->touched, size_t, index);
+		double *pending = amount_in(account->pending, column);
+
+		for (const GList *link = account->balances.head; link; link = link->next) {
+			cp_balance_add(link->data, column, *pending);
+		}
+		*pending = 0;
+	}
+	g_array_set_size(account->touched, 0);
+}
+
+static cp_account *ensure_account(cp_accounts *accounts, account_key key)
+{
+	cp_account *account = g_hash_table_lookup(accounts->by_key, &key);
+
+	if (!account) {
+		account = g_new0(cp_account, 1);
+		account->key = key;
+		account->pending = g_array_new(FALSE, TRUE, sizeof(double));
+		account->touched = g_array_new(FALSE, FALSE, sizeof(size_t));
+		account->last_end_ns = CP_NO_TIME;
+		g_hash_table_insert(accounts->by_key, &account->key, account);
+		if (accounts->reading->scope == CP_SCOPE_ALL) {
+			g_ptr_array_add(accounts->shared, account);
+		}
+	}
+	return account;
+}
+
+void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_window *window,
+		      size_t input, gboolean holds_whole_input)
+{
+	const int64_t owners[] = {
+		[CP_SCOPE_ALL] = 0,
+		[CP_SCOPE_PROCESS] = window->pid,
+		[CP_SCOPE_THREAD] = window->tid,
+	};
+	const size_t host = holds_whole_input ? EVERY_HOST : window->host;
+	cp_account *account =
+		ensure_account(accounts, (account_key){input, host, owners[window->scope]});
+
+	settle(account);
+	*balance = (cp_balance){
+		.window = window,
+		.amounts = g_array_new(FALSE, TRUE, sizeof(double)),
+		.samples = g_ptr_array_new_with_free_func((GDestroyNotify)cp_histogram_free),
+		.account = account,
+		.link.data = balance,
+	};
+	for (size_t index = 0; index < accounts->reading->percentiles->len; index++) {
+		g_ptr_array_add(balance->samples, cp_histogram_new());
+	}
+	g_queue_push_tail_link(&account->balances, &balance->link);
+	account->last_begin_ns = window->begin_ns;
+	if (!holds_whole_input) {
+		cp_accounts_reserve_host(accounts, host);
+	}
+}
+
+gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean is_finished)
+{
+	cp_account *account = balance->account;
+	const gboolean overlaps = is_finished && balance->window->begin_ns < account->last_end_ns;
+
+	settle(account);
+	g_queue_unlink(&account->balances, &balance->link);
+	if (is_finished) {
+		account->last_end_ns = balance->window->end_ns;
+	}
+	if (g_queue_is_empty(&account->balances)) {
+		g_ptr_array_remove(accounts->shared, account);
+		g_hash_table_remove(accounts->by_key, &account->key);
+	}
+	return overlaps;
+}
+
+static gboolean reaches(const cp_accounts *accounts, const account_key *key, const cp_trace *trace)
+{
+	const GArray *reserved = accounts->reserved_hosts;
+
+	return key->input == trace->input &&
+	       (key->host == trace->host || key->host == EVERY_HOST ||
+		trace->host >= reserved->len || !g_array_index(reserved, gboolean, trace->host));
+}
+
+gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_balance *balance,
+			   const cp_trace *trace)
+{
+	return reaches(accounts, &balance->account->key, trace);
+}
+
+static void select_owner(cp_accounts *accounts, const cp_event *event)
+{
+	const cp_trace *trace = event->class->trace;
+	const gboolean is_thread = accounts->reading->scope == CP_SCOPE_THREAD;
+	const account_key key = {trace->input, trace->host,
+				 is_thread ? cp_event_tid(event) : cp_event_pid(event)};
+	cp_account *account = g_hash_table_lookup(accounts->by_key, &key);
+
+	accounts->ownerless_count += key.owner == CP_UNKNOWN;
+	if (account) {
+		g_ptr_array_add(accounts->selected, account);
+	}
+}
+
+gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event)
+{
+	/* GLib would clear the array, which at this rate is a cost. */
+	accounts->selected->len = 0;
+	if (accounts->reading->scope != CP_SCOPE_ALL && g_hash_table_size(accounts->by_key) > 0) {
+		select_owner(accounts, event);
+	}
+	for (size_t index = 0; index < accounts->shared->len; index++) {
+		cp_account *account = accounts->shared->pdata[index];
+
+		if (reaches(accounts, &account->key, event->class->trace)) {
+			g_ptr_array_add(accounts->selected, account);
+		}
+	}
+	return accounts->selected->len > 0;
+}
+
+uint64_t cp_accounts_ownerless_count(const cp_accounts *accounts)
+{
+	return accounts->ownerless_count;
+}
+
+static void add_pending(cp_account *account, size_t column, double amount)
+{
+	double *pending = amount_in(account->pending, column);
+
+	if (*pending == 0 && amount != 0) {
+		g_array_append_val(account->touched, column);
+	}
+	*pending += amount;
+	/* A sum that keeps returning to zero would list its column without end. */
+	if (G_UNLIKELY(account->touched->len > 2 * account->pending->len)) {
+		settle(account);
+	}
+}
+
+void cp_accounts_add(cp_accounts *accounts, size_t column, double amount)
+{
+	for (size_t index = 0; index < accounts->selected->len; index++) {
+		add_pending(accounts->selected->pdata[index], column, amount);
+	}
+}
+
+static gboolean began_by(const cp_accounts *accounts, int64_t begin_ns, int64_t since_ns)
+{
+	return begin_ns <= since_ns || accounts->reading->slice_ns > 0;
+}
+
+void cp_accounts_add_since(cp_accounts *accounts, size_t column, double amount, int64_t since_ns)
+{
+	for (size_t index = 0; index < accounts->selected->len; index++) {
+		cp_account *account = accounts->selected->pdata[index];
+
+		if (began_by(accounts, account->last_begin_ns, since_ns)) {
+			add_pending(account, column, amount);
+			continue;
+		}
+		for (const GList *link = account->balances.head; link; link = link->next) {
+			cp_balance *balance = link->data;
+
+			if (balance->window->begin_ns <= since_ns) {
+				cp_balance_add(balance, column, amount);
+			}
+		}
+	}
+}
+
+void cp_accounts_sample(cp_accounts *accounts, size_t percentile, double value, int64_t since_ns)
+{
+	for (size_t index = 0; index < accounts->selected->len; index++) {
+		const cp_account *account = accounts->selected->pdata[index];
+
+		for (const GList *link = account->balances.head; link; link = link->next) {
+			const cp_balance *balance = link->data;
+
+			if (began_by(accounts, balance->window->begin_ns, since_ns)) {
+				cp_histogram_add(balance->samples->pdata[percentile], value);
+			}
+		}
+	}
+}

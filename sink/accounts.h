@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/histogram.h"
+#include "sink/reading.h"
+
+/*
+ * Credits each event to the open windows that hold it. Windows that hold the same events share an
+ * account, which is settled only when one of them begins or ends, so an event costs the same
+ * however many windows overlap.
+ */
+typedef struct cp_accounts cp_accounts;
+typedef struct cp_account cp_account;
+
+/* What one window has been credited with. */
+typedef struct {
+	const cp_window *window;
+	/* Of double, by column number. */
+	GArray *amounts;
+	/* Of cp_histogram, one for each percentile. */
+	GPtrArray *samples;
+	cp_account *account;
+	GList link;
+} cp_balance;
+
+cp_accounts *cp_accounts_new(const cp_reading *reading);
+void cp_accounts_free(cp_accounts *accounts);
+
+/* Says that a host makes its own windows. The events of other hosts count in everybody's. */
+void cp_accounts_reserve_host(cp_accounts *accounts, size_t host);
+
+/* Starts crediting a window with the events in its scope, or with all those of its input. */
+void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_window *window,
+		      size_t input, gboolean holds_whole_input);
+/* Settles the balance. Returns whether a finished window shared events with an earlier one. */
+gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean is_finished);
+
+void cp_balance_add(cp_balance *balance, size_t column, double amount);
+void cp_balance_clear(cp_balance *balance);
+
+/* Whether an open window can hold events of this trace. */
+gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_balance *balance,
+			   const cp_trace *trace);
+
+/* Chooses the windows that hold this event, for the calls below. FALSE if there are none. */
+gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event);
+/* How many events came while windows were open, but named no process or thread for the scope. */
+uint64_t cp_accounts_ownerless_count(const cp_accounts *accounts);
+
+void cp_accounts_add(cp_accounts *accounts, size_t column, double amount);
+/* For what began at `since_ns`: windows that began later get nothing, unless they are slices. */
+void cp_accounts_add_since(cp_accounts *accounts, size_t column, double amount, int64_t since_ns);
+void cp_accounts_sample(cp_accounts *accounts, size_t percentile, double value, int64_t since_ns);

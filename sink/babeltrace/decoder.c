@@ -1,0 +1,456 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/babeltrace/decoder.h"
+
+#include "analysis/core/error.h"
+#include "sink/babeltrace/fields.h"
+
+#define NS_PER_S 1000000000
+/* Of more simultaneous events than this, the rest keep the order in which they came. */
+#define MAX_SIMULTANEOUS 64
+
+typedef struct {
+	cp_event_class class;
+	cp_field_index *fields;
+	cp_threads_lesson lesson;
+} known_class;
+
+struct cp_decoder {
+	cp_intake *intake;
+	cp_harvest *harvest;
+	cp_traces *traces;
+	cp_threads *threads;
+	/* From Babeltrace's objects to cp_stream, to known_class, and to nothing. */
+	GHashTable *streams;
+	GHashTable *classes;
+	GHashTable *declared_stream_classes;
+	const bt_stream *recent_handle;
+	cp_stream *recent_stream;
+	/* By input, how many of its streams have not ended. */
+	GArray *open_streams;
+	gboolean is_aligned;
+
+	/* The messages of the present instant. */
+	cp_message held[MAX_SIMULTANEOUS];
+	size_t held_count;
+	int64_t now_ns;
+};
+
+static void free_class(void *data)
+{
+	cp_field_index_free(((known_class *)data)->fields);
+	g_free(data);
+}
+
+static void release_stream(void *handle)
+{
+	bt_stream_put_ref(handle);
+}
+
+cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path)
+{
+	cp_decoder *decoder = g_new0(cp_decoder, 1);
+
+	decoder->intake = intake;
+	decoder->harvest = cp_intake_harvest(intake);
+	decoder->traces = cp_traces_new(input_path, cp_intake_reading(intake)->per_trace);
+	decoder->threads = cp_threads_new();
+	decoder->streams = g_hash_table_new_full(NULL, NULL, release_stream, g_free);
+	decoder->classes = g_hash_table_new_full(NULL, NULL, NULL, free_class);
+	decoder->declared_stream_classes = g_hash_table_new(NULL, NULL);
+	decoder->open_streams = g_array_new(FALSE, TRUE, sizeof(size_t));
+	decoder->now_ns = CP_NO_TIME;
+	return decoder;
+}
+
+cp_harvest *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete)
+{
+	cp_harvest *harvest;
+
+	cp_decoder_flush(decoder);
+	harvest = cp_intake_finish(decoder->intake, is_complete);
+	if (is_complete) {
+		cp_clocks_check(cp_traces_list(decoder->traces), harvest);
+	}
+	g_hash_table_unref(decoder->classes);
+	g_hash_table_unref(decoder->declared_stream_classes);
+	g_hash_table_unref(decoder->streams);
+	g_array_unref(decoder->open_streams);
+	cp_threads_free(decoder->threads);
+	cp_traces_free(decoder->traces);
+	g_free(decoder);
+	return harvest;
+}
+
+cp_intake *cp_decoder_intake(const cp_decoder *decoder)
+{
+	return decoder->intake;
+}
+
+const GPtrArray *cp_decoder_traces(const cp_decoder *decoder)
+{
+	return cp_traces_list(decoder->traces);
+}
+
+void cp_decoder_align(cp_decoder *decoder)
+{
+	const GPtrArray *traces = cp_traces_list(decoder->traces);
+
+	for (size_t index = 0; index < traces->len; index++) {
+		cp_clocks_align(traces->pdata[index], traces, decoder->harvest);
+	}
+	decoder->is_aligned = TRUE;
+}
+
+static const char *name_of(const bt_event_class *class)
+{
+	const char *name = bt_event_class_get_name(class);
+
+	return name ? name : "unnamed";
+}
+
+static void declare_events(cp_decoder *decoder, cp_clocked_trace *trace,
+			   const bt_stream_class *class)
+{
+	if (!g_hash_table_add(decoder->declared_stream_classes, (void *)class)) {
+		return;
+	}
+	for (uint64_t index = 0; index < bt_stream_class_get_event_class_count(class); index++) {
+		const char *name =
+			name_of(bt_stream_class_borrow_event_class_by_index_const(class, index));
+
+		trace->has_markers |= g_str_equal(name, "causalperf:window_begin");
+		cp_intake_declare(decoder->intake, &trace->trace, name);
+	}
+}
+
+static cp_stream *add_stream(cp_decoder *decoder, const bt_stream *handle)
+{
+	const bt_stream_class *class = bt_stream_borrow_class_const(handle);
+	const GPtrArray *traces = cp_traces_list(decoder->traces);
+	const size_t trace_count = traces->len;
+	cp_stream *stream = g_new0(cp_stream, 1);
+	size_t input;
+
+	stream->trace = cp_traces_ensure(decoder->traces, handle);
+	stream->name = bt_stream_get_name(handle);
+	stream->clock = bt_stream_class_borrow_default_clock_class_const(class);
+	stream->cpu = CP_UNKNOWN;
+	if (stream->clock) {
+		stream->counts_nanoseconds =
+			bt_clock_class_get_frequency(stream->clock) == NS_PER_S;
+		stream->offset_ns = cp_clock_offset_ns(stream->clock);
+	}
+	declare_events(decoder, stream->trace, class);
+	if (decoder->is_aligned && traces->len > trace_count) {
+		cp_clocks_align(stream->trace, traces, decoder->harvest);
+	}
+	input = stream->trace->trace.input;
+	g_array_set_size(decoder->open_streams, MAX(decoder->open_streams->len, input + 1));
+	g_array_index(decoder->open_streams, size_t, input)++;
+	bt_stream_get_ref(handle);
+	g_hash_table_insert(decoder->streams, (void *)handle, stream);
+	return stream;
+}
+
+static cp_stream *stream_for(cp_decoder *decoder, const bt_stream *handle)
+{
+	if (handle != decoder->recent_handle) {
+		cp_stream *stream = g_hash_table_lookup(decoder->streams, handle);
+
+		decoder->recent_stream = stream ? stream : add_stream(decoder, handle);
+		decoder->recent_handle = handle;
+	}
+	return decoder->recent_stream;
+}
+
+static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
+		       const bt_clock_snapshot *snapshot)
+{
+	int64_t time_ns;
+
+	if (stream && stream->counts_nanoseconds &&
+	    !__builtin_add_overflow(bt_clock_snapshot_get_value(snapshot), stream->offset_ns,
+				    &time_ns)) {
+		return time_ns;
+	}
+	if (bt_clock_snapshot_get_ns_from_origin(snapshot, &time_ns) ==
+	    BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK) {
+		return time_ns;
+	}
+	bt_current_thread_clear_error();
+	if (stream) {
+		cp_fail_input(cp_harvest_failure(decoder->harvest),
+			      "%s holds a time that does not fit 64 bits of nanoseconds. Check its "
+			      "clock's offset and frequency.",
+			      stream->trace->location);
+	}
+	return CP_NO_TIME;
+}
+
+static void admit_event(cp_decoder *decoder, cp_message *queued)
+{
+	const bt_event *event = bt_message_event_borrow_event_const(queued->message);
+	cp_stream *stream = stream_for(decoder, bt_event_borrow_stream_const(event));
+	cp_clocked_trace *trace = stream->trace;
+
+	queued->stream = stream;
+	trace->has_events = TRUE;
+	if (stream->clock) {
+		queued->time_ns = time_of(
+			decoder, stream,
+			bt_message_event_borrow_default_clock_snapshot_const(queued->message));
+		trace->last_ns = MAX(trace->last_ns, queued->time_ns);
+		if (trace->first_ns == CP_NO_TIME || queued->time_ns < trace->first_ns) {
+			trace->first_ns = queued->time_ns;
+		}
+	}
+}
+
+/* Lost events and lost packets, which Babeltrace gives functions of different names. */
+typedef struct {
+	const bt_stream *(*stream)(const bt_message *message);
+	bt_bool (*has_times)(const bt_stream_class *class);
+	const bt_clock_snapshot *(*begin)(const bt_message *message);
+	const bt_clock_snapshot *(*end)(const bt_message *message);
+	bt_property_availability (*count)(const bt_message *message, uint64_t *count);
+} loss_kind;
+
+static const loss_kind lost_events = {
+	bt_message_discarded_events_borrow_stream_const,
+	bt_stream_class_discarded_events_have_default_clock_snapshots,
+	bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const,
+	bt_message_discarded_events_borrow_end_default_clock_snapshot_const,
+	bt_message_discarded_events_get_count,
+};
+
+static const loss_kind lost_packets = {
+	bt_message_discarded_packets_borrow_stream_const,
+	bt_stream_class_discarded_packets_have_default_clock_snapshots,
+	bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const,
+	bt_message_discarded_packets_borrow_end_default_clock_snapshot_const,
+	bt_message_discarded_packets_get_count,
+};
+
+static void admit_loss(cp_decoder *decoder, cp_message *queued, const loss_kind *kind)
+{
+	const bt_stream *handle = kind->stream(queued->message);
+
+	queued->stream = stream_for(decoder, handle);
+	if (kind->has_times(bt_stream_borrow_class_const(handle))) {
+		queued->time_ns = time_of(decoder, queued->stream, kind->begin(queued->message));
+	}
+}
+
+gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_message *queued)
+{
+	const bt_packet *packet;
+
+	*queued = (cp_message){.message = message, .time_ns = CP_NO_TIME};
+	switch (bt_message_get_type(message)) {
+	case BT_MESSAGE_TYPE_EVENT:
+		admit_event(decoder, queued);
+		return TRUE;
+	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		admit_loss(decoder, queued, &lost_events);
+		return TRUE;
+	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+		admit_loss(decoder, queued, &lost_packets);
+		return TRUE;
+	case BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY:
+		queued->time_ns =
+			time_of(decoder, NULL,
+				bt_message_message_iterator_inactivity_borrow_clock_snapshot_const(
+					message));
+		return TRUE;
+	case BT_MESSAGE_TYPE_STREAM_END:
+		queued->stream =
+			stream_for(decoder, bt_message_stream_end_borrow_stream_const(message));
+		return TRUE;
+	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
+		stream_for(decoder, bt_message_stream_beginning_borrow_stream_const(message));
+		break;
+	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+		packet = bt_message_packet_beginning_borrow_packet_const(message);
+		stream_for(decoder, bt_packet_borrow_stream_const(packet))->cpu =
+			cp_packet_cpu(packet);
+		break;
+	default:
+		break;
+	}
+	bt_message_put_ref(message);
+	return FALSE;
+}
+
+/* A program's own events tie its threads to its process, for the kernel's events that do not. */
+static void learn_process(cp_threads *threads, const cp_event *event)
+{
+	cp_threads_set_process(threads, event->class->trace->host, cp_event_tid(event),
+			       cp_event_pid(event));
+}
+
+static const known_class *class_for(cp_decoder *decoder, const bt_event_class *handle,
+				    const cp_stream *stream)
+{
+	known_class *known = g_hash_table_lookup(decoder->classes, handle);
+
+	if (G_UNLIKELY(!known)) {
+		known = g_new0(known_class, 1);
+		known->class = (cp_event_class){g_hash_table_size(decoder->classes),
+						name_of(handle), &stream->trace->trace};
+		known->fields = cp_field_index_new(handle);
+		known->lesson = cp_threads_lesson_for(&known->class);
+		if (!known->lesson &&
+		    cp_intake_reading(decoder->intake)->scope == CP_SCOPE_PROCESS) {
+			known->lesson = learn_process;
+		}
+		g_hash_table_insert(decoder->classes, (void *)handle, known);
+	}
+	return known;
+}
+
+static const known_class *make_event(cp_decoder *decoder, const cp_message *message,
+				     cp_event *event, cp_event_record *record)
+{
+	const bt_event *decoded = bt_message_event_borrow_event_const(message->message);
+	const known_class *known =
+		class_for(decoder, bt_event_borrow_class_const(decoded), message->stream);
+
+	*record = (cp_event_record){decoded, known->fields, decoder->threads};
+	*event = (cp_event){&known->class, decoder->now_ns, record};
+	return known;
+}
+
+static void hand_event(cp_decoder *decoder, const cp_message *message)
+{
+	cp_event_record record;
+	cp_event event;
+	const known_class *known = make_event(decoder, message, &event, &record);
+
+	cp_intake_event(decoder->intake, &event);
+	if (known->lesson) {
+		known->lesson(decoder->threads, &event);
+	}
+}
+
+static void hand_loss(cp_decoder *decoder, const cp_message *message, const loss_kind *kind)
+{
+	const cp_stream *stream = message->stream;
+	cp_loss loss = {&stream->trace->trace, stream->cpu, CP_NO_TIME, CP_NO_TIME, 1};
+	uint64_t count;
+
+	if (kind->count(message->message, &count) == BT_PROPERTY_AVAILABILITY_AVAILABLE) {
+		loss.count = MAX(count, 1);
+	}
+	if (message->time_ns != CP_NO_TIME) {
+		const int64_t end_ns = time_of(decoder, stream, kind->end(message->message));
+
+		loss.begin_ns = decoder->now_ns;
+		loss.end_ns = MAX(loss.begin_ns, cp_time_after(end_ns, stream->trace->shift_ns));
+	}
+	cp_intake_loss(decoder->intake, &loss);
+	if (loss.trace->tracer == CP_TRACER_LTTNG_KERNEL) {
+		cp_threads_forget_cpu(decoder->threads, loss.trace->host, loss.cpu);
+	}
+}
+
+static void hand_stream_end(cp_decoder *decoder, cp_stream *stream)
+{
+	const size_t input = stream->trace->trace.input;
+
+	if (!stream->has_ended && --g_array_index(decoder->open_streams, size_t, input) == 0 &&
+	    decoder->open_streams->len > 1) {
+		cp_intake_end_input(decoder->intake, input);
+	}
+	stream->has_ended = TRUE;
+}
+
+static void hand_over(cp_decoder *decoder, const cp_message *message)
+{
+	switch (bt_message_get_type(message->message)) {
+	case BT_MESSAGE_TYPE_EVENT:
+		hand_event(decoder, message);
+		break;
+	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+		hand_loss(decoder, message, &lost_events);
+		break;
+	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+		hand_loss(decoder, message, &lost_packets);
+		break;
+	case BT_MESSAGE_TYPE_STREAM_END:
+		hand_stream_end(decoder, message->stream);
+		break;
+	default:
+		cp_intake_idle(decoder->intake, decoder->now_ns);
+		break;
+	}
+	bt_message_put_ref(message->message);
+}
+
+static cp_cut preview(cp_decoder *decoder, const cp_message *message)
+{
+	cp_event_record record;
+	cp_event event;
+
+	if (bt_message_get_type(message->message) != BT_MESSAGE_TYPE_EVENT) {
+		return CP_CUT_NONE;
+	}
+	make_event(decoder, message, &event, &record);
+	return cp_intake_preview(decoder->intake, &event);
+}
+
+/*
+ * A window holds the events at the very times of its begin and its end, whichever stream the merge
+ * happened to take first. So begins go early and ends late, while each stream keeps its order.
+ */
+static void hand_over_simultaneous(cp_decoder *decoder)
+{
+	enum {
+		EARLY,
+		MIDDLE,
+		LATE
+	} turns[MAX_SIMULTANEOUS];
+	const cp_message *held = decoder->held;
+
+	for (size_t index = 0; index < decoder->held_count; index++) {
+		const cp_cut cut = preview(decoder, &held[index]);
+
+		turns[index] = cut == CP_CUT_BEGINS ? EARLY : cut == CP_CUT_ENDS ? LATE : MIDDLE;
+		for (size_t earlier = 0; earlier < index; earlier++) {
+			if (held[earlier].stream == held[index].stream && cut == CP_CUT_BEGINS) {
+				turns[earlier] = EARLY;
+			} else if (held[earlier].stream == held[index].stream) {
+				turns[index] = MAX(turns[index], turns[earlier]);
+			}
+		}
+	}
+	for (unsigned turn = EARLY; turn <= LATE; turn++) {
+		for (size_t index = 0; index < decoder->held_count; index++) {
+			if (turns[index] == turn) {
+				hand_over(decoder, &held[index]);
+			}
+		}
+	}
+}
+
+void cp_decoder_flush(cp_decoder *decoder)
+{
+	if (decoder->held_count == 1) {
+		hand_over(decoder, &decoder->held[0]);
+	} else {
+		hand_over_simultaneous(decoder);
+	}
+	decoder->held_count = 0;
+}
+
+void cp_decoder_deliver(cp_decoder *decoder, const cp_message *message)
+{
+	const int64_t time_ns = cp_message_aligned_ns(message);
+
+	/* A time that steps back, as it does between packets that overlap, is taken for now. */
+	if (time_ns > decoder->now_ns || decoder->now_ns == CP_NO_TIME ||
+	    decoder->held_count == MAX_SIMULTANEOUS) {
+		cp_decoder_flush(decoder);
+		decoder->now_ns = MAX(decoder->now_ns, time_ns);
+	}
+	decoder->held[decoder->held_count++] = *message;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/babeltrace/traces.h"
+#include "sink/intake.h"
+
+/* Turns Babeltrace's messages into events and losses for an intake. */
+typedef struct cp_decoder cp_decoder;
+
+typedef struct {
+	cp_clocked_trace *trace;
+	/* The path of its first file, or NULL. */
+	const char *name;
+	const bt_clock_class *clock;
+	gboolean counts_nanoseconds;
+	int64_t offset_ns;
+	int64_t cpu;
+	gboolean has_ended;
+} cp_stream;
+
+/* A message that has to wait its turn. */
+typedef struct {
+	const bt_message *message;
+	/* NULL for the passing of time in a live session. */
+	cp_stream *stream;
+	/* Before alignment. CP_NO_TIME if it is due at once. */
+	int64_t time_ns;
+} cp_message;
+
+/* `input_path` may be NULL; see cp_traces_new(). */
+cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path);
+/* Also finishes the intake, and returns its harvest. */
+cp_harvest *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete);
+
+cp_intake *cp_decoder_intake(const cp_decoder *decoder);
+/* Of cp_clocked_trace: those met so far. */
+const GPtrArray *cp_decoder_traces(const cp_decoder *decoder);
+
+/* Takes a message. Returns FALSE if that is the end of it; else `queued` now holds it. */
+gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_message *queued);
+
+/* Aligns the clocks of the traces met so far. Later ones are aligned as they come. */
+void cp_decoder_align(cp_decoder *decoder);
+
+/* Takes a message whose turn has come. It may be held back until time moves on, or a flush. */
+void cp_decoder_deliver(cp_decoder *decoder, const cp_message *message);
+void cp_decoder_flush(cp_decoder *decoder);
+
+static inline int64_t cp_message_aligned_ns(const cp_message *message)
+{
+	if (message->time_ns == CP_NO_TIME || !message->stream) {
+		return message->time_ns;
+	}
+	return cp_time_after(message->time_ns, message->stream->trace->shift_ns);
+}

@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "sink/cutters/cutters.h"
+#include "sink/cutters/matching.h"
+
+typedef struct {
+	gboolean is_known;
+	gboolean begins;
+	gboolean ends;
+} class_role;
+
+struct cp_event_cutter {
+	const cp_cutting *cutting;
+	cp_matching *matching;
+	/* By event class. */
+	GArray *roles;
+	gboolean matches_by_field;
+};
+
+cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting)
+{
+	static const char *const owners[] = {"thread", "process", "order", NULL};
+	cp_event_cutter *cutter = g_new0(cp_event_cutter, 1);
+
+	cutter->cutting = cutting;
+	cutter->matching = cp_matching_new(cutting->roster);
+	cutter->roles = g_array_new(FALSE, TRUE, sizeof(class_role));
+	cutter->matches_by_field = !g_strv_contains(owners, cutting->reading->match_by);
+	return cutter;
+}
+
+void cp_event_cutter_free(cp_event_cutter *cutter)
+{
+	cp_matching_free(cutter->matching);
+	g_array_unref(cutter->roles);
+	g_free(cutter);
+}
+
+static class_role role_of(cp_event_cutter *cutter, const cp_event *event)
+{
+	const cp_reading *reading = cutter->cutting->reading;
+	class_role *role;
+
+	if (event->class->index >= cutter->roles->len) {
+		g_array_set_size(cutter->roles, event->class->index + 1);
+	}
+	role = &g_array_index(cutter->roles, class_role, event->class->index);
+	if (!role->is_known) {
+		role->is_known = TRUE;
+		role->begins = g_pattern_match_simple(reading->begin_event, event->class->name);
+		role->ends = g_pattern_match_simple(reading->end_event, event->class->name);
+	}
+	return *role;
+}
+
+cp_cut cp_event_cutter_preview(cp_event_cutter *cutter, const cp_event *event)
+{
+	const class_role role = role_of(cutter, event);
+
+	if (role.begins) {
+		return CP_CUT_BEGINS;
+	}
+	return role.ends ? CP_CUT_ENDS : CP_CUT_NONE;
+}
+
+/* What a begin and its end have in common. NULL if the event lacks the field. */
+static char *key_of(const cp_event_cutter *cutter, const cp_event *event)
+{
+	const char *match_by = cutter->cutting->reading->match_by;
+	const cp_trace *trace = event->class->trace;
+	g_autofree char *value = NULL;
+
+	if (g_str_equal(match_by, "order")) {
+		return g_strdup_printf("%zu", trace->input);
+	}
+	if (!cutter->matches_by_field) {
+		const gboolean is_thread = g_str_equal(match_by, "thread");
+
+		return g_strdup_printf("%zu %zu %" G_GINT64_FORMAT, trace->input, trace->host,
+				       is_thread ? cp_event_tid(event) : cp_event_pid(event));
+	}
+	value = cp_field_to_text(cp_event_field(event, match_by));
+	if (!value) {
+		cp_fail_missing_field(cp_harvest_failure(cutter->cutting->harvest), event,
+				      match_by);
+		return NULL;
+	}
+	return g_strdup_printf("%zu %s", trace->input, value);
+}
+
+/* The field that a capture names, after any `@`, `option.` or other prefix that gives its role. */
+static const char *field_of(const char *capture)
+{
+	const char *dot = strchr(capture, '.');
+
+	return dot ? dot + 1 : capture + (*capture == '@');
+}
+
+static gboolean is_outcome(const char *name)
+{
+	return g_str_equal(name, "status") || g_str_has_prefix(name, "metric.") ||
+	       g_str_has_prefix(name, "counter.");
+}
+
+static char *captured_value(const cp_field *field, const char *name)
+{
+	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+	if (is_outcome(name) && !cp_field_string(field) &&
+	    *cp_format_number(cp_field_number(field), buffer)) {
+		return g_strdup(buffer);
+	}
+	return cp_field_to_text(field);
+}
+
+/* Without a prefix, a field of the begin is an option and a number of the end is a metric. */
+static char *name_for(const char *capture, const cp_field *field, gboolean is_end)
+{
+	if (field_of(capture) != capture || g_str_equal(capture, "status")) {
+		return g_strdup(capture);
+	}
+	if (is_end && !cp_field_string(field) && !cp_field_label(field)) {
+		return g_strconcat("metric.", capture, NULL);
+	}
+	return g_strconcat("option.", capture, NULL);
+}
+
+/* The harvest's notes remember which captures were found, and on which side. */
+static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, gboolean is_end)
+{
+	cp_harvest *harvest = cutter->cutting->harvest;
+	cp_config *description = cp_config_new();
+
+	for (const char *const *wanted = cutter->cutting->reading->captures; *wanted; wanted++) {
+		const cp_field *field = cp_event_field(event, field_of(*wanted));
+		g_autofree char *note = g_strconcat("capture ", *wanted, NULL);
+		g_autofree char *name = name_for(*wanted, field, is_end);
+		g_autofree char *value = captured_value(field, name);
+		const gboolean is_of_begin =
+			g_strcmp0(cp_config_lookup(harvest->notes, note), "begin") == 0;
+
+		if (value && (!is_end || !is_of_begin || is_outcome(*wanted))) {
+			cp_config_set(description, name, value);
+			cp_config_set(harvest->notes, note,
+				      is_end && !is_of_begin ? "end" : "begin");
+		} else if (is_end && !cp_config_lookup(harvest->notes, note)) {
+			cp_fail_missing_field(cp_harvest_failure(harvest), event,
+					      field_of(*wanted));
+		}
+	}
+	return description;
+}
+
+static void end_window(cp_event_cutter *cutter, const cp_event *event, cp_window *window)
+{
+	const cp_cutting *cutting = cutter->cutting;
+	g_autoptr(cp_config) description = capture(cutter, event, TRUE);
+
+	for (size_t index = 0; index < cp_config_count(description); index++) {
+		cp_roster_describe(cutting->roster, window, cp_config_name(description, index),
+				   cp_config_value(description, index));
+	}
+	if (cp_reading_is_sliced(cutting->reading)) {
+		cp_measures_interval(cutting->measures, event, cutting->reading->begin_event,
+				     window->begin_ns);
+	}
+	cp_matching_remove(cutter->matching, window);
+	cp_roster_end(cutting->roster, window, event->time_ns);
+}
+
+static void begin_window(cp_event_cutter *cutter, cp_span *span, const cp_event *event,
+			 const char *key)
+{
+	g_autoptr(cp_config) description = capture(cutter, event, FALSE);
+	const cp_opening opening = {
+		.span = span,
+		.time_ns = event->time_ns,
+		.event = event,
+		.description = description,
+	};
+
+	/* A thread's windows may nest, but a key is used again only once its work is over. */
+	if (cutter->matches_by_field) {
+		cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_PROCESS);
+	}
+	cp_matching_add(cutter->matching, key, cp_roster_begin(cutter->cutting->roster, &opening));
+}
+
+gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_span *span, const cp_event *event)
+{
+	const cp_cutting *cutting = cutter->cutting;
+	const gboolean makes_rows = !cp_reading_is_sliced(cutting->reading);
+	const class_role role = role_of(cutter, event);
+	g_autofree char *key = role.begins || role.ends ? key_of(cutter, event) : NULL;
+
+	if (!key) {
+		return FALSE;
+	}
+	if (role.ends) {
+		cp_window *window = cutter->matches_by_field
+					    ? cp_matching_find(cutter->matching, key, event)
+					    : cp_matching_latest(cutter->matching, key);
+
+		if (window) {
+			end_window(cutter, event, window);
+		} else if (!role.begins && makes_rows &&
+			   cp_measures_admit(cutting->measures, event)) {
+			cutting->harvest->tallies[CP_TALLY_UNMATCHED]++;
+		}
+	}
+	if (role.begins && cp_measures_admit(cutting->measures, event)) {
+		begin_window(cutter, span, event, key);
+	}
+	return makes_rows;
+}

@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "sink/cutters/cutters.h"
+#include "sink/cutters/matching.h"
+#include "sink/marker.h"
+
+/* How the events of a class carry markers. */
+typedef struct {
+	gboolean is_known;
+	/* An event of the marker library, and which. */
+	gboolean is_native;
+	cp_marker_kind kind;
+	/* The field that may hold a marker as text, or NULL. */
+	const char *text_field;
+} carrier;
+
+struct cp_marker_cutter {
+	const cp_cutting *cutting;
+	cp_matching *matching;
+	/* By event class. */
+	GArray *carriers;
+};
+
+static const char *const native_names[] = {
+	[CP_MARKER_BEGIN] = "causalperf:window_begin", [CP_MARKER_METRIC] = "causalperf:metric",
+	[CP_MARKER_COUNTER] = "causalperf:counter",    [CP_MARKER_END] = "causalperf:window_end",
+	[CP_MARKER_DESCRIBE] = "causalperf:describe",
+};
+
+cp_marker_cutter *cp_marker_cutter_new(const cp_cutting *cutting)
+{
+	cp_marker_cutter *cutter = g_new0(cp_marker_cutter, 1);
+
+	cutter->cutting = cutting;
+	cutter->matching = cp_matching_new(cutting->roster);
+	cutter->carriers = g_array_new(FALSE, TRUE, sizeof(carrier));
+	return cutter;
+}
+
+void cp_marker_cutter_free(cp_marker_cutter *cutter)
+{
+	cp_matching_free(cutter->matching);
+	g_array_unref(cutter->carriers);
+	g_free(cutter);
+}
+
+/* A program's event may call its text anything. The kernel's other strings are names of things. */
+static const char *find_text_field(const cp_event *event)
+{
+	static const char *const usual[] = {"msg", "message", "buf", "str", NULL};
+	const cp_tracer tracer = event->class->trace->tracer;
+	const gboolean is_program = tracer == CP_TRACER_LTTNG_UST || tracer == CP_TRACER_OTHER;
+	const cp_field *payload = cp_event_payload(event);
+	const char *found = NULL;
+
+	if (strstr(event->class->name, "syscall")) {
+		return NULL;
+	}
+	for (size_t index = 0; index < cp_field_length(payload); index++) {
+		const char *name = cp_field_member_name(payload, index);
+
+		if (!cp_field_string(cp_field_element(payload, index))) {
+			continue;
+		}
+		if (g_strv_contains(usual, name)) {
+			return name;
+		}
+		found = is_program ? name : NULL;
+	}
+	return found;
+}
+
+static const carrier *carrier_of(cp_marker_cutter *cutter, const cp_event *event)
+{
+	carrier *entry;
+
+	if (G_UNLIKELY(event->class->index >= cutter->carriers->len)) {
+		g_array_set_size(cutter->carriers, event->class->index + 1);
+	}
+	entry = &g_array_index(cutter->carriers, carrier, event->class->index);
+	if (G_LIKELY(entry->is_known)) {
+		return entry;
+	}
+	entry->is_known = TRUE;
+	for (size_t kind = 0; kind < G_N_ELEMENTS(native_names); kind++) {
+		if (g_str_equal(event->class->name, native_names[kind])) {
+			entry->is_native = TRUE;
+			entry->kind = (cp_marker_kind)kind;
+			return entry;
+		}
+	}
+	entry->text_field = find_text_field(event);
+	return entry;
+}
+
+static const char *marker_text(const carrier *entry, const cp_event *event)
+{
+	const char *text = entry->text_field ? cp_event_string(event, entry->text_field) : NULL;
+
+	return text && cp_text_is_marker(text) ? text : NULL;
+}
+
+static gboolean read_native(cp_marker *marker, cp_marker_kind kind, const cp_event *event,
+			    GError **error)
+{
+	const gboolean is_measure = kind == CP_MARKER_METRIC || kind == CP_MARKER_COUNTER;
+	const char *field = is_measure ? "name" : "config";
+	const char *text = kind == CP_MARKER_END ? "" : cp_event_string(event, field);
+	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+	marker->kind = kind;
+	marker->has_id = cp_event_field(event, "id") != NULL;
+	marker->id = (uint64_t)cp_event_integer(event, "id", 0);
+	marker->status = (int)cp_event_integer(event, "status", 0);
+	if (!text) {
+		cp_fail_missing_field(error, event, field);
+		return FALSE;
+	}
+	if (is_measure) {
+		marker->pairs = cp_config_new();
+		cp_config_set(
+			marker->pairs, text,
+			cp_format_number(cp_field_number(cp_event_field(event, "value")), buffer));
+		return TRUE;
+	}
+	marker->pairs = cp_config_parse(text, error);
+	if (marker->pairs &&
+	    (cp_config_lookup(marker->pairs, "id") || cp_config_lookup(marker->pairs, "status"))) {
+		return cp_fail_input(error, "An option cannot be called \"id\" or \"status\".");
+	}
+	return marker->pairs != NULL;
+}
+
+/* In a marker every name is an option's, even `run`. */
+static cp_config *as_options(const cp_config *pairs)
+{
+	cp_config *options = cp_config_new();
+
+	for (size_t index = 0; index < cp_config_count(pairs); index++) {
+		g_autofree char *header =
+			g_strconcat("option.", cp_config_name(pairs, index), NULL);
+
+		cp_config_set(options, header, cp_config_value(pairs, index));
+	}
+	return options;
+}
+
+static void begin_window(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+			 const cp_marker *marker, const char *key)
+{
+	g_autoptr(cp_config) options = as_options(marker->pairs);
+	const cp_opening opening = {
+		.span = span,
+		.time_ns = event->time_ns,
+		.event = event,
+		.id = marker->has_id ? &marker->id : NULL,
+		.description = options,
+	};
+
+	cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_THREAD);
+	cp_matching_add(cutter->matching, key, cp_roster_begin(cutter->cutting->roster, &opening));
+}
+
+/* The pairs of an end marker are metrics too. */
+static void add_measures(cp_window *window, const cp_marker *marker)
+{
+	const char *prefix = marker->kind == CP_MARKER_COUNTER ? "counter." : "metric.";
+
+	for (size_t index = 0; index < cp_config_count(marker->pairs); index++) {
+		double value = NAN;
+
+		cp_parse_number(cp_config_value(marker->pairs, index), &value);
+		cp_roster_measure(window, prefix, cp_config_name(marker->pairs, index), value);
+	}
+}
+
+static void note_description(cp_harvest *harvest, const cp_config *pairs)
+{
+	static const char *const names[] = {"minimize", "maximize", "fixed"};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
+		const char *value = cp_config_lookup(pairs, names[index]);
+
+		if (value) {
+			cp_config_set(harvest->notes, names[index], value);
+		}
+	}
+}
+
+static void obey(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+		 const cp_marker *marker)
+{
+	const cp_cutting *cutting = cutter->cutting;
+	const cp_reading *reading = cutting->reading;
+	char key[G_ASCII_DTOSTR_BUF_SIZE] = "";
+	cp_window *window;
+
+	if (marker->kind == CP_MARKER_DESCRIBE) {
+		note_description(cutting->harvest, marker->pairs);
+		return;
+	}
+	if (reading->per_trace && reading->slice_ns == 0 && !marker->has_id && span->slice &&
+	    marker->kind != CP_MARKER_BEGIN) {
+		add_measures(span->slice, marker);
+	}
+	if (reading->begin_event || reading->ranges) {
+		return;
+	}
+	if (marker->has_id) {
+		g_snprintf(key, sizeof(key), "%" G_GUINT64_FORMAT, marker->id);
+	}
+	if (marker->kind == CP_MARKER_BEGIN) {
+		begin_window(cutter, span, event, marker, key);
+		return;
+	}
+	window = cp_matching_find(cutter->matching, marker->has_id ? key : NULL, event);
+	if (!window) {
+		cutting->harvest->tallies[CP_TALLY_UNMATCHED] += !cp_reading_is_sliced(reading);
+		return;
+	}
+	add_measures(window, marker);
+	if (marker->kind == CP_MARKER_END) {
+		window->status = marker->status;
+		cp_matching_remove(cutter->matching, window);
+		cp_roster_end(cutting->roster, window, event->time_ns);
+	}
+}
+
+static void note_bad_marker(cp_harvest *harvest, const GError *cause)
+{
+	harvest->tallies[CP_TALLY_BAD_MARKERS]++;
+	cp_config_set(harvest->notes, "bad-marker", cause->message);
+}
+
+/* One write to a log may hold a marker on each of several lines. */
+static void obey_text(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+		      const char *text)
+{
+	while (text) {
+		const char *next = strstr(text + strspn(text, " \t\r\n"), "\ncausalperf:");
+		g_autofree char *line = next ? g_strndup(text, next - text) : g_strdup(text);
+		g_auto(cp_marker) marker = {0};
+		g_autoptr(GError) cause = NULL;
+
+		if (cp_marker_parse(&marker, line, &cause)) {
+			obey(cutter, span, event, &marker);
+		} else {
+			note_bad_marker(cutter->cutting->harvest, cause);
+		}
+		text = next;
+	}
+}
+
+static void obey_native(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+			cp_marker_kind kind)
+{
+	g_auto(cp_marker) marker = {0};
+	g_autoptr(GError) cause = NULL;
+
+	if (read_native(&marker, kind, event, &cause)) {
+		obey(cutter, span, event, &marker);
+	} else {
+		note_bad_marker(cutter->cutting->harvest, cause);
+	}
+}
+
+gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_span *span, const cp_event *event)
+{
+	const carrier *entry = carrier_of(cutter, event);
+	const char *text = marker_text(entry, event);
+
+	if (entry->is_native) {
+		obey_native(cutter, span, event, entry->kind);
+	} else if (text) {
+		obey_text(cutter, span, event, text);
+	}
+	return entry->is_native || text;
+}
+
+cp_cut cp_marker_cutter_preview(cp_marker_cutter *cutter, const cp_event *event)
+{
+	const carrier *entry = carrier_of(cutter, event);
+	const char *text = marker_text(entry, event);
+	g_auto(cp_marker) marker = {.kind = entry->kind};
+
+	if (!entry->is_native && !(text && cp_marker_parse(&marker, text, NULL))) {
+		return CP_CUT_NONE;
+	}
+	if (marker.kind == CP_MARKER_BEGIN) {
+		return CP_CUT_BEGINS;
+	}
+	return marker.kind == CP_MARKER_END ? CP_CUT_ENDS : CP_CUT_NONE;
+}

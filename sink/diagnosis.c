@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/diagnosis.h"
+
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+
+#define NAMES_SHOWN 5
+
+typedef struct {
+	cp_tally tally;
+	const char *code;
+	/* The message is `before`, the count, `noun` with an s if need be, and `after`. */
+	const char *before;
+	const char *noun;
+	const char *after;
+} tally_warning;
+
+static const tally_warning tally_warnings[] = {
+	{CP_TALLY_UNFINISHED, "unfinished-windows", "Left out", "window",
+	 " that began but did not end."},
+	{CP_TALLY_UNMATCHED, "unmatched-markers", "Ignored", "end or metric marker",
+	 " that belonged to no open window, or could belong to several. Windows that are open at "
+	 "once need different ids, or --match-by."},
+	{CP_TALLY_OVERLAPPING, "overlapping-windows", "Found", "window",
+	 " overlapping an earlier one, so the same events count in both. --scope process or --scope "
+	 "thread keeps them apart."},
+	{CP_TALLY_LOST_EVENTS, "events-discarded", "The tracer lost at least", "event",
+	 ". The column lost_events shows which windows may lack some."},
+	{CP_TALLY_OWNERLESS_EVENTS, "unknown-owner", "Did not count", "event",
+	 " whose process, thread or CPU the trace does not name. Record with `lttng add-context` and "
+	 "the types vpid, vtid and procname."},
+	{CP_TALLY_RANGES_CUT, "windows-beyond-trace", "The trace's events span less than half of",
+	 "window", ". If it was not recording for the rest, their counts are too low."},
+	{CP_TALLY_SHORT_SLICES, "short-slice", "Left out", "last slice",
+	 ", shorter than the others."},
+};
+
+static void warn_of_tallies(cp_harvest *harvest, const cp_reading *reading)
+{
+	const size_t bad_count = harvest->tallies[CP_TALLY_BAD_MARKERS];
+	const size_t met_count = harvest->tallies[CP_TALLY_RANGES_MET];
+
+	for (size_t index = 0; index < G_N_ELEMENTS(tally_warnings); index++) {
+		const tally_warning *warning = &tally_warnings[index];
+		const size_t count = harvest->tallies[warning->tally];
+
+		if (count > 0) {
+			cp_warn(harvest->warnings, warning->code, "%s %zu %s%s%s", warning->before,
+				count, warning->noun, cp_plural(count), warning->after);
+		}
+	}
+	if (bad_count > 0) {
+		cp_warn(harvest->warnings, "bad-markers", "Ignored %zu malformed marker%s. %s",
+			bad_count, cp_plural(bad_count),
+			cp_config_lookup(harvest->notes, "bad-marker"));
+	}
+	if (reading->ranges && met_count > 0 && met_count < reading->ranges->len) {
+		cp_warn(harvest->warnings, "windows-outside-trace",
+			"Left out %zu of the %u listed windows, which lie outside the trace.",
+			reading->ranges->len - met_count, reading->ranges->len);
+	}
+}
+
+static size_t count_of(const cp_harvest *harvest, const char *name)
+{
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(harvest->events, name));
+}
+
+static int compare_by_count(const void *left_name, const void *right_name, void *harvest)
+{
+	const char *left = *(const char *const *)left_name;
+	const char *right = *(const char *const *)right_name;
+
+	if (count_of(harvest, left) != count_of(harvest, right)) {
+		return count_of(harvest, left) > count_of(harvest, right) ? -1 : 1;
+	}
+	return strcmp(left, right);
+}
+
+/* The declared events, commonest first, then NULL. */
+static const char **list_events(const cp_harvest *harvest)
+{
+	guint count;
+	const char **names = (const char **)g_hash_table_get_keys_as_array(harvest->events, &count);
+
+	g_qsort_with_data(names, (int)count, sizeof(*names), compare_by_count, (void *)harvest);
+	return names;
+}
+
+static gboolean check_event(cp_harvest *harvest, const char *flag, const char *pattern,
+			    GError **error)
+{
+	g_autofree const char **names = list_events(harvest);
+
+	for (const char **name = names; *name; name++) {
+		if (!g_pattern_match_simple(pattern, *name)) {
+			continue;
+		}
+		if (count_of(harvest, *name) == 0) {
+			cp_warn(harvest->warnings, "event-never-fired",
+				"%s, named by --%s, never occurs in the trace.", pattern, flag);
+		}
+		return TRUE;
+	}
+	return !names[0] ||
+	       cp_fail_input(
+		       error,
+		       "--%s names the event \"%s\", which the trace does not have. Did you mean "
+		       "\"%s\"? If not, record it with `lttng enable-event` or `perf record -e`.",
+		       flag, pattern, cp_nearest_name(pattern, names));
+}
+
+static gboolean check_selectors(cp_harvest *harvest, const char *flag, const GArray *selectors,
+				GError **error)
+{
+	for (size_t index = 0; index < selectors->len; index++) {
+		if (!check_event(harvest, flag, g_array_index(selectors, cp_selector, index).event,
+				 error)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static gboolean check_events(cp_harvest *harvest, const cp_reading *reading, GError **error)
+{
+	for (const char *const *pattern = reading->events; *pattern; pattern++) {
+		if (!check_event(harvest, "events", *pattern, error)) {
+			return FALSE;
+		}
+	}
+	if (reading->begin_event &&
+	    (!check_event(harvest, "begin-event", reading->begin_event, error) ||
+	     !check_event(harvest, "end-event", reading->end_event, error))) {
+		return FALSE;
+	}
+	return check_selectors(harvest, "sum", reading->sums, error) &&
+	       check_selectors(harvest, "split", reading->splits, error) &&
+	       check_selectors(harvest, "percentile", reading->percentiles, error);
+}
+
+/* "12 events, mostly a, b, c and 4 more", or NULL if there were none. */
+static char *describe_events(const cp_harvest *harvest)
+{
+	g_autofree const char **names = list_events(harvest);
+	g_autofree char *list = NULL;
+	size_t total = 0;
+	size_t count = 0;
+
+	for (; names[count] && count_of(harvest, names[count]) > 0; count++) {
+		total += count_of(harvest, names[count]);
+	}
+	names[count] = NULL;
+	list = cp_join_some(names, NAMES_SHOWN);
+	return total > 0 ? g_strdup_printf("%zu event%s (%s)", total, cp_plural(total), list)
+			 : NULL;
+}
+
+static const char *explain_no_windows(const cp_harvest *harvest, const cp_reading *reading)
+{
+	if (cp_warnings_have(harvest->warnings, "partial-trace") ||
+	    cp_warnings_have(harvest->warnings, "interrupted")) {
+		return "no window ended in the part that was read.";
+	}
+	if (harvest->tallies[CP_TALLY_LEFT_OUT] > 0 || reading->from.ns != CP_NO_TIME ||
+	    reading->to.ns != CP_NO_TIME || reading->warm_up_ns > 0) {
+		return "no window is left after --warm-up, --from and --to. Widen them.";
+	}
+	if (reading->slice_ns > 0) {
+		return "it is shorter than one slice. Use a shorter --slice, or --per-trace.";
+	}
+	if (reading->ranges) {
+		return "none of the listed windows overlaps it. Times count from the epoch, as "
+		       "`babeltrace2 --clock-seconds` prints them.";
+	}
+	if (harvest->tallies[CP_TALLY_BEGUN] > 0 && reading->begin_event) {
+		return "no window that began has ended. If the end comes from another thread, name "
+		       "a field that both events have with --match-by.";
+	}
+	if (harvest->tallies[CP_TALLY_BEGUN] > 0) {
+		return "no window that began has ended. End each with a marker of the same id.";
+	}
+	if (reading->begin_event) {
+		return "the begin event is not among those that count. Check --begin-event and the "
+		       "filters.";
+	}
+	return "no markers begin a window. Say what a window is with --per-trace, --slice 100ms, "
+	       "--begin-event and --end-event, or --windows FILE.csv; or let `causalperf record` "
+	       "run and mark an experiment.";
+}
+
+gboolean cp_diagnose(cp_harvest *harvest, const cp_reading *reading, gboolean needs_windows,
+		     GError **error)
+{
+	const char *stray = cp_config_lookup(harvest->notes, "stray-input");
+	g_autofree char *events = NULL;
+
+	if (harvest->tallies[CP_TALLY_TIMELINES] == 0) {
+		return TRUE;
+	}
+	warn_of_tallies(harvest, reading);
+	if (!check_events(harvest, reading, error)) {
+		return FALSE;
+	}
+	if (stray && cp_table_row_count(harvest->table) > 0) {
+		return cp_fail_input(
+			error,
+			"%s has no markers, and does not overlap in time any input that has, "
+			"so none of its events would count. Check that they were recorded "
+			"together and on one clock, or leave it out.",
+			stray);
+	}
+	if (!needs_windows || cp_table_row_count(harvest->table) > 0) {
+		return TRUE;
+	}
+	events = describe_events(harvest);
+	if (!events) {
+		return cp_fail_input(error,
+				     "The trace holds no events. Check that the session was "
+				     "started, with events enabled, before the program ran.");
+	}
+	return cp_fail_input(error, "The trace holds %s, but %s", events,
+			     explain_no_windows(harvest, reading));
+}

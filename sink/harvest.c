@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/harvest.h"
+
+#include "analysis/core/error.h"
+
+/* Rows, columns, warnings, tallies, events, notes, and the error's code and message. */
+#define PACKED_TYPE "(ta(ayv)a(ayay)ata(ayt)a(ayay)iay)"
+
+cp_harvest *cp_harvest_new(void)
+{
+	cp_harvest *harvest = g_new0(cp_harvest, 1);
+
+	harvest->table = cp_table_new();
+	harvest->warnings = cp_warnings_new();
+	harvest->events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	harvest->notes = cp_config_new();
+	return harvest;
+}
+
+void cp_harvest_free(cp_harvest *harvest)
+{
+	if (!harvest) {
+		return;
+	}
+	cp_table_free(harvest->table);
+	cp_warnings_free(harvest->warnings);
+	g_hash_table_unref(harvest->events);
+	cp_config_free(harvest->notes);
+	g_clear_error(&harvest->error);
+	g_free(harvest);
+}
+
+GError **cp_harvest_failure(cp_harvest *harvest)
+{
+	return harvest->error ? NULL : &harvest->error;
+}
+
+void cp_harvest_count_event(cp_harvest *harvest, const char *name, size_t count)
+{
+	count += GPOINTER_TO_SIZE(g_hash_table_lookup(harvest->events, name));
+	g_hash_table_insert(harvest->events, g_strdup(name), GSIZE_TO_POINTER(count));
+}
+
+void cp_harvest_add(cp_harvest *harvest, const cp_harvest *other)
+{
+	GHashTableIter events;
+	void *name;
+	void *count;
+
+	cp_table_append(harvest->table, other->table);
+	cp_warnings_add_all(harvest->warnings, other->warnings);
+	for (size_t tally = 0; tally < CP_TALLY_COUNT; tally++) {
+		harvest->tallies[tally] += other->tallies[tally];
+	}
+	g_hash_table_iter_init(&events, other->events);
+	while (g_hash_table_iter_next(&events, &name, &count)) {
+		cp_harvest_count_event(harvest, name, GPOINTER_TO_SIZE(count));
+	}
+	for (size_t index = 0; index < cp_config_count(other->notes); index++) {
+		cp_config_set(harvest->notes, cp_config_name(other->notes, index),
+			      cp_config_value(other->notes, index));
+	}
+	if (other->error && !harvest->error) {
+		harvest->error = g_error_copy(other->error);
+	}
+}
+
+/* Text is packed as bytes, since a trace's need not be UTF-8. */
+static GVariant *pack_cells(const cp_column *column, size_t row_count)
+{
+	GVariantBuilder cells;
+
+	if (cp_column_get_type(column) == CP_COLUMN_NUMBERS) {
+		return g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, cp_column_numbers(column),
+						 row_count, sizeof(double));
+	}
+	g_variant_builder_init(&cells, G_VARIANT_TYPE("a(bay)"));
+	for (size_t row = 0; row < row_count; row++) {
+		const char *text = cp_column_text(column, row);
+
+		g_variant_builder_add(&cells, "(b^ay)", text != NULL, text ? text : "");
+	}
+	return g_variant_builder_end(&cells);
+}
+
+GBytes *cp_harvest_pack(const cp_harvest *harvest)
+{
+	const size_t row_count = cp_table_row_count(harvest->table);
+	g_autoptr(GVariantBuilder) columns = g_variant_builder_new(G_VARIANT_TYPE("a(ayv)"));
+	g_autoptr(GVariantBuilder) warnings = g_variant_builder_new(G_VARIANT_TYPE("a(ayay)"));
+	g_autoptr(GVariantBuilder) events = g_variant_builder_new(G_VARIANT_TYPE("a(ayt)"));
+	g_autoptr(GVariantBuilder) notes = g_variant_builder_new(G_VARIANT_TYPE("a(ayay)"));
+	g_autoptr(GVariant) packed = NULL;
+	GHashTableIter cursor;
+	void *name;
+	void *count;
+
+	for (size_t index = 0; index < cp_table_column_count(harvest->table); index++) {
+		const cp_column *column = cp_table_column(harvest->table, index);
+
+		g_variant_builder_add(columns, "(^ayv)", cp_column_header(column),
+				      pack_cells(column, row_count));
+	}
+	for (size_t index = 0; index < cp_warnings_count(harvest->warnings); index++) {
+		g_variant_builder_add(warnings, "(^ay^ay)",
+				      cp_warnings_code(harvest->warnings, index),
+				      cp_warnings_message(harvest->warnings, index));
+	}
+	g_hash_table_iter_init(&cursor, harvest->events);
+	while (g_hash_table_iter_next(&cursor, &name, &count)) {
+		g_variant_builder_add(events, "(^ayt)", name, (guint64)GPOINTER_TO_SIZE(count));
+	}
+	for (size_t index = 0; index < cp_config_count(harvest->notes); index++) {
+		g_variant_builder_add(notes, "(^ay^ay)", cp_config_name(harvest->notes, index),
+				      cp_config_value(harvest->notes, index));
+	}
+	packed = g_variant_ref_sink(g_variant_new(
+		"(ta(ayv)a(ayay)@ata(ayt)a(ayay)i^ay)", (guint64)row_count, columns, warnings,
+		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, harvest->tallies, CP_TALLY_COUNT,
+					  sizeof(uint64_t)),
+		events, notes, harvest->error ? harvest->error->code : 0,
+		harvest->error ? harvest->error->message : ""));
+	return g_variant_get_data_as_bytes(packed);
+}
+
+static void unpack_column(cp_table *table, const char *header, GVariant *cells)
+{
+	const gboolean is_text = !g_variant_is_of_type(cells, G_VARIANT_TYPE("ad"));
+	cp_column *column =
+		cp_table_ensure_column(table, header, is_text ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
+	size_t count = g_variant_n_children(cells);
+	const double *numbers =
+		is_text ? NULL : g_variant_get_fixed_array(cells, &count, sizeof(double));
+
+	for (size_t row = 0; row < count; row++) {
+		g_autofree char *text = NULL;
+		gboolean is_present;
+
+		if (is_text) {
+			g_variant_get_child(cells, row, "(b^ay)", &is_present, &text);
+			cp_column_set_text(column, row, is_present ? text : NULL);
+		} else {
+			cp_column_set_number(column, row, numbers[row]);
+		}
+	}
+}
+
+cp_harvest *cp_harvest_unpack(GBytes *bytes)
+{
+	g_autoptr(GVariant) packed = g_variant_ref_sink(
+		g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, TRUE));
+	g_autoptr(GVariantIter) columns = NULL;
+	g_autoptr(GVariantIter) warnings = NULL;
+	g_autoptr(GVariantIter) tallies = NULL;
+	g_autoptr(GVariantIter) events = NULL;
+	g_autoptr(GVariantIter) notes = NULL;
+	g_autofree char *failure = NULL;
+	cp_harvest *harvest = cp_harvest_new();
+	GVariant *cells;
+	char *name;
+	char *text;
+	guint64 count;
+	int code;
+
+	g_variant_get(packed, "(ta(ayv)a(ayay)ata(ayt)a(ayay)i^ay)", &count, &columns, &warnings,
+		      &tallies, &events, &notes, &code, &failure);
+	while (cp_table_row_count(harvest->table) < count) {
+		cp_table_add_row(harvest->table);
+	}
+	while (g_variant_iter_loop(columns, "(^ayv)", &name, &cells)) {
+		unpack_column(harvest->table, name, cells);
+	}
+	while (g_variant_iter_loop(warnings, "(^ay^ay)", &name, &text)) {
+		cp_warn(harvest->warnings, name, "%s", text);
+	}
+	for (size_t tally = 0; g_variant_iter_next(tallies, "t", &count); tally++) {
+		harvest->tallies[tally] = count;
+	}
+	while (g_variant_iter_loop(events, "(^ayt)", &name, &count)) {
+		cp_harvest_count_event(harvest, name, count);
+	}
+	while (g_variant_iter_loop(notes, "(^ay^ay)", &name, &text)) {
+		cp_config_set(harvest->notes, name, text);
+	}
+	if (code != 0) {
+		harvest->error = g_error_new_literal(CP_ERROR, code, failure);
+	}
+	return harvest;
+}

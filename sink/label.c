@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/label.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+
+#define MAX_FILE_BYTES (1 << 20)
+/* A label may be on the session's folder, or on one of the two above it. */
+#define MAX_DEPTH 3
+
+/* What tracers add to a name: an extension, or LTTng's date and time. */
+#define NAME_SUFFIX "(\\.perf)?\\.(data|dat)$|-[0-9]{8}-[0-9]{6}$"
+#define LTTNG_FOLDERS "(/archives/[^/]+)?/(kernel|ust(/uid/[^/]+/[^/]+|/pid/[^/]+)?)$"
+
+static char *without(const char *pattern, const char *text)
+{
+	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_literal(regex, text, -1, 0, "", 0, NULL);
+}
+
+static gboolean name_has_pairs(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return strchr(name, '=') != NULL;
+}
+
+static void read_name(cp_config *config, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+	g_autofree char *stem = without(NAME_SUFFIX, name);
+	g_auto(GStrv) pieces = g_strsplit(stem, ",", -1);
+
+	for (char **piece = pieces; *piece; piece++) {
+		char *equals = strchr(*piece, '=');
+
+		/* `run` only tells the repeats of one configuration apart. */
+		if (equals && equals != *piece && !g_str_has_prefix(*piece, "run=")) {
+			*equals = '\0';
+			cp_config_set(config, *piece, equals + 1);
+		}
+	}
+}
+
+static char *find_file(const char *folder)
+{
+	static const char *const names[] = {CP_LABEL_FILE, "." CP_LABEL_FILE};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
+		g_autofree char *path = g_build_filename(folder, names[index], NULL);
+
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+			return g_steal_pointer(&path);
+		}
+	}
+	return NULL;
+}
+
+static gboolean read_file(cp_config *config, const char *path, GError **error)
+{
+	g_autofree char *text = NULL;
+	g_autofree char *words = NULL;
+	g_autoptr(cp_config) pairs = NULL;
+	g_autoptr(GError) cause = NULL;
+	GStatBuf status;
+	size_t length;
+
+	if (g_stat(path, &status) == 0 && status.st_size > MAX_FILE_BYTES) {
+		return cp_fail_input(error,
+				     "%s is larger than 1 MiB. It should hold a few lines "
+				     "of name=value.",
+				     path);
+	}
+	if (!g_file_get_contents(path, &text, &length, &cause)) {
+		return cp_fail_input(error, "%s. Check its permissions.", cause->message);
+	}
+	if (!g_utf8_validate(text, (gssize)length, NULL)) {
+		return cp_fail_input(error, "%s is not UTF-8 text. Save it as UTF-8.", path);
+	}
+	/* A byte order mark, and comments. */
+	words = without("(?m)^(\xEF\xBB\xBF)?([ \t]*#.*$)?", text);
+	pairs = cp_config_parse(g_strdelimit(words, "\r", '\n'), &cause);
+	if (!pairs) {
+		return cp_fail_input(error, "Cannot read %s. %s", path, cause->message);
+	}
+	for (size_t index = 0; index < cp_config_count(pairs); index++) {
+		cp_config_set(config, cp_config_name(pairs, index), cp_config_value(pairs, index));
+	}
+	return TRUE;
+}
+
+cp_config *cp_label_read(const char *path, GError **error)
+{
+	g_autoptr(cp_config) config = cp_config_new();
+	g_autofree char *whole = g_canonicalize_filename(path, NULL);
+	const gboolean is_in_folder =
+		g_file_test(whole, G_FILE_TEST_IS_REGULAR) && !name_has_pairs(whole);
+	g_autofree char *top = is_in_folder ? g_path_get_dirname(whole) : g_strdup(whole);
+	g_autofree char *file = find_file(top);
+
+	read_name(config, top);
+	if (file && !read_file(config, file, error)) {
+		return NULL;
+	}
+	return g_steal_pointer(&config);
+}
+
+char *cp_label_find_top(const char *trace_path)
+{
+	char *top = without(LTTNG_FOLDERS, trace_path);
+	g_autofree char *candidate = g_strdup(top);
+
+	for (size_t depth = 0; depth < MAX_DEPTH; depth++) {
+		g_autofree char *file = find_file(candidate);
+		char *slash = strrchr(candidate, '/');
+
+		if (file || name_has_pairs(candidate)) {
+			g_free(top);
+			return g_steal_pointer(&candidate);
+		}
+		if (!slash || slash == candidate) {
+			break;
+		}
+		*slash = '\0';
+	}
+	return top;
+}

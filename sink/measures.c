@@ -1,0 +1,393 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/measures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "sink/pairs.h"
+
+/* Further values of a field share one column. */
+#define MAX_SPLIT_VALUES 2000
+
+/* The columns of an event, or of one value of the field that splits it. */
+typedef struct {
+	size_t count;
+	size_t time;
+} column_pair;
+
+typedef struct {
+	const char *field;
+	/* A column for a sum; a position in the reading's list for a percentile. */
+	size_t target;
+} field_use;
+
+/* What to do with each event of a class. */
+typedef struct {
+	gboolean is_ignored;
+	column_pair columns;
+	cp_pair_side side;
+	size_t pair_kind;
+	/* Both of field_use. */
+	GArray *sums;
+	GArray *percentiles;
+	const char *split_field;
+	/* From a value to its column_pair. */
+	GHashTable *split_columns;
+} recipe;
+
+struct cp_measures {
+	const cp_reading *reading;
+	cp_roster *roster;
+	cp_accounts *accounts;
+	cp_harvest *harvest;
+	/* By event class. */
+	GPtrArray *recipes;
+	cp_pairs *pairs;
+	GHashTable *kind_of_stem;
+	gboolean has_filters;
+};
+
+static void free_recipe(void *data)
+{
+	recipe *entry = data;
+
+	if (entry) {
+		g_array_unref(entry->sums);
+		g_array_unref(entry->percentiles);
+		g_clear_pointer(&entry->split_columns, g_hash_table_unref);
+		g_free(entry);
+	}
+}
+
+cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_harvest *harvest)
+{
+	cp_measures *measures = g_new0(cp_measures, 1);
+
+	measures->reading = reading;
+	measures->roster = roster;
+	measures->accounts = cp_roster_accounts(roster);
+	measures->harvest = harvest;
+	measures->recipes = g_ptr_array_new_with_free_func(free_recipe);
+	measures->pairs = cp_pairs_new();
+	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	measures->has_filters = reading->cpus->len > 0 || reading->processes[0];
+	return measures;
+}
+
+void cp_measures_free(cp_measures *measures)
+{
+	g_ptr_array_unref(measures->recipes);
+	cp_pairs_free(measures->pairs);
+	g_hash_table_unref(measures->kind_of_stem);
+	g_free(measures);
+}
+
+void cp_fail_missing_field(GError **error, const cp_event *event, const char *field)
+{
+	const cp_field *payload = cp_event_payload(event);
+	g_autofree const char **names = g_new0(const char *, cp_field_length(payload) + 1);
+	g_autofree char *list = NULL;
+
+	for (size_t index = 0; index < cp_field_length(payload); index++) {
+		names[index] = cp_field_member_name(payload, index);
+	}
+	list = names[0] ? cp_join_some(names, 20) : g_strdup("none");
+	cp_fail_input(error,
+		      "The event %s in %s has no field \"%s\". Its fields are: %s. A context is "
+		      "recorded with `lttng add-context`.",
+		      event->class->name, event->class->trace->input_path, field, list);
+}
+
+static gboolean matches_any(const char *const *patterns, const char *name)
+{
+	for (; *patterns; patterns++) {
+		if (g_pattern_match_simple(*patterns, name)) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/* A pattern passes over the events that lack the field; a plain name must have it. */
+static gboolean selects(cp_measures *measures, const cp_selector *selector, const cp_event *event,
+			gboolean needs_number)
+{
+	const char *name = event->class->name;
+	const cp_field *field = selector->field ? cp_event_field(event, selector->field) : NULL;
+	g_autofree char *text = cp_field_to_text(field);
+
+	if (!g_pattern_match_simple(selector->event, name)) {
+		return FALSE;
+	}
+	if (!selector->field || (text && !(needs_number && cp_field_string(field)))) {
+		return TRUE;
+	}
+	if (g_str_equal(selector->event, name) && field) {
+		cp_fail_input(cp_harvest_failure(measures->harvest),
+			      "The field \"%s\" of %s is not a number. Choose another field.",
+			      selector->field, name);
+	} else if (g_str_equal(selector->event, name)) {
+		cp_fail_missing_field(cp_harvest_failure(measures->harvest), event,
+				      selector->field);
+	}
+	return FALSE;
+}
+
+static size_t column_for(cp_measures *measures, const char *prefix, const char *name)
+{
+	g_autofree char *header = g_strconcat(prefix, name, NULL);
+
+	return cp_roster_column(measures->roster, header);
+}
+
+static column_pair columns_for(cp_measures *measures, const recipe *entry, const char *name)
+{
+	return (column_pair){
+		.count = column_for(measures, "count.", name),
+		.time = entry->side == CP_PAIR_ENTRY ? column_for(measures, "time.", name) : 0,
+	};
+}
+
+static void choose_fields(cp_measures *measures, recipe *entry, const cp_event *event)
+{
+	const cp_reading *reading = measures->reading;
+
+	for (size_t index = 0; index < reading->sums->len; index++) {
+		const cp_selector *sum = &g_array_index(reading->sums, cp_selector, index);
+
+		if (selects(measures, sum, event, TRUE)) {
+			g_autofree char *name =
+				g_strjoin(".", event->class->name, sum->field, NULL);
+			const field_use use = {sum->field, column_for(measures, "sum.", name)};
+			gboolean is_repeat = FALSE;
+
+			for (size_t other = 0; other < entry->sums->len; other++) {
+				is_repeat |= g_array_index(entry->sums, field_use, other).target ==
+					     use.target;
+			}
+			g_array_append_vals(entry->sums, &use, !is_repeat);
+		}
+	}
+	for (size_t index = 0; index < reading->percentiles->len; index++) {
+		const cp_selector *wanted =
+			&g_array_index(reading->percentiles, cp_selector, index);
+		const field_use use = {wanted->field, index};
+
+		if (selects(measures, wanted, event, TRUE)) {
+			g_array_append_val(entry->percentiles, use);
+		}
+	}
+	for (size_t index = 0; index < reading->splits->len && !entry->split_field; index++) {
+		const cp_selector *split = &g_array_index(reading->splits, cp_selector, index);
+
+		if (selects(measures, split, event, FALSE)) {
+			entry->split_field = split->field;
+			entry->split_columns =
+				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+		}
+	}
+}
+
+static size_t kind_of(cp_measures *measures, const char *stem)
+{
+	void *kind = GSIZE_TO_POINTER(g_hash_table_size(measures->kind_of_stem));
+
+	if (!g_hash_table_lookup_extended(measures->kind_of_stem, stem, NULL, &kind)) {
+		g_hash_table_insert(measures->kind_of_stem, g_strdup(stem), kind);
+	}
+	return GPOINTER_TO_SIZE(kind);
+}
+
+static recipe *make_recipe(cp_measures *measures, const cp_event *event)
+{
+	const cp_reading *reading = measures->reading;
+	const char *name = event->class->name;
+	recipe *entry = g_new0(recipe, 1);
+	g_autofree char *stem = NULL;
+
+	entry->sums = g_array_new(FALSE, FALSE, sizeof(field_use));
+	entry->percentiles = g_array_new(FALSE, FALSE, sizeof(field_use));
+	entry->is_ignored = g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
+			    (reading->events[0] && !matches_any(reading->events, name)) ||
+			    matches_any(reading->excluded_events, name);
+	/* The windows' own events are paired as --match-by says, not by thread. */
+	if (event->time_ns != CP_NO_TIME &&
+	    !(reading->begin_event && g_pattern_match_simple(reading->begin_event, name))) {
+		entry->side = cp_pair_side_of(name, &stem);
+	}
+	if (stem) {
+		entry->pair_kind = kind_of(measures, stem);
+	}
+	if (!entry->is_ignored) {
+		entry->columns = columns_for(measures, entry, name);
+		choose_fields(measures, entry, event);
+	}
+	return entry;
+}
+
+static const recipe *recipe_for(cp_measures *measures, const cp_event *event)
+{
+	const size_t index = event->class->index;
+
+	if (G_UNLIKELY(index >= measures->recipes->len)) {
+		g_ptr_array_set_size(measures->recipes, (int)index + 1);
+	}
+	if (G_UNLIKELY(!measures->recipes->pdata[index])) {
+		measures->recipes->pdata[index] = make_recipe(measures, event);
+	}
+	return measures->recipes->pdata[index];
+}
+
+static column_pair split_columns(cp_measures *measures, const recipe *entry, const cp_event *event)
+{
+	g_autofree char *text = cp_field_to_text(cp_event_field(event, entry->split_field));
+	const char *value = text ? text : "";
+	const column_pair *known = g_hash_table_lookup(entry->split_columns, value);
+	g_autofree char *name = NULL;
+	column_pair columns;
+
+	if (!known && g_hash_table_size(entry->split_columns) >= MAX_SPLIT_VALUES) {
+		value = "(other)";
+		known = g_hash_table_lookup(entry->split_columns, value);
+		if (!known) {
+			cp_warn(measures->harvest->warnings, "split-too-wide",
+				"%s.%s has more than %d values; the later ones count as (other).",
+				event->class->name, entry->split_field, MAX_SPLIT_VALUES);
+		}
+	}
+	if (known) {
+		return *known;
+	}
+	name = g_strdup_printf("%s[%s=%s]", event->class->name, entry->split_field, value);
+	columns = columns_for(measures, entry, name);
+	g_hash_table_insert(entry->split_columns, g_strdup(value),
+			    g_memdup2(&columns, sizeof(columns)));
+	return columns;
+}
+
+static gboolean is_of_processes(cp_measures *measures, const cp_event *event)
+{
+	const char *comm = cp_event_comm(event);
+	const int64_t pid = cp_event_pid(event);
+	gboolean is_decided = TRUE;
+
+	for (const char *const *process = measures->reading->processes; *process; process++) {
+		char *end = NULL;
+		const int64_t number = g_ascii_strtoll(*process, &end, 10);
+		const gboolean is_name = *end != '\0';
+
+		if (is_name ? comm && g_pattern_match_simple(*process, comm)
+			    : number == pid || number == cp_event_tid(event)) {
+			return TRUE;
+		}
+		is_decided &= is_name ? comm != NULL : pid != CP_UNKNOWN;
+	}
+	measures->harvest->tallies[CP_TALLY_OWNERLESS_EVENTS] += !is_decided;
+	return FALSE;
+}
+
+static gboolean is_on_cpus(cp_measures *measures, const cp_event *event)
+{
+	const GArray *cpus = measures->reading->cpus;
+	const int64_t cpu = cp_event_cpu(event);
+
+	measures->harvest->tallies[CP_TALLY_OWNERLESS_EVENTS] += cpu == CP_UNKNOWN;
+	for (size_t index = 0; index < cpus->len; index++) {
+		if (g_array_index(cpus, int64_t, index) == cpu) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+gboolean cp_measures_admit(cp_measures *measures, const cp_event *event)
+{
+	return !measures->has_filters ||
+	       ((measures->reading->cpus->len == 0 || is_on_cpus(measures, event)) &&
+		(!measures->reading->processes[0] || is_of_processes(measures, event)));
+}
+
+static void measure_fields(cp_measures *measures, const recipe *entry, const cp_event *event)
+{
+	for (size_t index = 0; index < entry->sums->len; index++) {
+		const field_use *use = &g_array_index(entry->sums, field_use, index);
+
+		cp_accounts_add(measures->accounts, use->target,
+				cp_field_number(cp_event_field(event, use->field)));
+	}
+	for (size_t index = 0; index < entry->percentiles->len; index++) {
+		const field_use *use = &g_array_index(entry->percentiles, field_use, index);
+
+		if (use->field) {
+			cp_accounts_sample(measures->accounts, use->target,
+					   cp_field_number(cp_event_field(event, use->field)),
+					   event->time_ns);
+		}
+	}
+}
+
+static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end_ns)
+{
+	const GArray *percentiles = ((const recipe *)pair->tag)->percentiles;
+	const int64_t duration_ns = end_ns - pair->begin_ns;
+
+	cp_accounts_add_since(measures->accounts, pair->column,
+			      (double)(duration_ns - pair->nested_ns), pair->begin_ns);
+	for (size_t index = 0; index < percentiles->len; index++) {
+		const field_use *use = &g_array_index(percentiles, field_use, index);
+
+		if (!use->field) {
+			cp_accounts_sample(measures->accounts, use->target, (double)duration_ns,
+					   pair->begin_ns);
+		}
+	}
+}
+
+void cp_measures_event(cp_measures *measures, const cp_event *event)
+{
+	const recipe *entry = recipe_for(measures, event);
+	const gboolean is_held = cp_accounts_select(measures->accounts, event);
+	column_pair columns = entry->columns;
+	cp_pair pair;
+
+	/* An exit ends its pair even if it is not counted itself. */
+	if (entry->side == CP_PAIR_EXIT &&
+	    cp_pairs_leave(measures->pairs, event, entry->pair_kind, &pair) && is_held) {
+		measure_pair(measures, &pair, event->time_ns);
+	}
+	if (!is_held || entry->is_ignored || !cp_measures_admit(measures, event)) {
+		return;
+	}
+	if (entry->split_field) {
+		columns = split_columns(measures, entry, event);
+	}
+	cp_accounts_add(measures->accounts, columns.count, 1);
+	measure_fields(measures, entry, event);
+	if (entry->side == CP_PAIR_ENTRY) {
+		cp_pairs_enter(measures->pairs, event, entry->pair_kind, columns.time, entry);
+	}
+}
+
+void cp_measures_interval(cp_measures *measures, const cp_event *event, const char *begin_name,
+			  int64_t begin_ns)
+{
+	const GArray *percentiles = measures->reading->percentiles;
+	double duration_ns;
+
+	if (begin_ns == CP_NO_TIME || event->time_ns == CP_NO_TIME ||
+	    !cp_accounts_select(measures->accounts, event)) {
+		return;
+	}
+	duration_ns = (double)(event->time_ns - begin_ns);
+	cp_accounts_add_since(measures->accounts, column_for(measures, "time.", begin_name),
+			      duration_ns, begin_ns);
+	for (size_t index = 0; index < percentiles->len; index++) {
+		const cp_selector *wanted = &g_array_index(percentiles, cp_selector, index);
+
+		if (!wanted->field && g_str_equal(wanted->event, begin_name)) {
+			cp_accounts_sample(measures->accounts, index, duration_ns, begin_ns);
+		}
+	}
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/roster.h"
+
+/* Turns events into counts, sums, times and percentiles in the windows that hold them. */
+typedef struct cp_measures cp_measures;
+
+cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_harvest *harvest);
+void cp_measures_free(cp_measures *measures);
+
+/* Whether an event is of the processes and CPUs that were asked for. */
+gboolean cp_measures_admit(cp_measures *measures, const cp_event *event);
+
+void cp_measures_event(cp_measures *measures, const cp_event *event);
+
+/* Counts the time from a begin event, at `begin_ns`, to this end event, as that of a pair. */
+void cp_measures_interval(cp_measures *measures, const cp_event *event, const char *begin_name,
+			  int64_t begin_ns);
+
+/* Fails with a message that lists the fields which the event has instead. */
+void cp_fail_missing_field(GError **error, const cp_event *event, const char *field);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/window.h"
+
+/* A field of the events whose names match a pattern, as in `--sum EVENT.FIELD`. */
+typedef struct {
+	char *event;
+	/* NULL stands for the time from the event to its exit. */
+	char *field;
+	/* For a percentile: which one, from 0 to 100, and the header of its column. */
+	double percent;
+	char *header;
+} cp_selector;
+
+/* A time on the trace's clock (or CP_NO_TIME), or a time after the trace's first event. */
+typedef struct {
+	int64_t ns;
+	gboolean is_offset;
+} cp_moment;
+
+/* A row of a file of windows. */
+typedef struct {
+	cp_moment begin;
+	cp_moment end;
+	/* As cp_roster_describe() takes it. */
+	cp_config *description;
+} cp_time_range;
+
+/* How traces become windows, and what is measured in them. Lists of text are borrowed. */
+typedef struct {
+	gboolean per_trace;
+	int64_t slice_ns;
+	const char *begin_event;
+	const char *end_event;
+	const char *match_by;
+	const char *const *captures;
+	/* Of cp_time_range, or NULL. */
+	GArray *ranges;
+	cp_scope scope;
+
+	const char *const *events;
+	const char *const *excluded_events;
+	const char *const *processes;
+	/* Of int64_t. Empty for all. */
+	GArray *cpus;
+	cp_moment from;
+	cp_moment to;
+	int64_t warm_up_ns;
+	uint64_t warm_up_windows;
+
+	/* Each of cp_selector. */
+	GArray *sums;
+	GArray *splits;
+	GArray *percentiles;
+	/* "second", a column's name, or NULL. */
+	const char *rate;
+
+	gboolean partial;
+	/* Whether rows say which input they came from. */
+	gboolean names_traces;
+} cp_reading;
+
+/* Whether whole inputs or slices are the rows, whatever other windows there are. */
+static inline gboolean cp_reading_is_sliced(const cp_reading *reading)
+{
+	return reading->per_trace || reading->slice_ns > 0;
+}
+
+/* Saturates, so that a far time stays in the future. */
+static inline int64_t cp_time_after(int64_t time_ns, int64_t duration_ns)
+{
+	int64_t sum;
+
+	return __builtin_add_overflow(time_ns, duration_ns, &sum) ? INT64_MAX : sum;
+}
+
+static inline int64_t cp_moment_resolve(cp_moment moment, int64_t first_ns)
+{
+	return moment.is_offset ? cp_time_after(first_ns, moment.ns) : moment.ns;
+}
