@@ -1,9 +1,20 @@
 # Causal graphs, identification and single what-if queries.
 
-jobs += graph
+jobs += graph effect
 commands += identify
 
 libcore_la_SOURCES += \
+	analysis/effect/cohort.c analysis/effect/cohort.h \
+	analysis/effect/confounders.c \
+	analysis/effect/dose.c \
+	analysis/effect/effect.c analysis/effect/effect.h \
+	analysis/effect/estimators.h \
+	analysis/effect/levels.c \
+	analysis/effect/means.c analysis/effect/means.h \
+	analysis/effect/outcome.c analysis/effect/outcome.h \
+	analysis/effect/plan.c analysis/effect/plan.h \
+	analysis/effect/propensity.c analysis/effect/propensity.h \
+	analysis/effect/support.c analysis/effect/support.h \
 	analysis/graph/encode.c analysis/graph/encode.h \
 	analysis/graph/entropic.c analysis/graph/entropic.h \
 	analysis/graph/equivalence.c \
@@ -25,8 +36,10 @@ libcore_la_SOURCES += \
 	analysis/identify/formula.c analysis/identify/formula.h \
 	analysis/identify/identify.c analysis/identify/identify.h \
 	plugin/diagram.c plugin/diagram.h \
+	plugin/jobs/effect.c \
 	plugin/jobs/graph.c \
 	plugin/learning.c plugin/learning.h \
+	report/effect.c report/effect.h \
 	report/graph.c report/graph.h \
 	report/identify.c report/identify.h
 

@@ -7,11 +7,14 @@
 
 #define MAX_NUMERIC_LEVELS 8
 
+gboolean cp_column_is_setting(const cp_column *column)
+{
+	return cp_column_role(column) == CP_ROLE_OPTION || cp_column_role(column) == CP_ROLE_FIXED;
+}
+
 gboolean cp_column_has_few_levels(const cp_column *column)
 {
-	const cp_role role = cp_column_role(column);
-
-	return (role == CP_ROLE_OPTION || role == CP_ROLE_FIXED) &&
+	return cp_column_get_type(column) == CP_COLUMN_TEXT &&
 	       (!cp_column_is_numeric(column) ||
 		cp_column_level_count(column) <= MAX_NUMERIC_LEVELS);
 }
@@ -110,10 +113,11 @@ size_t cp_encode_column(const cp_column *column, const size_t *rows, size_t row_
 			gboolean is_raw, double *values)
 {
 	const double *numbers = cp_column_numbers(column);
+	const gboolean is_setting = cp_column_is_setting(column);
 
 	/* Two numeric levels are one column either way, and as a quantity their edges have a sign.
 	 */
-	if (cp_column_has_few_levels(column) &&
+	if (is_setting && cp_column_has_few_levels(column) &&
 	    (!cp_column_is_numeric(column) || cp_column_level_count(column) > 2)) {
 		return encode_levels(column, rows, row_count, is_raw, values);
 	}

@@ -17,8 +17,10 @@
 size_t cp_encode_column(const cp_column *column, const size_t *rows, size_t row_count,
 			gboolean is_raw, double *values);
 
-/* Whether the values of an option or fixed variable are better seen as levels than as a quantity.
- */
+/* Whether it is an option or a fixed variable. */
+gboolean cp_column_is_setting(const cp_column *column);
+
+/* Whether its values are better seen as levels than as a quantity. */
 gboolean cp_column_has_few_levels(const cp_column *column);
 
 /*

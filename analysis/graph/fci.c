@@ -63,7 +63,7 @@ static double test_independence(inference *state, const size_t *nodes, size_t co
 		const double *last_row = state->scratch + side * (side - 1);
 
 		cp_moments_gather(moments, nodes, count, state->scratch);
-		cp_factor_small(state->scratch, side);
+		cp_small_cholesky(state->scratch, side);
 		return erfc(asinh(fabs(last_row[side - 2]) / last_row[side - 1]) *
 			    sqrt(freedom / 2));
 	}
@@ -163,9 +163,7 @@ static void find_far_candidates(const cp_pag *pag, size_t start, guint8 *candida
 
 static gboolean is_setting(const inference *state, size_t node)
 {
-	const cp_role role = cp_column_role(cp_graph_node(state->nodes, node)->column);
-
-	return role == CP_ROLE_OPTION || role == CP_ROLE_FIXED;
+	return cp_column_is_setting(cp_graph_node(state->nodes, node)->column);
 }
 
 /* As everywhere else, nothing hidden is taken to cause both a setting and what is measured. */

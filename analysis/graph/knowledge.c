@@ -62,6 +62,9 @@ GHashTable *cp_knowledge_columns(const cp_study *study, const cp_learning *learn
 	for (size_t index = 0; index < cp_study_objective_count(study); index++) {
 		g_hash_table_add(columns, (void *)cp_study_objective(study, index));
 	}
+	for (size_t index = 0; learning->spared && index < learning->spared->len; index++) {
+		g_hash_table_add(columns, learning->spared->pdata[index]);
+	}
 	for (size_t node = 0; required && node < cp_graph_node_count(required); node++) {
 		g_hash_table_add(columns, cp_table_find(cp_study_table(study),
 							cp_graph_name(required, node), NULL));

@@ -29,6 +29,8 @@ typedef struct {
 	double alpha;
 	/* Past this many nodes, the events least tied to the rest are left out; 0 is by effort. */
 	size_t max_nodes;
+	/* Columns that are never left out for that; may be NULL. */
+	const GPtrArray *spared;
 	/* How many resamples give each edge's stability; may be 0. */
 	size_t bootstrap_count;
 	/* Graph texts such as "a->b", in NULL-terminated lists or NULL. Forbidden names may be

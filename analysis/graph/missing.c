@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "analysis/core/numerics.h"
+#include "analysis/graph/encode.h"
 
 #define COMPLETE_SHARE 0.8
 #define IMPUTATION_ROUNDS 12
@@ -16,7 +17,7 @@ gboolean cp_is_mostly_missing(const cp_column *column, const size_t *rows, size_
 	const double *numbers = cp_column_numbers(column);
 	size_t missing = 0;
 
-	if (cp_column_role(column) == CP_ROLE_OPTION || cp_column_role(column) == CP_ROLE_FIXED) {
+	if (cp_column_is_setting(column)) {
 		return FALSE;
 	}
 	for (size_t row = 0; row < row_count; row++) {

@@ -81,12 +81,12 @@ double cp_moments_log_residual(const cp_moments *moments, const size_t *nodes, s
 {
 	const size_t side = cp_moments_gather(moments, nodes, count, scratch);
 
-	cp_factor_small(scratch, side);
-	return cp_factor_log_determinant(scratch, side,
-					 side - cp_moments_width(moments, nodes[count - 1]), side);
+	cp_small_cholesky(scratch, side);
+	return cp_small_log_determinant(scratch, side,
+					side - cp_moments_width(moments, nodes[count - 1]), side);
 }
 
-void cp_factor_small(double *matrix, size_t side)
+void cp_small_cholesky(double *matrix, size_t side)
 {
 	for (size_t row = 0; row < side; row++) {
 		double *lower = matrix + row * side;
@@ -105,7 +105,7 @@ void cp_factor_small(double *matrix, size_t side)
 	}
 }
 
-double cp_factor_log_determinant(const double *factor, size_t side, size_t begin, size_t end)
+double cp_small_log_determinant(const double *factor, size_t side, size_t begin, size_t end)
 {
 	double sum = 0;
 

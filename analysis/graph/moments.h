@@ -43,7 +43,7 @@ double cp_moments_log_residual(const cp_moments *moments, const size_t *nodes, s
  * Replaces the lower triangle of a small matrix by its Cholesky factor. For a few rows this is
  * several times faster than a call to LAPACK.
  */
-void cp_factor_small(double *matrix, size_t side);
+void cp_small_cholesky(double *matrix, size_t side);
 
 /* The log determinant of rows `begin` to `end` given those before, from a Cholesky factor. */
-double cp_factor_log_determinant(const double *factor, size_t side, size_t begin, size_t end);
+double cp_small_log_determinant(const double *factor, size_t side, size_t begin, size_t end);

@@ -208,7 +208,7 @@ static gboolean leap(const lagrangian *state, size_t effect, const double *ridge
 		}
 		cp_matrix_row(system, row)[row] += ridges[active[row]];
 	}
-	cp_factor_small(system->cells, count);
+	cp_small_cholesky(system->cells, count);
 	cp_cholesky_solve(system, goal);
 	for (size_t index = 0; index < count; index++) {
 		const double weight = weights[active[index]];

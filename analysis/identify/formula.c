@@ -31,9 +31,9 @@ static void free_formula(void *data)
 	g_free(formula);
 }
 
-static void free_factor(void *data)
+static void free_term(void *data)
 {
-	cp_factor *factor = data;
+	cp_term *factor = data;
 
 	g_free(factor->summed);
 	g_free(factor->mentions);
@@ -46,7 +46,7 @@ cp_algebra *cp_algebra_new(const cp_diagram *diagram)
 
 	algebra->diagram = diagram;
 	algebra->formulas = g_ptr_array_new_with_free_func(free_formula);
-	algebra->factors = g_ptr_array_new_with_free_func(free_factor);
+	algebra->factors = g_ptr_array_new_with_free_func(free_term);
 	cp_formula_one(algebra);
 	return algebra;
 }
@@ -76,9 +76,9 @@ static cp_formula *new_formula(cp_algebra *algebra)
 	return formula;
 }
 
-static cp_factor *new_factor(cp_algebra *algebra, cp_members *mentions)
+static cp_term *new_term(cp_algebra *algebra, cp_members *mentions)
 {
-	cp_factor *factor = g_new0(cp_factor, 1);
+	cp_term *factor = g_new0(cp_term, 1);
 
 	factor->mentions = mentions;
 	g_ptr_array_add(algebra->factors, factor);
@@ -94,7 +94,7 @@ const cp_formula *cp_formula_one(cp_algebra *algebra)
 const cp_formula *cp_formula_conditional(cp_algebra *algebra, size_t node, const cp_members *given)
 {
 	cp_formula *formula = new_formula(algebra);
-	cp_factor *factor = new_factor(algebra, cp_members_copy(algebra->diagram, given));
+	cp_term *factor = new_term(algebra, cp_members_copy(algebra->diagram, given));
 
 	factor->node = node;
 	factor->mentions[node] = TRUE;
@@ -136,7 +136,7 @@ const cp_formula *cp_formula_over(cp_algebra *algebra, const cp_formula *left,
 				&(cp_formula){.above = right->below, .below = right->above});
 }
 
-static const cp_factor *factor_at(const cp_formula *formula, size_t index)
+static const cp_term *factor_at(const cp_formula *formula, size_t index)
 {
 	return index < formula->above->len ? formula->above->pdata[index]
 					   : formula->below->pdata[index - formula->above->len];
@@ -157,10 +157,10 @@ cp_members *cp_formula_mentions(const cp_algebra *algebra, const cp_formula *for
 	return mentions;
 }
 
-static cp_factor *new_sum(cp_algebra *algebra, const cp_formula *body, size_t node)
+static cp_term *new_sum(cp_algebra *algebra, const cp_formula *body, size_t node)
 {
-	cp_factor *sum = new_factor(algebra, cp_formula_mentions(algebra, body));
-	const cp_factor *inner = body->above->len == 1 ? body->above->pdata[0] : NULL;
+	cp_term *sum = new_term(algebra, cp_formula_mentions(algebra, body));
+	const cp_term *inner = body->above->len == 1 ? body->above->pdata[0] : NULL;
 
 	sum->mentions[node] = FALSE;
 	sum->summed = cp_members_only(algebra->diagram, node);
@@ -188,7 +188,7 @@ const cp_formula *cp_formula_sum(cp_algebra *algebra, const cp_formula *formula,
 	outside = new_formula(algebra);
 	algebra->bytes += factor_count(formula) * sizeof(void *);
 	for (size_t index = 0; index < factor_count(formula); index++) {
-		const cp_factor *factor = factor_at(formula, index);
+		const cp_term *factor = factor_at(formula, index);
 		const cp_formula *part = factor->mentions[node] ? inside : outside;
 
 		g_ptr_array_add(index < formula->above->len ? part->above : part->below,
@@ -229,7 +229,7 @@ static void write_variables(const writer *state, const cp_members *nodes, size_t
 
 static void write_formula(const writer *state, const cp_formula *formula);
 
-static void write_factor(const writer *state, const cp_factor *factor)
+static void write_factor(const writer *state, const cp_term *factor)
 {
 	if (!factor->body) {
 		g_string_append(state->text, "P(");

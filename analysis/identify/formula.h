@@ -3,7 +3,7 @@
 
 #include "analysis/identify/diagram.h"
 
-typedef struct cp_factor cp_factor;
+typedef struct cp_term cp_term;
 
 /* A product of factors over a product of factors. It is open so that a caller can evaluate it. */
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 } cp_formula;
 
 /* Either P(node | the other nodes that it mentions), or the sum of `body` over `summed`. */
-struct cp_factor {
+struct cp_term {
 	size_t node;
 	cp_members *summed;
 	const cp_formula *body;

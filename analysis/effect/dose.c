@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The effect of changing quantities, by a partly linear model: g(Y) = theta . b(A) + h(W), where g
+ * is the logarithm or nothing, and b holds a few powers of each quantity. Theta comes from what
+ * cross-fitted models of W leave of both sides (Robinson, 1988; Chernozhukov and others, 2018).
+ */
+#include <math.h>
+
+#include "analysis/core/parallel.h"
+#include "analysis/effect/estimators.h"
+#include "analysis/effect/outcome.h"
+#include "analysis/effect/propensity.h"
+#include "analysis/graph/encode.h"
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+
+#define LEAST_UNITS 20
+#define MAX_DEGREE 3
+#define MAX_SHARE_OUTSIDE 0.3
+/* The least share of a quantity's variance that the covariates must leave unexplained. */
+#define LEAST_FREE_VARIANCE 0.01
+/* In standard deviations of that unexplained part. */
+#define FAR_CHANGE 3
+
+/* After CP_SET and CP_VERSUS, the world that was recorded. */
+#define OBSERVED CP_SIDE_COUNT
+#define WORLD_COUNT (OBSERVED + 1)
+
+typedef struct {
+	const cp_cohort *cohort;
+	const cp_plan *plan;
+	gboolean is_logarithmic;
+	size_t degree;
+	/* b(A) in each world, with a row for each power of each quantity. */
+	cp_matrix *bases[WORLD_COUNT];
+	/* What W leaves of the observed b(A), the factor of its Gram matrix, and the fit on it. */
+	cp_matrix *free_parts;
+	cp_matrix *factor;
+	double *slopes;
+	double *errors;
+} curve;
+
+static void free_curve(curve *fit)
+{
+	if (!fit) {
+		return;
+	}
+	for (size_t world = 0; world < WORLD_COUNT; world++) {
+		cp_matrix_free(fit->bases[world]);
+	}
+	cp_matrix_free(fit->free_parts);
+	cp_matrix_free(fit->factor);
+	g_free(fit->slopes);
+	g_free(fit->errors);
+	g_free(fit);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(curve, free_curve)
+
+/* A quantity in each world: a row for each. */
+static cp_matrix *find_doses(const cp_cohort *cohort, const cp_treatment *treatment)
+{
+	cp_matrix *doses = cp_matrix_new(WORLD_COUNT, cohort->row_count);
+
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		const double observed = cp_column_numbers(treatment->column)[cohort->windows[row]];
+
+		cp_matrix_row(doses, OBSERVED)[row] = observed;
+		for (int side = 0; side < CP_SIDE_COUNT; side++) {
+			cp_matrix_row(doses, side)[row] =
+				treatment->actions[side].factor * observed +
+				treatment->actions[side].value;
+		}
+	}
+	return doses;
+}
+
+/* Beyond the range that was seen, only the first power goes on. */
+static void add_powers(curve *fit, size_t quantity)
+{
+	const size_t count = fit->cohort->row_count;
+	g_autoptr(cp_matrix) doses =
+		find_doses(fit->cohort, cp_plan_treatment(fit->plan, quantity));
+	const double *observed = cp_matrix_row(doses, OBSERVED);
+	double least;
+	double greatest;
+
+	if (fit->is_logarithmic) {
+		cp_take_logarithms(doses->cells, WORLD_COUNT * count);
+	}
+	least = cp_quantile(observed, count, 0);
+	greatest = cp_quantile(observed, count, 1);
+	for (size_t world = 0; world < WORLD_COUNT; world++) {
+		for (size_t row = 0; row < count; row++) {
+			const double x = 2 * (cp_matrix_row(doses, world)[row] - least) /
+						 (greatest - least) -
+					 1;
+
+			for (size_t power = 1; power <= fit->degree; power++) {
+				cp_matrix_row(fit->bases[world],
+					      quantity * fit->degree + power - 1)[row] =
+					power == 1 ? x : pow(CLAMP(x, -1, 1), power);
+			}
+		}
+	}
+}
+
+static void subtract_prediction(const curve *fit, cp_outcome_model model, double *values)
+{
+	const cp_design *covariates = fit->cohort->covariates;
+	g_autoptr(cp_regressor) line = NULL;
+	g_autofree double *predictions = NULL;
+
+	if (model == CP_OUTCOME_LINEAR || cp_design_feature_count(covariates) == 0) {
+		line = cp_regressor_fit(CP_REGRESSOR_LINEAR, covariates, values, 0);
+		predictions = cp_regressor_predict(line, covariates);
+	} else {
+		predictions =
+			cp_regressor_cross_predict(cp_regressor_kind_for(model), covariates, values,
+						   CP_FOLD_COUNT, fit->plan->query->learning.seed);
+	}
+	for (size_t row = 0; row < fit->cohort->row_count; row++) {
+		values[row] -= predictions[row];
+	}
+}
+
+/* Each power, and after them the outcome. */
+typedef struct {
+	curve *fit;
+	cp_outcome_model model;
+} partialling;
+
+static void partial_out(size_t index, void *data)
+{
+	const partialling *work = data;
+	const cp_matrix *parts = work->fit->free_parts;
+
+	subtract_prediction(work->fit, work->model,
+			    index < parts->rows ? cp_matrix_row(parts, index) : work->fit->errors);
+}
+
+static curve *fit_curve(const cp_cohort *cohort, const cp_plan *plan, gboolean is_logarithmic,
+			size_t degree, cp_outcome_model model)
+{
+	const size_t width = plan->treatments->len * degree;
+	g_autofree double *fitted = g_new(double, cohort->row_count);
+	curve *fit = g_new(curve, 1);
+
+	*fit = (curve){
+		.cohort = cohort, .plan = plan, .is_logarithmic = is_logarithmic, .degree = degree};
+	for (size_t world = 0; world < WORLD_COUNT; world++) {
+		fit->bases[world] = cp_matrix_new(width, cohort->row_count);
+	}
+	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
+		add_powers(fit, quantity);
+	}
+	fit->free_parts = cp_matrix_copy(fit->bases[OBSERVED]);
+	fit->errors = g_memdup2(cohort->outcome, cohort->row_count * sizeof(double));
+	if (is_logarithmic) {
+		cp_take_logarithms(fit->errors, cohort->row_count);
+	}
+	cp_parallel_for(plan->query->learning.threads, width + 1, partial_out,
+			&(partialling){fit, model});
+
+	fit->factor = cp_matrix_times_transposed(fit->free_parts, fit->free_parts);
+	cp_matrix_add_to_diagonal(fit->factor, 1e-12 * cohort->row_count);
+	cp_cholesky_with_jitter(fit->factor);
+	fit->slopes = g_new(double, width);
+	cp_matrix_apply(fit->free_parts, fit->errors, fit->slopes);
+	cp_cholesky_solve(fit->factor, fit->slopes);
+	cp_matrix_apply_transposed(fit->free_parts, fit->slopes, fitted);
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		fit->errors[row] -= fitted[row];
+	}
+	return fit;
+}
+
+/* The BIC on the outcome's own scale, which for logarithms takes their Jacobian. */
+static double badness(const curve *fit)
+{
+	const size_t count = fit->cohort->row_count;
+	double per_row = log(cp_dot(fit->errors, fit->errors, count));
+
+	for (size_t row = 0; fit->is_logarithmic && row < count; row++) {
+		per_row += 2 * log(fit->cohort->outcome[row]) / count;
+	}
+	return fit->cohort->unit_count * per_row + fit->factor->rows * log(fit->cohort->unit_count);
+}
+
+/* The shape is chosen with least squares, which is quick, and then fitted with the model. */
+static curve *choose_curve(const cp_cohort *cohort, const cp_plan *plan)
+{
+	const gboolean is_positive = cp_quantile(cohort->outcome, cohort->row_count, 0) > 0;
+	g_autoptr(curve) best = fit_curve(cohort, plan, FALSE, 1, CP_OUTCOME_LINEAR);
+
+	if (plan->query->model == CP_OUTCOME_LINEAR) {
+		return g_steal_pointer(&best);
+	}
+	for (gboolean is_logarithmic = FALSE; is_logarithmic <= is_positive; is_logarithmic++) {
+		for (size_t degree = 1; degree <= MAX_DEGREE; degree++) {
+			g_autoptr(curve) fit =
+				fit_curve(cohort, plan, is_logarithmic, degree, CP_OUTCOME_LINEAR);
+
+			if (badness(fit) < badness(best)) {
+				free_curve(best);
+				best = g_steal_pointer(&fit);
+			}
+		}
+	}
+	return fit_curve(cohort, plan, best->is_logarithmic, best->degree, plan->query->model);
+}
+
+/* Each window's outcome moved along the curve, plus its influence on the mean by way of theta. */
+static void find_terms(const curve *fit, int side, double *terms)
+{
+	const size_t count = fit->cohort->row_count;
+	g_autoptr(cp_matrix) moves = cp_matrix_copy(fit->bases[side]);
+	g_autofree double *gradient = g_new(double, moves->rows);
+	g_autofree double *work = g_new(double, count);
+
+	for (size_t cell = 0; cell < moves->rows * count; cell++) {
+		moves->cells[cell] -= fit->bases[OBSERVED]->cells[cell];
+	}
+	cp_matrix_apply_transposed(moves, fit->slopes, terms);
+	for (size_t row = 0; row < count; row++) {
+		const double outcome = fit->cohort->outcome[row];
+
+		terms[row] = fit->is_logarithmic ? outcome * exp(terms[row]) : outcome + terms[row];
+		work[row] = fit->is_logarithmic ? terms[row] : 1;
+	}
+	cp_matrix_apply(moves, work, gradient);
+	cp_cholesky_solve(fit->factor, gradient);
+	cp_matrix_apply_transposed(fit->free_parts, gradient, work);
+	for (size_t row = 0; row < count; row++) {
+		terms[row] += work[row] * fit->errors[row];
+	}
+}
+
+static gboolean check_range(const cp_cohort *cohort, const cp_plan *plan, size_t quantity,
+			    cp_effect *effect)
+{
+	const cp_treatment *treatment = cp_plan_treatment(plan, quantity);
+	const char *name = cp_study_label(plan->study, treatment->column);
+	g_autoptr(cp_matrix) doses = find_doses(cohort, treatment);
+	const double least = cp_quantile(cp_matrix_row(doses, OBSERVED), cohort->row_count, 0);
+	const double greatest = cp_quantile(cp_matrix_row(doses, OBSERVED), cohort->row_count, 1);
+
+	if (least == greatest) {
+		return cp_effect_refuse(
+			effect, "no-overlap",
+			"%s is the same in every window. Record some in which it differs.", name);
+	}
+	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+		const double *values = cp_matrix_row(doses, side);
+		size_t outside = 0;
+
+		for (size_t row = 0; row < cohort->row_count; row++) {
+			outside += values[row] < least || values[row] > greatest;
+		}
+		if (outside > MAX_SHARE_OUTSIDE * cohort->row_count) {
+			return cp_effect_refuse(
+				effect, "no-overlap",
+				"That takes %s outside all that was seen (%.4g to %.4g) in %.0f%% "
+				"of the windows. Ask about a smaller change.",
+				name, least, greatest, 100.0 * outside / cohort->row_count);
+		}
+	}
+	return TRUE;
+}
+
+static gboolean check_freedom(const curve *fit, size_t quantity, cp_effect *effect,
+			      cp_warnings *warnings)
+{
+	const size_t count = fit->cohort->row_count;
+	const size_t first = quantity * fit->degree;
+	const char *name =
+		cp_study_label(fit->plan->study, cp_plan_treatment(fit->plan, quantity)->column);
+	const double *free_part = cp_matrix_row(fit->free_parts, first);
+	const double free_variance = cp_variance(free_part, count);
+	const double change = cp_mean(cp_matrix_row(fit->bases[CP_SET], first), count) -
+			      cp_mean(cp_matrix_row(fit->bases[CP_VERSUS], first), count);
+
+	if (free_variance <
+	    LEAST_FREE_VARIANCE * cp_variance(cp_matrix_row(fit->bases[OBSERVED], first), count)) {
+		return cp_effect_refuse(
+			effect, "no-overlap",
+			"What is adjusted for all but decides %s, so it never varies by itself. "
+			"Ask about an option that moves it.",
+			name);
+	}
+	if (fabs(change) > FAR_CHANGE * sqrt(free_variance)) {
+		cp_warn(warnings, "extrapolation",
+			"%s never moved that far by itself, so the estimate extends the curve that its "
+			"smaller movements follow.",
+			name);
+	}
+	return TRUE;
+}
+
+gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means *means,
+			  const char **assumption, cp_effect *effect, cp_warnings *warnings)
+{
+	const size_t needed = LEAST_UNITS + 2 * (plan->covariates->len + plan->treatments->len);
+	g_autoptr(cp_matrix) terms = cp_matrix_new(CP_MEAN_COUNT, cohort->row_count);
+	g_autoptr(curve) fit = NULL;
+
+	if (cohort->unit_count < needed) {
+		return cp_effect_refuse(
+			effect, "too-few-windows",
+			"This takes at least %zu independent windows, and there are %zu. Record more.",
+			needed, cohort->unit_count);
+	}
+	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
+		if (!check_range(cohort, plan, quantity, effect)) {
+			return FALSE;
+		}
+	}
+	fit = choose_curve(cohort, plan);
+	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
+		if (!check_freedom(fit, quantity, effect, warnings)) {
+			return FALSE;
+		}
+	}
+	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+		find_terms(fit, side, cp_matrix_row(terms, side));
+	}
+	*means = cp_means_from_terms(terms, cohort->units, cohort->unit_count);
+	*assumption =
+		fit->is_logarithmic
+			? "The change multiplies the objective along one smooth curve, whatever the settings."
+			: "The change adds to the objective along one smooth curve, whatever the settings.";
+	return TRUE;
+}

@@ -1,0 +1,351 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/effect/plan.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+
+#define MAX_LEVELS 12
+/* A value of a numeric option counts as a level if this many windows have it. */
+#define LEAST_LEVEL_WINDOWS 5
+#define MAX_DOSES 16
+#define MAX_NAMES 6
+
+static const cp_action no_action = {.factor = 1};
+
+double cp_cell_key(const cp_column *column, size_t row)
+{
+	if (cp_column_get_type(column) == CP_COLUMN_NUMBERS) {
+		return cp_column_numbers(column)[row];
+	}
+	return cp_column_text(column, row) ? (double)cp_column_levels(column)[row] : NAN;
+}
+
+static const char *text_for(const cp_study *study, const cp_config *config, const cp_column *column)
+{
+	for (size_t index = 0; config && index < cp_config_count(config); index++) {
+		const char *name = cp_config_name(config, index);
+
+		if (cp_table_find(cp_study_table(study), name + (*name == '@'), NULL) == column) {
+			return cp_config_value(config, index);
+		}
+	}
+	return NULL;
+}
+
+/* A column that only `versus` names has that value on both sides. */
+static const char *side_text(const cp_plan *plan, const cp_column *column, int side)
+{
+	const char *text = side == CP_SET ? text_for(plan->study, plan->query->set, column) : NULL;
+
+	return text ? text : text_for(plan->study, plan->query->versus, column);
+}
+
+static gboolean parse_change(const char *text, double *factor)
+{
+	g_autofree char *number = g_strndup(text, strcspn(text, "%"));
+	double percent;
+
+	if ((*text != '+' && *text != '-') || !g_str_equal(text + strlen(number), "%") ||
+	    !cp_parse_number(number, &percent) || percent < -100) {
+		return FALSE;
+	}
+	*factor = 1 + percent / 100;
+	return TRUE;
+}
+
+/* NaN if the text is no value of this column. */
+static double key_of_text(const cp_column *column, const char *text)
+{
+	double number;
+
+	if (cp_column_get_type(column) == CP_COLUMN_TEXT) {
+		const int level = cp_column_find_level(column, text);
+
+		return level == CP_NO_LEVEL ? NAN : (double)level;
+	}
+	return cp_parse_number(text, &number) ? number : NAN;
+}
+
+static gboolean has_many_values(const cp_study *study, const cp_column *column)
+{
+	double seen[MAX_LEVELS + 1];
+	size_t count = 0;
+
+	for (size_t row = 0; row < cp_study_row_count(study) && count <= MAX_LEVELS; row++) {
+		size_t index = 0;
+
+		seen[count] = cp_cell_key(column, row);
+		while (index < count && seen[index] != seen[count]) {
+			index++;
+		}
+		count += index == count && !isnan(seen[count]);
+	}
+	return count > MAX_LEVELS;
+}
+
+static gboolean asks_for_dose(const cp_study *study, const cp_column *column, const char *text)
+{
+	size_t window_count = 0;
+	double factor;
+	double key;
+
+	if (!text || !cp_column_is_numeric(column)) {
+		return FALSE;
+	}
+	key = key_of_text(column, text);
+	for (size_t row = 0; row < cp_study_row_count(study); row++) {
+		window_count += cp_cell_key(column, row) == key;
+	}
+	return parse_change(text, &factor) || (has_many_values(study, column) &&
+					       (window_count < LEAST_LEVEL_WINDOWS ||
+						cp_column_get_type(column) == CP_COLUMN_NUMBERS));
+}
+
+static gboolean add_treatments(cp_plan *plan, const cp_config *config, GError **error)
+{
+	g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+
+	for (size_t index = 0; config && index < cp_config_count(config); index++) {
+		const char *name = cp_config_name(config, index);
+		const cp_treatment treatment = {
+			cp_table_find(cp_study_table(plan->study), name + (*name == '@'), error),
+			{no_action, no_action},
+		};
+
+		if (!treatment.column) {
+			return FALSE;
+		}
+		if (!g_hash_table_add(named, (void *)treatment.column)) {
+			return cp_fail_usage(error, "\"%s\" is given twice; keep one value.", name);
+		}
+		if (treatment.column == plan->query->objective) {
+			return cp_fail_usage(
+				error, "\"%s\" is the objective. Set one of its causes.", name);
+		}
+		if (!cp_plan_treats(plan, treatment.column)) {
+			g_array_append_val(plan->treatments, treatment);
+		}
+		plan->is_dose |= asks_for_dose(plan->study, treatment.column,
+					       cp_config_value(config, index));
+	}
+	return TRUE;
+}
+
+static void refuse_unknown_level(const cp_plan *plan, const cp_column *column, const char *text,
+				 cp_effect *effect)
+{
+	g_autofree const char **levels = g_new0(const char *, cp_column_level_count(column) + 1);
+	g_autofree char *known = NULL;
+
+	for (size_t level = 0; level < cp_column_level_count(column); level++) {
+		levels[level] = cp_column_level(column, level);
+	}
+	known = cp_join_some(levels, MAX_LEVELS);
+	cp_effect_refuse(effect, "not-observed",
+			 "No usable window ran with %s=%s; the values are %s. Record some with it.",
+			 cp_study_label(plan->study, column), text, known);
+}
+
+static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int side,
+			    cp_effect *effect, GError **error)
+{
+	const cp_column *column = treatment->column;
+	const char *name = cp_study_label(plan->study, column);
+	const char *text = side_text(plan, column, side);
+	cp_action *action = &treatment->actions[side];
+
+	if (!text) {
+		return !plan->has_versus ||
+		       cp_fail_usage(error,
+				     "Give \"%s\" a value to compare with, as the others have.",
+				     name);
+	}
+	if (plan->is_dose && !cp_column_is_numeric(column)) {
+		return cp_fail_usage(
+			error,
+			"\"%s\" has levels, and cannot be set together with a quantity. Ask "
+			"about each by itself.",
+			name);
+	}
+	*action = (cp_action){.value = key_of_text(column, text)};
+	if (plan->is_dose) {
+		action->value = 0;
+		if (!parse_change(text, &action->factor) &&
+		    !cp_parse_number(text, &action->value)) {
+			action->value = NAN;
+		}
+	} else if (isnan(action->value) && cp_column_get_type(column) == CP_COLUMN_TEXT) {
+		refuse_unknown_level(plan, column, text, effect);
+		return TRUE;
+	}
+	return !isnan(action->value) ||
+	       cp_fail_usage(error, "\"%s\" takes a number or a change such as -50%%, not \"%s\".",
+			     name, text);
+}
+
+static int compare_treatments(const void *left, const void *right)
+{
+	return strcmp(cp_column_header(((const cp_treatment *)left)->column),
+		      cp_column_header(((const cp_treatment *)right)->column));
+}
+
+static gboolean read_treatments(cp_plan *plan, cp_effect *effect, GError **error)
+{
+	gboolean sides_differ = FALSE;
+
+	if (!plan->query->set || cp_config_count(plan->query->set) == 0) {
+		return cp_fail_usage(error, "Say what to change, as in --set \"threads=4\".");
+	}
+	if (!add_treatments(plan, plan->query->set, error) ||
+	    !add_treatments(plan, plan->query->versus, error)) {
+		return FALSE;
+	}
+	if (plan->is_dose && plan->treatments->len > MAX_DOSES) {
+		return cp_fail_usage(error, "Change at most %d quantities at once.", MAX_DOSES);
+	}
+	g_array_sort(plan->treatments, compare_treatments);
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		cp_treatment *treatment = &g_array_index(plan->treatments, cp_treatment, index);
+		const cp_action *actions = treatment->actions;
+
+		if (!read_action(plan, treatment, CP_SET, effect, error) ||
+		    !read_action(plan, treatment, CP_VERSUS, effect, error)) {
+			return FALSE;
+		}
+		sides_differ |= actions[CP_SET].factor != actions[CP_VERSUS].factor ||
+				actions[CP_SET].value != actions[CP_VERSUS].value;
+	}
+	if (!sides_differ) {
+		cp_effect_refuse(effect, "no-change",
+				 "Both sides are the same. Change a value in one.");
+	}
+	return TRUE;
+}
+
+static gboolean read_mediators(cp_plan *plan, GError **error)
+{
+	for (const char *const *name = plan->query->through; name && *name; name++) {
+		cp_column *column = cp_table_find(cp_study_table(plan->study), *name, error);
+
+		if (!column) {
+			return FALSE;
+		}
+		if (column == plan->query->objective || cp_plan_treats(plan, column)) {
+			return cp_fail_usage(
+				error,
+				"--through takes what lies between the setting and the "
+				"objective, and \"%s\" is one of those two.",
+				*name);
+		}
+		if (plan->is_dose || !plan->has_versus) {
+			return cp_fail_usage(error,
+					     "--through compares two levels of an option. Give "
+					     "them with --set and --versus.");
+		}
+		if (!g_ptr_array_find(plan->mediators, column, NULL)) {
+			g_ptr_array_add(plan->mediators, column);
+		}
+	}
+	return TRUE;
+}
+
+static int compare_columns(const void *left, const void *right)
+{
+	return strcmp(cp_column_header(*(const cp_column *const *)left),
+		      cp_column_header(*(const cp_column *const *)right));
+}
+
+cp_plan *cp_plan_new(const cp_study *study, const cp_query *query, cp_effect *effect,
+		     cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_plan) plan = g_new0(cp_plan, 1);
+
+	plan->study = study;
+	plan->query = query;
+	plan->treatments = g_array_new(FALSE, FALSE, sizeof(cp_treatment));
+	plan->has_versus = query->versus && cp_config_count(query->versus) > 0;
+	plan->covariates = g_ptr_array_new();
+	plan->doubtful = g_ptr_array_new();
+	plan->mediators = g_ptr_array_new();
+	plan->assumptions = g_ptr_array_new_with_free_func(g_free);
+	if (!read_treatments(plan, effect, error) || !read_mediators(plan, error)) {
+		return NULL;
+	}
+	plan->estimator = query->estimator == CP_ESTIMATOR_AUTO ? CP_ESTIMATOR_EFFICIENT_AIPW
+								: query->estimator;
+	if (query->graph ? !cp_plan_follow_graph(plan, effect, warnings, error)
+			 : !cp_plan_follow_roles(plan, warnings, error)) {
+		return NULL;
+	}
+	plan->estimator = plan->is_dose ? CP_ESTIMATOR_DOSE : plan->estimator;
+	g_ptr_array_sort(plan->covariates, compare_columns);
+	g_ptr_array_sort(plan->mediators, compare_columns);
+	return g_steal_pointer(&plan);
+}
+
+void cp_plan_free(cp_plan *plan)
+{
+	if (!plan) {
+		return;
+	}
+	g_array_unref(plan->treatments);
+	g_ptr_array_unref(plan->covariates);
+	g_ptr_array_unref(plan->doubtful);
+	g_ptr_array_unref(plan->mediators);
+	g_ptr_array_unref(plan->assumptions);
+	g_free(plan);
+}
+
+gboolean cp_plan_treats(const cp_plan *plan, const cp_column *column)
+{
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		if (cp_plan_treatment(plan, index)->column == column) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+void cp_plan_assume(cp_plan *plan, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_ptr_array_add(plan->assumptions, g_strdup_vprintf(format, arguments));
+	va_end(arguments);
+}
+
+GStrv cp_plan_labels(const cp_plan *plan, const GPtrArray *columns)
+{
+	GStrv labels = g_new0(char *, columns->len + 1);
+
+	for (size_t index = 0; index < columns->len; index++) {
+		labels[index] = g_strdup(cp_study_label(plan->study, columns->pdata[index]));
+	}
+	return labels;
+}
+
+char *cp_plan_join(const cp_plan *plan, const GPtrArray *columns)
+{
+	g_auto(GStrv) labels = cp_plan_labels(plan, columns);
+
+	return cp_join_some((const char *const *)labels, MAX_NAMES);
+}
+
+char *cp_plan_side_text(const cp_plan *plan, int side)
+{
+	g_autoptr(cp_config) config = cp_config_new();
+
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		const cp_column *column = cp_plan_treatment(plan, index)->column;
+
+		if (side_text(plan, column, side)) {
+			cp_config_set(config, cp_study_label(plan->study, column),
+				      side_text(plan, column, side));
+		}
+	}
+	return cp_config_to_text(config);
+}

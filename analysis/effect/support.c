@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/effect/support.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "analysis/core/text.h"
+#include "analysis/effect/propensity.h"
+#include "analysis/graph/encode.h"
+
+#define LEAST_UNITS 3
+/* A gap matters if it holds this share of the windows, and chance would rarely leave it. */
+#define LEAST_GAP_SHARE 0.1
+#define GAP_CHANCE 0.01
+#define MAX_OUT_OF_REACH 0.2
+#define NOTABLE_OUT_OF_REACH 0.05
+#define FAILURE_CHANCE 0.05
+#define LEAST_MEDIATOR_OVERLAP 0.25
+
+typedef struct {
+	double least;
+	double greatest;
+} range;
+
+static gboolean failed_on_side(const cp_plan *plan, size_t row, int side)
+{
+	const cp_table *failures = cp_study_failures(plan->study);
+
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		const cp_treatment *treatment = cp_plan_treatment(plan, index);
+		const cp_column *column =
+			cp_table_lookup(failures, cp_column_header(treatment->column));
+		const char *text = cp_column_is_setting(treatment->column)
+					   ? cp_column_text(column, row)
+					   : NULL;
+
+		if (!text || cp_column_find_level(treatment->column, text) !=
+				     treatment->actions[side].value) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+/* By Fisher's exact test against all other windows. */
+static gboolean check_failures(const cp_cohort *cohort, const cp_plan *plan, int side,
+			       const char *name, cp_effect *effect)
+{
+	const size_t all_failed = cp_table_row_count(cp_study_failures(plan->study));
+	const size_t passed = cp_cohort_arm_rows(cohort, side);
+	size_t failed = 0;
+
+	for (size_t row = 0; row < all_failed; row++) {
+		failed += failed_on_side(plan, row, side);
+	}
+	if (failed == 0 || gsl_cdf_hypergeometric_Q(failed - 1, all_failed, cohort->row_count,
+						    failed + passed) >= FAILURE_CHANCE) {
+		return TRUE;
+	}
+	return cp_effect_refuse(
+		effect, "failures",
+		"%s failed in %zu of its %zu windows, more than the rest did, so those that "
+		"finished flatter it. Find out why it fails first.",
+		name, failed, failed + passed);
+}
+
+static range range_in_arm(const cp_cohort *cohort, const double *values, int arm)
+{
+	range found = {INFINITY, -INFINITY};
+
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		if (cohort->arms[row] == arm) {
+			found.least = fmin(found.least, values[row]);
+			found.greatest = fmax(found.greatest, values[row]);
+		}
+	}
+	return found;
+}
+
+/* The share of rows with the commonest level that an arm never met, and that level. */
+static double find_missing_level(const cp_cohort *cohort, const cp_column *column, int arm,
+				 size_t *missing)
+{
+	const size_t level_count = cp_column_level_count(column);
+	g_autofree double *shares = g_new0(double, level_count);
+
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		shares[cp_column_levels(column)[cohort->windows[row]]] +=
+			cohort->arms[row] == arm ? -INFINITY : 1.0 / cohort->row_count;
+	}
+	for (size_t level = 0; level < level_count; level++) {
+		*missing = shares[level] > shares[*missing] ? level : *missing;
+	}
+	return shares[*missing];
+}
+
+static double share_outside_range(const cp_cohort *cohort, const cp_column *column, int arm)
+{
+	g_autofree double *keys = cp_cohort_keys(cohort, column);
+	const range seen = range_in_arm(cohort, keys, arm);
+	size_t below = 0;
+	size_t above = 0;
+
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		below += keys[row] < seen.least;
+		above += keys[row] > seen.greatest;
+	}
+	return (double)MAX(below, above) / cohort->row_count;
+}
+
+static gboolean check_gap(const cp_cohort *cohort, const cp_plan *plan, const cp_column *column,
+			  int side, const char *name, cp_effect *effect)
+{
+	const gboolean has_levels = cp_column_has_few_levels(column);
+	const char *label = cp_study_label(plan->study, column);
+	size_t level = 0;
+	const double share = has_levels ? find_missing_level(cohort, column, side, &level)
+					: share_outside_range(cohort, column, side);
+
+	/* A model can carry a trend some way past a range, but it knows nothing of a new level. */
+	if (share < (has_levels ? 1 : 2) * LEAST_GAP_SHARE ||
+	    pow(1 - share, cp_cohort_arm_rows(cohort, side)) * plan->covariates->len > GAP_CHANCE) {
+		return TRUE;
+	}
+	if (has_levels) {
+		return cp_effect_refuse(
+			effect, "no-overlap",
+			"%s never ran with %s=%s, which %.0f%% of the windows have. Record "
+			"them together, or give %s one value on both sides.",
+			name, label, cp_column_level(column, level), 100 * share, label);
+	}
+	return cp_effect_refuse(
+		effect, "no-overlap",
+		"%s never ran with such values of %s as %.0f%% of the windows have. Record "
+		"it over the whole range.",
+		name, label, 100 * share);
+}
+
+gboolean cp_check_support(const cp_cohort *cohort, const cp_plan *plan, cp_effect *effect)
+{
+	const gboolean needs_model = !cohort->is_saturated || plan->mediators->len > 0;
+
+	for (int side = 0; side < cp_cohort_side_count(cohort); side++) {
+		g_autofree char *name = cp_plan_side_text(plan, side);
+		const size_t rows = cp_cohort_arm_rows(cohort, side);
+		const size_t units = cp_cohort_arm_units(cohort, side);
+
+		if (rows == 0) {
+			return cp_effect_refuse(
+				effect, "not-observed",
+				"No usable window ran with %s. Record some with it.", name);
+		}
+		if (!check_failures(cohort, plan, side, name, effect)) {
+			return FALSE;
+		}
+		for (size_t index = 0; index < plan->covariates->len; index++) {
+			if (!check_gap(cohort, plan, plan->covariates->pdata[index], side, name,
+				       effect)) {
+				return FALSE;
+			}
+		}
+		if (needs_model && units < LEAST_UNITS) {
+			return cp_effect_refuse(
+				effect, "too-few-windows",
+				"%s has only %zu independent run%s or configuration%s. Record "
+				"more, with the other options varied.",
+				name, units, cp_plural(units), cp_plural(units));
+		}
+	}
+	return TRUE;
+}
+
+gboolean cp_check_overlap(const cp_matrix *propensities, const cp_plan *plan, cp_effect *effect,
+			  cp_warnings *warnings)
+{
+	for (int side = 0; side < (plan->has_versus ? CP_SIDE_COUNT : 1); side++) {
+		g_autofree char *name = cp_plan_side_text(plan, side);
+		const double share = cp_share_out_of_reach(propensities, side);
+
+		if (share > MAX_OUT_OF_REACH) {
+			return cp_effect_refuse(
+				effect, "no-overlap",
+				"%.0f%% of the windows are unlike any that ran with %s. Record "
+				"more, choosing it at random.",
+				100 * share, name);
+		}
+		if (share > NOTABLE_OUT_OF_REACH) {
+			cp_warn(warnings, "weak-overlap",
+				"%.0f%% of the windows are unlike those that ran with %s, so for them the "
+				"estimate rests on the model.",
+				100 * share, name);
+		}
+	}
+	return TRUE;
+}
+
+const cp_column *cp_find_separated_mediator(const cp_cohort *cohort, const cp_plan *plan)
+{
+	for (size_t index = 0; index < plan->mediators->len; index++) {
+		g_autofree double *keys = cp_cohort_keys(cohort, plan->mediators->pdata[index]);
+		const range seen = range_in_arm(cohort, keys, CP_SET);
+		size_t others = 0;
+		size_t inside = 0;
+
+		for (size_t row = 0; row < cohort->row_count; row++) {
+			if (cohort->has_versus ? cohort->arms[row] == CP_VERSUS
+					       : cohort->arms[row] != CP_SET) {
+				others++;
+				inside += keys[row] >= seen.least && keys[row] <= seen.greatest;
+			}
+		}
+		if (inside < LEAST_MEDIATOR_OVERLAP * others ||
+		    (seen.least == seen.greatest && inside < others)) {
+			return plan->mediators->pdata[index];
+		}
+	}
+	return NULL;
+}
