@@ -4,32 +4,17 @@
 #include <dlfcn.h>
 
 #include "analysis/core/error.h"
+#include "lttng-sessions/files.h"
 
 #define LIBRARY "libcausalperf-mark.so.1"
 
-/* The build tree's library for the build tree's program, and else the installed one. */
-static char *find_library(void)
-{
-	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *folder = g_path_get_dirname(program ? program : "/");
-	g_autofree char *libdir = g_path_get_dirname(CP_PKGLIBDIR);
-	const char *const places[][2] = {{folder, ".libs"}, {libdir, "."}, {folder, "../lib"}};
-
-	for (size_t index = 0; index < G_N_ELEMENTS(places); index++) {
-		g_autofree char *path =
-			g_build_filename(places[index][0], places[index][1], LIBRARY, NULL);
-
-		if (g_file_test(path, G_FILE_TEST_EXISTS)) {
-			return g_steal_pointer(&path);
-		}
-	}
-	return g_strdup(LIBRARY);
-}
-
 gboolean cp_markers_load(cp_markers *markers, GError **error)
 {
-	g_autofree char *path = find_library();
-	void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+	g_autofree char *libdir = g_path_get_dirname(CP_PKGLIBDIR);
+	g_autofree char *installed = g_build_filename(libdir, LIBRARY, NULL);
+	g_autofree char *path = cp_find_own_file(".libs/" LIBRARY, installed);
+	void *library = dlopen(g_file_test(path, G_FILE_TEST_EXISTS) ? path : LIBRARY,
+			       RTLD_NOW | RTLD_NODELETE);
 
 	if (!library) {
 		return cp_fail_input(

@@ -16,17 +16,59 @@ causalperf-mark.pc: lttng-sessions/mark/causalperf-mark.pc.in Makefile
 	  -e 's|[@]includedir@|$(includedir)|' -e 's|[@]VERSION@|$(VERSION)|' \
 	  $(srcdir)/lttng-sessions/mark/causalperf-mark.pc.in >$@
 
-commands += mark
+commands += mark record
 
 libcli_la_SOURCES += \
-	cli/mark.c \
-	lttng-sessions/markers.c lttng-sessions/markers.h
+	analysis/repair/constraint.c analysis/repair/constraint.h \
+	analysis/repair/plan.c analysis/repair/plan.h \
+	analysis/repair/space.c analysis/repair/space.h \
+	cli/experiment.c cli/experiment.h \
+	cli/progress.c cli/progress.h \
+	cli/running.c cli/running.h \
+	cli/study_file.c cli/study_file.h \
+	cli/study_folder.c cli/study_folder.h \
+	cli/mark.c cli/record.c \
+	lttng-sessions/child.c lttng-sessions/child.h \
+	lttng-sessions/counters.c lttng-sessions/counters.h \
+	lttng-sessions/daemon.c lttng-sessions/daemon.h \
+	lttng-sessions/energy.c lttng-sessions/energy.h \
+	lttng-sessions/files.c lttng-sessions/files.h \
+	lttng-sessions/interrupt.c lttng-sessions/interrupt.h \
+	lttng-sessions/markers.c lttng-sessions/markers.h \
+	lttng-sessions/printed.c lttng-sessions/printed.h \
+	lttng-sessions/profile.c lttng-sessions/profile.h \
+	lttng-sessions/reading.c lttng-sessions/reading.h \
+	lttng-sessions/recipe.c lttng-sessions/recipe.h \
+	lttng-sessions/run_log.c lttng-sessions/run_log.h \
+	lttng-sessions/runner.c lttng-sessions/runner.h \
+	lttng-sessions/scheduling.c lttng-sessions/scheduling.h \
+	lttng-sessions/session.c lttng-sessions/session.h \
+	lttng-sessions/system.c lttng-sessions/system.h \
+	lttng-sessions/template.c lttng-sessions/template.h
+
+profilesdir = $(pkgdatadir)/profiles
+dist_profiles_DATA = \
+	lttng-sessions/profiles/functions.lttng \
+	lttng-sessions/profiles/io.lttng \
+	lttng-sessions/profiles/light.lttng \
+	lttng-sessions/profiles/memory.lttng \
+	lttng-sessions/profiles/scheduler.lttng
+
+# The build tree's program finds the profiles through this link.
+BUILT_SOURCES += lttng-profiles
+CLEANFILES += lttng-profiles
+lttng-profiles:
+	$(AM_V_GEN)ln -sfn $(srcdir)/lttng-sessions/profiles $@
 
 check_PROGRAMS += tests/programs/marked
 tests_programs_marked_LDADD = libcausalperf-mark.la $(LTTNG_UST_LIBS)
 tests_programs_marked_LDFLAGS = -no-install
 
-command_tests += tests/commands/markers.bats
+command_tests += \
+	tests/commands/markers.bats \
+	tests/commands/record.bats \
+	tests/commands/sessions.bats \
+	tests/commands/system.bats
 
 dist_doc_DATA += docs/markers.md
 
@@ -34,4 +76,7 @@ EXTRA_DIST += \
 	lttng-sessions/mark/causalperf-mark.map \
 	lttng-sessions/mark/causalperf-mark.pc.in \
 	tests/commands/lttng.bash \
+	tests/commands/runs.bash \
+	tests/data/journal-v1.json \
+	tests/data/study-v1.conf \
 	traces/sqlite

@@ -43,6 +43,13 @@ LTTNG_UST_TRACEPOINT_EVENT(causalperf, describe,
 		lttng_ust_field_string(config, config)))
 /* clang-format on */
 
+/* Below the default level, so that `record` can take a program's events without its markers. */
+LTTNG_UST_TRACEPOINT_LOGLEVEL(causalperf, window_begin, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+LTTNG_UST_TRACEPOINT_LOGLEVEL(causalperf, window_end, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+LTTNG_UST_TRACEPOINT_LOGLEVEL(causalperf, metric, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+LTTNG_UST_TRACEPOINT_LOGLEVEL(causalperf, counter, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+LTTNG_UST_TRACEPOINT_LOGLEVEL(causalperf, describe, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+
 #endif
 
 #include <lttng/tracepoint-event.h>

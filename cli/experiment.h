@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/table/table.h"
+#include "cli/flags.h"
+#include "cli/running.h"
+
+/*
+ * A series of runs as the command line asks for it: their recipe, session, saved table, progress
+ * and warnings. The settings declare the groups of cli/running.h.
+ */
+typedef struct cp_experiment cp_experiment;
+
+typedef struct {
+	/* Where a new session writes, unless the user wants none. */
+	const char *trace_folder;
+	/* The file of the runs' table, or NULL. The rows that it has are kept. */
+	const char *table_path;
+	/* How many runs are to come, at most. */
+	size_t run_count;
+	/* Both end with NULL. */
+	const char *const *minimize;
+	const char *const *maximize;
+} cp_series;
+
+/* Adds the flags of `--study` to the settings, but for `ignored`. The arguments outlive it. */
+cp_experiment *cp_experiment_new(const cp_invocation *invocation, const char *const *ignored,
+				 cp_warnings *warnings, GError **error);
+void cp_experiment_free(cp_experiment *experiment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_experiment, cp_experiment_free)
+
+/* Its program is empty if neither the command line nor the study file has one. */
+const cp_recipe *cp_experiment_recipe(const cp_experiment *experiment);
+
+/* Starts the session, and says what it records. */
+gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error);
+
+/* The runs that `--warm-up-runs` asks for, or `usual_count` if it is not given. */
+size_t cp_experiment_warm_up_count(const cp_experiment *experiment, size_t usual_count);
+gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *config, size_t count,
+			       GError **error);
+
+/* Runs and saves one window, and returns its reading. Window 0 takes the next free number. */
+cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, uint64_t window,
+			    GError **error);
+
+/* A sentence on the last run that failed, or NULL. */
+const char *cp_experiment_last_failure(const cp_experiment *experiment);
+
+/* Ends the session, and warns of failed runs and of events that never came. */
+void cp_experiment_finish(cp_experiment *experiment);
+
+/* Prints an interruption, and gives the exit status for it or for any other error. */
+int cp_experiment_exit_status(GError **error);

@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: MIT */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "analysis/repair/plan.h"
+#include "cli/command.h"
+#include "cli/experiment.h"
+#include "cli/study_folder.h"
+#include "lttng-sessions/reading.h"
+#include "lttng-sessions/template.h"
+
+/* If this many runs fail before any succeeds, the command is wrong, and not some settings. */
+#define HOPELESS_FAILURES 10
+
+static const cp_parameter own_parameters[] = {
+	{
+		.name = "output",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "DIR",
+		.help = "The folder for the recording: a new one, or one to resume.",
+	},
+	{
+		.name = "runs",
+		.type = CP_PARAMETER_INTEGER,
+		.placeholder = "N",
+		.fallback = "60",
+		.help = "How many runs the study has in all.",
+		.minimum = 1,
+		.maximum = 1000000,
+	},
+	{
+		.name = "minimize",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME,...",
+		.help = "The recording's default objectives where lower is better. With no "
+			"objective, wall_ms.",
+	},
+	{
+		.name = "maximize",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME,...",
+		.help = "Its default objectives where higher is better.",
+	},
+	{
+		.name = "seed",
+		.type = CP_PARAMETER_INTEGER,
+		.placeholder = "N",
+		.fallback = "1",
+		.help = "Seed of the order of the runs.",
+	},
+	{
+		.name = "shard",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "K/N",
+		.help = "Run only the Kth of N shares of the plan, into DIR/shard-K, with the "
+			"host as a fixed variable.",
+	},
+	{
+		.name = "restore",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Only put back the system settings that a killed study left changed.",
+	},
+	{0},
+};
+
+static const cp_parameter *const parameters[] = {
+	own_parameters, cp_space_parameters, cp_recipe_parameters, cp_tracing_parameters, NULL,
+};
+
+/* The part of a study that this process records. */
+typedef struct {
+	const cp_settings *settings;
+	cp_warnings *warnings;
+	cp_experiment *experiment;
+	cp_space *space;
+	cp_plan *plan;
+	cp_study_folder *folder;
+	gboolean is_shard;
+	size_t first_window;
+	size_t last_window;
+	size_t runs_left;
+	gboolean has_success;
+} recorder;
+
+static void clear_recorder(recorder *self)
+{
+	cp_experiment_free(self->experiment);
+	cp_study_folder_free(self->folder);
+	cp_plan_free(self->plan);
+	cp_space_free(self->space);
+	cp_warnings_free(self->warnings);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recorder, clear_recorder)
+
+/* Each shard takes a stretch of the plan, since every stretch of it is about balanced. */
+static char *choose_share(recorder *self, GError **error)
+{
+	const char *output = cp_settings_text(self->settings, "output");
+	const char *shard = cp_settings_text(self->settings, "shard");
+	const guint64 runs = cp_settings_integer(self->settings, "runs");
+	g_auto(GStrv) parts = g_strsplit(shard ? shard : "1/1", "/", -1);
+	guint64 number;
+	guint64 count;
+
+	if (!output) {
+		cp_fail_usage(error, "Name the folder for the recording with --output.");
+		return NULL;
+	}
+	if (g_strv_length(parts) != 2 ||
+	    !g_ascii_string_to_unsigned(parts[1], 10, 1, runs, &count, NULL) ||
+	    !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL)) {
+		cp_fail_usage(
+			error,
+			"--shard takes K/N, with K from 1 to N and N at most --runs, not \"%s\".",
+			shard);
+		return NULL;
+	}
+	self->is_shard = shard != NULL;
+	self->first_window = (number - 1) * runs / count + 1;
+	self->last_window = number * runs / count;
+	return shard ? g_strdup_printf("%s/shard-%u", output, (unsigned)number) : g_strdup(output);
+}
+
+static gboolean make_plan(recorder *self, GError **error)
+{
+	self->space = cp_settings_space(self->settings, error);
+	if (!self->space) {
+		return FALSE;
+	}
+	if (self->is_shard && cp_space_find(self->space, "host") >= 0) {
+		return cp_fail_usage(
+			error, "A shard records its machine as \"host\". Rename that option.");
+	}
+	if (self->is_shard) {
+		cp_space_add_value(self->space, cp_space_add_variable(self->space, "host", TRUE),
+				   g_get_host_name());
+	}
+	if (cp_space_count(self->space) == 0) {
+		return cp_fail_usage(
+			error,
+			"Say what to vary, as in: --vary level=1,9 -- gzip -c '-{level}' FILE");
+	}
+	if (!cp_settings_constrain(self->settings, self->space, error) ||
+	    !cp_recipe_check(cp_experiment_recipe(self->experiment), self->space, error)) {
+		return FALSE;
+	}
+	self->plan = cp_plan_new(self->space, cp_settings_integer(self->settings, "seed"), error);
+	return self->plan != NULL;
+}
+
+/* Before the runs, while it costs nothing to stop and correct the command. */
+static void point_out_unused_options(const recorder *self)
+{
+	g_autoptr(cp_warnings) warnings = cp_warnings_new();
+
+	for (size_t variable = 0; variable < cp_space_count(self->space); variable++) {
+		const char *name = cp_space_name(self->space, variable);
+
+		if (cp_space_value_count(self->space, variable) > 1 &&
+		    !cp_recipe_uses(cp_experiment_recipe(self->experiment), name)) {
+			cp_warn(warnings, "unused-option",
+				"%s never reaches the program. Unless it is a placebo, put {%s} in the "
+				"command, or use --env %s.",
+				name, name, name);
+		}
+	}
+	cp_print_warnings(warnings);
+}
+
+static gboolean open_folder(recorder *self, const char *path, GError **error)
+{
+	/* More runs extend a plan, but would move the borders between its shards. */
+	const char *const changeable[] = {
+		"output",
+		"study",
+		"show-output",
+		"warm-up-runs",
+		"minimize",
+		"maximize",
+		self->is_shard ? NULL : "runs",
+		NULL,
+	};
+
+	self->folder = cp_study_folder_open(path, self->settings, parameters, changeable,
+					    cp_experiment_recipe(self->experiment)->program, error);
+	for (size_t window = self->first_window; self->folder && window <= self->last_window;
+	     window++) {
+		self->runs_left += !cp_study_folder_has_run(self->folder, window);
+		self->has_success |= cp_study_folder_has_run(self->folder, window);
+	}
+	return self->folder != NULL;
+}
+
+static gboolean start(const recorder *self, GError **error)
+{
+	static const char *const wall_time[] = {"wall_ms", NULL};
+	cp_series series = {
+		.trace_folder = cp_study_folder_new_trace(self->folder),
+		.table_path = cp_study_folder_table(self->folder),
+		.run_count = self->runs_left,
+		.minimize = cp_settings_list(self->settings, "minimize"),
+		.maximize = cp_settings_list(self->settings, "maximize"),
+	};
+
+	if (!series.minimize[0] && !series.maximize[0]) {
+		series.minimize = wall_time;
+	}
+	if (self->has_success) {
+		fprintf(stderr, "Resuming, with %zu run%s left.\n", self->runs_left,
+			cp_plural(self->runs_left));
+	}
+	point_out_unused_options(self);
+	return cp_experiment_start(self->experiment, &series, error);
+}
+
+static void point_out_missing_objectives(const cp_table *reading, const char *const *names)
+{
+	g_autoptr(cp_warnings) warnings = cp_warnings_new();
+
+	for (; *names; names++) {
+		/* An event's name has a colon, and its count is only in the trace. */
+		if (!cp_table_match(reading, *names) && !strchr(*names, ':')) {
+			cp_warn(warnings, "objective-missing",
+				"The first run gave no %s. The program can print `causalperf: metric "
+				"%s=NUMBER`, or --metric can find it in what it prints.",
+				*names, *names);
+		}
+	}
+	cp_print_warnings(warnings);
+}
+
+static gboolean run_window(recorder *self, const cp_config *config, size_t window, GError **error)
+{
+	g_autoptr(cp_table) reading = cp_experiment_run(self->experiment, config, window, error);
+
+	if (!reading) {
+		g_prefix_error(error, "%zu run%s left; the same command resumes the study. ",
+			       self->runs_left, self->runs_left == 1 ? " is" : "s are");
+		return FALSE;
+	}
+	self->runs_left--;
+	if (!self->has_success && cp_reading_get(reading, "status") == 0) {
+		self->has_success = TRUE;
+		point_out_missing_objectives(reading, cp_settings_list(self->settings, "minimize"));
+		point_out_missing_objectives(reading, cp_settings_list(self->settings, "maximize"));
+	}
+	if (!self->has_success &&
+	    (self->runs_left == 0 || window + 1 - self->first_window == HOPELESS_FAILURES)) {
+		return cp_fail_input(
+			error,
+			"Every run has failed. %s If a run leaves files in the way of the next, "
+			"remove them with --prepare.",
+			cp_experiment_last_failure(self->experiment));
+	}
+	return TRUE;
+}
+
+static gboolean run_plan(recorder *self, GError **error)
+{
+	size_t warm_up_count = cp_experiment_warm_up_count(self->experiment, 1);
+
+	for (size_t window = 1; window <= self->last_window; window++) {
+		g_autoptr(cp_config) config =
+			cp_space_config(self->space, cp_plan_next(self->plan));
+
+		if (window < self->first_window || cp_study_folder_has_run(self->folder, window)) {
+			continue;
+		}
+		if ((warm_up_count &&
+		     !cp_experiment_warm_up(self->experiment, config, warm_up_count, error)) ||
+		    !run_window(self, config, window, error)) {
+			return FALSE;
+		}
+		warm_up_count = 0;
+	}
+	cp_experiment_finish(self->experiment);
+	return TRUE;
+}
+
+static gboolean record(recorder *self, const cp_invocation *invocation, GError **error)
+{
+	static const char *const nothing[] = {NULL};
+	g_autofree char *path = NULL;
+	g_autofree char *next_step = NULL;
+
+	if (invocation->operands[0]) {
+		return cp_fail_usage(error, "Put -- before the command to run, as in: -- %s",
+				     invocation->operands[0]);
+	}
+	self->experiment = cp_experiment_new(invocation, nothing, self->warnings, error);
+	path = self->experiment ? choose_share(self, error) : NULL;
+	if (!path || !make_plan(self, error) || !open_folder(self, path, error) ||
+	    (self->runs_left > 0 && !(start(self, error) && run_plan(self, error)))) {
+		return FALSE;
+	}
+	next_step = cp_template_join((const char *const[]){
+		"causalperf", "rank", cp_settings_text(self->settings, "output"), NULL});
+	printf("%s holds %zu runs. Next: %s\n", path, self->last_window + 1 - self->first_window,
+	       next_step);
+	return TRUE;
+}
+
+static gboolean restore(const recorder *self, GError **error)
+{
+	g_autoptr(cp_system) system = cp_system_open(
+		cp_settings_text(self->settings, "system-root"), self->warnings, error);
+
+	if (system) {
+		puts("No system setting is left changed.");
+	}
+	return system != NULL;
+}
+
+static int run(const cp_invocation *invocation, GError **error)
+{
+	g_auto(recorder) self = {.settings = invocation->settings, .warnings = cp_warnings_new()};
+	const gboolean is_done = cp_settings_flag(self.settings, "restore")
+					 ? restore(&self, error)
+					 : record(&self, invocation, error);
+
+	g_clear_pointer(&self.experiment, cp_experiment_free);
+	cp_print_warnings(self.warnings);
+	return is_done ? EXIT_SUCCESS : cp_experiment_exit_status(error);
+}
+
+static const cp_synopsis synopsis = {
+	.name = "record",
+	.summary = "Run a program under many settings, and trace it",
+	.operands = "-- CMD",
+	.description =
+		"Runs CMD once for each configuration of a balanced plan, in random order, and writes a "
+		"recording that `causalperf rank` reads. For example:\n"
+		"causalperf record --output study --vary level=1,9 --runs 40 -- gzip -c '-{level}' FILE\n"
+		"{name} stands for an option's value in CMD, and in the flags that say how it runs. No "
+		"shell is involved. Each run gives wall_ms, cpu_ms, peak_memory_bytes, energy_j where "
+		"there is a sensor, and whatever CMD prints as `causalperf: metric NAME=NUMBER`.\n"
+		"If it is interrupted, the same command resumes it.",
+	.parameters = parameters,
+};
+
+const cp_command cp_record_command = {.synopsis = &synopsis, .main = run};

@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/running.h"
+
+#include "analysis/core/error.h"
+
+const cp_parameter cp_space_parameters[] = {
+	{
+		.name = "study",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "FILE",
+		.help = "Take the command, and the flags that are not given, from a study file, "
+			"such as the study.conf of a recording.",
+	},
+	{
+		.name = "vary",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "NAME=V1,V2,...",
+		.help = "An option and the values to try. @NAME is a fixed variable, such as an "
+			"input size.",
+	},
+	{
+		.name = "require",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "RULE",
+		.help = "Try only configurations where this holds: \"threads<=cores\", \"if "
+			"mode=wal then sync!=off\".",
+	},
+	{
+		.name = "forbid",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "SETTINGS",
+		.help = "Try no configuration that has all of these: \"mode=wal sync=off\".",
+	},
+	{0},
+};
+
+const cp_parameter cp_recipe_parameters[] = {
+	{
+		.name = "env",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "NAME=VALUE",
+		.help = "An environment variable for the program. NAME alone passes the option of "
+			"that name.",
+	},
+	{
+		.name = "stdin",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "FILE",
+		.help = "The program's standard input, which is otherwise empty.",
+	},
+	{
+		.name = "prepare",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "COMMAND",
+		.help = "Run this before each run, outside its window, without a shell.",
+	},
+	{
+		.name = "clean-up",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "COMMAND",
+		.help = "Run this after each run, even a failed or interrupted one.",
+	},
+	{
+		.name = "warm-up-runs",
+		.type = CP_PARAMETER_INTEGER,
+		.placeholder = "N",
+		.help = "How many runs come first and are not recorded: by default 1, but 0 for "
+			"debug.",
+		.maximum = 1000,
+	},
+	{
+		.name = "timeout",
+		.type = CP_PARAMETER_DURATION,
+		.placeholder = "TIME",
+		.help = "End a run after this long, and count it as failed.",
+	},
+	{
+		.name = "metric",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "NAME=REGEX",
+		.help = "Take a metric from the program's output: the first group of the last "
+			"line that matches.",
+	},
+	{
+		.name = "show-output",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Copy what the program prints to standard error.",
+	},
+	{
+		.name = "affinity",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "CPUS",
+		.help = "The CPUs that the program may run on, such as 0,2-3.",
+	},
+	{
+		.name = "policy",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "POLICY",
+		.help = "The program's scheduler policy: other, batch, idle, fifo[:PRIORITY] or "
+			"rr[:PRIORITY].",
+	},
+	{
+		.name = "nice",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "N",
+		.help = "The program's nice value.",
+	},
+	{
+		.name = "sysctl",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "NAME=VALUE",
+		.help = "A kernel parameter to set during each run: vm.swappiness={swappiness}.",
+	},
+	{
+		.name = "sysfs",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "PATH=VALUE",
+		.help = "A file under /sys, or a pattern of them, to set during each run.",
+	},
+	{
+		.name = "cpu-frequency",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "KHZ",
+		.help = "The frequency to hold every CPU at during each run.",
+	},
+	{
+		.name = "cores-online",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "N",
+		.help = "How many CPUs are online during each run.",
+	},
+	{
+		.name = "system-root",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "DIR",
+		.fallback = "/",
+		.help = "The folder whose proc and sys hold the system settings and the energy "
+			"sensors.",
+	},
+	{0},
+};
+
+const cp_parameter cp_tracing_parameters[] = {
+	{
+		.name = "profile",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME,...",
+		.help = "What to trace: light (the default), scheduler, io, memory, functions, or "
+			"a file for `lttng load`, such as `prune` writes.",
+	},
+	{
+		.name = "user-events",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "GLOB,...",
+		.help = "More LTTng-UST events to trace.",
+	},
+	{
+		.name = "kernel-events",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "GLOB,...",
+		.help = "More kernel tracepoints, by LTTng's names or perf's.",
+	},
+	{
+		.name = "syscalls",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "GLOB,...",
+		.help = "More system calls.",
+	},
+	{
+		.name = "session",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "NAME",
+		.help = "Put the markers in this LTTng session, and make none.",
+	},
+	{
+		.name = "no-trace",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Use no LTTng session: keep only the table of metrics and counts.",
+	},
+	{0},
+};
+
+cp_space *cp_settings_space(const cp_settings *settings, GError **error)
+{
+	g_autoptr(cp_space) space = cp_space_new();
+
+	for (const char *const *text = cp_settings_list(settings, "vary"); *text; text++) {
+		if (!cp_space_vary(space, *text, error)) {
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&space);
+}
+
+gboolean cp_settings_constrain(const cp_settings *settings, cp_space *space, GError **error)
+{
+	const char *const *required = cp_settings_list(settings, "require");
+	const char *const *forbidden = cp_settings_list(settings, "forbid");
+
+	while (*required && cp_space_require(space, *required, error)) {
+		required++;
+	}
+	while (!*required && *forbidden && cp_space_forbid(space, *forbidden, error)) {
+		forbidden++;
+	}
+	return !*required && !*forbidden;
+}
+
+cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *program)
+{
+	return (cp_recipe){
+		.program = program,
+		.input = cp_settings_text(settings, "stdin"),
+		.environment = cp_settings_list(settings, "env"),
+		.prepare = cp_settings_list(settings, "prepare"),
+		.clean_up = cp_settings_list(settings, "clean-up"),
+		.affinity = cp_settings_text(settings, "affinity"),
+		.policy = cp_settings_text(settings, "policy"),
+		.nice = cp_settings_text(settings, "nice"),
+		.sysctl = cp_settings_list(settings, "sysctl"),
+		.sysfs = cp_settings_list(settings, "sysfs"),
+		.cpu_frequency = cp_settings_text(settings, "cpu-frequency"),
+		.cores_online = cp_settings_text(settings, "cores-online"),
+		.system_root = cp_settings_text(settings, "system-root"),
+		.metric_patterns = cp_settings_list(settings, "metric"),
+		.time_limit_ns = cp_settings_duration_ns(settings, "timeout"),
+		.shows_output = cp_settings_flag(settings, "show-output"),
+	};
+}
+
+static void add_rules(cp_profile *profile, cp_rule_kind kind, const char *const *names)
+{
+	for (; *names; names++) {
+		cp_profile_add(profile, kind, *names);
+	}
+}
+
+cp_profile *cp_settings_profile(const cp_settings *settings, GError **error)
+{
+	const char *const *names = cp_settings_list(settings, "profile");
+	const gboolean is_untraced = cp_settings_flag(settings, "no-trace");
+	g_autoptr(cp_profile) profile = cp_profile_new();
+
+	if (is_untraced && cp_settings_is_given(settings, "session")) {
+		cp_fail_usage(error, "Give --session or --no-trace, not both.");
+		return NULL;
+	}
+	if (!*names && !is_untraced && !cp_profile_load(profile, "light", error)) {
+		return NULL;
+	}
+	for (; *names; names++) {
+		if (!cp_profile_load(profile, *names, error)) {
+			return NULL;
+		}
+	}
+	add_rules(profile, CP_RULE_USER, cp_settings_list(settings, "user-events"));
+	add_rules(profile, CP_RULE_KERNEL, cp_settings_list(settings, "kernel-events"));
+	add_rules(profile, CP_RULE_SYSCALL, cp_settings_list(settings, "syscalls"));
+	return g_steal_pointer(&profile);
+}

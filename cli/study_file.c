@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/study_file.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "analysis/core/error.h"
+#include "analysis/table/decode.h"
+#include "lttng-sessions/template.h"
+#include "report/json.h"
+
+#define VERSION "1"
+#define MAX_FILE_BYTES (1 << 20)
+
+typedef struct {
+	cp_settings *settings;
+	const char *const *ignored;
+	/* The parameters that the file has set; the others that are given came from flags. */
+	GHashTable *from_file;
+	GStrv *program;
+} file_reader;
+
+/* A value that is a JSON string is decoded, which lets it hold newlines and blanks at its ends. */
+static char *decode_value(const char *text)
+{
+	g_autoptr(json_t) quoted = *text == '"' ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+
+	return g_strdup(quoted ? json_string_value(quoted) : text);
+}
+
+static gboolean read_flag(file_reader *reader, const char *name, const char *value, GError **error)
+{
+	const cp_parameter *parameter = cp_settings_find(reader->settings, name, error);
+
+	if (!parameter) {
+		return FALSE;
+	}
+	if (g_hash_table_contains(reader->from_file, parameter)) {
+		if (parameter->type != CP_PARAMETER_LIST &&
+		    parameter->type != CP_PARAMETER_REPEATED) {
+			return cp_fail_usage(error, "\"%s\" is given twice; keep one line.", name);
+		}
+	} else if (cp_settings_is_given(reader->settings, parameter->name)) {
+		return TRUE;
+	}
+	g_hash_table_add(reader->from_file, (void *)parameter);
+	return cp_settings_set(reader->settings, parameter->name, value, error);
+}
+
+static gboolean read_line(file_reader *reader, const char *line, GError **error)
+{
+	const char *start = line + strspn(line, "-");
+	const char *rest = start + strcspn(start, "=: \t");
+	g_autofree char *name = g_ascii_strdown(start, rest - start);
+	g_autofree char *value = NULL;
+
+	if (*line == '\0' || *line == '#' || g_strv_contains(reader->ignored, name)) {
+		return TRUE;
+	}
+	rest += strspn(rest, " \t");
+	if (*rest != '=') {
+		return cp_fail_usage(error, "Write it as NAME = VALUE, such as \"runs = 40\".");
+	}
+	value = decode_value(rest + 1 + strspn(rest + 1, " \t"));
+	if (g_str_equal(name, "version")) {
+		return g_str_equal(value, VERSION) ||
+		       cp_fail_usage(error,
+				     "This release reads version " VERSION ". Use a later one.");
+	}
+	if (!g_str_equal(name, "command")) {
+		return read_flag(reader, name, value, error);
+	}
+	if (*reader->program) {
+		return cp_fail_usage(error, "A study has one command; keep one line.");
+	}
+	*reader->program = cp_template_split(value, error);
+	return *reader->program != NULL;
+}
+
+static GStrv read_lines(const char *path, GError **error)
+{
+	g_autofree char *text = NULL;
+	struct stat status;
+
+	if (stat(path, &status) == 0 &&
+	    (!S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES)) {
+		cp_fail_input(error,
+			      "The study %s must be a file of at most 1 MiB, such as the "
+			      "study.conf of a recording.",
+			      path);
+		return NULL;
+	}
+	text = cp_read_text_file(path, NULL, error);
+	return text ? g_strsplit(text, "\n", -1) : NULL;
+}
+
+gboolean cp_study_file_read(const char *path, cp_settings *settings, const char *const *ignored,
+			    GStrv *program, GError **error)
+{
+	g_autoptr(GHashTable) from_file = g_hash_table_new(NULL, NULL);
+	file_reader reader = {settings, ignored, from_file, program};
+	g_auto(GStrv) lines = read_lines(path, error);
+
+	*program = NULL;
+	for (size_t index = 0; lines && lines[index]; index++) {
+		if (!read_line(&reader, g_strstrip(lines[index]), error)) {
+			g_prefix_error(error, "%s, line %zu: ", path, index + 1);
+			return FALSE;
+		}
+	}
+	return lines != NULL;
+}
+
+static void append_line(GString *file, const char *name, const char *value)
+{
+	g_autoptr(json_t) quoted = cp_json_text(value);
+	g_autofree char *stripped = g_strstrip(g_strdup(value));
+
+	g_string_append_printf(file, "%s = ", name);
+	if (*value == '"' || strpbrk(value, "\r\n") || !g_str_equal(stripped, value) ||
+	    !g_utf8_validate(value, -1, NULL)) {
+		g_autofree char *encoded = json_dumps(quoted, JSON_ENCODE_ANY);
+
+		g_string_append_printf(file, "%s\n", encoded);
+	} else {
+		g_string_append_printf(file, "%s\n", value);
+	}
+}
+
+static void append_flag(GString *file, const cp_settings *settings, const cp_parameter *parameter)
+{
+	for (const char *const *item = cp_settings_list(settings, parameter->name); *item; item++) {
+		g_autoptr(GString) value = g_string_new(*item);
+
+		if (parameter->type == CP_PARAMETER_LIST) {
+			g_string_replace(value, ",", "\\,", 0);
+		}
+		append_line(file, parameter->name, value->str);
+	}
+}
+
+char *cp_study_file_format(const cp_settings *settings, const cp_parameter *const *groups,
+			   const char *const *ignored, const char *const *program)
+{
+	g_autofree char *command = cp_template_join(program);
+	GString *file = g_string_new("version = " VERSION "\n");
+
+	for (; *groups; groups++) {
+		for (const cp_parameter *parameter = *groups; parameter->name; parameter++) {
+			if (cp_settings_is_given(settings, parameter->name) &&
+			    !g_strv_contains(ignored, parameter->name)) {
+				append_flag(file, settings, parameter);
+			}
+		}
+	}
+	append_line(file, "command", command);
+	return g_string_free(file, FALSE);
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+#include "cli/study_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "analysis/core/error.h"
+#include "analysis/table/read.h"
+#include "cli/study_file.h"
+#include "lttng-sessions/files.h"
+#include "report/output.h"
+
+struct cp_study_folder {
+	char *path;
+	char *study_path;
+	char *table_path;
+	char *trace_path;
+	int lock;
+	GHashTable *done_windows;
+	gboolean has_success;
+};
+
+void cp_study_folder_free(cp_study_folder *folder)
+{
+	if (!folder) {
+		return;
+	}
+	if (folder->lock >= 0) {
+		close(folder->lock);
+	}
+	g_hash_table_unref(folder->done_windows);
+	g_free(folder->trace_path);
+	g_free(folder->table_path);
+	g_free(folder->study_path);
+	g_free(folder->path);
+	g_free(folder);
+}
+
+static gboolean claim(cp_study_folder *folder, GError **error)
+{
+	g_auto(GStrv) contents = cp_files_matching(folder->path, "*");
+
+	if (g_mkdir_with_parents(folder->path, 0777) == 0) {
+		folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	if (folder->lock < 0) {
+		return cp_fail_input(error,
+				     "Cannot make the folder %s: %s. Choose another --output.",
+				     folder->path, g_strerror(errno));
+	}
+	/* Some network file systems have no locks, which is no reason to stop. */
+	if (flock(folder->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+		return cp_fail_input(
+			error, "Another `causalperf record` is writing to %s. Wait for its end.",
+			folder->path);
+	}
+	if (contents[0] && !g_file_test(folder->study_path, G_FILE_TEST_EXISTS)) {
+		return cp_fail_input(error,
+				     "%s holds other files. Choose a new folder for --output.",
+				     folder->path);
+	}
+	return TRUE;
+}
+
+static gboolean read_runs(cp_study_folder *folder, GError **error)
+{
+	g_autoptr(cp_table) table = NULL;
+	const cp_column *window;
+	const cp_column *status;
+
+	if (!g_file_test(folder->table_path, G_FILE_TEST_EXISTS)) {
+		return TRUE;
+	}
+	table = cp_table_read(folder->table_path, NULL, error);
+	if (!table) {
+		return FALSE;
+	}
+	window = cp_table_lookup(table, "window");
+	status = cp_table_lookup(table, "status");
+	if (!window || !status) {
+		return cp_fail_input(error,
+				     "%s lacks its window or status column, so the study cannot "
+				     "go on. Choose a new folder for --output.",
+				     folder->table_path);
+	}
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		const double id = cp_column_numbers(window)[row];
+
+		g_hash_table_add(folder->done_windows,
+				 GSIZE_TO_POINTER(id > 0 && id < G_MAXINT ? id : 0));
+		folder->has_success |= cp_column_numbers(status)[row] == 0;
+	}
+	return TRUE;
+}
+
+/* The first line of `text` that `other` lacks, or NULL. */
+static char *line_not_in(const char *text, const char *other)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+	g_auto(GStrv) other_lines = g_strsplit(other, "\n", -1);
+
+	for (char **line = lines; *line; line++) {
+		if (!g_strv_contains((const char *const *)other_lines, *line)) {
+			return g_strdup(*line);
+		}
+	}
+	return NULL;
+}
+
+static gboolean check_same_study(const cp_study_folder *folder, const char *wanted,
+				 const cp_parameter *const *groups, const char *const *changeable,
+				 GError **error)
+{
+	g_autoptr(cp_settings) settings = cp_settings_new(groups);
+	g_auto(GStrv) program = NULL;
+	g_autofree char *stored = NULL;
+	g_autofree char *difference = NULL;
+
+	if (!cp_study_file_read(folder->study_path, settings, changeable, &program, error)) {
+		return FALSE;
+	}
+	stored = cp_study_file_format(settings, groups, changeable,
+				      program ? (const char *const *)program
+					      : (const char *const[]){NULL});
+	difference = line_not_in(stored, wanted);
+	difference = difference ? difference : line_not_in(wanted, stored);
+	return g_str_equal(stored, wanted) ||
+	       cp_fail_input(error,
+			     "%s holds another study (they differ in: %s). Choose a new folder for "
+			     "--output, or go on with that one by --study %s.",
+			     folder->path, difference ? difference : "the order of the flags",
+			     folder->study_path);
+}
+
+static char *trace_path(const cp_study_folder *folder, unsigned number)
+{
+	return g_strdup_printf("%s/trace-%u", folder->path, number);
+}
+
+/* A first try whose command was wrong should not cost the folder's name. */
+static void discard_failures(cp_study_folder *folder)
+{
+	for (unsigned number = 1;; number++) {
+		g_autofree char *path = trace_path(folder, number);
+
+		if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+			break;
+		}
+		cp_folder_remove(path);
+	}
+	unlink(folder->table_path);
+	g_hash_table_remove_all(folder->done_windows);
+}
+
+cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *settings,
+				      const cp_parameter *const *groups,
+				      const char *const *changeable, const char *const *program,
+				      GError **error)
+{
+	static const char *const unsaved[] = {"output", "study", "show-output", NULL};
+	g_autoptr(cp_study_folder) folder = g_new0(cp_study_folder, 1);
+	g_autofree char *identity = cp_study_file_format(settings, groups, changeable, program);
+	g_autofree char *study = cp_study_file_format(settings, groups, unsaved, program);
+
+	*folder = (cp_study_folder){
+		.path = g_strdup(path),
+		.study_path = g_build_filename(path, "study.conf", NULL),
+		.table_path = g_build_filename(path, "runs.csv", NULL),
+		.lock = -1,
+		.done_windows = g_hash_table_new(NULL, NULL),
+	};
+	if (!claim(folder, error) || !read_runs(folder, error) ||
+	    (folder->has_success &&
+	     !check_same_study(folder, identity, groups, changeable, error))) {
+		return NULL;
+	}
+	if (!folder->has_success && g_hash_table_size(folder->done_windows) > 0) {
+		discard_failures(folder);
+	}
+	for (unsigned number = 1;
+	     !folder->trace_path || g_file_test(folder->trace_path, G_FILE_TEST_EXISTS); number++) {
+		g_free(folder->trace_path);
+		folder->trace_path = trace_path(folder, number);
+	}
+	return cp_write_file(folder->study_path, study, strlen(study), error)
+		       ? g_steal_pointer(&folder)
+		       : NULL;
+}
+
+const char *cp_study_folder_table(const cp_study_folder *folder)
+{
+	return folder->table_path;
+}
+
+const char *cp_study_folder_new_trace(const cp_study_folder *folder)
+{
+	return folder->trace_path;
+}
+
+gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window)
+{
+	return g_hash_table_contains(folder->done_windows, GSIZE_TO_POINTER(window));
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "plugin/settings.h"
+
+/*
+ * The folder that `record` writes: study.conf, runs.csv, and trace-1, trace-2, ... for each time
+ * that it was started.
+ */
+typedef struct cp_study_folder cp_study_folder;
+
+/*
+ * Makes and locks the folder, and saves the study in it. If it has runs already, they must be of
+ * the same study: only the flags in `changeable` may differ. `groups` declares the settings.
+ */
+cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *settings,
+				      const cp_parameter *const *groups,
+				      const char *const *changeable, const char *const *program,
+				      GError **error);
+void cp_study_folder_free(cp_study_folder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_study_folder, cp_study_folder_free)
+
+const char *cp_study_folder_table(const cp_study_folder *folder);
+/* A folder that is not there yet. */
+const char *cp_study_folder_new_trace(const cp_study_folder *folder);
+
+gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window);

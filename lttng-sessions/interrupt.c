@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: MIT */
+#include "lttng-sessions/interrupt.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
+static struct sigaction former_actions[G_N_ELEMENTS(caught)];
+static volatile sig_atomic_t ending_signal;
+static int wake_up = -1;
+
+static void note_signal(int signal_number)
+{
+	const int saved_errno = errno;
+
+	if (signal_number != SIGCHLD && !ending_signal) {
+		ending_signal = signal_number;
+	}
+	eventfd_write(wake_up, 1);
+	errno = saved_errno;
+}
+
+void cp_interrupt_catch(void)
+{
+	const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+
+	if (wake_up < 0) {
+		wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	}
+	for (size_t index = 0; index < G_N_ELEMENTS(caught); index++) {
+		sigaction(caught[index], NULL, &former_actions[index]);
+		/* Under nohup, a study goes on when its terminal closes. */
+		if (caught[index] != SIGHUP || former_actions[index].sa_handler != SIG_IGN) {
+			sigaction(caught[index], &action, NULL);
+		}
+	}
+}
+
+void cp_interrupt_release(void)
+{
+	for (size_t index = 0; index < G_N_ELEMENTS(caught); index++) {
+		sigaction(caught[index], &former_actions[index], NULL);
+	}
+}
+
+int cp_interrupt_signal(void)
+{
+	return ending_signal;
+}
+
+int cp_interrupt_descriptor(void)
+{
+	return wake_up;
+}
+
+void cp_interrupt_drain(void)
+{
+	eventfd_t count;
+
+	eventfd_read(wake_up, &count);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/core/warnings.h"
+#include "analysis/repair/space.h"
+#include "lttng-sessions/scheduling.h"
+#include "lttng-sessions/system.h"
+
+/*
+ * How to run a program under a configuration. It borrows its text, which may hold `{option}`.
+ * Single texts may be NULL, and lists end with NULL.
+ */
+typedef struct {
+	const char *const *program;
+	const char *input;
+	/* "NAME=VALUE", or "NAME" for the option of that name. */
+	const char *const *environment;
+	/* Command lines to run before and after each run. */
+	const char *const *prepare;
+	const char *const *clean_up;
+
+	const char *affinity;
+	const char *policy;
+	const char *nice;
+
+	const char *const *sysctl;
+	const char *const *sysfs;
+	const char *cpu_frequency;
+	const char *cores_online;
+	/* The folder that holds proc and sys. */
+	const char *system_root;
+
+	const char *const *metric_patterns;
+	int64_t time_limit_ns;
+	gboolean shows_output;
+} cp_recipe;
+
+/* Finds the mistakes that can be found before anything runs. */
+gboolean cp_recipe_check(const cp_recipe *recipe, const cp_space *space, GError **error);
+
+/* Whether the option's value gets to the program or the system in any way. */
+gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option);
+
+/* This process's environment with the recipe's variables, and `preload` first in LD_PRELOAD. */
+GStrv cp_recipe_environment(const cp_recipe *recipe, const cp_config *config, const char *preload);
+
+gboolean cp_recipe_scheduling(const cp_recipe *recipe, const cp_config *config,
+			      cp_scheduling *scheduling, GError **error);
+
+gboolean cp_recipe_changes_system(const cp_recipe *recipe);
+gboolean cp_recipe_set_system(const cp_recipe *recipe, const cp_config *config, cp_system *system,
+			      GError **error);

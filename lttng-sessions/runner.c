@@ -1,0 +1,357 @@
+/* SPDX-License-Identifier: MIT */
+#include "lttng-sessions/runner.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "lttng-sessions/child.h"
+#include "lttng-sessions/counters.h"
+#include "lttng-sessions/energy.h"
+#include "lttng-sessions/interrupt.h"
+#include "lttng-sessions/printed.h"
+#include "lttng-sessions/reading.h"
+#include "lttng-sessions/session.h"
+#include "lttng-sessions/template.h"
+
+struct cp_runner {
+	const cp_recipe *recipe;
+	cp_warnings *warnings;
+	cp_printed *printed;
+	cp_counters *counters;
+	char *last_failure;
+	/* Each of these is NULL where it is not used. */
+	cp_system *system;
+	cp_energy *energy;
+	cp_session *session;
+	char *helpers;
+};
+
+void cp_runner_free(cp_runner *runner)
+{
+	if (!runner) {
+		return;
+	}
+	cp_system_free(runner->system);
+	cp_session_free(runner->session);
+	cp_interrupt_release();
+	cp_counters_free(runner->counters);
+	cp_energy_free(runner->energy);
+	cp_printed_free(runner->printed);
+	g_free(runner->helpers);
+	g_free(runner->last_failure);
+	g_free(runner);
+}
+
+static gboolean open_system(cp_runner *runner, GError **error)
+{
+	if (!cp_recipe_changes_system(runner->recipe)) {
+		return cp_system_recover(runner->recipe->system_root, runner->warnings, error);
+	}
+	runner->system = cp_system_open(runner->recipe->system_root, runner->warnings, error);
+	return runner->system != NULL;
+}
+
+static gboolean open_session(cp_runner *runner, const cp_tracing *tracing, GError **error)
+{
+	g_autofree char *roles = cp_config_to_text(tracing->roles);
+
+	if (!tracing->session && !tracing->folder) {
+		return TRUE;
+	}
+	runner->session = tracing->session
+				  ? cp_session_join(tracing->session, error)
+				  : cp_session_create(tracing->folder, tracing->profile, error);
+	if (!runner->session) {
+		return FALSE;
+	}
+	runner->helpers = cp_profile_helpers(tracing->profile);
+	cp_session_markers(runner->session)->describe(roles);
+	return TRUE;
+}
+
+static void count_kernel_events(cp_runner *runner, const cp_profile *profile)
+{
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) missed = NULL;
+	g_autofree char *names = NULL;
+
+	for (size_t index = 0; index < cp_profile_count(profile); index++) {
+		const cp_rule *rule = cp_profile_rule(profile, index);
+
+		if (rule->kind != CP_RULE_USER &&
+		    !cp_counters_add_tracepoints(runner->counters, rule)) {
+			g_strv_builder_add(builder, rule->name);
+		}
+	}
+	missed = g_strv_builder_end(builder);
+	names = cp_join_some((const char *const *)missed, 5);
+	if (missed[0]) {
+		cp_warn(runner->warnings, "kernel-events-unavailable",
+			"These kernel events are not recorded: %s. %s", names,
+			cp_counters_tracepoint_count(runner->counters) > 0
+				? "This kernel lacks them, or too many are open."
+				: "They need LTTng's kernel modules, or root (or CAP_PERFMON) and a "
+				  "readable /sys/kernel/tracing.");
+	}
+}
+
+cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_warnings *warnings,
+			 GError **error)
+{
+	g_autoptr(cp_runner) runner = g_new0(cp_runner, 1);
+
+	cp_interrupt_catch();
+	runner->recipe = recipe;
+	runner->warnings = warnings;
+	runner->printed = cp_printed_new(recipe->metric_patterns, warnings, error);
+	if (!runner->printed || !open_system(runner, error) ||
+	    !open_session(runner, tracing, error)) {
+		return NULL;
+	}
+	runner->energy = cp_energy_open(recipe->system_root);
+	/* A daemon started after this would inherit the counters. */
+	runner->counters = cp_counters_new();
+	if (!cp_runner_traces_kernel(runner)) {
+		count_kernel_events(runner, tracing->profile);
+	}
+	/* A program's peak memory starts from what this process holds when it forks. */
+	malloc_trim(0);
+	return g_steal_pointer(&runner);
+}
+
+static gboolean run_line(const cp_runner *runner, const char *line, const cp_config *config,
+			 gboolean is_clean_up, GError **error)
+{
+	g_auto(GStrv) template = cp_template_split(line, NULL);
+	g_auto(GStrv) words = cp_template_expand_words((const char *const *)template, config);
+	g_auto(GStrv) environment = cp_recipe_environment(runner->recipe, config, NULL);
+	const cp_child child = {
+		.words = (const char *const *)words,
+		.environment = (const char *const *)environment,
+		.outlasts_interrupt = is_clean_up,
+	};
+	g_autoptr(cp_table) reading = cp_child_run(&child, error);
+	g_autofree char *settings = cp_config_to_text(config);
+
+	return reading &&
+	       (cp_reading_get(reading, "status") == 0 ||
+		cp_fail_input(error,
+			      "The --%s command \"%s\" ended with status %.0f for %s. Correct "
+			      "it, so that every run starts from the same state.",
+			      is_clean_up ? "clean-up" : "prepare", line,
+			      cp_reading_get(reading, "status"), settings));
+}
+
+static gboolean run_lines(const cp_runner *runner, const cp_config *config, gboolean is_clean_up,
+			  GError **error)
+{
+	const char *const *line = is_clean_up ? runner->recipe->clean_up : runner->recipe->prepare;
+
+	while (*line && run_line(runner, *line, config, is_clean_up, error)) {
+		line++;
+	}
+	return !*line;
+}
+
+static void take_output(int stream, const char *bytes, size_t length, void *data)
+{
+	cp_runner *runner = data;
+
+	cp_printed_feed(runner->printed, stream, bytes, length);
+	if (runner->recipe->shows_output) {
+		fwrite(bytes, 1, length, stderr);
+	}
+}
+
+static void sample_energy(void *data)
+{
+	cp_energy_sample(((cp_runner *)data)->energy);
+}
+
+static void note_failure(cp_runner *runner, const char *settings, double status, const char *tail)
+{
+	g_autofree char *ending = status == CP_STATUS_TIMED_OUT && runner->recipe->time_limit_ns
+					  ? g_strdup("passed the time limit")
+					  : g_strdup_printf("ended with status %.0f", status);
+
+	g_free(runner->last_failure);
+	runner->last_failure = *tail ? g_strdup_printf("With %s the program %s, saying \"%s\".",
+						       settings, ending, tail)
+				     : g_strdup_printf("With %s the program %s.", settings, ending);
+}
+
+static cp_table *measure(cp_runner *runner, const cp_child *child, const char *settings,
+			 GError **error)
+{
+	g_autofree char *tail = NULL;
+	cp_table *reading = cp_child_run(child, error);
+
+	if (!reading) {
+		return NULL;
+	}
+	if (runner->energy) {
+		cp_reading_set(reading, "metric.", "energy_j", cp_energy_stop(runner->energy));
+	}
+	cp_counters_stop(runner->counters, reading);
+	tail = cp_printed_finish(runner->printed, reading);
+	if (cp_reading_get(reading, "status") != 0) {
+		note_failure(runner, settings, cp_reading_get(reading, "status"), tail);
+	}
+	return reading;
+}
+
+static void end_window(const cp_markers *markers, uint64_t window, const cp_table *reading)
+{
+	for (size_t index = 0; index < cp_table_column_count(reading); index++) {
+		const cp_column *column = cp_table_column(reading, index);
+		const double value = cp_column_numbers(column)[0];
+
+		/* The markers' own times give a window its duration. */
+		if (isnan(value) || g_str_equal(cp_column_header(column), "metric.duration_ns")) {
+			continue;
+		}
+		if (g_str_equal(cp_column_prefix(column), "metric.")) {
+			markers->metric(window, cp_column_name(column), value);
+		} else if (g_str_equal(cp_column_prefix(column), "counter.")) {
+			markers->counter(window, cp_column_name(column), value);
+		}
+	}
+	markers->end(window, (int32_t)cp_reading_get(reading, "status"));
+}
+
+static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_t window,
+			     GError **error)
+{
+	const cp_recipe *recipe = runner->recipe;
+	const cp_markers *markers = runner->session && window != CP_WARM_UP
+					    ? cp_session_markers(runner->session)
+					    : NULL;
+	g_auto(GStrv) words = cp_template_expand_words(recipe->program, config);
+	g_auto(GStrv) environment = cp_recipe_environment(recipe, config, runner->helpers);
+	g_autofree char *input = recipe->input ? cp_template_expand(recipe->input, config) : NULL;
+	g_autofree char *settings = cp_config_to_text(config);
+	g_autoptr(cp_table) reading = NULL;
+	cp_child child = {
+		.words = (const char *const *)words,
+		.environment = (const char *const *)environment,
+		.input = input,
+		.time_limit_ns = recipe->time_limit_ns,
+		.on_output = take_output,
+		.on_tick = runner->energy ? sample_energy : NULL,
+		.data = runner,
+	};
+
+	if (!cp_recipe_scheduling(recipe, config, &child.scheduling, error)) {
+		return NULL;
+	}
+	cp_counters_start(runner->counters);
+	if (runner->energy) {
+		cp_energy_start(runner->energy);
+	}
+	if (markers) {
+		markers->begin(window, settings);
+	}
+	reading = measure(runner, &child, settings, error);
+	/* The window stays open, since an end would blame the settings for the interruption. */
+	if (!reading || cp_interrupt_signal() ||
+	    (markers && !cp_session_check(runner->session, error))) {
+		return NULL;
+	}
+	if (markers) {
+		end_window(markers, window, reading);
+	}
+	return g_steal_pointer(&reading);
+}
+
+static cp_table *label_reading(const cp_table *reading, const cp_config *config, uint64_t window)
+{
+	cp_table *row = cp_reading_new();
+
+	cp_reading_set(row, "", "window", (double)window);
+	cp_reading_set(row, "", "status", 0);
+	for (size_t index = 0; index < cp_config_count(config); index++) {
+		const char *name = cp_config_name(config, index);
+		g_autofree char *header = *name == '@' ? g_strconcat("fixed.", name + 1, NULL)
+						       : g_strconcat("option.", name, NULL);
+
+		cp_column_set_text(cp_table_ensure_column(row, header, CP_COLUMN_TEXT), 0,
+				   cp_config_value(config, index));
+	}
+	cp_reading_copy(row, reading);
+	return row;
+}
+
+cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t window, GError **error)
+{
+	g_autoptr(cp_table) reading = NULL;
+	g_autoptr(GError) cause = NULL;
+
+	if (!cp_interrupt_signal() &&
+	    (!runner->system ||
+	     cp_recipe_set_system(runner->recipe, config, runner->system, &cause))) {
+		if (run_lines(runner, config, FALSE, &cause)) {
+			reading = run_program(runner, config, window, &cause);
+		}
+		/* The run is whole and in the trace, so this cannot undo it. */
+		if (!run_lines(runner, config, TRUE, cause ? NULL : &cause) && reading &&
+		    !cp_warnings_have(runner->warnings, "clean-up-failed")) {
+			cp_warn(runner->warnings, "clean-up-failed", "%s", cause->message);
+		}
+	}
+	if (runner->system && !cp_system_restore(runner->system, error)) {
+		return NULL;
+	}
+	if (reading) {
+		return label_reading(reading, config, window);
+	}
+	if (cp_interrupt_signal()) {
+		cp_fail_input(error, "Stopped by a signal (%s).",
+			      g_strsignal(cp_interrupt_signal()));
+	} else {
+		g_propagate_error(error, g_steal_pointer(&cause));
+	}
+	return NULL;
+}
+
+const char *cp_runner_last_failure(const cp_runner *runner)
+{
+	return runner->last_failure;
+}
+
+gboolean cp_runner_traces_kernel(const cp_runner *runner)
+{
+	return runner->session && cp_session_traces_kernel(runner->session);
+}
+
+char *cp_runner_describe_sources(const cp_runner *runner)
+{
+	const size_t tracepoints = cp_counters_tracepoint_count(runner->counters);
+	GString *text = g_string_new("Events: ");
+
+	if (runner->session) {
+		g_string_append(text, "LTTng-UST, ");
+	}
+	if (cp_runner_traces_kernel(runner)) {
+		g_string_append(text, "LTTng's kernel tracer, ");
+	}
+	if (tracepoints > 0) {
+		g_string_append_printf(text, "counts of %zu kernel tracepoint%s, ", tracepoints,
+				       cp_plural(tracepoints));
+	}
+	if (cp_counters_hardware_count(runner->counters) > 0) {
+		g_string_append(text, "the processor's counters, ");
+	}
+	g_string_append_printf(text, "the kernel's usage counts (getrusage). Energy: %s.",
+			       runner->energy ? cp_energy_source(runner->energy)
+					      : "no readable sensor");
+	return g_string_free(text, FALSE);
+}
+
+void cp_runner_list_silent(const cp_runner *runner, GStrvBuilder *names)
+{
+	cp_counters_list_silent(runner->counters, names);
+}

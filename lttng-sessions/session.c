@@ -1,0 +1,318 @@
+/* SPDX-License-Identifier: MIT */
+#include "lttng-sessions/session.h"
+
+#include <lttng/lttng.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analysis/core/error.h"
+#include "lttng-sessions/daemon.h"
+
+#define CHANNEL "causalperf"
+#define MARKER_EVENTS "causalperf:*"
+#define SUBBUFFER_BYTES (1 << 20)
+#define SUBBUFFER_COUNT 4
+/* A program waits for room in the buffers rather than lose events, but not for ever. */
+#define BLOCKING_TIMEOUT_US (10 * G_USEC_PER_SEC)
+
+typedef struct lttng_handle lttng_handle;
+typedef struct lttng_event lttng_event;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lttng_handle, lttng_destroy_handle)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lttng_event, lttng_event_destroy)
+
+struct cp_session {
+	cp_daemon *daemon;
+	char *name;
+	cp_markers markers;
+	gboolean traces_kernel;
+	/* What there is to undo. */
+	gboolean was_created;
+	gboolean was_started;
+	char *marked_channel;
+};
+
+static gboolean check(int result, const char *action, const char *subject, GError **error)
+{
+	return result >= 0 ||
+	       cp_fail_input(error, "LTTng cannot %s \"%s\": %s. Correct that, or use --no-trace.",
+			     action, subject, lttng_strerror(result));
+}
+
+static struct lttng_domain user_domain(void)
+{
+	return (struct lttng_domain){.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+}
+
+static int enable_channel(lttng_handle *handle, const cp_profile *profile)
+{
+	static const struct {
+		const char *name;
+		enum lttng_event_context_type type;
+		gboolean is_for_kernel;
+	} contexts[] = {
+		{"VPID", LTTNG_EVENT_CONTEXT_VPID, TRUE},
+		{"VTID", LTTNG_EVENT_CONTEXT_VTID, TRUE},
+		{"PROCNAME", LTTNG_EVENT_CONTEXT_PROCNAME, FALSE},
+		{"IP", LTTNG_EVENT_CONTEXT_IP, FALSE},
+	};
+	const gboolean is_kernel = handle->domain.type == LTTNG_DOMAIN_KERNEL;
+	struct lttng_channel *channel = lttng_channel_create(&handle->domain);
+	int result;
+
+	g_strlcpy(channel->name, CHANNEL, sizeof(channel->name));
+	channel->attr.subbuf_size = SUBBUFFER_BYTES;
+	channel->attr.num_subbuf = is_kernel ? 4 * SUBBUFFER_COUNT : SUBBUFFER_COUNT;
+	if (!is_kernel) {
+		lttng_channel_set_blocking_timeout(channel, BLOCKING_TIMEOUT_US);
+	}
+	result = lttng_enable_channel(handle, channel);
+	lttng_channel_destroy(channel);
+	for (size_t index = 0; result >= 0 && index < G_N_ELEMENTS(contexts); index++) {
+		struct lttng_event_context context = {.ctx = contexts[index].type};
+
+		/* The filter on markers and their pairing need the process. */
+		if (context.ctx == LTTNG_EVENT_CONTEXT_VPID ||
+		    (is_kernel ? contexts[index].is_for_kernel
+			       : cp_profile_has_context(profile, contexts[index].name))) {
+			result = lttng_add_context(handle, &context, NULL, CHANNEL);
+		}
+	}
+	return result;
+}
+
+static lttng_event *event_new(const char *name, enum lttng_event_type type)
+{
+	lttng_event *event = lttng_event_create();
+
+	g_strlcpy(event->name, name, sizeof(event->name));
+	event->type = type;
+	event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
+	event->loglevel = -1;
+	return event;
+}
+
+static gboolean enable_rule(lttng_handle *handle, const cp_rule *rule, GError **error)
+{
+	g_autoptr(lttng_event) event =
+		event_new(rule->name, rule->kind == CP_RULE_SYSCALL ? LTTNG_EVENT_SYSCALL
+								    : LTTNG_EVENT_TRACEPOINT);
+	int result;
+
+	/*
+	 * This leaves out other processes' markers. An exclusion would too, but LTTng 2.13.9's
+	 * daemon crashes when it lists one.
+	 */
+	if (rule->kind == CP_RULE_USER && g_str_equal(rule->name, "*")) {
+		event->loglevel_type = LTTNG_EVENT_LOGLEVEL_RANGE;
+		event->loglevel = LTTNG_LOGLEVEL_DEBUG_LINE;
+	}
+	result = lttng_enable_event_with_exclusions(handle, event, CHANNEL, rule->filter,
+						    (int)rule->exclusions->len,
+						    (char **)rule->exclusions->pdata);
+	/* Profiles overlap, and kernels differ in their events. */
+	return result == -LTTNG_ERR_UST_EVENT_ENABLED || result == -LTTNG_ERR_UST_EVENT_EXIST ||
+	       result == -LTTNG_ERR_KERN_EVENT_EXIST ||
+	       check(result, "enable the event", rule->name, error);
+}
+
+/* The daemon may be shared, and other processes' markers would cut our windows up. */
+static gboolean enable_user_events(const cp_session *session, const cp_profile *profile,
+				   GError **error)
+{
+	struct lttng_domain domain = user_domain();
+	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
+	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
+	g_autofree char *only_ours = g_strdup_printf("$ctx.vpid == %d", getpid());
+
+	if (!check(enable_channel(handle, profile), "make the channel", CHANNEL, error) ||
+	    !check(lttng_enable_event_with_filter(handle, markers, CHANNEL, only_ours),
+		   "enable the event", MARKER_EVENTS, error)) {
+		return FALSE;
+	}
+	for (size_t index = 0; index < cp_profile_count(profile); index++) {
+		const cp_rule *rule = cp_profile_rule(profile, index);
+
+		if (rule->kind == CP_RULE_USER && !g_str_has_prefix(rule->name, "causalperf:") &&
+		    !enable_rule(handle, rule, error)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static gboolean enable_kernel_events(cp_session *session, const cp_profile *profile, GError **error)
+{
+	struct lttng_domain domain = {.type = LTTNG_DOMAIN_KERNEL, .buf_type = LTTNG_BUFFER_GLOBAL};
+	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
+
+	session->traces_kernel =
+		cp_profile_has_kernel_rules(profile) && enable_channel(handle, profile) >= 0;
+	for (size_t index = 0; session->traces_kernel && index < cp_profile_count(profile);
+	     index++) {
+		const cp_rule *rule = cp_profile_rule(profile, index);
+
+		if (rule->kind != CP_RULE_USER && !enable_rule(handle, rule, error)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static gboolean start(cp_session *session, GError **error)
+{
+	const int result = lttng_start_tracing(session->name);
+
+	session->was_started = result >= 0;
+	/* Every program that registers reads these, this one included. */
+	g_setenv("LTTNG_UST_ALLOW_BLOCKING", "1", TRUE);
+	g_setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", FALSE);
+	return (result == -LTTNG_ERR_TRACE_ALREADY_STARTED ||
+		check(result, "start the session", session->name, error)) &&
+	       cp_markers_load(&session->markers, error) && cp_session_check(session, error);
+}
+
+cp_session *cp_session_create(const char *folder, const cp_profile *profile, GError **error)
+{
+	g_autoptr(cp_session) session = g_new0(cp_session, 1);
+	g_autofree char *path = g_canonicalize_filename(folder, NULL);
+	g_autofree char *parent = g_path_get_dirname(path);
+	g_autofree char *url = g_strconcat("file://", path, NULL);
+
+	session->daemon = cp_daemon_ensure(error);
+	if (!session->daemon) {
+		return NULL;
+	}
+	/* Listing its libraries slows each run's start, and only reading addresses needs it. */
+	if (!cp_profile_has_rule_starting(profile, "lttng_ust_statedump") &&
+	    !cp_profile_has_rule_starting(profile, "lttng_ust_cyg") &&
+	    !cp_profile_has_context(profile, "IP")) {
+		g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
+	}
+	session->name = g_strdup_printf("causalperf-%08x", g_str_hash(parent));
+	lttng_destroy_session(session->name);
+	session->was_created =
+		check(lttng_create_session(session->name, url), "record to", folder, error);
+	if (!session->was_created || !enable_user_events(session, profile, error) ||
+	    !enable_kernel_events(session, profile, error) || !start(session, error)) {
+		return NULL;
+	}
+	return g_steal_pointer(&session);
+}
+
+static gboolean enable_markers_in_joined(cp_session *session, GError **error)
+{
+	struct lttng_domain domain = user_domain();
+	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
+	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
+	struct lttng_channel *channels = NULL;
+	const int count = lttng_list_channels(handle, &channels);
+
+	session->marked_channel = g_strdup(count > 0 ? channels[0].name : "");
+	free(channels);
+	if (!check(lttng_enable_event(handle, markers, session->marked_channel),
+		   "enable causalperf:* in the session", session->name, error)) {
+		g_clear_pointer(&session->marked_channel, g_free);
+		return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean channel_has_markers(lttng_handle *handle, const char *channel)
+{
+	struct lttng_event *events = NULL;
+	const int count = lttng_list_events(handle, channel, &events);
+	gboolean has_markers = FALSE;
+
+	for (int index = 0; index < count; index++) {
+		has_markers |=
+			events[index].enabled &&
+			g_pattern_match_simple(events[index].name, "causalperf:window_begin");
+	}
+	free(events);
+	return has_markers;
+}
+
+/* Enabled in two channels, each marker would be recorded twice. */
+static gboolean joined_has_markers(const cp_session *session)
+{
+	struct lttng_domain domain = user_domain();
+	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
+	struct lttng_channel *channels = NULL;
+	const int count = lttng_list_channels(handle, &channels);
+	gboolean has_markers = FALSE;
+
+	for (int index = 0; index < count; index++) {
+		has_markers |= channels[index].enabled &&
+			       channel_has_markers(handle, channels[index].name);
+	}
+	free(channels);
+	return has_markers;
+}
+
+cp_session *cp_session_join(const char *name, GError **error)
+{
+	g_autoptr(cp_session) session = g_new0(cp_session, 1);
+	struct lttng_domain *domains = NULL;
+	const int result = lttng_list_domains(name, &domains);
+
+	free(domains);
+	session->name = g_strdup(name);
+	if (result < 0) {
+		cp_fail_input(error, "Cannot join the LTTng session \"%s\": %s. See `lttng list`.",
+			      name, lttng_strerror(result));
+		return NULL;
+	}
+	if ((!joined_has_markers(session) && !enable_markers_in_joined(session, error)) ||
+	    !start(session, error)) {
+		return NULL;
+	}
+	return g_steal_pointer(&session);
+}
+
+static void disable_markers_in_joined(const cp_session *session)
+{
+	struct lttng_domain domain = user_domain();
+	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
+
+	lttng_disable_event(handle, MARKER_EVENTS, session->marked_channel);
+}
+
+void cp_session_free(cp_session *session)
+{
+	if (!session) {
+		return;
+	}
+	if (session->was_started) {
+		lttng_stop_tracing(session->name);
+	}
+	if (session->marked_channel) {
+		disable_markers_in_joined(session);
+	}
+	if (session->was_created) {
+		lttng_destroy_session(session->name);
+	}
+	cp_daemon_free(session->daemon);
+	g_free(session->marked_channel);
+	g_free(session->name);
+	g_free(session);
+}
+
+const cp_markers *cp_session_markers(const cp_session *session)
+{
+	return &session->markers;
+}
+
+gboolean cp_session_traces_kernel(const cp_session *session)
+{
+	return session->traces_kernel;
+}
+
+gboolean cp_session_check(const cp_session *session, GError **error)
+{
+	return session->markers.is_recording() ||
+	       cp_fail_input(
+		       error,
+		       "The LTTng session \"%s\" is not recording the markers. Check that nothing "
+		       "stopped it or its daemon, and run the command again.",
+		       session->name);
+}

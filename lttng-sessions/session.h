@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "lttng-sessions/markers.h"
+#include "lttng-sessions/profile.h"
+
+/* A running LTTng session that records this process's markers. */
+typedef struct cp_session cp_session;
+
+/*
+ * Makes a session that writes the profile's events to `folder`, with a daemon if there is none.
+ * A session that a killed process left for the same parent folder is destroyed first.
+ */
+cp_session *cp_session_create(const char *folder, const cp_profile *profile, GError **error);
+
+/* Uses somebody's session: enables the markers in it and starts it, if they have not. */
+cp_session *cp_session_join(const char *name, GError **error);
+
+/* Flushes and destroys a session that was made, and leaves a joined one as it was found. */
+void cp_session_free(cp_session *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_session, cp_session_free)
+
+const cp_markers *cp_session_markers(const cp_session *session);
+
+/* Whether LTTng's kernel tracer records the profile's kernel events. */
+gboolean cp_session_traces_kernel(const cp_session *session);
+
+/* Fails if the session has gone or stopped, so that no run is taken for recorded when it is not. */
+gboolean cp_session_check(const cp_session *session, GError **error);

@@ -1,0 +1,103 @@
+#!/usr/bin/env bats
+# `causalperf record` with real LTTng sessions, as an ordinary user.
+# shellcheck disable=SC2016,SC2154
+
+load common
+load lttng
+load runs
+
+teardown() {
+	stop_daemon
+}
+
+record() {
+	unprivileged causalperf record --output study "$@"
+}
+
+# count_events PATTERN [FOLDER]
+count_events() {
+	babeltrace2 "${2:-study}" | grep --count "$1"
+}
+
+@test "without a daemon, one is started in a private home, and both are gone afterwards" {
+	allow_tracing
+	run -0 record --vary n=1,2 --runs 4 --maximize y -- sh -c \
+		'echo $LTTNG_HOME >home; cp $LTTNG_HOME/.lttng/lttng-sessiond.pid pid; echo causalperf: metric y={n}'
+	contains "$output" "Events: LTTng-UST"
+	[[ ! -e $(<home) ]]
+	has_ended "$(<pid)"
+	equals "$(count_events 'window_end.*status = 0')" 4
+	equals "$(count_events 'name = "y", value = 2')" 2
+	equals "$(count_events 'describe.*maximize=y')" 1
+}
+
+@test "a running daemon is used and left clean, and the program's own events are recorded" {
+	start_daemon
+	record --vary n=1 --runs 2 -- "$CP_BUILDDIR/tests/programs/marked"
+	[[ $(private_lttng list) != *causalperf-* ]]
+	equals "$(count_events window_begin)" 2
+	(($(count_events tracef) > 1000))
+}
+
+@test "a joined session gets the markers, and is left as it was" {
+	start_daemon
+	private_lttng --quiet create mine --output="$PWD/trace"
+	private_lttng --quiet enable-channel --userspace own
+	private_lttng --quiet enable-event --userspace --channel=own 'lttng_ust_tracef:*'
+	record --session mine --vary n=1,2 --runs 3 -- true '{n}'
+	run -0 private_lttng list mine
+	contains "$output" "[inactive]"
+	contains "$(grep 'causalperf:' <<<"$output")" "[disabled]"
+	equals "$(count_events window_end trace)" 3
+	run -1 record --session other --output other --vary n=1 -- true
+	contains "$output" 'Cannot join the LTTng session "other"'
+}
+
+@test "a killed study keeps its trace, leaves no daemon, and resumes into a second trace" {
+	allow_tracing
+	local program='echo >>count; [ $(wc -l <count) != 4 ] ||
+		{ cp $LTTNG_HOME/.lttng/lttng-sessiond.pid pid; echo $LTTNG_HOME >waiting; exec sleep 600; }'
+	"${as_unprivileged[@]}" causalperf record --output study --vary n=1,2 --runs 5 \
+		-- sh -c "$program" '{n}' 3>&- &
+	stop_with KILL
+	wait_until has_ended "$(<pid)"
+	rm -r "$(<waiting)"
+	equals "$(count_events window_end)" 2
+	record --vary n=1,2 --runs 5 -- sh -c "$program" '{n}'
+	equals "$(count_events window_end study/trace-2)" 3
+}
+
+@test "a profile's helper is preloaded, and what could not be had is said" {
+	allow_tracing
+	run -0 record --profile memory --user-events 'absent:*' --vary n=1 --runs 2 -- sort /dev/null
+	(($(count_events lttng_ust_libc:malloc) > 0))
+	contains "$output" "These kernel events are not recorded: x86_exceptions_page_fault_user"
+}
+
+@test "a profile's filter is kept" {
+	start_daemon
+	private_lttng --quiet create saved
+	private_lttng --quiet enable-event --userspace 'lttng_ust_libc:*' --filter='size > 50000'
+	private_lttng --quiet save saved --output-path="$PWD"
+	record --profile saved.lttng --vary n=1 --runs 2 --warm-up-runs 0 \
+		-- bash -c 'printf -v text %100000s'
+	(($(count_events lttng_ust_libc) > 0))
+	equals "$(count_events lttng_ust_libc)" "$(count_events 'size = [0-9]\{5\}')"
+
+	echo '<sessions><session>' >cut.lttng
+	run -1 record --profile cut.lttng --vary n=1 -- true
+	contains "$output" "Cannot use the profile cut.lttng"
+}
+
+@test "lttng load takes each bundled profile, as far as an ordinary user can go" {
+	start_daemon
+	for profile in light functions; do
+		private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
+		contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
+	done
+	for profile in scheduler io memory; do
+		run ! private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
+		# It has checked the file against its schema, and stopped at the kernel's part.
+		contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
+	done
+}
