@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/rank/inquiry.h"
+#include "analysis/rank/results.h"
+#include "analysis/rank/verdicts.h"
+
+static cp_config *copy_config(const cp_config *config)
+{
+	cp_config *copy = config ? cp_config_new() : NULL;
+
+	for (size_t index = 0; config && index < cp_config_count(config); index++) {
+		cp_config_set(copy, cp_config_name(config, index), cp_config_value(config, index));
+	}
+	return copy;
+}
+
+static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
+{
+	const cp_sample *sample = inquiry->sample;
+	g_autofree char *context = g_strdup_printf("The query \"%s\"", query->name);
+	g_autofree double *choice = cp_choice_copy(sample, cp_whatif_baseline(inquiry->whatif));
+	g_autofree double *versus = query->versus ? cp_choice_copy(sample, choice) : NULL;
+
+	if (!cp_choice_add(sample, choice, query->set, context, error) ||
+	    (versus && !cp_choice_add(sample, versus, query->versus, context, error))) {
+		return FALSE;
+	}
+	query->change = cp_inquiry_change(inquiry, choice, versus, NULL);
+	query->windows = cp_choice_window_count(sample, choice);
+	return TRUE;
+}
+
+static int compare_queries(const void *left, const void *right, void *data)
+{
+	const cp_objective_ranking *objective = data;
+
+	return cp_compare_changes(&(*(const cp_scenario *const *)left)->change,
+				  &(*(const cp_scenario *const *)right)->change, objective->goal);
+}
+
+gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
+{
+	const GPtrArray *asked = inquiry->request->queries;
+	const size_t count = asked ? asked->len : 0;
+	g_autofree cp_change **changes = g_new(cp_change *, count);
+
+	for (size_t index = 0; index < count; index++) {
+		const cp_scenario *question = asked->pdata[index];
+		cp_scenario *query = cp_scenario_new(question->name, copy_config(question->set),
+						     copy_config(question->versus));
+
+		g_ptr_array_add(inquiry->objective->queries, query);
+		changes[index] = &query->change;
+		if (!answer_on_options(inquiry, query, error)) {
+			return FALSE;
+		}
+	}
+	cp_pass_verdicts(changes, count, inquiry->objective->goal,
+			 inquiry->request->least_change_pct);
+	g_ptr_array_sort_with_data(inquiry->objective->queries, compare_queries,
+				   inquiry->objective);
+	return TRUE;
+}

@@ -1,0 +1,282 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/rank/events.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#include "analysis/stats/matrix.h"
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+
+#define MAX_ROWS 4000
+#define LEAST_SPARE_ROWS 5
+#define MOST_MISSING_SHARE 0.3
+/* Of a kind; those least correlated with the objective go first. */
+#define MAX_EVENTS 500
+#define TWIN_CORRELATION 0.998
+/* The correlation with the objective from which an event may be a measure of it. */
+#define ECHO_CORRELATION 0.8
+
+/* What counts time as it passes, under each tracer's names. */
+static const char clocks[] =
+	"*@(hrtimer|timer_|_timer|tick|sched_stat_runtime|task-clock|cpu-clock|"
+	"cpu-cycles|rcu_utilization|softirq_raise)*";
+
+typedef struct {
+	const cp_column *column;
+	size_t position;
+	double correlation;
+} candidate;
+
+static void free_series(void *data)
+{
+	cp_event_series *series = data;
+
+	g_ptr_array_unref(series->also);
+	g_free(series->values);
+	g_free(series->residuals);
+	g_free(series);
+}
+
+static void find_whole_rows(cp_event_set *events, const cp_sample *sample)
+{
+	const cp_study *study = cp_sample_study(sample);
+	const size_t row_count = cp_sample_row_count(sample);
+	g_autofree gboolean *has_events = g_new0(gboolean, row_count);
+	g_autofree size_t *whole = g_new(size_t, row_count);
+	size_t count = 0;
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		g_autofree double *values =
+			cp_sample_values(sample, cp_study_column(study, CP_ROLE_EVENT, index));
+
+		for (size_t row = 0; row < row_count; row++) {
+			has_events[row] |= !isnan(values[row]);
+		}
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		if (has_events[row]) {
+			whole[count++] = row;
+		}
+	}
+	events->row_count = MIN(count, MAX_ROWS);
+	events->rows = cp_spread_rows(count, events->row_count);
+	for (size_t index = 0; index < events->row_count; index++) {
+		events->rows[index] = whole[events->rows[index]];
+	}
+}
+
+/* NULL for an event that is constant, or too often missing. */
+static double *read_event(const cp_event_set *events, const cp_sample *sample,
+			  const cp_column *column)
+{
+	g_autofree double *all = cp_sample_values(sample, column);
+	g_autofree double *values = cp_select_values(all, events->rows, events->row_count);
+	double least = INFINITY;
+	double most = -INFINITY;
+	double sum = 0;
+	size_t known = 0;
+
+	for (size_t row = 0; row < events->row_count; row++) {
+		least = fmin(least, values[row]);
+		most = fmax(most, values[row]);
+		sum += isnan(values[row]) ? 0 : values[row];
+		known += !isnan(values[row]);
+	}
+	if (!(most > least) || known < (1 - MOST_MISSING_SHARE) * events->row_count) {
+		return NULL;
+	}
+	for (size_t row = 0; row < events->row_count; row++) {
+		values[row] = isnan(values[row]) ? sum / known : values[row];
+	}
+	return g_steal_pointer(&values);
+}
+
+static int compare_relevance(const void *left, const void *right)
+{
+	const double lead =
+		((const candidate *)left)->correlation - ((const candidate *)right)->correlation;
+
+	return (lead < 0) - (lead > 0);
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+	return ((const candidate *)left)->position < ((const candidate *)right)->position ? -1 : 1;
+}
+
+static const char *kind_of(const cp_column *column)
+{
+	const char *prefix = cp_column_prefix(column);
+
+	return g_str_equal(prefix, "time.") || g_str_equal(prefix, "wait.") ? prefix : "";
+}
+
+static GArray *screen(const cp_event_set *events, const cp_sample *sample, const char *kind)
+{
+	const cp_study *study = cp_sample_study(sample);
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		candidate found = {cp_study_column(study, CP_ROLE_EVENT, index), index, 0};
+		g_autofree double *values = g_str_equal(kind_of(found.column), kind)
+						    ? read_event(events, sample, found.column)
+						    : NULL;
+
+		if (values) {
+			found.correlation =
+				fabs(cp_correlation(values, events->target, events->row_count));
+			g_array_append_val(candidates, found);
+		}
+	}
+	g_array_sort(candidates, compare_relevance);
+	g_array_set_size(candidates, MIN(candidates->len, MAX_EVENTS));
+	g_array_sort(candidates, compare_positions);
+	return candidates;
+}
+
+/*
+ * The share of what `effect` varies beside `cause` that the factors explain. It is small if they
+ * reach the effect only through that cause.
+ */
+static double bypass_share(const double *effect, const double *effect_residuals,
+			   const double *cause, const double *cause_residuals, size_t count)
+{
+	const double plain =
+		cp_variance(effect, count) * (1 - pow(cp_correlation(effect, cause, count), 2));
+	const double adjusted =
+		cp_variance(effect_residuals, count) *
+		(1 - pow(cp_correlation(effect_residuals, cause_residuals, count), 2));
+
+	return plain > 0 ? 1 - adjusted / plain : 0;
+}
+
+/*
+ * A mediator screens the options off from the objective; the objective screens them off from an
+ * event that only measures it. Whichever holds better tells the two apart.
+ */
+static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series)
+{
+	const size_t count = events->row_count;
+	const double overall = fabs(cp_correlation(series->values, events->target, count));
+	const double unexplained =
+		fabs(cp_correlation(series->residuals, events->target_residuals, count));
+
+	if (fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0) {
+		return TRUE;
+	}
+	if (overall < ECHO_CORRELATION || unexplained < ECHO_CORRELATION / 4) {
+		return FALSE;
+	}
+	return overall > 0.99999 || bypass_share(series->values, series->residuals, events->target,
+						 events->target_residuals, count) <
+					    bypass_share(events->target, events->target_residuals,
+							 series->values, series->residuals, count);
+}
+
+static cp_event_series *read_series(const cp_event_set *events, const cp_sample *sample,
+				    const cp_column *column)
+{
+	cp_event_series *series = g_new(cp_event_series, 1);
+
+	series->column = column;
+	series->name = cp_study_label(cp_sample_study(sample), column);
+	series->also = g_ptr_array_new();
+	series->values = read_event(events, sample, column);
+	series->mean = cp_mean(series->values, events->row_count);
+	series->residuals = g_memdup2(series->values, events->row_count * sizeof(double));
+	cp_balance_subtract_fit(events->balance, series->residuals);
+	return series;
+}
+
+static void merge_twins(GPtrArray *list, size_t row_count)
+{
+	g_autoptr(cp_matrix) units = cp_matrix_new(list->len, row_count);
+	g_autoptr(cp_matrix) correlations = NULL;
+	g_autofree size_t *origins = g_new(size_t, list->len);
+	const size_t count = list->len;
+	size_t kept = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		const cp_event_series *series = list->pdata[index];
+		const double length =
+			sqrt(cp_variance(series->values, row_count) * (row_count - 1));
+
+		for (size_t row = 0; row < row_count; row++) {
+			cp_matrix_row(units, index)[row] =
+				(series->values[row] - series->mean) / length;
+		}
+	}
+	correlations = cp_matrix_times_transposed(units, units);
+	for (size_t index = 0; index < count; index++) {
+		const cp_event_series *series = list->pdata[kept];
+		size_t twin = 0;
+
+		while (twin < kept &&
+		       !(cp_matrix_row(correlations, index)[origins[twin]] >= TWIN_CORRELATION)) {
+			twin++;
+		}
+		if (twin == kept) {
+			origins[kept++] = index;
+		} else {
+			g_ptr_array_add(((cp_event_series *)list->pdata[twin])->also,
+					(char *)series->name);
+			g_ptr_array_remove_index(list, kept);
+		}
+	}
+}
+
+static GPtrArray *gather(const cp_event_set *events, const cp_sample *sample, const char *kind)
+{
+	const gboolean are_waits = g_str_equal(kind, "wait.");
+	g_autoptr(GArray) candidates = screen(events, sample, kind);
+	GPtrArray *list = g_ptr_array_new_with_free_func(free_series);
+
+	for (size_t index = 0; index < candidates->len; index++) {
+		cp_event_series *series = read_series(
+			events, sample, g_array_index(candidates, candidate, index).column);
+
+		if (!are_waits && restates_objective(events, series)) {
+			free_series(series);
+		} else {
+			g_ptr_array_add(list, series);
+		}
+	}
+	if (!are_waits) {
+		merge_twins(list, events->row_count);
+	}
+	return list;
+}
+
+cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target)
+{
+	g_autoptr(cp_event_set) events = g_new0(cp_event_set, 1);
+
+	find_whole_rows(events, sample);
+	if (events->row_count < cp_sample_parameter_count(sample) + LEAST_SPARE_ROWS) {
+		return NULL;
+	}
+	events->balance = cp_balance_new(sample, events->rows, events->row_count);
+	events->target = cp_select_values(target, events->rows, events->row_count);
+	events->target_residuals = g_memdup2(events->target, events->row_count * sizeof(double));
+	cp_balance_subtract_fit(events->balance, events->target_residuals);
+	events->counts = gather(events, sample, "");
+	events->times = gather(events, sample, "time.");
+	events->waits = gather(events, sample, "wait.");
+	return g_steal_pointer(&events);
+}
+
+void cp_event_set_free(cp_event_set *events)
+{
+	if (!events) {
+		return;
+	}
+	g_free(events->rows);
+	cp_balance_free(events->balance);
+	g_free(events->target);
+	g_free(events->target_residuals);
+	g_clear_pointer(&events->counts, g_ptr_array_unref);
+	g_clear_pointer(&events->times, g_ptr_array_unref);
+	g_clear_pointer(&events->waits, g_ptr_array_unref);
+	g_free(events);
+}

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "analysis/rank/inquiry.h"
+#include "analysis/rank/results.h"
+#include "analysis/rank/verdicts.h"
+
+#define MAX_OPTIONS 6
+#define MAX_LEVELS 8
+#define MAX_TESTED 4
+/* An interaction is notable if one effect is this large, and the other this small beside it. */
+#define LEAST_STRONG_PCT 10
+#define MOST_WEAK_SHARE 0.33
+/* Strict, since the pair was picked for looking large. */
+#define DISTINCT_SCORE 3.3
+
+/* An option that has an effect, with its worst and its best level. */
+typedef struct {
+	size_t option;
+	size_t worst;
+	size_t best;
+	double span;
+} lever;
+
+typedef struct {
+	lever moved;
+	size_t other;
+	size_t strong_level;
+	size_t weak_level;
+	double gap_pct;
+} suspect;
+
+static int compare_falling(double left, double right)
+{
+	return (left < right) - (left > right);
+}
+
+static int compare_levers(const void *left, const void *right)
+{
+	return compare_falling(((const lever *)left)->span, ((const lever *)right)->span);
+}
+
+static int compare_suspects(const void *left, const void *right)
+{
+	return compare_falling(((const suspect *)left)->gap_pct, ((const suspect *)right)->gap_pct);
+}
+
+static gboolean is_supported(const cp_inquiry *inquiry, size_t option, size_t level)
+{
+	return inquiry->settings[option][level]->change.verdict != CP_VERDICT_UNSUPPORTED;
+}
+
+static GArray *find_levers(const cp_inquiry *inquiry)
+{
+	GArray *levers = g_array_new(FALSE, FALSE, sizeof(lever));
+
+	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
+		const cp_factor *factor = cp_sample_factor(inquiry->sample, option);
+		lever found = {.option = option};
+		double least = INFINITY;
+		double most = -INFINITY;
+		gboolean has_effect = FALSE;
+
+		for (size_t level = 0; level < factor->level_count; level++) {
+			const cp_change *change = &inquiry->settings[option][level]->change;
+			const double gain = cp_change_gain(change, inquiry->objective->goal);
+
+			if (!is_supported(inquiry, option, level)) {
+				continue;
+			}
+			has_effect |= change->verdict != CP_VERDICT_UNCLEAR;
+			found.worst = gain < least ? level : found.worst;
+			found.best = gain > most ? level : found.best;
+			least = fmin(least, gain);
+			most = fmax(most, gain);
+		}
+		found.span = most - least;
+		if (has_effect && found.span > 0) {
+			g_array_append_val(levers, found);
+		}
+	}
+	g_array_sort(levers, compare_levers);
+	return g_array_set_size(levers, MIN(levers->len, MAX_OPTIONS));
+}
+
+static double *choose_pair(const cp_inquiry *inquiry, size_t option, size_t level, size_t other,
+			   size_t other_level)
+{
+	double *choice = cp_inquiry_choice(inquiry, option, level);
+
+	choice[other] = cp_sample_factor(inquiry->sample, other)->values[other_level];
+	return choice;
+}
+
+static double rough_effect_pct(const cp_inquiry *inquiry, const lever *moved, size_t other,
+			       size_t level)
+{
+	g_autofree double *to = choose_pair(inquiry, moved->option, moved->best, other, level);
+	g_autofree double *from = choose_pair(inquiry, moved->option, moved->worst, other, level);
+	const double before = cp_whatif_rough_mean(inquiry->whatif, from);
+
+	return 100 * fabs((cp_whatif_rough_mean(inquiry->whatif, to) - before) / before);
+}
+
+static void screen_pair(const cp_inquiry *inquiry, const lever *moved, size_t other,
+			GArray *suspects)
+{
+	const size_t level_count = cp_sample_factor(inquiry->sample, other)->level_count;
+	suspect found = {.moved = *moved, .other = other};
+	double weakest = INFINITY;
+	double strongest = 0;
+
+	for (size_t step = 0; step < MIN(level_count, MAX_LEVELS); step++) {
+		const size_t level = step * (level_count - 1) / (MIN(level_count, MAX_LEVELS) - 1);
+		const double effect = is_supported(inquiry, other, level)
+					      ? rough_effect_pct(inquiry, moved, other, level)
+					      : NAN;
+
+		found.weak_level = effect < weakest ? level : found.weak_level;
+		found.strong_level = effect > strongest ? level : found.strong_level;
+		weakest = fmin(weakest, effect);
+		strongest = fmax(strongest, effect);
+	}
+	found.gap_pct = strongest - weakest;
+	if (isfinite(strongest) && strongest >= LEAST_STRONG_PCT &&
+	    weakest <= MOST_WEAK_SHARE * strongest) {
+		g_array_append_val(suspects, found);
+	}
+}
+
+static cp_change effect_at(const cp_inquiry *inquiry, const suspect *pair, size_t level)
+{
+	const lever *moved = &pair->moved;
+	g_autofree double *to =
+		choose_pair(inquiry, moved->option, moved->best, pair->other, level);
+	g_autofree double *from =
+		choose_pair(inquiry, moved->option, moved->worst, pair->other, level);
+	cp_change change = cp_inquiry_change(inquiry, to, from, NULL);
+	cp_change *judged = &change;
+
+	cp_pass_verdicts(&judged, 1, inquiry->objective->goal, inquiry->request->least_change_pct);
+	g_clear_pointer(&change.reason, g_free);
+	return change;
+}
+
+static gboolean is_reported(const GPtrArray *interactions, const char *option, const char *other)
+{
+	for (size_t index = 0; index < interactions->len; index++) {
+		const cp_interaction *known = interactions->pdata[index];
+
+		if (g_str_equal(known->option, other) && g_str_equal(known->other, option)) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void test_suspect(const cp_inquiry *inquiry, const suspect *pair)
+{
+	const cp_factor *option = cp_sample_factor(inquiry->sample, pair->moved.option);
+	const cp_factor *other = cp_sample_factor(inquiry->sample, pair->other);
+	const cp_change strong = effect_at(inquiry, pair, pair->strong_level);
+	const cp_change weak = effect_at(inquiry, pair, pair->weak_level);
+	const double gap =
+		cp_change_pct(&strong, strong.amount) - cp_change_pct(&weak, weak.amount);
+	const double error = hypot(cp_change_pct(&strong, strong.standard_error),
+				   cp_change_pct(&weak, weak.standard_error));
+	cp_interaction *interaction;
+
+	if (strong.verdict == CP_VERDICT_UNSUPPORTED || weak.verdict == CP_VERDICT_UNSUPPORTED ||
+	    !(fabs(gap) > DISTINCT_SCORE * error) ||
+	    is_reported(inquiry->objective->interactions, option->name, other->name)) {
+		return;
+	}
+	interaction = g_new(cp_interaction, 1);
+	*interaction = (cp_interaction){
+		.option = g_strdup(option->name),
+		.from = g_strdup(option->labels[pair->moved.worst]),
+		.to = g_strdup(option->labels[pair->moved.best]),
+		.other = g_strdup(other->name),
+		.strong_value = g_strdup(other->labels[pair->strong_level]),
+		.weak_value = g_strdup(other->labels[pair->weak_level]),
+		.strong = strong,
+		.weak = weak,
+	};
+	g_ptr_array_add(inquiry->objective->interactions, interaction);
+}
+
+void cp_find_interactions(const cp_inquiry *inquiry)
+{
+	g_autoptr(GArray) levers = find_levers(inquiry);
+	g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+
+	for (size_t moved = 0; moved < levers->len; moved++) {
+		for (size_t other = 0; other < levers->len; other++) {
+			if (other != moved) {
+				screen_pair(inquiry, &g_array_index(levers, lever, moved),
+					    g_array_index(levers, lever, other).option, suspects);
+			}
+		}
+	}
+	g_array_sort(suspects, compare_suspects);
+	for (size_t index = 0; index < MIN(suspects->len, MAX_TESTED); index++) {
+		test_suspect(inquiry, &g_array_index(suspects, suspect, index));
+	}
+}

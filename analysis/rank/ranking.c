@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/rank/ranking.h"
+
+#include <math.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "analysis/rank/groups.h"
+#include "analysis/rank/inquiry.h"
+#include "analysis/rank/results.h"
+#include "analysis/stats/summary.h"
+
+/* Residuals this many standard errors from independence are no accident. */
+#define AUTOCORRELATION_SCORE 4
+
+/* A choice for each `name=value` of the texts. */
+static GPtrArray *read_forbidden(const cp_sample *sample, const char *const *texts, GError **error)
+{
+	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
+
+	for (; texts && *texts; texts++) {
+		g_autoptr(cp_config) config = cp_config_parse(*texts, error);
+		double *choice = cp_choice_new(sample);
+
+		g_ptr_array_add(choices, choice);
+		if (!config) {
+			g_prefix_error(error, "--forbid: ");
+			return NULL;
+		}
+		if (!cp_choice_add(sample, choice, config, "--forbid", error)) {
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&choices);
+}
+
+static void describe_fit(const cp_inquiry *inquiry)
+{
+	const cp_study *study = cp_sample_study(inquiry->sample);
+	const cp_response *response = cp_whatif_response(inquiry->whatif);
+	cp_objective_ranking *objective = inquiry->objective;
+
+	objective->mean =
+		cp_mean(cp_whatif_target(inquiry->whatif), cp_sample_row_count(inquiry->sample));
+	if (inquiry->request->baseline) {
+		objective->baseline_mean = cp_whatif_base(inquiry->whatif);
+	}
+	for (size_t member = 0; member < cp_response_member_count(response); member++) {
+		cp_model_weight *model = g_new(cp_model_weight, 1);
+
+		model->name = g_strdup(cp_response_member_name(response, member));
+		model->weight = cp_response_member_weight(response, member);
+		g_ptr_array_add(objective->models, model);
+	}
+	if (!cp_design_times(cp_sample_design(inquiry->sample))) {
+		return;
+	}
+	objective->has_drift = cp_response_has_drift(response);
+	objective->drift = g_new(double, cp_study_row_count(study));
+	for (size_t window = 0; window < cp_study_row_count(study); window++) {
+		objective->drift[window] = cp_response_drift(
+			response)[cp_sample_row_of_window(inquiry->sample, window)];
+	}
+}
+
+/* The order of a table's rows never changes a figure, but it can show that time was left out. */
+static gboolean row_order_matters(const cp_inquiry *inquiry)
+{
+	const size_t count = cp_study_row_count(cp_sample_study(inquiry->sample));
+	const double *means = cp_response_held_out_means(cp_whatif_response(inquiry->whatif));
+	const size_t *configurations = cp_sample_configurations(inquiry->sample);
+	g_autofree double *earlier = g_new(double, count);
+	g_autofree double *later = g_new(double, count);
+	const double *target = cp_whatif_target(inquiry->whatif);
+	size_t pairs = 0;
+
+	for (size_t window = 1; window < count; window++) {
+		const size_t before = cp_sample_row_of_window(inquiry->sample, window - 1);
+		const size_t row = cp_sample_row_of_window(inquiry->sample, window);
+
+		if (configurations[before] != configurations[row]) {
+			earlier[pairs] = target[before] - means[before];
+			later[pairs++] = target[row] - means[row];
+		}
+	}
+	return pairs > 2 &&
+	       cp_spearman(earlier, later, pairs) * sqrt(pairs) > AUTOCORRELATION_SCORE;
+}
+
+static void warn_of_time(const cp_inquiry *inquiry)
+{
+	const cp_objective_ranking *objective = inquiry->objective;
+	g_autoptr(GPtrArray) blocked = g_ptr_array_new();
+	g_autofree char *names = NULL;
+
+	if (objective->has_drift) {
+		cp_warn(inquiry->warnings, "drift",
+			"%s drifted during the recording, whatever the options were. The drift was "
+			"taken out, and the intervals allow for it.",
+			objective->name);
+		return;
+	}
+	if (!objective->drift && row_order_matters(inquiry)) {
+		cp_warn(inquiry->warnings, "order-unknown",
+			"Neighbouring rows of the table resemble each other in %s. If they are in time "
+			"order, number them in a column named window, and drift will be taken out.",
+			objective->name);
+	}
+	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
+		if (cp_support_is_blocked(inquiry->support, option, 0)) {
+			g_ptr_array_add(blocked,
+					(char *)cp_sample_factor(inquiry->sample, option)->name);
+		}
+	}
+	g_ptr_array_add(blocked, NULL);
+	names = cp_join_some((const char *const *)blocked->pdata, 5);
+	if (*names) {
+		cp_warn(inquiry->warnings, "blocked",
+			"The values of %s ran in blocks. No drift shows, but anything else that changed "
+			"between two blocks would pass for an effect. Run them in random order.",
+			names);
+	}
+}
+
+static gboolean rank_objective(cp_inquiry *inquiry, const GPtrArray *forbidden, GError **error)
+{
+	describe_fit(inquiry);
+	warn_of_time(inquiry);
+	cp_estimate_settings(inquiry, forbidden);
+	cp_explain_settings(inquiry);
+	cp_find_combination(inquiry);
+	cp_find_interactions(inquiry);
+	return cp_answer_queries(inquiry, error);
+}
+
+static void clear_inquiry(void *data)
+{
+	cp_inquiry *inquiry = data;
+
+	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
+		g_free(inquiry->settings[option]);
+	}
+	g_free(inquiry->settings);
+	cp_whatif_free((cp_whatif *)inquiry->whatif);
+}
+
+static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
+				const double *baseline, GError **error)
+{
+	const cp_rank_request *request = shared->request;
+	g_autoptr(GPtrArray) forbidden = read_forbidden(shared->sample, request->forbidden, error);
+	g_autoptr(GArray) inquiries = g_array_new(FALSE, FALSE, sizeof(cp_inquiry));
+
+	if (!forbidden) {
+		return FALSE;
+	}
+	g_array_set_clear_func(inquiries, clear_inquiry);
+	for (size_t index = 0; index < cp_study_objective_count(ranking->study); index++) {
+		cp_inquiry *inquiry;
+
+		g_array_append_vals(inquiries, shared, 1);
+		inquiry = &g_array_index(inquiries, cp_inquiry, index);
+		inquiry->objective = cp_objective_ranking_new(ranking->study, index);
+		g_ptr_array_add(ranking->objectives, inquiry->objective);
+		inquiry->whatif = cp_whatif_new(shared->sample, inquiry->objective->column,
+						baseline, request->seed, request->threads);
+		if (!rank_objective(inquiry, forbidden, error)) {
+			return FALSE;
+		}
+	}
+	if (inquiries->len > 1) {
+		cp_find_pareto_set((cp_inquiry *)inquiries->data, inquiries->len, ranking->pareto);
+	}
+	return TRUE;
+}
+
+cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_warnings *warnings,
+		    GError **error)
+{
+	g_autoptr(cp_sample) sample = cp_sample_new(study, warnings, error);
+	g_autoptr(cp_ranking) ranking = cp_ranking_new(study);
+	g_autoptr(cp_support) support = NULL;
+	g_autofree double *baseline = NULL;
+	cp_inquiry shared = {.request = request, .sample = sample, .warnings = warnings};
+
+	if (!sample || !cp_groups_check(request->groups, study, warnings, error)) {
+		return NULL;
+	}
+	ranking->clock = cp_sample_clock(sample);
+	baseline = cp_choice_new(sample);
+	if (request->baseline) {
+		if (!cp_choice_add(sample, baseline, request->baseline, "--baseline", error)) {
+			return NULL;
+		}
+		ranking->baseline = cp_choice_to_config(sample, baseline);
+	}
+	support = cp_support_new(sample);
+	shared.support = support;
+	return rank_objectives(ranking, &shared, baseline, error) ? g_steal_pointer(&ranking)
+								  : NULL;
+}

@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/core/config.h"
+#include "analysis/graph/graph.h"
+#include "analysis/table/study.h"
+
+/* The result of `rank`. Its structs are open, since reports read all of them (docs/rank.md). */
+
+typedef enum {
+	CP_VERDICT_BETTER,
+	CP_VERDICT_WORSE,
+	CP_VERDICT_UNCLEAR,
+	CP_VERDICT_UNSUPPORTED,
+} cp_verdict;
+
+/* A change in an objective's arithmetic mean with its 95% interval. NaN where there is none. */
+typedef struct {
+	double amount;
+	double low;
+	double high;
+	double standard_error;
+	/* Percentages are of this. */
+	double base;
+	double p_value;
+	cp_verdict verdict;
+	/* Why the verdict is unsupported or unclear, for programs and for people; or NULL. */
+	const char *reason_code;
+	char *reason;
+} cp_change;
+
+/* A part of a change: that which an event carries, a group of events, or a kind of waiting. */
+typedef struct {
+	char *name;
+	/* The events that always move with this one. */
+	GPtrArray *also;
+	double share;
+	/* How much the event itself changes per window, and its mean. */
+	double change;
+	double mean;
+} cp_part;
+
+typedef struct {
+	char *option;
+	char *value;
+	cp_change change;
+	size_t windows;
+	size_t failed;
+	/* From 1 among the better settings, equal for those that the data cannot order; else 0. */
+	size_t place;
+	gboolean is_forbidden;
+	/* About how many more windows with this setting would settle an open verdict; or 0. */
+	size_t more_windows;
+	/* Of cp_part, largest first. */
+	GPtrArray *via;
+	GPtrArray *groups;
+	GPtrArray *waits;
+} cp_setting;
+
+/* Several settings at once. */
+typedef struct {
+	char *name;
+	cp_config *set;
+	/* NULL for the windows as they were, or for the baseline. */
+	cp_config *versus;
+	cp_change change;
+	/* How many windows ran with all of `set`. */
+	size_t windows;
+} cp_scenario;
+
+/* Changing `option` from one value to another matters at one value of `other`, not at another. */
+typedef struct {
+	char *option;
+	char *from;
+	char *to;
+	char *other;
+	char *strong_value;
+	char *weak_value;
+	cp_change strong;
+	cp_change weak;
+} cp_interaction;
+
+typedef struct {
+	char *name;
+	double weight;
+} cp_model_weight;
+
+typedef struct {
+	const cp_column *column;
+	const char *name;
+	cp_goal goal;
+	double mean;
+	/* The predicted mean of the baseline; NaN without one. */
+	double baseline_mean;
+	/* Of cp_setting: best first, then the forbidden ones, then the unsupported ones. */
+	GPtrArray *settings;
+	/* The best combination; NULL unless it has two settings or more. */
+	cp_scenario *combined;
+	/* Of cp_scenario, best first. */
+	GPtrArray *queries;
+	GPtrArray *interactions;
+	GPtrArray *models;
+	gboolean has_drift;
+	/* What drift added to each window of the study; NULL if their order is unknown. */
+	double *drift;
+} cp_objective_ranking;
+
+/* A configuration that no other beats on every objective. */
+typedef struct {
+	cp_config *config;
+	/* One for each objective. */
+	double *means;
+	size_t windows;
+} cp_pareto_point;
+
+typedef struct {
+	const cp_study *study;
+	/* When each window of the study ran, in any unit; NULL if that is unknown. */
+	const double *clock;
+	cp_config *baseline;
+	GPtrArray *objectives;
+	GPtrArray *pareto;
+} cp_ranking;
+
+typedef enum {
+	CP_RANK_AUTOMATIC,
+	CP_RANK_G_FORMULA,
+	CP_RANK_AIPW,
+	CP_RANK_EFFICIENT_AIPW,
+	CP_RANK_IPW,
+} cp_rank_estimator;
+
+/* What to rank. All zeros will do. Lists end with NULL, or are NULL. */
+typedef struct {
+	const cp_config *baseline;
+	/* Each is `name=value`, or several. */
+	const char *const *forbidden;
+	/* Each is `NAME=GLOB`. */
+	const char *const *groups;
+	/* Of cp_scenario, with `name`, `set` and `versus`. */
+	const GPtrArray *queries;
+	/* The study's graph. Without one, no mechanisms are sought. */
+	const cp_graph *graph;
+	cp_rank_estimator estimator;
+	/* A smaller change is too small to matter. */
+	double least_change_pct;
+	uint64_t seed;
+	unsigned threads;
+} cp_rank_request;
+
+/* The ranking borrows the study. */
+cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_warnings *warnings,
+		    GError **error);
+void cp_ranking_free(cp_ranking *ranking);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_ranking, cp_ranking_free)
+
+/* "better", "worse", "unclear" or "unsupported". */
+const char *cp_verdict_name(cp_verdict verdict);
+/* One of a change's figures as a percentage of its base; NaN if that is 0. */
+double cp_change_pct(const cp_change *change, double figure);
+/* Whether a setting is better for one objective and worse for another. */
+gboolean cp_is_tradeoff(const cp_ranking *ranking, const cp_setting *setting);
+/* The same setting for another objective. */
+const cp_setting *cp_find_setting(const cp_objective_ranking *objective, const char *option,
+				  const char *value);

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/rank/results.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *cp_verdict_name(cp_verdict verdict)
+{
+	static const char *const names[] = {"better", "worse", "unclear", "unsupported"};
+
+	return names[verdict];
+}
+
+cp_change cp_change_unknown(void)
+{
+	cp_change change = {.base = NAN, .verdict = CP_VERDICT_UNCLEAR};
+
+	cp_change_drop_figures(&change);
+	return change;
+}
+
+void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
+{
+	va_list arguments;
+
+	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
+		return;
+	}
+	change->verdict = CP_VERDICT_UNSUPPORTED;
+	change->reason_code = code;
+	g_free(change->reason);
+	va_start(arguments, format);
+	change->reason = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+}
+
+void cp_change_drop_figures(cp_change *change)
+{
+	change->amount = NAN;
+	change->low = NAN;
+	change->high = NAN;
+	change->standard_error = NAN;
+	change->p_value = NAN;
+}
+
+double cp_change_pct(const cp_change *change, double figure)
+{
+	return change->base != 0 ? 100 * figure / fabs(change->base) : NAN;
+}
+
+double cp_change_gain(const cp_change *change, cp_goal goal)
+{
+	return goal == CP_GOAL_MAXIMIZE ? change->amount : -change->amount;
+}
+
+cp_part *cp_part_new(const char *name)
+{
+	cp_part *part = g_new0(cp_part, 1);
+
+	part->name = g_strdup(name);
+	part->also = g_ptr_array_new_with_free_func(g_free);
+	return part;
+}
+
+static void free_part(void *data)
+{
+	cp_part *part = data;
+
+	g_free(part->name);
+	g_ptr_array_unref(part->also);
+	g_free(part);
+}
+
+GPtrArray *cp_parts_new(void)
+{
+	return g_ptr_array_new_with_free_func(free_part);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+	const double left_share = (*(const cp_part *const *)left)->share;
+	const double right_share = (*(const cp_part *const *)right)->share;
+
+	return (left_share < right_share) - (left_share > right_share);
+}
+
+void cp_parts_sort(GPtrArray *parts)
+{
+	g_ptr_array_sort(parts, compare_shares);
+}
+
+cp_setting *cp_setting_new(const char *option, const char *value)
+{
+	cp_setting *setting = g_new0(cp_setting, 1);
+
+	setting->option = g_strdup(option);
+	setting->value = g_strdup(value);
+	setting->change = cp_change_unknown();
+	setting->via = cp_parts_new();
+	setting->groups = cp_parts_new();
+	setting->waits = cp_parts_new();
+	return setting;
+}
+
+static void free_setting(void *data)
+{
+	cp_setting *setting = data;
+
+	g_free(setting->option);
+	g_free(setting->value);
+	g_free(setting->change.reason);
+	g_ptr_array_unref(setting->via);
+	g_ptr_array_unref(setting->groups);
+	g_ptr_array_unref(setting->waits);
+	g_free(setting);
+}
+
+const cp_setting *cp_find_setting(const cp_objective_ranking *objective, const char *option,
+				  const char *value)
+{
+	for (size_t index = 0; index < objective->settings->len; index++) {
+		const cp_setting *setting = objective->settings->pdata[index];
+
+		if (strcmp(setting->option, option) == 0 && strcmp(setting->value, value) == 0) {
+			return setting;
+		}
+	}
+	return NULL;
+}
+
+gboolean cp_is_tradeoff(const cp_ranking *ranking, const cp_setting *setting)
+{
+	gboolean helps = FALSE;
+	gboolean harms = FALSE;
+
+	for (size_t index = 0; index < ranking->objectives->len; index++) {
+		const cp_setting *same = cp_find_setting(ranking->objectives->pdata[index],
+							 setting->option, setting->value);
+
+		helps |= same->change.verdict == CP_VERDICT_BETTER;
+		harms |= same->change.verdict == CP_VERDICT_WORSE;
+	}
+	return helps && harms && !setting->is_forbidden;
+}
+
+cp_scenario *cp_scenario_new(const char *name, cp_config *set, cp_config *versus)
+{
+	cp_scenario *scenario = g_new0(cp_scenario, 1);
+
+	scenario->name = g_strdup(name);
+	scenario->set = set;
+	scenario->versus = versus;
+	scenario->change = cp_change_unknown();
+	return scenario;
+}
+
+void cp_scenario_free(cp_scenario *scenario)
+{
+	if (scenario) {
+		g_free(scenario->name);
+		cp_config_free(scenario->set);
+		cp_config_free(scenario->versus);
+		g_free(scenario->change.reason);
+		g_free(scenario);
+	}
+}
+
+GPtrArray *cp_scenarios_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)cp_scenario_free);
+}
+
+static void free_interaction(void *data)
+{
+	cp_interaction *interaction = data;
+
+	g_free(interaction->option);
+	g_free(interaction->from);
+	g_free(interaction->to);
+	g_free(interaction->other);
+	g_free(interaction->strong_value);
+	g_free(interaction->weak_value);
+	g_free(interaction);
+}
+
+static void free_model_weight(void *data)
+{
+	cp_model_weight *model = data;
+
+	g_free(model->name);
+	g_free(model);
+}
+
+cp_objective_ranking *cp_objective_ranking_new(const cp_study *study, size_t index)
+{
+	cp_objective_ranking *objective = g_new0(cp_objective_ranking, 1);
+
+	objective->column = cp_study_objective(study, index);
+	objective->name = cp_study_label(study, objective->column);
+	objective->goal = cp_study_goal(study, index);
+	objective->baseline_mean = NAN;
+	objective->settings = g_ptr_array_new_with_free_func(free_setting);
+	objective->queries = cp_scenarios_new();
+	objective->interactions = g_ptr_array_new_with_free_func(free_interaction);
+	objective->models = g_ptr_array_new_with_free_func(free_model_weight);
+	return objective;
+}
+
+static void free_objective(void *data)
+{
+	cp_objective_ranking *objective = data;
+
+	g_ptr_array_unref(objective->settings);
+	cp_scenario_free(objective->combined);
+	g_ptr_array_unref(objective->queries);
+	g_ptr_array_unref(objective->interactions);
+	g_ptr_array_unref(objective->models);
+	g_free(objective->drift);
+	g_free(objective);
+}
+
+static void free_pareto_point(void *data)
+{
+	cp_pareto_point *point = data;
+
+	cp_config_free(point->config);
+	g_free(point->means);
+	g_free(point);
+}
+
+cp_ranking *cp_ranking_new(const cp_study *study)
+{
+	cp_ranking *ranking = g_new0(cp_ranking, 1);
+
+	ranking->study = study;
+	ranking->objectives = g_ptr_array_new_with_free_func(free_objective);
+	ranking->pareto = g_ptr_array_new_with_free_func(free_pareto_point);
+	return ranking;
+}
+
+void cp_ranking_free(cp_ranking *ranking)
+{
+	if (ranking) {
+		cp_config_free(ranking->baseline);
+		g_ptr_array_unref(ranking->objectives);
+		g_ptr_array_unref(ranking->pareto);
+		g_free(ranking);
+	}
+}

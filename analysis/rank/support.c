@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/rank/support.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "analysis/core/text.h"
+#include "analysis/rank/balance.h"
+#include "analysis/rank/results.h"
+#include "analysis/stats/sampling.h"
+
+#define LEAST_ROWS_PER_LEVEL 3
+#define ADVISED_ROWS_PER_LEVEL 10
+#define LEAST_SPARE_ROWS 3
+#define MAX_BALANCE_ROWS 20000
+#define MOST_STRETCHES_OF_A_BLOCK 6
+/* Two settings that never ran together avoid each other if chance would do that this seldom. */
+#define AVOIDANCE_LEVEL 1e-3
+/* An effect may rest on the model alone for this share of the windows. */
+#define MOST_UNSEEN_SHARE 0.25
+#define FAILURE_LEVEL 0.05
+
+struct cp_support {
+	const cp_sample *sample;
+	cp_balance *balance;
+};
+
+cp_support *cp_support_new(const cp_sample *sample)
+{
+	const size_t count = MIN(cp_sample_row_count(sample), MAX_BALANCE_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(cp_sample_row_count(sample), count);
+	cp_support *support = g_new(cp_support, 1);
+
+	support->sample = sample;
+	support->balance = cp_balance_new(sample, rows, count);
+	return support;
+}
+
+void cp_support_free(cp_support *support)
+{
+	if (support) {
+		cp_balance_free(support->balance);
+		g_free(support);
+	}
+}
+
+size_t cp_support_failure_count(const cp_support *support, size_t factor, const char *value)
+{
+	const cp_factor *option = cp_sample_factor(support->sample, factor);
+	const cp_table *failures = cp_study_failures(cp_sample_study(support->sample));
+	const cp_column *column = cp_table_lookup(failures, cp_column_header(option->column));
+	const int level = cp_column_find_level(column, value);
+	double number = NAN;
+	size_t count = 0;
+
+	cp_parse_number(value, &number);
+	for (size_t row = 0; row < cp_table_row_count(failures); row++) {
+		const double own = cp_column_numbers(column)[row];
+
+		if (option->is_continuous) {
+			count += !isnan(own) && cp_factor_level_of(option, own) ==
+							cp_factor_level_of(option, number);
+		} else {
+			count += level != CP_NO_LEVEL && cp_column_levels(column)[row] == level;
+		}
+	}
+	return count;
+}
+
+/* Fisher's exact test; or a rate so much higher that no test is needed to distrust the rest. */
+static void check_failures(const cp_support *support, size_t index, int level, cp_change *change)
+{
+	const cp_study *study = cp_sample_study(support->sample);
+	const cp_factor *factor = cp_sample_factor(support->sample, index);
+	const size_t all_failed = cp_table_row_count(cp_study_failures(study));
+	const size_t failed = cp_support_failure_count(support, index, factor->labels[level]);
+	const size_t tried = failed + factor->window_counts[level];
+	const size_t others_tried = all_failed + cp_study_row_count(study) - tried;
+	const double others_rate = (double)(all_failed - failed) / MAX(others_tried, 1);
+
+	if (failed == 0 || others_tried == 0) {
+		return;
+	}
+	if (gsl_cdf_hypergeometric_Q(failed - 1, all_failed, cp_study_row_count(study), tried) <
+		    FAILURE_LEVEL ||
+	    (double)failed / tried >= others_rate + 0.25) {
+		cp_change_refuse(
+			change, "fails",
+			"%s=%s failed in %zu of %zu windows, against %.0f%% of the others, so "
+			"those that are left flatter it. Find out why it fails.",
+			factor->name, factor->labels[level], failed, tried, 100 * others_rate);
+	}
+}
+
+gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int level)
+{
+	const size_t row_count = cp_sample_row_count(support->sample);
+	const int *levels = cp_sample_factor(support->sample, factor)->levels;
+	const size_t count = cp_sample_factor(support->sample, factor)->row_counts[level];
+	const double by_chance = (double)count * (row_count - count + 1) / row_count;
+	size_t stretches = 0;
+
+	for (size_t row = 0; row < row_count; row++) {
+		stretches += levels[row] == level && (row == 0 || levels[row - 1] != level);
+	}
+	return cp_design_times(cp_sample_design(support->sample)) &&
+	       stretches <= MOST_STRETCHES_OF_A_BLOCK && 3.0 * stretches <= by_chance;
+}
+
+/* For each level of `other`, whether it avoids a level of `factor`. */
+static gboolean *find_avoiders(const cp_sample *sample, const cp_factor *factor, int level,
+			       const cp_factor *other)
+{
+	const size_t row_count = cp_sample_row_count(sample);
+	gboolean *avoids = g_new(gboolean, other->level_count);
+
+	for (size_t index = 0; index < other->level_count; index++) {
+		const size_t count = other->row_counts[index];
+
+		avoids[index] =
+			gsl_cdf_hypergeometric_P(0, count, row_count - count,
+						 factor->row_counts[level]) < AVOIDANCE_LEVEL;
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		if (factor->levels[row] == level) {
+			avoids[other->levels[row]] = FALSE;
+		}
+	}
+	return avoids;
+}
+
+/* Checks one setting against what `other` would be: as `choice` forces it, or else as it was. */
+static void check_overlap(const cp_sample *sample, size_t index, size_t other_index,
+			  const double *choice, cp_change *change)
+{
+	const cp_factor *factor = cp_sample_factor(sample, index);
+	const cp_factor *other = cp_sample_factor(sample, other_index);
+	const int level = cp_factor_level_of(factor, choice[index]);
+	g_autofree gboolean *avoids = find_avoiders(sample, factor, level, other);
+	const gboolean is_forced = !isnan(choice[other_index]);
+	size_t unseen = 0;
+	size_t example = 0;
+
+	for (size_t value = 0; value < other->level_count; value++) {
+		if (avoids[value] &&
+		    (!is_forced || (int)value == cp_factor_level_of(other, choice[other_index]))) {
+			unseen +=
+				is_forced ? cp_sample_row_count(sample) : other->row_counts[value];
+			example = value;
+		}
+	}
+	if (unseen > MOST_UNSEEN_SHARE * cp_sample_row_count(sample)) {
+		cp_change_refuse(change, "no-overlap",
+				 "%s=%s never ran with %s%s%s. Record about %d windows with both.",
+				 factor->name, factor->labels[level], other->name,
+				 other->is_continuous ? " near " : "=", other->labels[example],
+				 ADVISED_ROWS_PER_LEVEL);
+	}
+}
+
+gboolean cp_support_excludes(const cp_support *support, const double *choice)
+{
+	const size_t count = cp_sample_factor_count(support->sample);
+	cp_change probe = cp_change_unknown();
+
+	for (size_t index = 0; index < count; index++) {
+		for (size_t other = 0; other < index && !isnan(choice[index]); other++) {
+			if (!isnan(choice[other])) {
+				check_overlap(support->sample, index, other, choice, &probe);
+			}
+		}
+	}
+	g_free(probe.reason);
+	return probe.verdict == CP_VERDICT_UNSUPPORTED;
+}
+
+static gboolean differs(double left, double right)
+{
+	return left != right && !(isnan(left) && isnan(right));
+}
+
+static size_t check_level(const cp_support *support, size_t index, int level, gboolean has_drift,
+			  cp_change *change)
+{
+	const cp_factor *factor = cp_sample_factor(support->sample, index);
+	const size_t count = factor->row_counts[level];
+	const size_t others = cp_sample_row_count(support->sample) - count;
+
+	if (others == 0) {
+		cp_change_refuse(change, "constant", "%s had only this value. Vary it.",
+				 factor->name);
+		cp_change_drop_figures(change);
+		return 0;
+	}
+	check_failures(support, index, level, change);
+	if (has_drift && cp_support_is_blocked(support, index, level)) {
+		cp_change_refuse(
+			change, "blocked",
+			"%s was changed only now and then while the machine drifted, so the "
+			"two cannot be told apart. Record its values in random order.",
+			factor->name);
+		cp_change_drop_figures(change);
+	}
+	if (change->verdict != CP_VERDICT_UNSUPPORTED &&
+	    MIN(count, others) < LEAST_ROWS_PER_LEVEL) {
+		cp_change_refuse(
+			change, "few-windows",
+			"Only %zu independent window%s ran %s %s=%s. Record about %zu more.",
+			MIN(count, others), cp_plural(MIN(count, others)),
+			count <= others ? "with" : "without", factor->name, factor->labels[level],
+			ADVISED_ROWS_PER_LEVEL - MIN(count, others));
+		return count <= others ? ADVISED_ROWS_PER_LEVEL - count : 0;
+	}
+	return 0;
+}
+
+static size_t check_separable(const cp_support *support, const double *choice, const double *versus,
+			      cp_change *change)
+{
+	const size_t row_count = cp_sample_row_count(support->sample);
+	const size_t parameters = cp_sample_parameter_count(support->sample);
+	g_autofree const char **aliases = cp_balance_aliases(support->balance, choice, versus);
+	g_autofree char *names = cp_join_some(aliases, 4);
+
+	if (row_count < parameters + LEAST_SPARE_ROWS) {
+		const size_t more = 2 * parameters + LEAST_SPARE_ROWS - row_count;
+
+		cp_change_refuse(
+			change, "few-windows",
+			"%zu independent windows are too few for this many options and "
+			"values. Record about %zu more, with the options varied at random.",
+			row_count, more);
+		cp_change_drop_figures(change);
+		return more;
+	}
+	if (aliases[0]) {
+		cp_change_refuse(change, "inseparable",
+				 "It is inseparable from %s: they always changed together. Record "
+				 "windows in which only one of them changes.",
+				 names);
+		cp_change_drop_figures(change);
+	}
+	return 0;
+}
+
+static size_t check_side(const cp_support *support, const double *side, const double *other_side,
+			 gboolean has_drift, cp_change *change)
+{
+	const size_t count = cp_sample_factor_count(support->sample);
+	size_t more = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		const cp_factor *factor = cp_sample_factor(support->sample, index);
+
+		if (isnan(side[index]) || !differs(side[index], other_side[index])) {
+			continue;
+		}
+		more += check_level(support, index, cp_factor_level_of(factor, side[index]),
+				    has_drift, change);
+		for (size_t other = 0; other < count; other++) {
+			if (other != index) {
+				check_overlap(support->sample, index, other, side, change);
+			}
+		}
+	}
+	return more;
+}
+
+size_t cp_support_check(const cp_support *support, const double *choice, const double *versus,
+			gboolean has_drift, cp_change *change)
+{
+	const size_t for_all = check_separable(support, choice, versus, change);
+	const size_t for_choice = check_side(support, choice, versus, has_drift, change);
+
+	check_side(support, versus, choice, has_drift, change);
+	return for_all ? for_all : for_choice;
+}

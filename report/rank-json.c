@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+#include "report/graph.h"
+#include "report/rank.h"
+
+#define FORMAT_VERSION 1
+#define MAX_TIMELINE_POINTS 2000
+
+static void set_number(json_t *object, const char *key, double number)
+{
+	json_object_set_new(object, key, cp_json_number(number));
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, cp_json_text(text));
+}
+
+static void set_count(json_t *object, const char *key, size_t count)
+{
+	json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
+static void set_count_or_null(json_t *object, const char *key, size_t count)
+{
+	json_object_set_new(object, key, count ? json_integer((json_int_t)count) : json_null());
+}
+
+static json_t *config_or_null(const cp_config *config)
+{
+	return config ? cp_json_config(config) : json_null();
+}
+
+static json_t *add_change(json_t *object, const cp_change *change)
+{
+	set_number(object, "change_pct", cp_change_pct(change, change->amount));
+	set_number(object, "low_pct", cp_change_pct(change, change->low));
+	set_number(object, "high_pct", cp_change_pct(change, change->high));
+	set_number(object, "change", change->amount);
+	set_number(object, "low", change->low);
+	set_number(object, "high", change->high);
+	set_text(object, "verdict", cp_verdict_name(change->verdict));
+	set_text(object, "reason", change->reason);
+	set_text(object, "reason_code", change->reason_code);
+	return object;
+}
+
+/* `key` names the parts; those of groups have no change of their own. */
+static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean have_changes)
+{
+	json_t *array = json_array();
+
+	for (size_t index = 0; index < parts->len; index++) {
+		const cp_part *part = parts->pdata[index];
+		json_t *object = json_object();
+
+		set_text(object, key, part->name);
+		set_number(object, "share", part->share);
+		if (have_changes) {
+			set_number(object, "change", part->change);
+			set_number(object, "mean", part->mean);
+		}
+		if (part->also->len > 0) {
+			json_t *also = json_array();
+
+			for (size_t twin = 0; twin < part->also->len; twin++) {
+				json_array_append_new(also, cp_json_text(part->also->pdata[twin]));
+			}
+			json_object_set_new(object, "also", also);
+		}
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+static json_t *setting_to_json(const void *item)
+{
+	const cp_setting *setting = item;
+	json_t *object = json_object();
+
+	set_text(object, "option", setting->option);
+	set_text(object, "value", setting->value);
+	add_change(object, &setting->change);
+	set_count(object, "windows", setting->windows);
+	set_count(object, "failed", setting->failed);
+	set_count_or_null(object, "rank", setting->place);
+	set_count_or_null(object, "more_windows", setting->more_windows);
+	json_object_set_new(object, "forbidden", json_boolean(setting->is_forbidden));
+	json_object_set_new(object, "via", parts_to_json(setting->via, "event", TRUE));
+	json_object_set_new(object, "groups", parts_to_json(setting->groups, "group", FALSE));
+	json_object_set_new(object, "waits", parts_to_json(setting->waits, "cause", TRUE));
+	return object;
+}
+
+static json_t *scenario_to_json(const void *item)
+{
+	const cp_scenario *scenario = item;
+	json_t *object = json_object();
+
+	if (scenario->name) {
+		set_text(object, "name", scenario->name);
+	}
+	json_object_set_new(object, "set", cp_json_config(scenario->set));
+	json_object_set_new(object, "versus", config_or_null(scenario->versus));
+	add_change(object, &scenario->change);
+	set_count(object, "windows", scenario->windows);
+	return object;
+}
+
+static json_t *effect_at_value(const char *value, const cp_change *change)
+{
+	return add_change(json_pack("{s:o}", "value", cp_json_text(value)), change);
+}
+
+static json_t *interaction_to_json(const void *item)
+{
+	const cp_interaction *interaction = item;
+	json_t *object = json_object();
+
+	set_text(object, "option", interaction->option);
+	set_text(object, "from", interaction->from);
+	set_text(object, "to", interaction->to);
+	set_text(object, "depends_on", interaction->other);
+	json_object_set_new(object, "strong",
+			    effect_at_value(interaction->strong_value, &interaction->strong));
+	json_object_set_new(object, "weak",
+			    effect_at_value(interaction->weak_value, &interaction->weak));
+	return object;
+}
+
+static json_t *model_to_json(const void *item)
+{
+	const cp_model_weight *model = item;
+
+	return json_pack("{s:s, s:o}", "name", model->name, "weight",
+			 cp_json_number(model->weight));
+}
+
+static json_t *list_to_json(const GPtrArray *items, json_t *(*convert)(const void *item))
+{
+	json_t *array = json_array();
+
+	for (size_t index = 0; index < items->len; index++) {
+		json_array_append_new(array, convert(items->pdata[index]));
+	}
+	return array;
+}
+
+static double cell_or(const cp_ranking *ranking, const char *header, size_t window, double absent)
+{
+	const cp_column *column = cp_table_lookup(cp_study_table(ranking->study), header);
+
+	return column ? cp_column_numbers(column)[window] : absent;
+}
+
+/* A long recording is thinned, and each point then has the losses since the one before. */
+static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
+{
+	const size_t window_count = ranking->clock ? cp_study_row_count(ranking->study) : 0;
+	const size_t count = MIN(window_count, MAX_TIMELINE_POINTS);
+	g_autofree size_t *order = cp_sort_order(ranking->clock, window_count);
+	g_autofree size_t *positions = cp_spread_rows(window_count, count);
+	json_t *array = json_array();
+	size_t next = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		const size_t window = order[positions[index]];
+		json_t *point = json_object();
+		double lost = 0;
+
+		for (; next <= positions[index]; next++) {
+			lost += fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
+		}
+		set_count(point, "position", positions[index] + 1);
+		set_number(point, "value", cp_column_numbers(objective->column)[window]);
+		set_number(point, "drift", objective->drift[window]);
+		set_count(point, "lost_events", (size_t)fmin(lost, 1e18));
+		json_array_append_new(array, point);
+	}
+	return array;
+}
+
+static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
+{
+	json_t *object = json_object();
+
+	set_text(object, "name", objective->name);
+	set_text(object, "goal", objective->goal == CP_GOAL_MINIMIZE ? "min" : "max");
+	set_number(object, "mean", objective->mean);
+	json_object_set_new(object, "baseline", config_or_null(ranking->baseline));
+	set_number(object, "baseline_mean", objective->baseline_mean);
+	json_object_set_new(object, "settings", list_to_json(objective->settings, setting_to_json));
+	json_object_set_new(object, "combined",
+			    objective->combined ? scenario_to_json(objective->combined)
+						: json_null());
+	json_object_set_new(object, "interactions",
+			    list_to_json(objective->interactions, interaction_to_json));
+	json_object_set_new(object, "queries", list_to_json(objective->queries, scenario_to_json));
+	json_object_set_new(object, "models", list_to_json(objective->models, model_to_json));
+	json_object_set_new(object, "drifted", json_boolean(objective->has_drift));
+	json_object_set_new(object, "timeline", timeline_to_json(ranking, objective));
+	return object;
+}
+
+static json_t *tradeoffs_to_json(const cp_ranking *ranking)
+{
+	const cp_objective_ranking *first = ranking->objectives->pdata[0];
+	json_t *array = json_array();
+
+	for (size_t index = 0; index < first->settings->len; index++) {
+		const cp_setting *setting = first->settings->pdata[index];
+
+		if (cp_is_tradeoff(ranking, setting)) {
+			json_array_append_new(array,
+					      json_pack("{s:o, s:o}", "option",
+							cp_json_text(setting->option), "value",
+							cp_json_text(setting->value)));
+		}
+	}
+	return array;
+}
+
+static json_t *pareto_point_to_json(const cp_ranking *ranking, const cp_pareto_point *point)
+{
+	json_t *means = json_array();
+
+	for (size_t index = 0; index < ranking->objectives->len; index++) {
+		json_array_append_new(means, cp_json_number(point->means[index]));
+	}
+	return json_pack("{s:o, s:o, s:I}", "config", cp_json_config(point->config), "means", means,
+			 "windows", (json_int_t)point->windows);
+}
+
+json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
+			   const cp_warnings *warnings)
+{
+	const cp_study *study = ranking->study;
+	json_t *document = cp_json_result("rank", FORMAT_VERSION, warnings);
+	json_t *windows = json_object();
+	json_t *fixed = json_array();
+	json_t *objectives = json_array();
+	json_t *pareto = json_array();
+
+	set_count(windows, "used", cp_study_row_count(study));
+	set_count(windows, "excluded", cp_study_excluded_count(study));
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_FIXED); index++) {
+		const cp_column *column = cp_study_column(study, CP_ROLE_FIXED, index);
+
+		json_array_append_new(fixed, cp_json_text(cp_study_label(study, column)));
+	}
+	for (size_t index = 0; index < ranking->objectives->len; index++) {
+		json_array_append_new(
+			objectives, objective_to_json(ranking, ranking->objectives->pdata[index]));
+	}
+	for (size_t index = 0; index < ranking->pareto->len; index++) {
+		json_array_append_new(pareto,
+				      pareto_point_to_json(ranking, ranking->pareto->pdata[index]));
+	}
+	json_object_set_new(document, "windows", windows);
+	json_object_set_new(document, "fixed", fixed);
+	json_object_set_new(document, "objectives", objectives);
+	json_object_set_new(document, "tradeoffs", tradeoffs_to_json(ranking));
+	json_object_set_new(document, "pareto", pareto);
+	json_object_set_new(document, "graph", cp_graph_to_json(graph));
+	return document;
+}
