@@ -33,6 +33,7 @@ libcore_la_SOURCES += \
 	analysis/rank/settings.c \
 	analysis/rank/support.c analysis/rank/support.h \
 	analysis/rank/verdicts.c analysis/rank/verdicts.h \
+	analysis/rank/weighting.c \
 	analysis/rank/whatif.c analysis/rank/whatif.h \
 	analysis/stats/matrix.c analysis/stats/matrix.h \
 	analysis/stats/minimize.c analysis/stats/minimize.h \

@@ -107,6 +107,14 @@ static json_t *scenario_to_json(const void *item)
 	json_object_set_new(object, "versus", config_or_null(scenario->versus));
 	add_change(object, &scenario->change);
 	set_count(object, "windows", scenario->windows);
+	if (scenario->assumptions) {
+		json_t *assumptions = json_array();
+
+		for (char **sentence = scenario->assumptions; *sentence; sentence++) {
+			json_array_append_new(assumptions, cp_json_text(*sentence));
+		}
+		json_object_set_new(object, "assumptions", assumptions);
+	}
 	return object;
 }
 

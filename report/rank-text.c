@@ -288,6 +288,16 @@ static void describe_queries(cp_page *page, const GPtrArray *queries)
 			     reason ? ". " : "", reason ? reason : "");
 	}
 	cp_page_end_table(page);
+	for (size_t index = 0; index < queries->len; index++) {
+		const cp_scenario *query = queries->pdata[index];
+		g_autofree char *sentences =
+			query->assumptions ? g_strjoinv(" ", query->assumptions) : NULL;
+
+		if (sentences && *sentences) {
+			cp_page_paragraph(page, CP_TONE_FAINT, "\"%s\" assumes: %s", query->name,
+					  sentences);
+		}
+	}
 	cp_page_blank_line(page);
 }
 

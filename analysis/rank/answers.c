@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "analysis/effect/effect.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
 #include "analysis/rank/verdicts.h"
@@ -29,6 +30,48 @@ static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query,
 	return TRUE;
 }
 
+static gboolean sets_an_event(const cp_study *study, const cp_config *config)
+{
+	for (size_t index = 0; index < cp_config_count(config); index++) {
+		const cp_column *column =
+			cp_table_match(cp_study_table(study), cp_config_name(config, index));
+
+		if (column && cp_column_role(column) == CP_ROLE_EVENT) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/* The ranking's model knows only options, so an event is a question for `effect`. */
+static gboolean answer_on_events(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
+{
+	const cp_query question = {
+		.objective = inquiry->objective->column,
+		.set = query->set,
+		.versus = query->versus,
+		.learning = inquiry->request->learning,
+	};
+	g_autoptr(cp_effect) effect = cp_effect_estimate(cp_sample_study(inquiry->sample),
+							 &question, inquiry->warnings, error);
+
+	if (!effect) {
+		g_prefix_error(error, "The query \"%s\": ", query->name);
+		return FALSE;
+	}
+	query->change.amount = effect->change.value;
+	query->change.low = effect->change.low;
+	query->change.high = effect->change.high;
+	query->change.base = effect->versus_mean;
+	query->change.p_value = effect->p_value;
+	query->windows = effect->set_window_count;
+	query->assumptions = g_strdupv(effect->assumptions);
+	if (effect->reason) {
+		cp_change_refuse(&query->change, effect->reason_code, "%s", effect->reason);
+	}
+	return TRUE;
+}
+
 static int compare_queries(const void *left, const void *right, void *data)
 {
 	const cp_objective_ranking *objective = data;
@@ -50,7 +93,9 @@ gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
 
 		g_ptr_array_add(inquiry->objective->queries, query);
 		changes[index] = &query->change;
-		if (!answer_on_options(inquiry, query, error)) {
+		if (!(sets_an_event(cp_sample_study(inquiry->sample), query->set)
+			      ? answer_on_events(inquiry, query, error)
+			      : answer_on_options(inquiry, query, error))) {
 			return FALSE;
 		}
 	}

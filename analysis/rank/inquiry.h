@@ -22,6 +22,9 @@ double *cp_inquiry_choice(const cp_inquiry *inquiry, size_t option, size_t level
 cp_change cp_inquiry_change(const cp_inquiry *inquiry, const double *choice, const double *versus,
 			    size_t *more_windows);
 
+/* Turns the g-formula's changes for an option's levels into those of AIPW or IPW. */
+void cp_weigh_option(const cp_inquiry *inquiry, size_t option);
+
 /* The steps, in order. Each fills its part of the objective's ranking. */
 void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden);
 void cp_explain_settings(const cp_inquiry *inquiry);

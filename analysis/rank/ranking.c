@@ -188,6 +188,12 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 	}
 	ranking->clock = cp_sample_clock(sample);
 	baseline = cp_choice_new(sample);
+	if (request->baseline && request->estimator > CP_RANK_G_FORMULA) {
+		cp_fail_usage(error,
+			      "A change from one configuration needs the g-formula. Leave out "
+			      "--estimator or --baseline.");
+		return NULL;
+	}
 	if (request->baseline) {
 		if (!cp_choice_add(sample, baseline, request->baseline, "--baseline", error)) {
 			return NULL;

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "analysis/core/config.h"
-#include "analysis/graph/graph.h"
+#include "analysis/graph/learn.h"
 #include "analysis/table/study.h"
 
 /* The result of `rank`. Its structs are open, since reports read all of them (docs/rank.md). */
@@ -66,6 +66,8 @@ typedef struct {
 	/* NULL for the windows as they were, or for the baseline. */
 	cp_config *versus;
 	cp_change change;
+	/* What a query that sets an event takes for granted, a sentence each; or NULL. */
+	GStrv assumptions;
 	/* How many windows ran with all of `set`. */
 	size_t windows;
 } cp_scenario;
@@ -143,6 +145,8 @@ typedef struct {
 	const GPtrArray *queries;
 	/* The study's graph. Without one, no mechanisms are sought. */
 	const cp_graph *graph;
+	/* How to find the causes of an event that a query sets. */
+	cp_learning learning;
 	cp_rank_estimator estimator;
 	/* A smaller change is too small to matter. */
 	double least_change_pct;

@@ -161,6 +161,7 @@ void cp_scenario_free(cp_scenario *scenario)
 		cp_config_free(scenario->set);
 		cp_config_free(scenario->versus);
 		g_free(scenario->change.reason);
+		g_strfreev(scenario->assumptions);
 		g_free(scenario);
 	}
 }

@@ -49,6 +49,11 @@ static void estimate_setting(size_t index, void *data)
 	setting->change = cp_inquiry_change(inquiry, choice, NULL, &setting->more_windows);
 }
 
+static void weigh_option(size_t option, void *inquiry)
+{
+	cp_weigh_option(inquiry, option);
+}
+
 static gboolean is_forbidden(const GPtrArray *forbidden, const cp_factor *factor, size_t option,
 			     size_t level)
 {
@@ -153,6 +158,9 @@ void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden)
 		list_values_that_always_failed(inquiry, option);
 	}
 	cp_parallel_for(inquiry->request->threads, addresses->len, estimate_setting, &work);
+	if (inquiry->request->estimator > CP_RANK_G_FORMULA) {
+		cp_parallel_for(inquiry->request->threads, option_count, weigh_option, inquiry);
+	}
 	judge_settings(inquiry);
 	cp_order_settings(inquiry->objective);
 }

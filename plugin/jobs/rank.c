@@ -29,6 +29,7 @@ static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 	g_autoptr(cp_ranking) ranking = NULL;
 
 	request->graph = graph;
+	request->learning = learning;
 	ranking = graph ? cp_rank(study, request, warnings, error) : NULL;
 	if (ranking) {
 		write_ranking(output, ranking, graph);
