@@ -76,7 +76,7 @@ typedef struct {
 	cp_warnings *warnings;
 	cp_experiment *experiment;
 	cp_space *space;
-	cp_plan *plan;
+	cp_run_plan *plan;
 	cp_study_folder *folder;
 	gboolean is_shard;
 	size_t first_window;
@@ -89,7 +89,7 @@ static void clear_recorder(recorder *self)
 {
 	cp_experiment_free(self->experiment);
 	cp_study_folder_free(self->folder);
-	cp_plan_free(self->plan);
+	cp_run_plan_free(self->plan);
 	cp_space_free(self->space);
 	cp_warnings_free(self->warnings);
 }
@@ -148,7 +148,8 @@ static gboolean make_plan(recorder *self, GError **error)
 	    !cp_recipe_check(cp_experiment_recipe(self->experiment), self->space, error)) {
 		return FALSE;
 	}
-	self->plan = cp_plan_new(self->space, cp_settings_integer(self->settings, "seed"), error);
+	self->plan =
+		cp_run_plan_new(self->space, cp_settings_integer(self->settings, "seed"), error);
 	return self->plan != NULL;
 }
 
@@ -265,7 +266,7 @@ static gboolean run_plan(recorder *self, GError **error)
 
 	for (size_t window = 1; window <= self->last_window; window++) {
 		g_autoptr(cp_config) config =
-			cp_space_config(self->space, cp_plan_next(self->plan));
+			cp_space_config(self->space, cp_run_plan_next(self->plan));
 
 		if (window < self->first_window || cp_study_folder_has_run(self->folder, window)) {
 			continue;

@@ -33,7 +33,7 @@ typedef struct {
 } cp_child;
 
 /*
- * Needs cp_interrupt_catch(); an interrupt ends the program. Gives a reading with the status (128
+ * Needs cp_run_signals_catch(); an interrupt ends the program. Gives a reading with the status (128
  * plus the signal, if one ended it), the times, the peak memory and the kernel's own counts for the
  * program and the children that it waited for. Fails only if the program cannot be started.
  */

@@ -22,7 +22,7 @@ static void note_signal(int signal_number)
 	errno = saved_errno;
 }
 
-void cp_interrupt_catch(void)
+void cp_run_signals_catch(void)
 {
 	const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
 
@@ -38,7 +38,7 @@ void cp_interrupt_catch(void)
 	}
 }
 
-void cp_interrupt_release(void)
+void cp_run_signals_release(void)
 {
 	for (size_t index = 0; index < G_N_ELEMENTS(caught); index++) {
 		sigaction(caught[index], &former_actions[index], NULL);

@@ -5,10 +5,10 @@
  * From now on, the signals that would end the process are only noted, so that it can clean up
  * first. Signals belong to the whole process, and so does this state.
  */
-void cp_interrupt_catch(void);
+void cp_run_signals_catch(void);
 
 /* Gives those signals back the effect that they had. */
-void cp_interrupt_release(void);
+void cp_run_signals_release(void);
 
 /* The signal that asked the process to end, or 0. */
 int cp_interrupt_signal(void);

@@ -37,7 +37,7 @@ void cp_runner_free(cp_runner *runner)
 	}
 	cp_system_free(runner->system);
 	cp_session_free(runner->session);
-	cp_interrupt_release();
+	cp_run_signals_release();
 	cp_counters_free(runner->counters);
 	cp_energy_free(runner->energy);
 	cp_printed_free(runner->printed);
@@ -104,7 +104,7 @@ cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_
 {
 	g_autoptr(cp_runner) runner = g_new0(cp_runner, 1);
 
-	cp_interrupt_catch();
+	cp_run_signals_catch();
 	runner->recipe = recipe;
 	runner->warnings = warnings;
 	runner->printed = cp_printed_new(recipe->metric_patterns, warnings, error);

@@ -14,7 +14,7 @@
 /* Makes one use too many of a value cost more than any imbalance between pairs. */
 #define SINGLE_WEIGHT 1e6
 
-struct cp_plan {
+struct cp_run_plan {
 	const cp_space *space;
 	size_t count;
 	gsl_rng *random;
@@ -29,7 +29,7 @@ struct cp_plan {
 	int *point;
 };
 
-void cp_plan_free(cp_plan *plan)
+void cp_run_plan_free(cp_run_plan *plan)
 {
 	if (!plan) {
 		return;
@@ -42,7 +42,7 @@ void cp_plan_free(cp_plan *plan)
 	g_free(plan);
 }
 
-static gboolean draw_allowed(cp_plan *plan, int *point)
+static gboolean draw_allowed(cp_run_plan *plan, int *point)
 {
 	for (int draw = 0; draw < MAX_DRAWS; draw++) {
 		cp_space_draw(plan->space, plan->random, point);
@@ -53,9 +53,9 @@ static gboolean draw_allowed(cp_plan *plan, int *point)
 	return FALSE;
 }
 
-cp_plan *cp_plan_new(const cp_space *space, uint64_t seed, GError **error)
+cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error)
 {
-	g_autoptr(cp_plan) plan = g_new0(cp_plan, 1);
+	g_autoptr(cp_run_plan) plan = g_new0(cp_run_plan, 1);
 
 	plan->space = space;
 	plan->count = cp_space_count(space);
@@ -81,14 +81,14 @@ cp_plan *cp_plan_new(const cp_space *space, uint64_t seed, GError **error)
 	return g_steal_pointer(&plan);
 }
 
-static unsigned *uses_of(const cp_plan *plan, const int *point, size_t first, size_t second)
+static unsigned *uses_of(const cp_run_plan *plan, const int *point, size_t first, size_t second)
 {
 	return &plan->uses[(plan->offsets[first] + point[first]) * plan->total_values +
 			   plan->offsets[second] + point[second]];
 }
 
 /* How much the variable's value has been used, alone and with the point's other values. */
-static double staleness(const cp_plan *plan, const int *point, size_t variable)
+static double staleness(const cp_run_plan *plan, const int *point, size_t variable)
 {
 	double sum = 0;
 
@@ -100,12 +100,12 @@ static double staleness(const cp_plan *plan, const int *point, size_t variable)
 }
 
 /* Less than one use, so it only breaks ties. */
-static double jitter(cp_plan *plan)
+static double jitter(cp_run_plan *plan)
 {
 	return gsl_rng_uniform(plan->random);
 }
 
-static void take_freshest_listed(cp_plan *plan)
+static void take_freshest_listed(cp_run_plan *plan)
 {
 	const size_t bytes = plan->count * sizeof(int);
 	int *points = (int *)(void *)plan->points->data;
@@ -132,7 +132,7 @@ static void take_freshest_listed(cp_plan *plan)
 	memcpy(points + plan->unused * plan->count, plan->point, bytes);
 }
 
-static void freshen(cp_plan *plan, size_t variable)
+static void freshen(cp_run_plan *plan, size_t variable)
 {
 	int freshest = plan->point[variable];
 	double least = INFINITY;
@@ -151,7 +151,7 @@ static void freshen(cp_plan *plan, size_t variable)
 }
 
 /* Coordinate exchange, from a random point, or from the last one if allowed points are rare. */
-static void build_fresh_point(cp_plan *plan)
+static void build_fresh_point(cp_run_plan *plan)
 {
 	g_autofree int *start = g_new(int, plan->count);
 	g_autofree size_t *order = cp_random_permutation(plan->random, plan->count);
@@ -164,7 +164,7 @@ static void build_fresh_point(cp_plan *plan)
 	}
 }
 
-const int *cp_plan_next(cp_plan *plan)
+const int *cp_run_plan_next(cp_run_plan *plan)
 {
 	if (plan->points) {
 		take_freshest_listed(plan);

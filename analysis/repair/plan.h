@@ -10,12 +10,12 @@
  * value is used about as often as its option's others, and with each value of every other option.
  * A small space is run whole before any of its points comes again.
  */
-typedef struct cp_plan cp_plan;
+typedef struct cp_run_plan cp_run_plan;
 
 /* The space has a variable at least, and outlives the plan. Fails if it allows no point. */
-cp_plan *cp_plan_new(const cp_space *space, uint64_t seed, GError **error);
-void cp_plan_free(cp_plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_plan, cp_plan_free)
+cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error);
+void cp_run_plan_free(cp_run_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_run_plan, cp_run_plan_free)
 
 /* The next point, valid until the next call. */
-const int *cp_plan_next(cp_plan *plan);
+const int *cp_run_plan_next(cp_run_plan *plan);
