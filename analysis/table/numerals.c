@@ -63,6 +63,10 @@ gboolean cp_numeral_respell(const char *text, cp_decimal_mark mark, char plain[C
 		text++;
 	}
 	g_stpcpy(end, text);
+	/* Converting is slow, and plain decimals need none to be known for numbers. */
+	if (g_ascii_isdigit(*text) && text[strspn(text, G_CSET_DIGITS)] == '\0') {
+		return TRUE;
+	}
 	return !strchr(text, '.') && cp_parse_number(plain, &number);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/table/read.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "analysis/core/error.h"
@@ -17,6 +18,8 @@ typedef struct {
 	cp_table *table;
 	cp_warnings *warnings;
 	size_t mixed_count;
+	/* Of the column at hand, by row. */
+	double *numbers;
 } conversion;
 
 static gboolean check_version(const conversion *from, size_t index, GError **error)
@@ -37,17 +40,17 @@ static gboolean check_version(const conversion *from, size_t index, GError **err
 	return TRUE;
 }
 
-/* How many cells are numbers. `first_text` is the first row with other text, or -1. */
-static size_t count_numbers(const cp_records *records, size_t index, gssize *first_text)
+/* Fills `numbers` and says how many there are. `first_text` is a row with other text, or -1. */
+static size_t parse_numbers(const conversion *from, size_t index, gssize *first_text)
 {
 	size_t count = 0;
-	double number;
 
 	*first_text = -1;
-	for (size_t row = 0; row < cp_records_row_count(records); row++) {
-		const char *cell = cp_records_cell(records, row, index);
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		const char *cell = cp_records_cell(from->records, row, index);
 
-		if (cell && cp_parse_number(cell, &number)) {
+		from->numbers[row] = NAN;
+		if (cell && cp_parse_number(cell, &from->numbers[row])) {
 			count++;
 		} else if (cell && *first_text < 0) {
 			*first_text = row;
@@ -56,28 +59,50 @@ static size_t count_numbers(const cp_records *records, size_t index, gssize *fir
 	return count;
 }
 
-static void copy_column(const conversion *from, size_t index, cp_column_type type)
+static void copy_column(const conversion *from, size_t index, const char *header,
+			cp_column_type type)
 {
-	cp_column *column =
-		cp_table_ensure_column(from->table, cp_records_header(from->records, index), type);
+	cp_column *column = cp_table_ensure_column(from->table, header, type);
 
 	if (type == CP_COLUMN_TEXT && cp_column_role(column) == CP_ROLE_EVENT) {
 		cp_column_set_role(column, CP_ROLE_NOTE);
 	}
 	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
-		const char *cell = cp_records_cell(from->records, row, index);
-
 		if (type == CP_COLUMN_TEXT) {
-			cp_column_set_text(column, row, cell);
-		} else if (cell) {
-			cp_column_set_number(column, row, g_ascii_strtod(cell, NULL));
+			cp_column_set_text(column, row, cp_records_cell(from->records, row, index));
+		} else {
+			cp_column_set_number(column, row, from->numbers[row]);
 		}
 	}
 }
 
+/* The header with the part that gives its role in lower case, as in Option.Threads or STATUS. */
+static char *recognized_header(const conversion *from, const char *header)
+{
+	static const char *const words[] = {
+		"option.", "fixed.", "metric.", "status", "lost_events", CP_TABLE_VERSION_HEADER,
+	};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
+		const size_t length = strlen(words[index]);
+		g_autofree char *lowered = NULL;
+
+		if (g_ascii_strncasecmp(header, words[index], length) != 0 ||
+		    (header[length - 1] != '.' && header[length] != '\0')) {
+			continue;
+		}
+		lowered = g_strconcat(words[index], header + length, NULL);
+		if (g_str_equal(lowered, header) || (!cp_table_lookup(from->table, lowered) &&
+						     cp_records_find(from->records, lowered) < 0)) {
+			return g_steal_pointer(&lowered);
+		}
+	}
+	return g_strdup(header);
+}
+
 static gboolean convert_column(conversion *from, size_t index, GError **error)
 {
-	const char *header = cp_records_header(from->records, index);
+	g_autofree char *header = recognized_header(from, cp_records_header(from->records, index));
 	const cp_role role = cp_header_role(header);
 	gssize first_text;
 	size_t numbers;
@@ -86,10 +111,10 @@ static gboolean convert_column(conversion *from, size_t index, GError **error)
 		return check_version(from, index, error);
 	}
 	if (role != CP_ROLE_METRIC && role != CP_ROLE_EVENT) {
-		copy_column(from, index, CP_COLUMN_TEXT);
+		copy_column(from, index, header, CP_COLUMN_TEXT);
 		return TRUE;
 	}
-	numbers = count_numbers(from->records, index, &first_text);
+	numbers = parse_numbers(from, index, &first_text);
 	if (first_text >= 0) {
 		g_autofree char *fault =
 			g_strdup_printf("%s, line %zu: \"%s\" in column \"%s\" is not a number",
@@ -107,7 +132,7 @@ static gboolean convert_column(conversion *from, size_t index, GError **error)
 				fault);
 		}
 	}
-	copy_column(from, index, first_text >= 0 ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
+	copy_column(from, index, header, first_text >= 0 ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
 	return TRUE;
 }
 
@@ -115,7 +140,14 @@ static cp_table *convert(const char *name, const cp_records *records, cp_warning
 			 GError **error)
 {
 	g_autoptr(cp_table) table = cp_table_new();
-	conversion from = {.name = name, .records = records, .table = table, .warnings = warnings};
+	g_autofree double *numbers = g_new(double, cp_records_row_count(records));
+	conversion from = {
+		.name = name,
+		.records = records,
+		.table = table,
+		.warnings = warnings,
+		.numbers = numbers,
+	};
 
 	if (cp_records_column_count(records) == 1 &&
 	    strpbrk(cp_records_header(records, 0), " |{")) {

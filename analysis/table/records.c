@@ -22,6 +22,8 @@ struct cp_records {
 	/* Indexes into the grid. */
 	GArray *rows;
 	GArray *columns;
+	/* Each header's place in `columns`, plus one. */
+	GHashTable *place_of_header;
 };
 
 /* How the cells of a column could be numbers. */
@@ -124,7 +126,6 @@ static gboolean is_empty(const cp_records *records, size_t column)
 static gboolean choose_columns(cp_records *records, cp_warnings *warnings, GError **error)
 {
 	static const char *const index_names[] = {"index", "level_0", NULL};
-	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 	const size_t width = cp_grid_width(records->grid, records->header);
 	size_t first_dropped = 0;
 
@@ -140,7 +141,7 @@ static gboolean choose_columns(cp_records *records, cp_warnings *warnings, GErro
 			if (!is_leading && !first_dropped && !is_empty(records, column)) {
 				first_dropped = column + 1;
 			}
-		} else if (!g_hash_table_add(seen, (char *)header)) {
+		} else if (cp_records_find(records, header) >= 0) {
 			return cp_fail_input(
 				error, "%s, line %zu: two columns are named \"%s\". Rename one.",
 				records->name, cp_grid_line(records->grid, records->header),
@@ -148,6 +149,8 @@ static gboolean choose_columns(cp_records *records, cp_warnings *warnings, GErro
 		} else if (!is_leading || !g_strv_contains(index_names, header) ||
 			   !counts_rows(records, column)) {
 			g_array_append_val(records->columns, column);
+			g_hash_table_insert(records->place_of_header, (char *)header,
+					    GUINT_TO_POINTER(records->columns->len));
 		}
 	}
 	if (first_dropped) {
@@ -302,6 +305,7 @@ cp_records *cp_records_parse(const char *name, const char *text, cp_warnings *wa
 
 	records->name = g_strdup(name);
 	records->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
+	records->place_of_header = g_hash_table_new(g_str_hash, g_str_equal);
 	records->is_verbatim = g_str_has_prefix(text, CP_TABLE_VERSION_HEADER ",");
 	records->grid = cp_grid_parse(name, text, records->is_verbatim ? ',' : '\0', error);
 	if (!records->grid) {
@@ -336,6 +340,7 @@ void cp_records_free(cp_records *records)
 	}
 	g_clear_pointer(&records->rows, g_array_unref);
 	g_array_unref(records->columns);
+	g_hash_table_unref(records->place_of_header);
 	cp_grid_free(records->grid);
 	g_free(records->name);
 	g_free(records);
@@ -358,12 +363,7 @@ const char *cp_records_header(const cp_records *records, size_t column)
 
 int cp_records_find(const cp_records *records, const char *header)
 {
-	for (size_t column = 0; column < records->columns->len; column++) {
-		if (g_str_equal(cp_records_header(records, column), header)) {
-			return column;
-		}
-	}
-	return -1;
+	return GPOINTER_TO_INT(g_hash_table_lookup(records->place_of_header, header)) - 1;
 }
 
 const char *cp_records_cell(const cp_records *records, size_t row, size_t column)

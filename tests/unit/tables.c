@@ -32,6 +32,8 @@ static const reading_case readings[] = {
 	{"pandas",
 	 ",Unnamed: 0,index,threads,cache,ms\n0,0,0,1,small,\"1,234.5\"\n1,0,1,2,big,-0.25\n2,0,2,4,big,\"31,752,618\"\n",
 	 CLEAN, NULL},
+	{"capitals", "TABLE_VERSION,Status,OPTION.Threads\n1,0,4\n", "status,option.Threads\n0,4\n",
+	 NULL},
 	{"numpy", "# " CLEAN, CLEAN, NULL},
 	{"joined-by-cat",
 	 "threads,cache,ms\n1,small,1234.5\nthreads,cache,ms\n2,big,-0.25\n4,big,31752618\n", CLEAN,
