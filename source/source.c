@@ -14,6 +14,7 @@ typedef struct {
 	cp_file_opener open;
 	char *path;
 	int64_t offset_ns;
+	gboolean has_times;
 	/* Opened to check the file, and kept for the first iterator. */
 	cp_file_reader *spare_reader;
 } source_state;
@@ -100,6 +101,7 @@ static gboolean configure(source_state *state, const bt_value *parameters, GErro
 		return cp_fail_usage(error, "Name the file to read: inputs=[\"FILE\"].");
 	}
 	state->spare_reader = state->open(state->path, error);
+	state->has_times = state->spare_reader && state->spare_reader->facts.counts_nanoseconds;
 	return state->spare_reader != NULL;
 }
 
@@ -186,11 +188,22 @@ static gboolean rewind_iterator(bt_self_message_iterator *iterator)
 	return TRUE;
 }
 
+static gboolean has_times(bt_self_message_iterator *iterator)
+{
+	const source_state *state =
+		bt_self_component_get_data(bt_self_message_iterator_borrow_component(iterator));
+
+	return state->has_times;
+}
+
 static bt_message_iterator_class_initialize_method_status
 initialize_iterator(bt_self_message_iterator *iterator,
-		    G_GNUC_UNUSED bt_self_message_iterator_configuration *configuration,
+		    bt_self_message_iterator_configuration *configuration,
 		    G_GNUC_UNUSED bt_self_component_port_output *port)
 {
+	/* Babeltrace then seeks a time by itself, as the trimmer asks: it rewinds and skips. */
+	bt_self_message_iterator_configuration_set_can_seek_forward(configuration,
+								    has_times(iterator));
 	return rewind_iterator(iterator) ? BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK
 					 : BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 }

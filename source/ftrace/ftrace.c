@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "source/ftrace/ftrace.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <trace-cmd.h>
+#include <unistd.h>
 
 #include "analysis/core/error.h"
 #include "source/ftrace/header.h"
@@ -175,6 +181,42 @@ static void queue_lanes(ftrace_reader *reader)
 	}
 }
 
+static G_NORETURN void rehearse(ftrace_reader *reader, const char *path)
+{
+	const int nowhere = open("/dev/null", O_WRONLY);
+	cp_file_record record;
+
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+	dup2(nowhere, STDOUT_FILENO);
+	dup2(nowhere, STDERR_FILENO);
+	if (!open_buffers(reader, path)) {
+		free_reader(&reader->base);
+		_exit(EXIT_FAILURE);
+	}
+	queue_lanes(reader);
+	while (next_record(&reader->base, &record, NULL)) {
+	}
+	free_reader(&reader->base);
+	_exit(EXIT_SUCCESS);
+}
+
+/*
+ * The library trusts the file, and one changed byte can crash it. So a child process reads it all
+ * first, which takes a small part of the time that making the messages does.
+ */
+static gboolean survives_rehearsal(ftrace_reader *reader, const char *path)
+{
+	const pid_t child = fork();
+	int status = 0;
+
+	if (child == 0) {
+		rehearse(reader, path);
+	}
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+	}
+	return status == 0;
+}
+
 cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 {
 	ftrace_reader *reader = g_new0(ftrace_reader, 1);
@@ -193,7 +235,7 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 	}
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	tep_set_loglevel(TEP_LOG_NONE);
-	if (!open_buffers(reader, path)) {
+	if (!survives_rehearsal(reader, path) || !open_buffers(reader, path)) {
 		cp_fail_input(
 			error,
 			"libtracecmd cannot read %s: it is damaged, or compressed in a way that "

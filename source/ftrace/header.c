@@ -33,16 +33,14 @@ typedef struct {
 	gboolean converts_cycles;
 	gboolean is_latency_text;
 	gboolean is_damaged;
-	/* The clock of the first buffer that holds events, and another if there is one. */
+	/* Of the buffers that hold events; "mixed" if they differ. */
 	char *clock;
-	char *other_clock;
 } survey;
 
 static void clear_survey(survey *found)
 {
 	g_array_unref(found->instances);
 	g_free(found->clock);
-	g_free(found->other_clock);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, clear_survey)
@@ -56,8 +54,9 @@ static void note_clock(survey *found, const char *text)
 
 	if (*clock && !found->clock) {
 		found->clock = g_steal_pointer(&clock);
-	} else if (*clock && !found->other_clock && !g_str_equal(clock, found->clock)) {
-		found->other_clock = g_steal_pointer(&clock);
+	} else if (*clock && !g_str_equal(clock, found->clock)) {
+		g_free(found->clock);
+		found->clock = g_strdup("mixed");
 	}
 }
 
@@ -162,16 +161,19 @@ static gboolean take_label(cp_bytes *bytes, const char *label)
 	return TRUE;
 }
 
-static void read_version_6_buffer(survey *found, cp_bytes bytes, uint64_t cpu_count)
+static void read_version_6_buffer(survey *found, cp_bytes bytes)
 {
 	gboolean has_events = FALSE;
 
+	if (take_label(&bytes, "options")) {
+		read_options(found, &bytes);
+	}
 	if (take_label(&bytes, "latency")) {
 		found->is_latency_text = TRUE;
 		return;
 	}
 	found->is_damaged |= !take_label(&bytes, "flyrecord");
-	for (uint64_t cpu = 0; cpu < cpu_count && !found->is_damaged; cpu++) {
+	for (uint64_t cpu = 0; cpu < found->cpu_count && !found->is_damaged; cpu++) {
 		has_events |= read_extent(found, &bytes);
 	}
 	if (has_events && found->states_clock) {
@@ -185,6 +187,7 @@ static void read_version_6_buffer(survey *found, cp_bytes bytes, uint64_t cpu_co
 static void read_version_6(survey *found, cp_bytes bytes)
 {
 	uint64_t cpu_count;
+	size_t instance_count;
 
 	cp_tracing_read_formats(&bytes, NULL, NULL);
 	/* The kernel's symbols, the formats of trace_printk() and the names of threads. */
@@ -192,15 +195,16 @@ static void read_version_6(survey *found, cp_bytes bytes)
 	cp_bytes_take_counted(&bytes, 4);
 	cp_bytes_take_counted(&bytes, 8);
 	found->cpu_count = cp_bytes_read(&bytes, 4);
-	if (take_label(&bytes, "options")) {
-		read_options(found, &bytes);
-	}
+	read_version_6_buffer(found, bytes);
+
+	/* An instance may have options of its own, which last only as long as it does. */
 	cpu_count = found->cpu_count;
-	read_version_6_buffer(found, bytes, cpu_count);
-	for (size_t index = 0; index < found->instances->len && !found->is_damaged; index++) {
+	instance_count = found->instances->len;
+	for (size_t index = 0; index < instance_count && !found->is_damaged; index++) {
 		const uint64_t offset = g_array_index(found->instances, uint64_t, index);
 
-		read_version_6_buffer(found, cp_bytes_from(&found->file, offset), cpu_count);
+		read_version_6_buffer(found, cp_bytes_from(&found->file, offset));
+		found->cpu_count = cpu_count;
 	}
 }
 
@@ -225,8 +229,8 @@ static void read_version_7(survey *found, uint64_t offset)
 
 static void state_clock(const survey *found, cp_file_facts *facts)
 {
-	static const char *const not_nanoseconds[] = {"counter", "uptime",   "x86-tsc",
-						      "ppc-tb",  "s390-tod", NULL};
+	static const char *const not_nanoseconds[] = {"counter",  "uptime", "x86-tsc", "ppc-tb",
+						      "s390-tod", "mixed",  NULL};
 	const char *clock = found->clock;
 
 	facts->counts_nanoseconds =
@@ -249,13 +253,6 @@ static gboolean judge(const survey *found, const char *path, GError **error)
 	if (found->is_damaged || found->cpu_count > CP_MAX_CPUS) {
 		return cp_fail_input(error, "%s is damaged or cut short. Copy or record it again.",
 				     path);
-	}
-	if (found->other_clock) {
-		return cp_fail_input(
-			error,
-			"The buffers of %s use different clocks, %s and %s. Record each "
-			"with `-C mono`.",
-			path, found->clock, found->other_clock);
 	}
 	return TRUE;
 }

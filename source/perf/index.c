@@ -2,9 +2,12 @@
 #include "source/perf/index.h"
 
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 
 #include "analysis/core/error.h"
 #include "source/perf/unpack.h"
+
+#define RECORDS_KEPT_IN_MEMORY 32768
 
 typedef struct {
 	cp_perf_index *index;
@@ -22,6 +25,19 @@ gboolean cp_perf_is_ordered(uint32_t record_type)
 {
 	return record_type == PERF_RECORD_SAMPLE || record_type == PERF_RECORD_COMM ||
 	       record_type == PERF_RECORD_FORK;
+}
+
+void cp_perf_index_count_record(cp_perf_index *index)
+{
+	if (++index->records_read % RECORDS_KEPT_IN_MEMORY != 0) {
+		return;
+	}
+	for (size_t place = 0; place < index->files->len; place++) {
+		GMappedFile *file = index->files->pdata[place];
+
+		madvise(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+			MADV_DONTNEED);
+	}
 }
 
 /* Adds the record from `start` to `end` to the open run, or starts the next with it. */
@@ -92,6 +108,7 @@ static gboolean scan_records(scanner *scan, cp_bytes records, GError **error)
 	while (records.size > 0) {
 		const size_t offset = size - records.size;
 
+		cp_perf_index_count_record(scan->index);
 		if (scan_record(scan, &records, &failure)) {
 			continue;
 		}
@@ -167,8 +184,8 @@ static int compare_starts(const void *left, const void *right)
 	return (left_ns > right_ns) - (left_ns < right_ns);
 }
 
-gboolean cp_perf_index_build(cp_perf_index *index, const char *path, cp_perf_header *header,
-			     GError **error)
+gboolean cp_perf_index_build(cp_perf_index *index, const char *path, GMappedFile *file,
+			     cp_perf_header *header, GError **error)
 {
 	g_autoptr(cp_perf_losses) losses = cp_perf_losses_new();
 	scanner scan = {.index = index, .header = header, .losses = losses, .path = path};
@@ -177,6 +194,9 @@ gboolean cp_perf_index_build(cp_perf_index *index, const char *path, cp_perf_hea
 		.runs = g_array_new(FALSE, FALSE, sizeof(cp_perf_run)),
 		.files = g_ptr_array_new_with_free_func((GDestroyNotify)g_mapped_file_unref),
 	};
+	if (file) {
+		g_ptr_array_add(index->files, g_mapped_file_ref(file));
+	}
 	if (header->is_cut_short) {
 		cp_fail_input(
 			&index->damage,

@@ -22,14 +22,21 @@ typedef struct {
 	GArray *losses;
 	/* The GMappedFile that runs point into. */
 	GPtrArray *files;
+	size_t records_read;
 	/* To report once the records before it have been read; NULL if the file is whole. */
 	GError *damage;
 } cp_perf_index;
 
-/* Completes `header`. The index must be cleared even after an error. */
-gboolean cp_perf_index_build(cp_perf_index *index, const char *path, cp_perf_header *header,
-			     GError **error);
+/*
+ * Completes `header`. `file` is what its records are in, or NULL if they are not mapped. The index
+ * must be cleared even after an error.
+ */
+gboolean cp_perf_index_build(cp_perf_index *index, const char *path, GMappedFile *file,
+			     cp_perf_header *header, GError **error);
 void cp_perf_index_clear(cp_perf_index *index);
+
+/* Call this for each record read: now and then it lets go of the pages read so far. */
+void cp_perf_index_count_record(cp_perf_index *index);
 
 /* Whether runs order records of this type: samples, and what names their threads. */
 gboolean cp_perf_is_ordered(uint32_t record_type);

@@ -147,6 +147,7 @@ static cp_perf_record take_earliest(perf_reader *reader)
 	cp_perf_record next;
 	cp_perf_sample place;
 
+	cp_perf_index_count_record(&reader->index);
 	cp_perf_take_record(&run->records, &taken);
 	for (cp_bytes rest = run->records; cp_perf_take_record(&rest, &next); run->records = rest) {
 		if (cp_perf_is_ordered(next.type) &&
@@ -244,7 +245,8 @@ static void take_facts(perf_reader *reader)
 	}
 }
 
-cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **error)
+static cp_file_reader *open_reader(const char *path, cp_bytes bytes, GMappedFile *file,
+				   GError **error)
 {
 	perf_reader *reader = g_new0(perf_reader, 1);
 	g_autoptr(cp_file_reader) base = &reader->base;
@@ -258,7 +260,7 @@ cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **er
 	g_hash_table_insert(reader->name_of_thread, GINT_TO_POINTER(0), g_strdup("swapper"));
 
 	if (!cp_perf_header_read(&reader->header, path, bytes, error) ||
-	    !cp_perf_index_build(&reader->index, path, &reader->header, error)) {
+	    !cp_perf_index_build(&reader->index, path, file, &reader->header, error)) {
 		return NULL;
 	}
 	if (reader->header.is_from_perf_stat) {
@@ -274,14 +276,14 @@ cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **er
 	return g_steal_pointer(&base);
 }
 
+cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **error)
+{
+	return open_reader(path, bytes, NULL, error);
+}
+
 cp_file_reader *cp_perf_open(const char *path, GError **error)
 {
 	g_autoptr(GMappedFile) file = cp_map_file(path, error);
-	cp_file_reader *base =
-		file ? cp_perf_open_bytes(path, cp_bytes_of_file(file, FALSE), error) : NULL;
 
-	if (base) {
-		g_ptr_array_add(((perf_reader *)base)->index.files, g_steal_pointer(&file));
-	}
-	return base;
+	return file ? open_reader(path, cp_bytes_of_file(file, FALSE), file, error) : NULL;
 }

@@ -10,12 +10,12 @@
 /* The kernel's largest have a few dozen. */
 #define MAX_FIELDS 256
 
-/* libtraceevent trusts its input, so it sees only lines of the shape that the kernel writes. */
 static const char heading_pattern[] = "\\Aname: ([^\\n]+)\\nID: (\\d{1,9})\\n";
 static const char field_pattern[] =
-	"^\\tfield:(?:[A-Za-z_]\\w* +|[A-Za-z_]\\w*\\[\\] |\\*+ *){1,8}[A-Za-z_]\\w*"
-	"(?:\\[(?:\\d{0,5}|[A-Za-z_]\\w*)\\])?;"
-	"\\toffset:\\d{1,5};\\tsize:\\d{1,5};(?:\\tsigned:[01];)?$";
+	"^\\tfield(?: special)?:(?<type>[^;\\n]{1,200}?) *\\b(?<name>[A-Za-z_]\\w*+)"
+	"(?:(?<length>\\[\\d{1,5}\\])|(?<expression>\\[[^;\\n]*\\]))?"
+	"(?<place>;\\toffset:\\d{1,5};\\tsize:\\d{1,5};(?:\\tsigned:[01];)?)";
+static const char plain_type_pattern[] = "\\A[A-Za-z_]\\w*(?: [A-Za-z_]\\w*)*(?:\\[\\])?\\z";
 
 typedef struct {
 	char *name;
@@ -27,6 +27,7 @@ typedef struct {
 	struct tep_handle *parser;
 	GRegex *heading;
 	GRegex *field;
+	GRegex *plain_type;
 	GHashTable *tracepoint_of_id;
 } catalogue;
 
@@ -34,6 +35,25 @@ static void free_tracepoint(void *data)
 {
 	g_free(((tracepoint *)data)->name);
 	g_free(data);
+}
+
+/* libtraceevent trusts its input, so it gets each field in a plain form with the same meaning. */
+static void append_field(const catalogue *known, GString *format, const GMatchInfo *match)
+{
+	g_autofree char *type = g_match_info_fetch_named(match, "type");
+	g_autofree char *name = g_match_info_fetch_named(match, "name");
+	g_autofree char *length = g_match_info_fetch_named(match, "length");
+	g_autofree char *expression = g_match_info_fetch_named(match, "expression");
+	g_autofree char *place = g_match_info_fetch_named(match, "place");
+	const char *plain_type = type;
+
+	if (strstr(type, "__attribute__") || !g_regex_match(known->plain_type, type, 0, NULL)) {
+		plain_type = g_str_has_prefix(type, "__data_loc") ? "__data_loc u8[]"
+			     : strchr(type, '*')                  ? "void *"
+								  : "int";
+	}
+	g_string_append_printf(format, "\tfield:%s %s%s%s\n", plain_type, name,
+			       *expression ? "[]" : length, place);
 }
 
 /* The format with only its fields. How to print it is of no use here, and often fails to parse. */
@@ -46,11 +66,9 @@ static char *fields_only(const catalogue *known, const char *text, unsigned id)
 	g_string_printf(format, "name: event\nID: %u\nformat:\n", id);
 	g_regex_match(known->field, text, 0, &match);
 	for (; g_match_info_matches(match) && count < MAX_FIELDS; g_match_info_next(match, NULL)) {
-		g_autofree char *line = g_match_info_fetch(match, 0);
-
-		/* An empty line must part the common fields from the rest, but where is no matter.
-		 */
-		g_string_append_printf(format, "%s\n%s", line, count++ == 0 ? "\n" : "");
+		append_field(known, format, match);
+		/* An empty line must part the common fields from the rest; where is no matter. */
+		g_string_append(format, count++ == 0 ? "\n" : "");
 	}
 	g_string_append(format, "\nprint fmt: \"\"\n");
 	return g_string_free(format, count == 0);
@@ -125,9 +143,10 @@ GPtrArray *cp_perf_event_types(const cp_perf_header *header)
 	const GRegexCompileFlags by_line = G_REGEX_RAW | G_REGEX_MULTILINE;
 	g_autoptr(GRegex) heading = g_regex_new(heading_pattern, by_line, 0, NULL);
 	g_autoptr(GRegex) field = g_regex_new(field_pattern, by_line, 0, NULL);
+	g_autoptr(GRegex) plain_type = g_regex_new(plain_type_pattern, by_line, 0, NULL);
 	g_autoptr(GHashTable) tracepoints =
 		g_hash_table_new_full(NULL, NULL, NULL, free_tracepoint);
-	catalogue known = {tep_alloc(), heading, field, tracepoints};
+	catalogue known = {tep_alloc(), heading, field, plain_type, tracepoints};
 	GPtrArray *types = g_ptr_array_new_with_free_func((GDestroyNotify)cp_event_type_free);
 	cp_bytes tracing_data = header->tracing_data;
 	cp_tracing_preamble preamble;
