@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Any bytes give an error, or records in time order whose fields can all be read. */
+#include "source/perf/perf.h"
+#include "tests/fuzz/target.h"
+
+static guint read_fields(const cp_file_record *record)
+{
+	const GArray *fields = record->type->fields;
+	guint sum = g_str_hash(record->procname);
+
+	for (size_t index = 0; index < fields->len; index++) {
+		const cp_field_layout *field = &g_array_index(fields, cp_field_layout, index);
+		const cp_bytes bytes = cp_field_bytes(field, record->areas);
+
+		sum += cp_field_integer(field, &record->areas[field->area], field->offset);
+		sum += bytes.size > 0 ? bytes.data[0] + bytes.data[bytes.size - 1] : 0;
+	}
+	return sum;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(cp_file_reader) reader = cp_perf_open_bytes(
+		"/nonexistent/perf.data", (cp_bytes){.data = data, .size = size}, &error);
+	cp_file_record record;
+	uint64_t last_ns = 0;
+	/* So that the compiler keeps the reads. */
+	volatile guint sum = 0;
+
+	g_assert_true(!reader != !error);
+	while (reader && reader->next(reader, &record, &error)) {
+		g_assert_cmpuint(record.time_ns, >=, last_ns);
+		g_assert_true(record.cpu >= CP_NO_CPU && record.cpu < CP_MAX_CPUS);
+		last_ns = record.time_ns;
+		if (record.type) {
+			sum = sum + read_fields(&record);
+		} else {
+			g_assert_cmpuint(record.loss_end_ns, >=, record.time_ns);
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,40 @@
+#!/bin/bash
+# run.sh TARGET SECONDS: builds a fuzz target with clang, ASan and UBSan under ./fuzz, and runs it.
+# An input that fails is left in ./fuzz; once it is fixed, keep it in tests/fuzz/corpus/TARGET.
+set -euo pipefail
+
+target=$1
+seconds=$2
+top=$(cd "$(dirname "$0")/../.." && pwd)
+sources=("$top"/analysis/core/{config,error,text,warnings}.c)
+packages=(glib-2.0)
+max_length=4096
+
+case $target in
+table) sources+=("$top"/analysis/table/*.c "$top"/report/csv.c -lcsv) ;;
+marker) sources+=("$top"/sink/marker.c) ;;
+graph) sources+=("$top"/analysis/graph/{graph,parse}.c) ;;
+experiment)
+	sources+=("$top"/analysis/repair/{constraint,space}.c "$top"/lttng-sessions/template.c)
+	packages+=(gsl)
+	;;
+perf)
+	sources+=("$top"/source/{bytes,fields,formats,queue}.c "$top"/source/perf/*.c)
+	packages+=(libtraceevent libzstd)
+	max_length=16384
+	;;
+*)
+	echo "There is no fuzz target \"$target\"." >&2
+	exit 2
+	;;
+esac
+
+read -ra flags < <(pkg-config --cflags --libs "${packages[@]}")
+mkdir -p "fuzz/$target-corpus"
+"${CLANG:-clang}" -std=gnu11 -D_GNU_SOURCE -I"$top" -g -O1 -fno-sanitize-recover=all \
+	-fsanitize=fuzzer,address,undefined -o "fuzz/$target" \
+	"$top/tests/fuzz/$target.c" "${sources[@]}" "${flags[@]}" -lm
+
+G_SLICE=always-malloc G_DEBUG=fatal-criticals "fuzz/$target" -max_total_time="$seconds" \
+	-max_len="$max_length" -timeout=20 -artifact_prefix="fuzz/$target-" \
+	"fuzz/$target-corpus" "$top/tests/fuzz/corpus/$target"
