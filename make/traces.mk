@@ -80,3 +80,8 @@ uninstall-hook:
 noinst_PROGRAMS += write-ctf
 write_ctf_SOURCES = tests/tools/write-ctf.c
 write_ctf_LDADD = $(GLIB_LIBS)
+
+command_tests += \
+	tests/commands/clocks.bats tests/commands/cutters.bats tests/commands/plugin.bats \
+	tests/commands/robustness.bats tests/commands/windows.bats
+EXTRA_DIST += tests/commands/traces.bash

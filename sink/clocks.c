@@ -159,12 +159,35 @@ static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_harvest 
 	}
 }
 
+static void warn_of_twins(const GPtrArray *traces, size_t index, cp_harvest *harvest)
+{
+	const cp_clocked_trace *trace = traces->pdata[index];
+
+	for (size_t earlier = 0; trace->first_ns != CP_NO_TIME && earlier < index; earlier++) {
+		const cp_clocked_trace *other = traces->pdata[earlier];
+
+		if (other->trace.tracer == trace->trace.tracer &&
+		    other->trace.input == trace->trace.input &&
+		    aligned_first(other) == aligned_first(trace) &&
+		    aligned_last(other) == aligned_last(trace)) {
+			cp_warn(harvest->warnings, "duplicate-trace",
+				"%s and %s seem to be one recording, so its events count twice. Name only one.",
+				other->location, trace->location);
+		}
+	}
+}
+
 void cp_clocks_check(const GPtrArray *traces, cp_harvest *harvest)
 {
 	size_t guest_count = 0;
 
 	for (size_t index = 0; index < traces->len; index++) {
-		guest_count += !has_own_time(traces->pdata[index]);
+		const cp_clocked_trace *trace = traces->pdata[index];
+
+		guest_count += !has_own_time(trace);
+		if (cp_trace_is_guest(&trace->trace)) {
+			warn_of_twins(traces, index, harvest);
+		}
 	}
 	for (size_t index = 0; index < traces->len; index++) {
 		const cp_clocked_trace *guest = traces->pdata[index];

@@ -157,8 +157,8 @@ cp_harvest *cp_harvest_unpack(GBytes *bytes)
 	g_autofree char *failure = NULL;
 	cp_harvest *harvest = cp_harvest_new();
 	GVariant *cells;
-	char *name;
-	char *text;
+	const char *name;
+	const char *text;
 	guint64 count;
 	int code;
 
@@ -167,19 +167,20 @@ cp_harvest *cp_harvest_unpack(GBytes *bytes)
 	while (cp_table_row_count(harvest->table) < count) {
 		cp_table_add_row(harvest->table);
 	}
-	while (g_variant_iter_loop(columns, "(^ayv)", &name, &cells)) {
+	while (g_variant_iter_next(columns, "(^&ayv)", &name, &cells)) {
 		unpack_column(harvest->table, name, cells);
+		g_variant_unref(cells);
 	}
-	while (g_variant_iter_loop(warnings, "(^ay^ay)", &name, &text)) {
+	while (g_variant_iter_next(warnings, "(^&ay^&ay)", &name, &text)) {
 		cp_warn(harvest->warnings, name, "%s", text);
 	}
 	for (size_t tally = 0; g_variant_iter_next(tallies, "t", &count); tally++) {
 		harvest->tallies[tally] = count;
 	}
-	while (g_variant_iter_loop(events, "(^ayt)", &name, &count)) {
+	while (g_variant_iter_next(events, "(^&ayt)", &name, &count)) {
 		cp_harvest_count_event(harvest, name, count);
 	}
-	while (g_variant_iter_loop(notes, "(^ay^ay)", &name, &text)) {
+	while (g_variant_iter_next(notes, "(^&ay^&ay)", &name, &text)) {
 		cp_config_set(harvest->notes, name, text);
 	}
 	if (code != 0) {

@@ -9,7 +9,6 @@
 #include "source/source.h"
 
 #define LIVE_RETRY_US 50000
-#define HIGHEST_MIP_VERSION 1
 
 typedef struct {
 	const cp_input *input;
@@ -162,7 +161,7 @@ static void recover_source(pipeline *run, size_t index)
 static gboolean add_sources(pipeline *run)
 {
 	bt_graph_put_ref(run->graph);
-	run->graph = bt_graph_create(MIN(bt_get_maximal_mip_version(), HIGHEST_MIP_VERSION));
+	run->graph = cp_stock_graph_new();
 	bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());
 	g_ptr_array_set_size(run->ports, 0);
 	for (size_t index = 0; index < run->input->feeds->len; index++) {

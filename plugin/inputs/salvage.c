@@ -56,24 +56,28 @@ static gboolean link_to(const char *target, const char *link)
 	return whole && symlink(whole, link) == 0;
 }
 
-/* Whether Babeltrace opens this one stream file, with the metadata that is beside it. */
-static gboolean opens_alone(const cp_salvage *salvage, const char *stream)
+/* Whether Babeltrace opens a folder's metadata with this one stream file, or with none. */
+static gboolean opens_with(const cp_salvage *salvage, const char *folder, const char *stream)
 {
-	g_autofree char *folder = g_path_get_dirname(stream);
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
 	g_autofree char *trial = g_build_filename(salvage->scratch, "trial", NULL);
 	g_autofree char *trial_metadata = g_build_filename(trial, "metadata", NULL);
 	g_autofree char *trial_stream = g_build_filename(trial, "stream", NULL);
-	g_autoptr(GPtrArray) folders = g_ptr_array_new();
 	gboolean opens;
 
-	g_ptr_array_add(folders, trial);
 	opens = g_mkdir(trial, 0700) == 0 && link_to(metadata, trial_metadata) &&
-		link_to(stream, trial_stream) && cp_stock_probe(folders, NULL);
+		(!stream || link_to(stream, trial_stream)) && cp_stock_opens(trial);
 	g_remove(trial_metadata);
 	g_remove(trial_stream);
 	g_remove(trial);
 	return opens;
+}
+
+static gboolean opens_alone(const cp_salvage *salvage, const char *stream)
+{
+	g_autofree char *folder = g_path_get_dirname(stream);
+
+	return opens_with(salvage, folder, stream);
 }
 
 static void examine_folder(cp_salvage *salvage, const char *folder)
@@ -116,7 +120,7 @@ cp_salvage *cp_salvage_examine(const cp_feed *feed)
 	salvage->shortened = g_ptr_array_new();
 	g_ptr_array_add(salvage->made, scratch);
 	for (size_t index = 0; index < feed->paths->len; index++) {
-		if (cp_stock_has_sound_metadata(feed->paths->pdata[index])) {
+		if (opens_with(salvage, feed->paths->pdata[index], NULL)) {
 			examine_folder(salvage, feed->paths->pdata[index]);
 		}
 	}

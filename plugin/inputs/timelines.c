@@ -31,9 +31,14 @@ static void clear_outline(void *data)
 static cp_flow take_outline(void *data, cp_merge *merge)
 {
 	outline *sketch = data;
+	const cp_intake *intake = cp_decoder_intake(cp_merge_decoder(merge));
 	const GPtrArray *traces = cp_decoder_traces(cp_merge_decoder(merge));
 
 	cp_merge_survey(merge);
+	if (cp_warnings_have(cp_intake_harvest(intake)->warnings, "partial-trace")) {
+		/* A damaged trace may have gone on for any time. */
+		sketch->last_ns = INT64_MAX;
+	}
 	for (size_t index = 0; index < traces->len; index++) {
 		const cp_clocked_trace *trace = traces->pdata[index];
 		const gboolean is_guest = cp_trace_is_guest(&trace->trace);
@@ -72,11 +77,10 @@ static int64_t last_time_of(outline *sketch)
 	sketch->last_ns = sketch->first_ns;
 	for (size_t index = 0; index < feeds->len; index++) {
 		const cp_feed *feed = feeds->pdata[index];
-		/* A damaged trace may go on for any time. */
-		int64_t end_ns = INT64_MAX;
 
 		if (feed->kind == CP_FEED_CTF) {
-			cp_stock_probe(feed->paths, &end_ns);
+			const int64_t end_ns = cp_stock_end_ns(feed->paths);
+
 			sketch->last_ns = MAX(sketch->last_ns, end_ns);
 		}
 	}
