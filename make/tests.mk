@@ -26,3 +26,10 @@ bench: all
 	@status=0; for script in $(benchmarks); do \
 	  echo "== $$script"; ./in-build $(srcdir)/$$script || status=1; \
 	done; exit $$status
+
+EXTRA_DIST += quickstart scripts/count-tests scripts/packages.bash
+
+# For tools that parse the sources, from any folder.
+.PHONY: print-cppflags
+print-cppflags:
+	@echo -I$(abs_top_srcdir) -I$(abs_top_builddir) $(AM_CPPFLAGS)

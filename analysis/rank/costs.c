@@ -18,6 +18,12 @@ typedef struct {
 	double *thresholds;
 	/* The sign that an event's cost must have: that of its plain correlation. */
 	double *signs;
+	/* The sign of a cost that makes the objective worse, as doing more of anything usually
+	 * does. */
+	double harmful_sign;
+	/* Whether the options, and events that would make the objective better, may be terms yet.
+	 */
+	gboolean is_open;
 } selection;
 
 /* Noise grows with the objective, so each row counts by its relative error, within reason. */
@@ -103,9 +109,9 @@ static gboolean *find_causes(const cp_graph *graph, const char *objective)
  */
 static void set_event_thresholds(selection *choice, const cp_event_set *events,
 				 const GPtrArray *candidates, const cp_graph *graph,
-				 const char *objective)
+				 const cp_objective_ranking *objective)
 {
-	g_autofree gboolean *is_cause = find_causes(graph, objective);
+	g_autofree gboolean *is_cause = find_causes(graph, objective->name);
 
 	for (size_t index = 0; index < candidates->len; index++) {
 		const cp_event_series *series = candidates->pdata[index];
@@ -116,28 +122,35 @@ static void set_event_thresholds(selection *choice, const cp_event_set *events,
 			choice->thresholds[index] += 2 * log(candidates->len + 1);
 		}
 		choice->signs[index] = cp_sweep_slope(choice->sweep, index);
+		if (choice->signs[index] * choice->harmful_sign < 0) {
+			choice->thresholds[index] *= 2;
+		}
 	}
 }
 
 /* How far a variable passes its threshold; below 1 it should not be a term. */
 static double merit(const selection *choice, size_t variable)
 {
-	if (variable < choice->event_count &&
-	    !(cp_sweep_slope(choice->sweep, variable) * choice->signs[variable] > 0)) {
+	const gboolean is_event = variable < choice->event_count;
+
+	if (!choice->is_open && !(is_event && choice->signs[variable] * choice->harmful_sign > 0)) {
+		return 0;
+	}
+	if (is_event && !(cp_sweep_slope(choice->sweep, variable) * choice->signs[variable] > 0)) {
 		return 0;
 	}
 	return cp_sweep_evidence(choice->sweep, variable) / choice->thresholds[variable];
 }
 
 /* Drops the weakest term that fails, or else adds the strongest that passes. */
-static gboolean take_step(const selection *choice, size_t variable_limit, size_t *drops)
+static gboolean take_step(const selection *choice, size_t *drops)
 {
 	size_t weakest = G_MAXSIZE;
 	size_t strongest = G_MAXSIZE;
 	double least = 0.999;
 	double most = 1;
 
-	for (size_t variable = 0; variable < variable_limit; variable++) {
+	for (size_t variable = 0; variable < choice->variable_count; variable++) {
 		const gboolean is_term = cp_sweep_has(choice->sweep, variable);
 		const double value = choice->thresholds[variable] > 0 ? merit(choice, variable) : 1;
 
@@ -158,19 +171,19 @@ static gboolean take_step(const selection *choice, size_t variable_limit, size_t
 	return weakest != G_MAXSIZE || strongest != G_MAXSIZE;
 }
 
-static void select_terms(const selection *choice, size_t variable_limit)
+static void select_terms(const selection *choice)
 {
 	g_autofree size_t *drops = g_new0(size_t, choice->variable_count);
 	size_t steps = 0;
 
-	while (steps < MAX_STEPS && take_step(choice, variable_limit, drops)) {
+	while (steps < MAX_STEPS && take_step(choice, drops)) {
 		steps++;
 	}
 }
 
 double *cp_fit_event_costs(const cp_sample *sample, const cp_event_set *events,
 			   const GPtrArray *candidates, const cp_graph *graph,
-			   const char *objective)
+			   const cp_objective_ranking *objective)
 {
 	g_autoptr(cp_design) design =
 		cp_design_select_rows(cp_sample_design(sample), events->rows, events->row_count);
@@ -179,8 +192,14 @@ double *cp_fit_event_costs(const cp_sample *sample, const cp_event_set *events,
 	g_autoptr(cp_sweep) sweep = start_sweep(events, candidates, factors);
 	g_autofree double *thresholds = g_new0(double, candidates->len + factors->columns);
 	g_autofree double *signs = g_new0(double, candidates->len);
-	selection choice = {sweep, candidates->len, candidates->len + factors->columns, thresholds,
-			    signs};
+	selection choice = {
+		.sweep = sweep,
+		.event_count = candidates->len,
+		.variable_count = candidates->len + factors->columns,
+		.thresholds = thresholds,
+		.signs = signs,
+		.harmful_sign = objective->goal == CP_GOAL_MINIMIZE ? 1 : -1,
+	};
 	double *costs = g_new0(double, candidates->len);
 
 	for (size_t column = 0; column < factors->columns; column++) {
@@ -193,8 +212,9 @@ double *cp_fit_event_costs(const cp_sample *sample, const cp_event_set *events,
 	set_event_thresholds(&choice, events, candidates, graph, objective);
 	/* Events go first, so that one which a setting fixes exactly is not beaten by the setting.
 	 */
-	select_terms(&choice, choice.event_count);
-	select_terms(&choice, choice.variable_count);
+	select_terms(&choice);
+	choice.is_open = TRUE;
+	select_terms(&choice);
 	for (size_t index = 0; index < candidates->len; index++) {
 		costs[index] = cp_sweep_has(sweep, index) ? cp_sweep_slope(sweep, index) : 0;
 	}

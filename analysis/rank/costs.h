@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/graph/graph.h"
 #include "analysis/rank/events.h"
+#include "analysis/rank/ranking.h"
 
 /*
  * What one more of each event adds to the objective: a cost for each series of `candidates`, and 0
@@ -11,4 +11,4 @@
  */
 double *cp_fit_event_costs(const cp_sample *sample, const cp_event_set *events,
 			   const GPtrArray *candidates, const cp_graph *graph,
-			   const char *objective);
+			   const cp_objective_ranking *objective);

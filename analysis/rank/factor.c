@@ -7,8 +7,8 @@
 #include "analysis/stats/summary.h"
 
 #define RANGE_COUNT 5
-#define ALWAYS_LEVELS 10
-#define NEVER_LEVELS 40
+#define ALWAYS_LEVELS 12
+#define NEVER_LEVELS 24
 #define LEAST_ROWS_PER_LEVEL 4
 
 static gboolean looks_continuous(const cp_column *column, size_t row_count)

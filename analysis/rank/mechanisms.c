@@ -123,9 +123,9 @@ void cp_explain_settings(const cp_inquiry *inquiry)
 		return;
 	}
 	work.count_costs =
-		cp_fit_event_costs(sample, events, events->counts, graph, inquiry->objective->name);
+		cp_fit_event_costs(sample, events, events->counts, graph, inquiry->objective);
 	work.time_costs =
-		cp_fit_event_costs(sample, events, events->times, graph, inquiry->objective->name);
+		cp_fit_event_costs(sample, events, events->times, graph, inquiry->objective);
 	for (size_t option = 0; option < cp_sample_option_count(sample); option++) {
 		for (size_t level = 0; level < cp_sample_factor(sample, option)->level_count;
 		     level++) {

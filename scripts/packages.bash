@@ -1,0 +1,43 @@
+# The Debian packages that each step needs, and how to get those that are missing.
+# shellcheck disable=SC2034
+
+build_packages=(
+	gcc make libc6-dev autoconf automake libtool pkg-config
+	babeltrace2 libbabeltrace2-dev liblttng-ust-dev liblttng-ctl-dev lttng-tools
+	libglib2.0-dev libjansson-dev libcsv-dev libopenblas-dev liblapacke-dev libgsl-dev
+	liblbfgsb-dev libtraceevent-dev libtracecmd-dev libtracefs-dev libzstd-dev libdw-dev
+)
+test_packages=(bats jq graphviz binutils util-linux procps sqlite3 xz-utils time)
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ||
+		dpkg-query --show --showformat='${db:Status-Status} ${Provides},\n' 2>/dev/null |
+		grep -E "^installed (.*, )?$1[ ,]" >/dev/null
+}
+
+# install_missing PACKAGE...
+install_missing() {
+	local package missing=() as_root=()
+
+	if ! type -P apt-get dpkg-query >/dev/null; then
+		echo "This is not Debian. Make sure that you have the equivalents of: $*" >&2
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	if ((${#missing[@]} == 0)); then
+		return
+	fi
+	if ((EUID != 0)); then
+		as_root=(sudo)
+		if ! type -P sudo >/dev/null; then
+			echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+			return 1
+		fi
+	fi
+	echo "Installing ${missing[*]} ..." >&2
+	"${as_root[@]}" apt-get update -qq
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq \
+		--no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
+}
