@@ -74,7 +74,9 @@ static void describe_sample(const perf_reader *reader, const cp_perf_attribute *
 	record->time_ns = sample->time_ns;
 	record->cpu = sample->cpu;
 	record->procname = name ? name : "";
-	record->areas[CP_AREA_TRACEPOINT] = sample->raw;
+	/* The data is that of the group's leader, and would be misread as a member's. */
+	record->areas[CP_AREA_TRACEPOINT] =
+		attribute == sample->attribute ? sample->raw : (cp_bytes){0};
 	record->areas[CP_AREA_CALLCHAIN] = sample->callchain;
 	record->areas[CP_AREA_SAMPLE] = (cp_bytes){
 		.data = (const uint8_t *)&sample->values,
