@@ -85,3 +85,4 @@ command_tests += \
 	tests/commands/clocks.bats tests/commands/cutters.bats tests/commands/plugin.bats \
 	tests/commands/robustness.bats tests/commands/windows.bats
 EXTRA_DIST += tests/commands/traces.bash
+benchmarks += tests/bench/plugin-start.sh tests/bench/reading.sh

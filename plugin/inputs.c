@@ -9,6 +9,7 @@
 #include "plugin/inputs/timelines.h"
 #include "plugin/inputs/workers.h"
 #include "plugin/reading.h"
+#include "sink/label.h"
 
 /* Each worker holds a pipe, and they must leave most of a low limit on open files free. */
 #define MAX_WORKERS 64
@@ -28,6 +29,25 @@ static cp_flow step_quietly(G_GNUC_UNUSED void *collection, cp_merge *merge)
 	return cp_merge_step(merge);
 }
 
+/* The output of `perf stat` is one run, whose configuration only its name can tell. */
+static void label_table(cp_harvest *harvest, const char *path)
+{
+	g_autoptr(cp_config) label = cp_label_read(path, &harvest->error);
+
+	for (size_t index = 0; label && index < cp_config_count(label); index++) {
+		g_autofree char *header = cp_label_header(cp_config_name(label, index));
+		cp_column *column;
+
+		if (cp_table_lookup(harvest->table, header)) {
+			continue;
+		}
+		column = cp_table_ensure_column(harvest->table, header, CP_COLUMN_TEXT);
+		for (size_t row = 0; row < cp_table_row_count(harvest->table); row++) {
+			cp_column_set_text(column, row, cp_config_value(label, index));
+		}
+	}
+}
+
 static cp_harvest *read_input(const batch *work, size_t index, cp_pipeline_step step)
 {
 	const cp_input *input = work->inputs->pdata[index];
@@ -43,6 +63,9 @@ static cp_harvest *read_input(const batch *work, size_t index, cp_pipeline_step 
 	if (table) {
 		cp_table_free(harvest->table);
 		harvest->table = table;
+	}
+	if (table && cp_collection_reading(work->collection)->per_trace) {
+		label_table(harvest, input->path);
 	}
 	return harvest;
 }
@@ -123,7 +146,7 @@ static unsigned choose_worker_count(const batch *work, const cp_settings *settin
 		   count_timelines(work->inputs));
 }
 
-/* A saved table is what it is; only rates can still be made from it. */
+/* A saved table is what it is; it can only gain rates and a label. */
 static void warn_of_unused_flags(const cp_settings *settings, cp_warnings *warnings)
 {
 	for (const cp_parameter *parameter = cp_reading_parameters; parameter->name; parameter++) {

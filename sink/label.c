@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "analysis/core/error.h"
+#include "analysis/table/table.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 /* A label may be on the session's folder, or on one of the two above it. */
 #define MAX_DEPTH 3
 
 /* What tracers add to a name: an extension, or LTTng's date and time. */
-#define NAME_SUFFIX "(\\.perf)?\\.(data|dat)$|-[0-9]{8}-[0-9]{6}$"
+#define NAME_SUFFIX "(\\.perf)?\\.(data|dat|csv|txt|stat)$|-[0-9]{8}-[0-9]{6}$"
 #define LTTNG_FOLDERS "(/archives/[^/]+)?/(kernel|ust(/uid/[^/]+/[^/]+|/pid/[^/]+)?)$"
 
 static char *without(const char *pattern, const char *text)
@@ -127,4 +128,12 @@ char *cp_label_find_top(const char *trace_path)
 		*slash = '\0';
 	}
 	return top;
+}
+
+char *cp_label_header(const char *name)
+{
+	if (*name == '@') {
+		return g_strconcat("fixed.", name + 1, NULL);
+	}
+	return g_strconcat(cp_header_role(name) == CP_ROLE_EVENT ? "option." : "", name, NULL);
 }

@@ -16,3 +16,6 @@ cp_config *cp_label_read(const char *path, GError **error);
 
 /* The top of the recording that holds a trace: a labelled folder, or LTTng's session. */
 char *cp_label_find_top(const char *trace_path);
+
+/* The column that a name in a label stands for: `threads` is option.threads, `@rows` fixed.rows. */
+char *cp_label_header(const char *name);

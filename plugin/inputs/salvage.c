@@ -13,6 +13,7 @@
 /* A packet starts with a magic number, and states its sizes within this many bytes. */
 #define MAGIC_BYTES 4
 #define HEADER_BYTES 128
+#define MAX_PACKET_BITS (UINT64_C(1) << 35)
 
 struct cp_salvage {
 	/* Holds a folder of links for each of the feed's, and one to try files in. */
@@ -164,8 +165,8 @@ static gboolean shrink_packet(const cp_salvage *salvage, const char *path, int d
 			memcpy(sizes, packet + place, sizeof(sizes));
 			content_bits = swap_if(is_swapped, sizes[0]);
 			packet_bits = swap_if(is_swapped, sizes[1]);
-			if (packet_bits <= bits_left || packet_bits % 8 != 0 ||
-			    content_bits > packet_bits) {
+			if (packet_bits <= bits_left || packet_bits > MAX_PACKET_BITS ||
+			    packet_bits % 8 != 0 || content_bits > packet_bits) {
 				continue;
 			}
 			sizes[0] = swap_if(is_swapped, MIN(content_bits, bits_left));

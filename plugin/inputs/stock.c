@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugin/inputs/stock.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "analysis/core/error.h"
 
@@ -128,7 +133,7 @@ char *cp_stock_trace_uuid(const char *folder)
 	return uuid_in_text(metadata, length);
 }
 
-gboolean cp_stock_opens(const char *folder)
+static gboolean opens_here(const char *folder)
 {
 	const bt_component_class_source *class = cp_stock_class("fs", NULL);
 	g_autoptr(GPtrArray) folders = g_ptr_array_new();
@@ -145,6 +150,22 @@ gboolean cp_stock_opens(const char *folder)
 	bt_value_put_ref(parameters);
 	bt_graph_put_ref(graph);
 	return opens;
+}
+
+/* The source aborts on some kinds of damage, so a child process tries it. */
+gboolean cp_stock_opens(const char *folder)
+{
+	const pid_t child = cp_stock_class("fs", NULL) ? fork() : -1;
+	int status = EXIT_FAILURE;
+
+	if (child == 0) {
+		signal(SIGABRT, _exit);
+		close(STDERR_FILENO);
+		_exit(opens_here(folder) ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
+	}
+	return status == EXIT_SUCCESS;
 }
 
 int64_t cp_stock_end_ns(const GPtrArray *folders)

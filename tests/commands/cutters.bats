@@ -174,3 +174,11 @@ ticks() {
 	printf '0 tick\n9000000000000 tick\n' | write-ctf trace
 	refused 2 "more than 1000000 slices" trace --slice 1us
 }
+
+@test "--per-trace labels the tables of single runs too" {
+	printf 'metric.y\n5\n' >threads=4,@rows=9.csv
+	printf 'metric.y\n7\n' >threads=8,@rows=9.csv
+	table --per-trace threads=*.csv
+	column_is option.threads "4 8"
+	column_is fixed.rows "9 9"
+}
