@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* What the kernel did, in the same terms whichever tracer recorded it. */
+
+/* A CPU, process, thread or descriptor that the event does not name. */
+#define CP_NO_ID (-1)
+
+typedef enum {
+	CP_KERNEL_IGNORED,
+	CP_KERNEL_SWITCH,
+	/* sched_waking fires on the waker's CPU; sched_wakeup follows, perhaps on another. */
+	CP_KERNEL_WAKING,
+	CP_KERNEL_WAKEUP,
+	CP_KERNEL_FORK,
+	CP_KERNEL_EXEC,
+	CP_KERNEL_EXIT,
+	/* A thread that the state dump lists. */
+	CP_KERNEL_LISTED,
+	CP_KERNEL_INTERRUPT_ENTRY,
+	CP_KERNEL_INTERRUPT_EXIT,
+	CP_KERNEL_DISK_DONE,
+	CP_KERNEL_PACKET_OUT,
+	CP_KERNEL_PACKET_IN,
+	CP_KERNEL_SYSCALL_ENTRY,
+	CP_KERNEL_SYSCALL_EXIT,
+} cp_kernel_event_kind;
+
+typedef enum {
+	CP_LEAVES_RUNNABLE,
+	CP_LEAVES_ASLEEP,
+	CP_LEAVES_UNINTERRUPTIBLE,
+	CP_LEAVES_DEAD,
+} cp_departure;
+
+typedef enum {
+	CP_INTERRUPT_OTHER,
+	CP_INTERRUPT_TIMER,
+	CP_INTERRUPT_DISK,
+	CP_INTERRUPT_NETWORK,
+} cp_interrupt;
+
+/* System calls, grouped by what they say of a wait or a message. */
+typedef enum {
+	CP_SYSCALL_NONE,
+	CP_SYSCALL_OTHER,
+	CP_SYSCALL_SEND,
+	CP_SYSCALL_RECEIVE,
+	CP_SYSCALL_POLL,
+	CP_SYSCALL_EPOLL,
+	CP_SYSCALL_ACCEPT,
+	CP_SYSCALL_CONNECT,
+	CP_SYSCALL_OPEN,
+	CP_SYSCALL_CLOSE,
+	CP_SYSCALL_FUTEX,
+	CP_SYSCALL_SLEEP,
+	CP_SYSCALL_WAIT_CHILD,
+	CP_SYSCALL_EXIT,
+} cp_syscall_kind;
+
+typedef struct {
+	cp_syscall_kind kind;
+	/* Whether the call only takes sockets, as sendto does and write does not. */
+	gboolean is_for_sockets;
+	/* The descriptor; the number of them for a poll; the address of a futex. */
+	int64_t object;
+} cp_syscall;
+
+/* One end of a TCP connection. An IPv4 address is kept in its IPv6 form. */
+typedef struct {
+	uint8_t address[16];
+	uint16_t port;
+} cp_address;
+
+typedef struct {
+	/* Whether the rest is known. Addresses may be zero even so. */
+	gboolean is_tcp;
+	uint32_t sequence;
+	uint32_t acknowledgement;
+	uint32_t flags;
+	cp_address source;
+	cp_address destination;
+} cp_packet;
+
+typedef struct {
+	cp_kernel_event_kind kind;
+	int64_t time_ns;
+	size_t host;
+	int64_t cpu;
+	/* Who was on the CPU, where the tracer records it. */
+	int64_t tid;
+	int64_t pid;
+	/* perf and ftrace say so on each event, even if interrupts are not traced. */
+	gboolean is_in_interrupt;
+
+	/* The thread that is switched in, woken, forked, listed or ending. */
+	int64_t subject_tid;
+	int64_t subject_pid;
+	int64_t subject_parent_pid;
+	const char *subject_name;
+
+	/* The thread that a switch takes off the CPU has `tid`. */
+	const char *name;
+	cp_departure departure;
+
+	cp_interrupt interrupt;
+	gboolean is_soft_interrupt;
+	cp_syscall syscall;
+	int64_t result;
+	/* The file that is opened or executed. */
+	const char *path;
+	const cp_packet *packet;
+} cp_kernel_event;
+
+/* Equal for a packet as it is sent and as it is received. */
+uint64_t cp_packet_key(const cp_packet *packet);

@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/waits.h"
+
+#include <inttypes.h>
+
+#include "analysis/core/text.h"
+#include "report/units.h"
+
+/* More configurations than this are for `rank` to compare. */
+#define MAX_CONFIGURATIONS 8
+/* A smaller share of the paths is not worth a line of text. */
+#define LEAST_SHARE 0.001
+
+static const struct {
+	const char *key;
+	const char *words;
+} links[] = {
+	[CP_LINK_WAKEUP] = {"wakeup", "waits for"},
+	[CP_LINK_FUTEX] = {"futex", "waits on futex"},
+	[CP_LINK_MESSAGE] = {"message", "waits for a message from"},
+	[CP_LINK_EXIT] = {"exit", "waits for the end of"},
+	[CP_LINK_FORK] = {"fork", "is yet to be started by"},
+};
+
+static const char *const state_words[CP_STATE_COUNT] = {
+	[CP_STATE_RUNNING] = "runs",
+	[CP_STATE_PREEMPTED] = "waits for a CPU",
+	[CP_STATE_TIMER] = "sleeps",
+	[CP_STATE_DISK] = "waits for the disk",
+	[CP_STATE_NETWORK] = "waits for the network",
+	[CP_STATE_UNKNOWN] = "waits for something that the trace does not show",
+};
+
+/* The windows that share a configuration. */
+typedef struct {
+	char *config;
+	size_t count;
+	int64_t state_ns[CP_STATE_COUNT];
+} window_group;
+
+/* "worker waits on futex 0x10 for flusher, which sleeps". */
+static char *describe(const cp_blocker *blocker)
+{
+	size_t length = blocker->chain_length;
+	GString *text = g_string_new(length > 0 ? blocker->chain[0].waiter : blocker->thread);
+
+	for (size_t index = 0; index < length; index++) {
+		const cp_chain_link *link = &blocker->chain[index];
+
+		g_string_append_printf(text, " %s", links[link->link].words);
+		if (link->link == CP_LINK_FUTEX) {
+			g_string_append_printf(text, " 0x%" PRIx64 " for", link->address);
+		}
+		if (blocker->is_shortened && index + 2 == length) {
+			g_string_append(text, " others, and at last");
+		}
+		g_string_append_printf(text, " %s, which",
+				       index + 1 < length ? link[1].waiter : blocker->thread);
+	}
+	g_string_append_printf(text, " %s", state_words[blocker->state]);
+	return g_string_free(text, FALSE);
+}
+
+static double share_of(int64_t part_ns, int64_t whole_ns)
+{
+	return whole_ns > 0 ? (double)part_ns / (double)whole_ns : 0;
+}
+
+static json_t *address_json(uint64_t address)
+{
+	return json_sprintf("0x%" PRIx64, address);
+}
+
+static json_t *states_json(const int64_t *state_ns)
+{
+	json_t *states = json_object();
+
+	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
+		json_object_set_new(states, cp_state_name(state), json_integer(state_ns[state]));
+	}
+	return states;
+}
+
+static json_t *tid_json(int64_t tid)
+{
+	return tid == CP_NO_ID ? json_null() : json_integer(tid);
+}
+
+static json_t *path_json(const cp_path *path)
+{
+	json_t *segments = json_array();
+
+	for (size_t index = 0; index < path->segments->len; index++) {
+		const cp_segment *segment = &g_array_index(path->segments, cp_segment, index);
+
+		json_array_append_new(segments, json_pack("{so so ss sI}", "thread",
+							  cp_json_text(segment->thread), "tid",
+							  tid_json(segment->tid), "state",
+							  cp_state_name(segment->state), "ns",
+							  (json_int_t)segment->ns));
+	}
+	return json_pack("{sI so so so sI sI sI so so}", "window", (json_int_t)path->window,
+			 "config", cp_json_config(path->config), "thread",
+			 cp_json_text(path->thread), "tid", tid_json(path->tid), "begin_ns",
+			 (json_int_t)path->begin_ns, "duration_ns", (json_int_t)path->duration_ns,
+			 "lost_events", (json_int_t)path->lost_events, "states",
+			 states_json(path->state_ns), "path", segments);
+}
+
+static json_t *blocker_json(const cp_blocker *blocker, int64_t total_ns)
+{
+	g_autofree char *text = describe(blocker);
+	json_t *chain = json_array();
+
+	for (size_t index = 0; index < blocker->chain_length; index++) {
+		const cp_chain_link *link = &blocker->chain[index];
+		json_t *futex = link->link == CP_LINK_FUTEX ? address_json(link->address) : NULL;
+
+		json_array_append_new(chain,
+				      json_pack("{so ss so?}", "thread", cp_json_text(link->waiter),
+						"link", links[link->link].key, "futex", futex));
+	}
+	return json_pack("{so ss sI sf sI so so}", "thread", cp_json_text(blocker->thread), "state",
+			 cp_state_name(blocker->state), "ns", (json_int_t)blocker->ns, "share",
+			 share_of(blocker->ns, total_ns), "windows",
+			 (json_int_t)blocker->window_count, "chain", chain, "text",
+			 cp_json_text(text));
+}
+
+static json_t *lock_json(const cp_lock_wait *lock, int64_t total_ns)
+{
+	return json_pack("{so sI sI sf so so}", "futex", address_json(lock->address), "pid",
+			 (json_int_t)lock->pid, "ns", (json_int_t)lock->ns, "share",
+			 share_of(lock->ns, total_ns), "waiter", cp_json_text(lock->waiter),
+			 "holder", cp_json_text(lock->holder));
+}
+
+static void write_document(cp_output *output, const cp_paths *paths, const GArray *blockers,
+			   const GArray *locks)
+{
+	g_autoptr(json_t) document = cp_json_result("waits", 1, cp_output_warnings(output));
+	int64_t total_ns = cp_paths_total_ns(paths);
+	int64_t state_ns[CP_STATE_COUNT];
+	json_t *list;
+
+	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
+		state_ns[state] = cp_paths_state_ns(paths, state);
+	}
+	json_object_set_new(document, "total_ns", json_integer(total_ns));
+	json_object_set_new(document, "states", states_json(state_ns));
+	json_object_set_new(document, "blockers", list = json_array());
+	for (size_t index = 0; index < blockers->len; index++) {
+		json_array_append_new(
+			list, blocker_json(&g_array_index(blockers, cp_blocker, index), total_ns));
+	}
+	json_object_set_new(document, "locks", list = json_array());
+	for (size_t index = 0; index < locks->len; index++) {
+		json_array_append_new(
+			list, lock_json(&g_array_index(locks, cp_lock_wait, index), total_ns));
+	}
+	json_object_set_new(document, "windows", list = json_array());
+	for (size_t index = 0; index < cp_paths_count(paths); index++) {
+		json_array_append_new(list, path_json(cp_paths_get(paths, index)));
+	}
+	cp_output_set_document(output, document);
+}
+
+static void write_heading(cp_page *page, const cp_paths *paths)
+{
+	const cp_path *first = cp_paths_get(paths, 0);
+	size_t count = cp_paths_count(paths);
+	gboolean has_one_name = TRUE;
+	gboolean has_one_tid = TRUE;
+	g_autofree char *whose = NULL;
+
+	for (size_t index = 1; index < count; index++) {
+		has_one_name &= cp_paths_get(paths, index)->thread == first->thread;
+		has_one_tid &= cp_paths_get(paths, index)->tid == first->tid;
+	}
+	whose = has_one_tid ? g_strdup_printf("%s (tid %" PRId64 ")", first->thread, first->tid)
+			    : g_strdup(has_one_name ? first->thread : "several threads");
+	cp_page_paragraph(page, CP_TONE_STRONG, "Critical path of %s: %s in %zu window%s", whose,
+			  cp_figure_duration((double)cp_paths_total_ns(paths)).text, count,
+			  cp_plural(count));
+}
+
+static void write_share(cp_page *page, int64_t part_ns, int64_t whole_ns)
+{
+	cp_page_cell(page, CP_TONE_STRONG, "%.1f%%", 100 * share_of(part_ns, whole_ns));
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_duration((double)part_ns).text);
+}
+
+static void write_blockers(cp_page *page, const GArray *blockers, int64_t total_ns)
+{
+	int64_t rest_ns = total_ns;
+
+	cp_page_blank_line(page);
+	cp_page_begin_table(page, (const char *[]){">share", ">time", ">windows", "because", NULL});
+	for (size_t index = 0; index < blockers->len; index++) {
+		const cp_blocker *blocker = &g_array_index(blockers, cp_blocker, index);
+		g_autofree char *text = describe(blocker);
+
+		if (share_of(blocker->ns, total_ns) >= LEAST_SHARE) {
+			write_share(page, blocker->ns, total_ns);
+			cp_page_cell(page, CP_TONE_PLAIN, "%zu", blocker->window_count);
+			cp_page_cell(page, CP_TONE_PLAIN, "%s", text);
+			rest_ns -= blocker->ns;
+		}
+	}
+	if (share_of(rest_ns, total_ns) >= LEAST_SHARE) {
+		write_share(page, rest_ns, total_ns);
+		cp_page_cell(page, CP_TONE_PLAIN, " ");
+		cp_page_cell(page, CP_TONE_FAINT, "all the rest");
+	}
+	cp_page_end_table(page);
+}
+
+static void write_locks(cp_page *page, const GArray *locks, int64_t total_ns)
+{
+	const cp_lock_wait *list = (const cp_lock_wait *)locks->data;
+	size_t count = 0;
+
+	while (count < locks->len && share_of(list[count].ns, total_ns) >= LEAST_SHARE) {
+		count++;
+	}
+	if (count == 0) {
+		return;
+	}
+	cp_page_blank_line(page);
+	cp_page_begin_table(page,
+			    (const char *[]){">share", ">time", "futex", ">pid", "mostly", NULL});
+	for (const cp_lock_wait *lock = list; lock < list + count; lock++) {
+		write_share(page, lock->ns, total_ns);
+		cp_page_cell(page, CP_TONE_PLAIN, "0x%" PRIx64, lock->address);
+		cp_page_cell(page, CP_TONE_PLAIN, "%" PRId64, lock->pid);
+		cp_page_cell(page, CP_TONE_PLAIN, "%s waiting for %s", lock->waiter, lock->holder);
+	}
+	cp_page_end_table(page);
+}
+
+static void add_to_group(window_group *group, const cp_path *path)
+{
+	group->count++;
+	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
+		group->state_ns[state] += path->state_ns[state];
+	}
+}
+
+/* Fills `groups`, and returns their number; one more than the limit means that there are more. */
+static size_t group_windows(const cp_paths *paths, window_group groups[MAX_CONFIGURATIONS + 1])
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < cp_paths_count(paths) && count <= MAX_CONFIGURATIONS;
+	     index++) {
+		const cp_path *path = cp_paths_get(paths, index);
+		g_autofree char *config = cp_config_to_text(path->config);
+		size_t group = 0;
+
+		while (group < count && !g_str_equal(groups[group].config, config)) {
+			group++;
+		}
+		if (group == count) {
+			groups[count++] = (window_group){.config = g_steal_pointer(&config)};
+		}
+		add_to_group(&groups[group], path);
+	}
+	return count;
+}
+
+static void write_group(cp_page *page, const window_group *group, const char *label)
+{
+	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
+		double mean_ns = (double)group->state_ns[state] / (double)group->count;
+
+		cp_page_cell(page, CP_TONE_PLAIN, "%s",
+			     mean_ns > 0 ? cp_figure_duration(mean_ns).text : "-");
+	}
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", label);
+}
+
+static void write_states(cp_page *page, const cp_paths *paths)
+{
+	window_group groups[MAX_CONFIGURATIONS + 1];
+	window_group all = {0};
+	size_t count = group_windows(paths, groups);
+
+	for (size_t index = 0; index < cp_paths_count(paths); index++) {
+		add_to_group(&all, cp_paths_get(paths, index));
+	}
+	cp_page_blank_line(page);
+	cp_page_begin_table(page, (const char *[]){">running", ">preempted", ">timer", ">disk",
+						   ">network", ">unknown", "mean of", NULL});
+	write_group(page, &all, "all windows");
+	for (size_t index = 0; index < count; index++) {
+		if (count > 1 && count <= MAX_CONFIGURATIONS) {
+			write_group(page, &groups[index], groups[index].config);
+		}
+		g_free(groups[index].config);
+	}
+	cp_page_end_table(page);
+}
+
+void cp_report_waits(cp_output *output, const cp_paths *paths, size_t top)
+{
+	g_autoptr(GArray) blockers = cp_paths_blockers(paths);
+	g_autoptr(GArray) locks = cp_paths_locks(paths);
+	cp_page *page = cp_output_page(output);
+
+	g_array_set_size(blockers, MIN(blockers->len, top));
+	g_array_set_size(locks, MIN(locks->len, top));
+	if (cp_output_wants_document(output)) {
+		write_document(output, paths, blockers, locks);
+		return;
+	}
+	write_heading(page, paths);
+	write_blockers(page, blockers, cp_paths_total_ns(paths));
+	write_locks(page, locks, cp_paths_total_ns(paths));
+	write_states(page, paths);
+}

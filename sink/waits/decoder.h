@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/kernel/event.h"
+#include "sink/event.h"
+
+/* Reads kernel events under LTTng's, perf's and ftrace's names. */
+typedef struct cp_kernel_decoder cp_kernel_decoder;
+
+/* Descriptors, results and paths of system calls are only read `for_messages`. */
+cp_kernel_decoder *cp_kernel_decoder_new(gboolean for_messages);
+void cp_kernel_decoder_free(cp_kernel_decoder *decoder);
+
+/* Forgets the event classes, as a new timeline needs. */
+void cp_kernel_decoder_restart(cp_kernel_decoder *decoder);
+
+/* NULL for an event that says nothing of threads. The result lasts as long as the event. */
+const cp_kernel_event *cp_kernel_decode(cp_kernel_decoder *decoder, const cp_event *event);

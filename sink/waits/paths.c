@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/waits/paths.h"
+
+#include <inttypes.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "sink/waits/follower.h"
+
+/* The most intervals (of 48 bytes) that are kept for anything but an open window. */
+#define MAX_HELD_INTERVALS 500000
+
+/* A window that has ended while its thread was blocked: only the wake-up will say why. */
+typedef struct {
+	cp_path outline;
+	cp_thread *thread;
+} ended_window;
+
+typedef struct {
+	cp_observer observer;
+	int64_t tid;
+	cp_follower *follower;
+	cp_paths *paths;
+	GQueue ended;
+
+	/* Until a window begins, the trace is followed whole, a piece at a time. */
+	gboolean has_windows;
+	cp_paths *pieces;
+	int64_t piece_begin_ns;
+	uint64_t piece_lost_events;
+	int64_t latest_ns;
+
+	size_t host_count;
+	gboolean has_chosen_busiest;
+	gboolean has_found_thread;
+} paths_observer;
+
+static gboolean is_explained(const ended_window *window)
+{
+	const cp_thread *thread = window->thread;
+
+	return !thread || thread->status != CP_THREAD_BLOCKED ||
+	       thread->since_ns >= window->outline.begin_ns + window->outline.duration_ns;
+}
+
+static gboolean is_history_full(const paths_observer *self)
+{
+	return cp_history_size(cp_follower_history(self->follower)) > MAX_HELD_INTERVALS;
+}
+
+static void settle_ended(paths_observer *self, gboolean is_forced)
+{
+	ended_window *window;
+
+	while ((window = g_queue_peek_head(&self->ended)) && (is_forced || is_explained(window))) {
+		cp_paths_add(self->paths, &window->outline, window->thread);
+		cp_thread_unref(window->thread);
+		g_free(g_queue_pop_head(&self->ended));
+	}
+	if (!window) {
+		cp_follower_release(self->follower);
+	}
+}
+
+static cp_thread *choose_thread(paths_observer *self, cp_thread *owner, const cp_path *outline)
+{
+	const cp_history *history = cp_follower_history(self->follower);
+	cp_thread *thread = self->tid == CP_NO_ID ? owner : NULL;
+
+	for (size_t host = 0; self->tid != CP_NO_ID && !thread && host < self->host_count; host++) {
+		thread = cp_scheduler_find(cp_follower_scheduler(self->follower), host, self->tid);
+	}
+	if (!thread && self->tid != CP_NO_ID) {
+		thread = cp_history_find(history, self->tid);
+	} else if (!thread) {
+		thread = cp_history_busiest(history, outline->begin_ns,
+					    outline->begin_ns + outline->duration_ns);
+		self->has_chosen_busiest = TRUE;
+	}
+	self->has_found_thread |= thread != NULL;
+	return thread;
+}
+
+/* A piece covers only the thread's life: nothing says that any other time matters. */
+static void end_piece(paths_observer *self)
+{
+	cp_path outline = {
+		.window = cp_paths_count(self->pieces) + 1,
+		.begin_ns = self->piece_begin_ns,
+		.duration_ns = self->latest_ns - self->piece_begin_ns,
+		.lost_events = self->piece_lost_events,
+	};
+	const cp_thread *thread = choose_thread(self, NULL, &outline);
+
+	if (thread) {
+		int64_t end_ns =
+			thread->status == CP_THREAD_DEAD ? thread->since_ns : self->latest_ns;
+
+		outline.begin_ns = MAX(outline.begin_ns, thread->born_ns);
+		outline.duration_ns = MAX(end_ns - outline.begin_ns, 0);
+		outline.config = cp_config_new();
+		cp_paths_add(self->pieces, &outline, thread);
+	}
+	self->piece_begin_ns = self->latest_ns;
+	self->piece_lost_events = 0;
+}
+
+static void on_event(cp_observer *observer, const cp_event *event)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	if (!self->has_windows && self->piece_begin_ns == CP_NOT_YET &&
+	    event->time_ns != CP_NO_TIME) {
+		self->piece_begin_ns = event->time_ns;
+		cp_follower_hold(self->follower, event->time_ns);
+	}
+	if (!cp_follower_event(self->follower, event)) {
+		return;
+	}
+	self->latest_ns = event->time_ns;
+	self->host_count = MAX(self->host_count, event->class->trace->host + 1);
+	if (self->ended.length > 0) {
+		settle_ended(self, is_history_full(self));
+	} else if (!self->has_windows && is_history_full(self)) {
+		end_piece(self);
+		cp_follower_release(self->follower);
+		cp_follower_hold(self->follower, self->latest_ns);
+	}
+}
+
+static void on_loss(cp_observer *observer, const cp_loss *loss)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	self->piece_lost_events += loss->count;
+	cp_follower_loss(self->follower, loss);
+}
+
+static void on_begin(cp_observer *observer, const cp_window *window)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	cp_follower_begin(self->follower, window, TRUE);
+	if (!self->has_windows) {
+		self->has_windows = TRUE;
+		self->has_chosen_busiest = self->has_found_thread = FALSE;
+		cp_follower_release(self->follower);
+	}
+}
+
+static cp_config *copy_config(const cp_config *config)
+{
+	cp_config *copy = cp_config_new();
+
+	for (size_t index = 0; index < cp_config_count(config); index++) {
+		cp_config_set(copy, cp_config_name(config, index), cp_config_value(config, index));
+	}
+	return copy;
+}
+
+static void on_end(cp_observer *observer, cp_window *window)
+{
+	paths_observer *self = (paths_observer *)observer;
+	ended_window *ended = g_new0(ended_window, 1);
+	cp_thread *thread;
+
+	ended->outline = (cp_path){
+		.window = window->id,
+		.config = copy_config(window->config),
+		.begin_ns = window->begin_ns,
+		.duration_ns =
+			window->begin_ns == CP_NO_TIME ? 0 : window->end_ns - window->begin_ns,
+		.lost_events = window->lost_events,
+	};
+	thread = choose_thread(self, cp_follower_owner(self->follower, window), &ended->outline);
+	ended->thread = thread ? cp_thread_ref(thread) : NULL;
+	g_queue_push_tail(&self->ended, ended);
+	cp_follower_hold(self->follower, window->begin_ns);
+	settle_ended(self, FALSE);
+	cp_follower_close(self->follower, window);
+}
+
+static void on_drop(cp_observer *observer, const cp_window *window)
+{
+	cp_follower_close(((paths_observer *)observer)->follower, window);
+}
+
+static void on_timeline_end(cp_observer *observer)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	if (!self->has_windows && self->host_count > 0) {
+		end_piece(self);
+	}
+	settle_ended(self, TRUE);
+	cp_follower_restart(self->follower);
+	self->piece_begin_ns = CP_NOT_YET;
+	self->host_count = 0;
+}
+
+static void warn_of_paths(const paths_observer *self, cp_warnings *warnings)
+{
+	const cp_paths *paths = cp_paths_observer_result(&self->observer);
+	size_t lossy_count = 0;
+
+	for (size_t index = 0; index < cp_paths_count(paths); index++) {
+		lossy_count += cp_paths_get(paths, index)->lost_events > 0;
+	}
+	if (lossy_count > 0) {
+		cp_warn(warnings, "lossy-paths",
+			"Events were lost in %zu window%s, where a wait may be unknown or blamed on "
+			"the wrong thread. Record with larger buffers.",
+			lossy_count, cp_plural(lossy_count));
+	}
+	if (self->has_chosen_busiest) {
+		cp_warn(warnings, "thread-assumed",
+			"No marker names a thread, so this is the path of the busiest one. Choose "
+			"another with --tid, and a time range with --from and --to.");
+	}
+}
+
+static gboolean finish(cp_observer *observer, G_GNUC_UNUSED cp_table *table, cp_warnings *warnings,
+		       GError **error)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	if (!cp_scheduler_check_events(cp_follower_scheduler(self->follower), warnings, error)) {
+		return FALSE;
+	}
+	if (cp_paths_count(cp_paths_observer_result(observer)) == 0 && self->has_windows) {
+		return cp_fail_input(error, "No window ends in the trace. Check its markers, or "
+					    "take it whole with --per-trace.");
+	}
+	if (!self->has_found_thread && self->tid != CP_NO_ID) {
+		return cp_fail_input(error,
+				     "The scheduler's events name no thread %" PRId64
+				     " in that time. --tid takes the id that sched_switch shows.",
+				     self->tid);
+	}
+	if (!self->has_found_thread) {
+		return cp_fail_input(error, "No thread runs in the trace but the tracer's own. "
+					    "Record while the program is at work.");
+	}
+	warn_of_paths(self, warnings);
+	return TRUE;
+}
+
+static void free_observer(cp_observer *observer)
+{
+	paths_observer *self = (paths_observer *)observer;
+
+	settle_ended(self, TRUE);
+	cp_follower_free(self->follower);
+	cp_paths_free(self->paths);
+	cp_paths_free(self->pieces);
+	g_free(self);
+}
+
+cp_observer *cp_paths_observer_new(int64_t tid, gboolean keeps_segments)
+{
+	paths_observer *self = g_new0(paths_observer, 1);
+
+	self->observer = (cp_observer){
+		.event = on_event,
+		.loss = on_loss,
+		.window_begin = on_begin,
+		.window_end = on_end,
+		.window_drop = on_drop,
+		.timeline_end = on_timeline_end,
+		.finish = finish,
+		.free = free_observer,
+		.needs_no_windows = TRUE,
+	};
+	self->tid = tid;
+	self->follower = cp_follower_new();
+	self->paths = cp_paths_new(keeps_segments);
+	self->pieces = cp_paths_new(keeps_segments);
+	self->piece_begin_ns = CP_NOT_YET;
+	return &self->observer;
+}
+
+const cp_paths *cp_paths_observer_result(const cp_observer *observer)
+{
+	const paths_observer *self = (const paths_observer *)observer;
+
+	return self->has_windows ? self->paths : self->pieces;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/waits/paths.h"
+#include "sink/observer.h"
+
+/*
+ * Finds the critical path of each window: that of `tid`, or with CP_NO_ID that of the thread that
+ * began the window, or else of the busiest. A trace without windows is taken whole.
+ */
+cp_observer *cp_paths_observer_new(int64_t tid, gboolean keeps_segments);
+
+const cp_paths *cp_paths_observer_result(const cp_observer *observer);
