@@ -134,6 +134,14 @@ const char *cp_nearest_name(const char *word, const char *const *candidates)
 	return nearest;
 }
 
+gboolean cp_matches_any(const char *name, const char *const *patterns)
+{
+	while (*patterns && !g_pattern_match_simple(*patterns, name)) {
+		patterns++;
+	}
+	return *patterns != NULL;
+}
+
 char *cp_join_some(const char *const *names, size_t limit)
 {
 	const size_t count = g_strv_length((GStrv)names);

@@ -19,6 +19,9 @@ GStrv cp_split_list(const char *text);
 /* The candidate (from a NULL-terminated list) nearest to `word`, or NULL if there are none. */
 const char *cp_nearest_name(const char *word, const char *const *candidates);
 
+/* Whether `name` matches one of a NULL-terminated list of patterns with `*` and `?`. */
+gboolean cp_matches_any(const char *name, const char *const *patterns);
+
 /* "a, b, c and 4 more", naming at most `limit` of a NULL-terminated list. */
 char *cp_join_some(const char *const *names, size_t limit);
 

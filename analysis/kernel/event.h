@@ -117,3 +117,7 @@ typedef struct {
 
 /* Equal for a packet as it is sent and as it is received. */
 uint64_t cp_packet_key(const cp_packet *packet);
+
+gboolean cp_address_is_loopback(const cp_address *end);
+/* "10.0.0.2:5432" or "[2001:db8::1]:5432". */
+char *cp_address_to_text(const cp_address *end);

@@ -4,8 +4,6 @@
 #include "analysis/core/error.h"
 #include "analysis/kernel/context.h"
 
-#define MAX_CPUS 8192
-
 typedef struct {
 	/* Borrowed from the host. NULL if the CPU is idle, or if nobody knows. */
 	cp_thread *running;
@@ -327,7 +325,7 @@ void cp_scheduler_add(cp_scheduler *scheduler, const cp_kernel_event *event)
 {
 	scene now = {.scheduler = scheduler, .event = event};
 
-	if (event->cpu < 0 || event->cpu >= MAX_CPUS) {
+	if (event->cpu < 0 || event->cpu >= CP_MAX_CPUS) {
 		return;
 	}
 	now.host = ensure_host(scheduler, event->host);

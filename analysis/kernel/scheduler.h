@@ -4,6 +4,8 @@
 #include "analysis/core/warnings.h"
 #include "analysis/kernel/thread.h"
 
+#define CP_MAX_CPUS 8192
+
 /* Follows the threads of every host through kernel events. It keeps nothing of the past. */
 typedef struct cp_scheduler cp_scheduler;
 
@@ -14,7 +16,7 @@ cp_scheduler *cp_scheduler_new(cp_interval_listener listener, void *data);
 void cp_scheduler_free(cp_scheduler *scheduler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_scheduler, cp_scheduler_free)
 
-/* Events come in the order of time. Those of CPUs past 8191 are ignored. */
+/* Events come in the order of time. Those of CPUs past the limit are ignored. */
 void cp_scheduler_add(cp_scheduler *scheduler, const cp_kernel_event *event);
 /* Events were lost on this CPU (CP_NO_ID: on any), so what ran there is no longer known. */
 void cp_scheduler_lose(cp_scheduler *scheduler, size_t host, int64_t cpu, int64_t time_ns);

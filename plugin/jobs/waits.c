@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/waits.h"
 #include "plugin/job.h"
+#include "plugin/limits.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
 #include "sink/waits/paths.h"
@@ -32,6 +33,7 @@ static cp_observer *observe(const cp_settings *settings, G_GNUC_UNUSED GError **
 	gboolean has_tid = cp_settings_is_given(settings, "tid");
 
 	return cp_paths_observer_new(has_tid ? cp_settings_integer(settings, "tid") : CP_NO_ID,
+				     cp_settings_time_limits(settings),
 				     !g_str_equal(cp_settings_text(settings, "format"), "text"));
 }
 

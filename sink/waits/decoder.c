@@ -80,7 +80,9 @@ static void read_author(cp_kernel_event *decoded, const class_plan *plan, const 
 {
 	if (plan->has_kernel_names) {
 		decoded->tid = either_id(event, "common_pid", "perf_tid");
-		decoded->pid = cp_event_integer(event, "perf_pid", CP_NO_ID);
+		if (cp_event_integer(event, "perf_tid", CP_NO_ID) == decoded->tid) {
+			decoded->pid = cp_event_integer(event, "perf_pid", CP_NO_ID);
+		}
 		decoded->is_in_interrupt =
 			(cp_event_integer(event, "common_flags", 0) & INTERRUPT_FLAGS) != 0;
 	}
@@ -253,6 +255,7 @@ static void read_payload(cp_kernel_decoder *decoder, const class_plan *plan, con
 		read_syscall_entry(decoder, &plan->meaning, event);
 		break;
 	case CP_KERNEL_SYSCALL_EXIT:
+		decoded->syscall = plan->meaning.syscall;
 		decoded->result = decoder->for_messages ? cp_event_integer(event, "ret", -1) : 0;
 		break;
 	default:

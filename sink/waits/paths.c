@@ -25,6 +25,7 @@ typedef struct {
 
 	/* Until a window begins, the trace is followed whole, a piece at a time. */
 	gboolean has_windows;
+	cp_time_limits limits;
 	cp_paths *pieces;
 	int64_t piece_begin_ns;
 	uint64_t piece_lost_events;
@@ -84,24 +85,26 @@ static cp_thread *choose_thread(paths_observer *self, cp_thread *owner, const cp
 /* A piece covers only the thread's life: nothing says that any other time matters. */
 static void end_piece(paths_observer *self)
 {
+	int64_t end_ns = MIN(self->latest_ns, self->limits.end_ns);
 	cp_path outline = {
 		.window = cp_paths_count(self->pieces) + 1,
 		.begin_ns = self->piece_begin_ns,
-		.duration_ns = self->latest_ns - self->piece_begin_ns,
+		.duration_ns = end_ns - self->piece_begin_ns,
 		.lost_events = self->piece_lost_events,
 	};
-	const cp_thread *thread = choose_thread(self, NULL, &outline);
+	const cp_thread *thread =
+		outline.duration_ns > 0 ? choose_thread(self, NULL, &outline) : NULL;
 
 	if (thread) {
-		int64_t end_ns =
-			thread->status == CP_THREAD_DEAD ? thread->since_ns : self->latest_ns;
-
+		end_ns = thread->status == CP_THREAD_DEAD ? MIN(thread->since_ns, end_ns) : end_ns;
 		outline.begin_ns = MAX(outline.begin_ns, thread->born_ns);
-		outline.duration_ns = MAX(end_ns - outline.begin_ns, 0);
+		outline.duration_ns = end_ns - outline.begin_ns;
+	}
+	if (thread && outline.duration_ns > 0) {
 		outline.config = cp_config_new();
 		cp_paths_add(self->pieces, &outline, thread);
 	}
-	self->piece_begin_ns = self->latest_ns;
+	self->piece_begin_ns = MAX(self->piece_begin_ns, self->latest_ns);
 	self->piece_lost_events = 0;
 }
 
@@ -109,9 +112,8 @@ static void on_event(cp_observer *observer, const cp_event *event)
 {
 	paths_observer *self = (paths_observer *)observer;
 
-	if (!self->has_windows && self->piece_begin_ns == CP_NOT_YET &&
-	    event->time_ns != CP_NO_TIME) {
-		self->piece_begin_ns = event->time_ns;
+	if (!self->has_windows && cp_time_limits_resolve(&self->limits, event->time_ns)) {
+		self->piece_begin_ns = self->limits.begin_ns;
 		cp_follower_hold(self->follower, event->time_ns);
 	}
 	if (!cp_follower_event(self->follower, event)) {
@@ -194,7 +196,7 @@ static void on_timeline_end(cp_observer *observer)
 	}
 	settle_ended(self, TRUE);
 	cp_follower_restart(self->follower);
-	self->piece_begin_ns = CP_NOT_YET;
+	self->limits.is_resolved = FALSE;
 	self->host_count = 0;
 }
 
@@ -223,23 +225,26 @@ static gboolean finish(cp_observer *observer, G_GNUC_UNUSED cp_table *table, cp_
 		       GError **error)
 {
 	paths_observer *self = (paths_observer *)observer;
+	size_t count = cp_paths_count(cp_paths_observer_result(observer));
+	gboolean has_paths = count > 0 && self->has_found_thread;
 
 	if (!cp_scheduler_check_events(cp_follower_scheduler(self->follower), warnings, error)) {
 		return FALSE;
 	}
-	if (cp_paths_count(cp_paths_observer_result(observer)) == 0 && self->has_windows) {
+	if (count == 0 && self->has_windows) {
 		return cp_fail_input(error, "No window ends in the trace. Check its markers, or "
 					    "take it whole with --per-trace.");
 	}
-	if (!self->has_found_thread && self->tid != CP_NO_ID) {
+	if (!has_paths && self->tid != CP_NO_ID) {
 		return cp_fail_input(error,
 				     "The scheduler's events name no thread %" PRId64
 				     " in that time. --tid takes the id that sched_switch shows.",
 				     self->tid);
 	}
-	if (!self->has_found_thread) {
-		return cp_fail_input(error, "No thread runs in the trace but the tracer's own. "
-					    "Record while the program is at work.");
+	if (!has_paths) {
+		return cp_fail_input(
+			error, "No thread but the tracer's own runs in that time. "
+			       "Record while the program is at work, and check --from and --to.");
 	}
 	warn_of_paths(self, warnings);
 	return TRUE;
@@ -256,7 +261,7 @@ static void free_observer(cp_observer *observer)
 	g_free(self);
 }
 
-cp_observer *cp_paths_observer_new(int64_t tid, gboolean keeps_segments)
+cp_observer *cp_paths_observer_new(int64_t tid, cp_time_limits limits, gboolean keeps_segments)
 {
 	paths_observer *self = g_new0(paths_observer, 1);
 
@@ -275,7 +280,7 @@ cp_observer *cp_paths_observer_new(int64_t tid, gboolean keeps_segments)
 	self->follower = cp_follower_new();
 	self->paths = cp_paths_new(keeps_segments);
 	self->pieces = cp_paths_new(keeps_segments);
-	self->piece_begin_ns = CP_NOT_YET;
+	self->limits = limits;
 	return &self->observer;
 }
 

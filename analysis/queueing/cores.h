@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/queueing/heap.h"
+#include "analysis/queueing/network.h"
+
+/*
+ * The cores of a simulated processor, under a fair scheduler: the thread that has had the least
+ * CPU time runs, a sleeper gets some credit, and so a woken thread often preempts its waker.
+ */
+typedef struct cp_cores cp_cores;
+
+/* The tags of the events that cores put in the calendar. A caller's own tags come after. */
+enum {
+	/* Its data is a cp_runner whose work is done, unless cp_runner_is_due() says otherwise. */
+	CP_EVENT_WORK_DONE,
+	/* Its data is the cp_cores, for cp_cores_tick(). */
+	CP_EVENT_TICK,
+	CP_EVENT_FIRST_FREE_TAG,
+};
+
+/* A simulated thread, as the cores know it. It starts as zeros. */
+typedef struct {
+	double work_ns;
+	double fair_ns;
+	double charged_until_ns;
+	double turn_began_ns;
+	uint64_t due_serial;
+} cp_runner;
+
+static inline gboolean cp_runner_is_due(const cp_runner *runner, const cp_heap_item *event)
+{
+	return runner->due_serial == event->serial;
+}
+
+cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_scheduling *scheduling,
+		       cp_heap *calendar);
+void cp_cores_free(cp_cores *cores);
+
+/* A thread that was blocked becomes ready. Its work is done as soon as it gets a core. */
+void cp_cores_wake(cp_cores *cores, cp_runner *runner, double now_ns);
+/* A running thread whose work is done takes on more, or else blocks. */
+void cp_cores_work(cp_cores *cores, cp_runner *runner, double work_ns, double now_ns);
+void cp_cores_block(cp_cores *cores, cp_runner *runner, double now_ns);
+void cp_cores_tick(cp_cores *cores, double now_ns);
+
+/* The CPU time used so far, over all cores. */
+double cp_cores_busy_ns(const cp_cores *cores, double now_ns);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/requests/workers.h"
+
+/* Which messages count. */
+typedef struct {
+	/* Whether those on sockets and pipes do, beside those that user-space events mark. */
+	gboolean uses_sockets;
+	/* Programs whose sockets are left out, since such events span them. NULL-terminated. */
+	const char *const *brokers;
+} cp_message_rules;
+
+/*
+ * Replays the actions, which are in the order of time and have their sockets paired, and gives
+ * every request with its steps, its calls and their answers (Woodside, Tjandra and Seyoum, 2020).
+ */
+cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/requests/capacity.h"
+#include "report/json.h"
+#include "report/page.h"
+
+/* The ways to write a queueing model. docs/model.md has the keys of the document. */
+
+void cp_model_describe(cp_page *page, const cp_extraction *extraction, const cp_capacity *capacity);
+json_t *cp_model_to_json(const cp_extraction *extraction, const cp_capacity *capacity,
+			 const cp_warnings *warnings);
+void cp_model_append_dot(GString *dot, const cp_lqn *network);
+
+/* The two input formats of the LQNS tools, in milliseconds. Both warn of what they cannot hold. */
+void cp_model_append_lqn(GString *text, const cp_lqn *network, cp_warnings *warnings);
+void cp_model_append_lqnx(GString *xml, const cp_lqn *network, cp_warnings *warnings);

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "analysis/core/text.h"
+#include "analysis/queueing/means.h"
+#include "report/model/model.h"
+#include "report/units.h"
+
+/* From this utilisation on, a resource is what limits the throughput. */
+#define SATURATED 0.8
+
+static cp_figure duration_or_dash(double duration_ns)
+{
+	return duration_ns > 0 ? cp_figure_duration(duration_ns) : (cp_figure){"-"};
+}
+
+static void write_estimate(cp_page *page, cp_estimate estimate, cp_figure (*spell)(double))
+{
+	cp_page_cell(page, CP_TONE_STRONG, "%s", spell(estimate.value).text);
+	if (isnan(estimate.high)) {
+		cp_page_cell(page, CP_TONE_FAINT, "-");
+	} else {
+		cp_page_cell(page, CP_TONE_FAINT, "%s .. %s", spell(estimate.low).text,
+			     spell(estimate.high).text);
+	}
+}
+
+static void write_bottleneck(cp_page *page, const cp_lqn *network, const cp_resource *bottleneck)
+{
+	g_autofree char *name = bottleneck ? cp_resource_name(network, bottleneck) : NULL;
+
+	if (!bottleneck) {
+		cp_page_cell(page, CP_TONE_PLAIN, "-");
+		return;
+	}
+	cp_page_cell(page, bottleneck->utilisation >= SATURATED ? CP_TONE_BAD : CP_TONE_PLAIN,
+		     "%s, %.0f%% busy", name, 100 * bottleneck->utilisation);
+}
+
+static void write_predictions(cp_page *page, const cp_lqn *network, const GPtrArray *predictions)
+{
+	cp_page_begin_table(page,
+			    (const char *[]){">clients", ">requests/s", ">95% interval",
+					     ">response", ">95% interval", "bottleneck", NULL});
+	for (size_t index = 0; index < predictions->len; index++) {
+		const cp_prediction *prediction = predictions->pdata[index];
+
+		cp_page_cell(page, CP_TONE_PLAIN, "%u", prediction->clients);
+		write_estimate(page, prediction->throughput_per_s, cp_figure_number);
+		write_estimate(page, prediction->response_ns, duration_or_dash);
+		write_bottleneck(page, network, prediction->bottleneck);
+	}
+	cp_page_end_table(page);
+}
+
+/* The share of a task's threads or a processor's cores that is in use. */
+static void write_utilisation(cp_page *page, const cp_prediction *prediction, cp_resource_kind kind,
+			      size_t which)
+{
+	for (size_t index = 0; index < prediction->resources->len; index++) {
+		const cp_resource *resource =
+			&g_array_index(prediction->resources, cp_resource, index);
+
+		if (resource->kind == kind && resource->index == which) {
+			cp_page_cell(page, CP_TONE_PLAIN, "%.0f%%", 100 * resource->utilisation);
+			return;
+		}
+	}
+	cp_page_cell(page, CP_TONE_PLAIN, "-");
+}
+
+static void write_units(cp_page *page, unsigned units, const char *note)
+{
+	if (units == CP_UNLIMITED) {
+		cp_page_cell(page, CP_TONE_PLAIN, "unlimited");
+	} else {
+		cp_page_cell(page, CP_TONE_PLAIN, "%u%s", units, note);
+	}
+}
+
+static void write_calls(cp_page *page, const cp_lqn *network, const cp_means *means)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t index = 0; index < means->calls->len; index++) {
+		const cp_mean_call *call = cp_means_call(means, index);
+
+		g_string_append_printf(text, "%s%s x%.3g", index > 0 ? ", " : "",
+				       cp_lqn_get_task(network, call->target)->name,
+				       cp_both_phases(call->count));
+		if (call->kind != CP_STEP_CALL) {
+			g_string_append_printf(text, " (%s)", cp_call_kind_name(call->kind));
+		}
+	}
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", text->len > 0 ? text->str : "-");
+}
+
+static void write_tasks(cp_page *page, const cp_lqn *network, const cp_prediction *heaviest)
+{
+	cp_page_begin_table(page, (const char *[]){"task", ">threads", ">busy", ">CPU", ">sleep",
+						   ">disk", ">other", "calls", NULL});
+	for (size_t index = 0; index < network->tasks->len; index++) {
+		static const cp_step_kind shown[] = {CP_STEP_CPU, CP_STEP_SLEEP, CP_STEP_DISK,
+						     CP_STEP_DELAY};
+		const cp_lqn_task *task = cp_lqn_get_task(network, index);
+		g_autoptr(cp_means) means = cp_task_means(network, index);
+
+		cp_page_cell(page, CP_TONE_PLAIN, "%s", task->name);
+		write_units(page, index == 0 ? heaviest->clients : task->threads,
+			    means->is_event_driven ? " (event loop)" : "");
+		write_utilisation(page, heaviest, CP_RESOURCE_TASK, index);
+		for (size_t column = 0; column < G_N_ELEMENTS(shown); column++) {
+			cp_page_cell(
+				page, CP_TONE_PLAIN, "%s",
+				duration_or_dash(cp_both_phases(means->ns[shown[column]])).text);
+		}
+		write_calls(page, network, means);
+	}
+	cp_page_end_table(page);
+}
+
+static void write_processors(cp_page *page, const cp_lqn *network, const cp_prediction *heaviest)
+{
+	cp_page_begin_table(page, (const char *[]){"processor", ">cores", ">busy", "tasks", NULL});
+	for (size_t index = 0; index < network->processors->len; index++) {
+		const cp_lqn_processor *processor = cp_lqn_get_processor(network, index);
+		g_autofree const char **names = g_new0(const char *, network->tasks->len + 1);
+		g_autofree char *list = NULL;
+		size_t count = 0;
+
+		for (size_t task = 0; task < network->tasks->len; task++) {
+			if (cp_lqn_get_task(network, task)->processor == index) {
+				names[count++] = cp_lqn_get_task(network, task)->name;
+			}
+		}
+		list = cp_join_some(names, 8);
+		cp_page_cell(page, CP_TONE_PLAIN, "%s", processor->name);
+		write_units(page, processor->cores, "");
+		write_utilisation(page, heaviest, CP_RESOURCE_PROCESSOR, index);
+		cp_page_cell(page, CP_TONE_PLAIN, "%s", list);
+	}
+	cp_page_end_table(page);
+}
+
+static void write_clocks(cp_page *page, const cp_extraction *extraction)
+{
+	for (size_t index = 1; index < extraction->clocks->len; index++) {
+		const cp_clock *clock = &g_array_index(extraction->clocks, cp_clock, index);
+
+		if (clock->packet_count > 0) {
+			cp_page_paragraph(page, CP_TONE_FAINT,
+					  "The clock of %s is %s %s, within %s (%zu packets).",
+					  (const char *)extraction->host_names->pdata[index],
+					  cp_figure_duration(fabs((double)clock->offset_ns)).text,
+					  clock->offset_ns > 0 ? "behind" : "ahead",
+					  cp_figure_duration(clock->uncertainty_ns).text,
+					  clock->packet_count);
+		}
+	}
+}
+
+static const cp_prediction *heaviest_load(const GPtrArray *predictions)
+{
+	const cp_prediction *heaviest = predictions->pdata[0];
+
+	for (size_t index = 1; index < predictions->len; index++) {
+		const cp_prediction *prediction = predictions->pdata[index];
+
+		heaviest = prediction->clients > heaviest->clients ? prediction : heaviest;
+	}
+	return heaviest;
+}
+
+void cp_model_describe(cp_page *page, const cp_extraction *extraction, const cp_capacity *capacity)
+{
+	const cp_lqn *network = extraction->network;
+	const cp_prediction *check = capacity->check->pdata[0];
+	const cp_prediction *heaviest = heaviest_load(capacity->predictions);
+
+	cp_page_paragraph(
+		page, CP_TONE_STRONG, "Predicted from %zu requests by %u client%s of %s%s",
+		extraction->load.requests, check->clients, cp_plural(check->clients),
+		cp_lqn_get_task(network, 0)->name, capacity->unchanged ? ", with the changes" : "");
+	cp_page_blank_line(page);
+	write_predictions(page, network, capacity->predictions);
+	if (capacity->unchanged) {
+		cp_page_blank_line(page);
+		cp_page_paragraph(page, CP_TONE_PLAIN, "Without the changes:");
+		write_predictions(page, network, capacity->unchanged);
+	}
+	cp_page_blank_line(page);
+	cp_page_paragraph(
+		page, CP_TONE_PLAIN,
+		"The trace shows %s requests/s and %s; for that load the model gives %s and %s.",
+		cp_figure_number(extraction->load.throughput_per_s).text,
+		duration_or_dash(extraction->load.response_ns).text,
+		cp_figure_number(check->throughput_per_s.value).text,
+		duration_or_dash(check->response_ns.value).text);
+	write_clocks(page, extraction);
+	cp_page_blank_line(page);
+	cp_page_paragraph(page, CP_TONE_STRONG, "For each request, and how busy with %u client%s",
+			  heaviest->clients, cp_plural(heaviest->clients));
+	cp_page_blank_line(page);
+	write_tasks(page, network, heaviest);
+	cp_page_blank_line(page);
+	write_processors(page, network, heaviest);
+}
