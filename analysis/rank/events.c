@@ -16,11 +16,13 @@
 #define TWIN_CORRELATION 0.998
 /* The correlation with the objective from which an event may be a measure of it. */
 #define ECHO_CORRELATION 0.8
+#define EXACT_CORRELATION 0.99999
+#define ECHO_SLACK 0.05
 
 /* What counts time as it passes, under each tracer's names. */
 static const char clocks[] =
 	"*@(hrtimer|timer_|_timer|tick|sched_stat_runtime|task-clock|cpu-clock|"
-	"cpu-cycles|rcu_utilization|softirq_raise)*";
+	"cycles|rcu_utilization|softirq_raise)*";
 
 typedef struct {
 	const cp_column *column;
@@ -153,25 +155,34 @@ static double bypass_share(const double *effect, const double *effect_residuals,
 
 /*
  * A mediator screens the options off from the objective; the objective screens them off from an
- * event that only measures it. Whichever holds better tells the two apart.
+ * event that only measures it. That the second holds, and holds better, tells the two apart.
  */
-static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series)
+static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series,
+				   size_t parameter_count)
 {
 	const size_t count = events->row_count;
-	const double overall = fabs(cp_correlation(series->values, events->target, count));
-	const double unexplained =
-		fabs(cp_correlation(series->residuals, events->target_residuals, count));
+	const double correlation = fabs(cp_correlation(series->values, events->raw_target, count));
+	const double by_chance = 2.5 * parameter_count / count;
+	const double around_objective =
+		bypass_share(series->values, series->residuals, events->raw_target,
+			     events->raw_residuals, count);
+	const double around_event = bypass_share(events->raw_target, events->raw_residuals,
+						 series->values, series->residuals, count);
 
-	if (fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0) {
+	if (fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0 ||
+	    correlation > EXACT_CORRELATION) {
 		return TRUE;
 	}
-	if (overall < ECHO_CORRELATION || unexplained < ECHO_CORRELATION / 4) {
-		return FALSE;
-	}
-	return overall > 0.99999 || bypass_share(series->values, series->residuals, events->target,
-						 events->target_residuals, count) <
-					    bypass_share(events->target, events->target_residuals,
-							 series->values, series->residuals, count);
+	return correlation > ECHO_CORRELATION && around_objective < by_chance + ECHO_SLACK &&
+	       around_objective < around_event;
+}
+
+static double *residuals_of(const cp_event_set *events, const double *values)
+{
+	double *residuals = g_memdup2(values, events->row_count * sizeof(double));
+
+	cp_balance_subtract_fit(events->balance, residuals);
+	return residuals;
 }
 
 static cp_event_series *read_series(const cp_event_set *events, const cp_sample *sample,
@@ -184,8 +195,7 @@ static cp_event_series *read_series(const cp_event_set *events, const cp_sample 
 	series->also = g_ptr_array_new();
 	series->values = read_event(events, sample, column);
 	series->mean = cp_mean(series->values, events->row_count);
-	series->residuals = g_memdup2(series->values, events->row_count * sizeof(double));
-	cp_balance_subtract_fit(events->balance, series->residuals);
+	series->residuals = residuals_of(events, series->values);
 	return series;
 }
 
@@ -236,7 +246,8 @@ static GPtrArray *gather(const cp_event_set *events, const cp_sample *sample, co
 		cp_event_series *series = read_series(
 			events, sample, g_array_index(candidates, candidate, index).column);
 
-		if (!are_waits && restates_objective(events, series)) {
+		if (!are_waits &&
+		    restates_objective(events, series, cp_sample_parameter_count(sample))) {
 			free_series(series);
 		} else {
 			g_ptr_array_add(list, series);
@@ -248,7 +259,7 @@ static GPtrArray *gather(const cp_event_set *events, const cp_sample *sample, co
 	return list;
 }
 
-cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target)
+cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target, const double *drift)
 {
 	g_autoptr(cp_event_set) events = g_new0(cp_event_set, 1);
 
@@ -257,9 +268,13 @@ cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target)
 		return NULL;
 	}
 	events->balance = cp_balance_new(sample, events->rows, events->row_count);
-	events->target = cp_select_values(target, events->rows, events->row_count);
-	events->target_residuals = g_memdup2(events->target, events->row_count * sizeof(double));
-	cp_balance_subtract_fit(events->balance, events->target_residuals);
+	events->raw_target = cp_select_values(target, events->rows, events->row_count);
+	events->raw_residuals = residuals_of(events, events->raw_target);
+	events->target = g_new(double, events->row_count);
+	for (size_t row = 0; row < events->row_count; row++) {
+		events->target[row] = events->raw_target[row] - drift[events->rows[row]];
+	}
+	events->target_residuals = residuals_of(events, events->target);
 	events->counts = gather(events, sample, "");
 	events->times = gather(events, sample, "time.");
 	events->waits = gather(events, sample, "wait.");
@@ -273,6 +288,8 @@ void cp_event_set_free(cp_event_set *events)
 	}
 	g_free(events->rows);
 	cp_balance_free(events->balance);
+	g_free(events->raw_target);
+	g_free(events->raw_residuals);
 	g_free(events->target);
 	g_free(events->target_residuals);
 	g_clear_pointer(&events->counts, g_ptr_array_unref);

@@ -20,7 +20,9 @@ typedef struct {
 	size_t *rows;
 	size_t row_count;
 	cp_balance *balance;
-	/* The objective without its drift, and that less what the factors explain. */
+	/* The objective, and that less what the factors explain; then both without the drift. */
+	double *raw_target;
+	double *raw_residuals;
 	double *target;
 	double *target_residuals;
 	/* Of cp_event_series: counts and sums; times between entry and exit; kinds of waiting. */
@@ -30,9 +32,9 @@ typedef struct {
 } cp_event_set;
 
 /*
- * `target` has a value for each row of the sample. Constant events are left out, and so are those
- * that restate the objective. NULL if too few rows have events.
+ * `target` and `drift` have a value for each row of the sample. Constant events are left out, and
+ * so are those that restate the objective. NULL if too few rows have events.
  */
-cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target);
+cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target, const double *drift);
 void cp_event_set_free(cp_event_set *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_event_set, cp_event_set_free)

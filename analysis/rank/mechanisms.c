@@ -100,23 +100,13 @@ static void explain_setting(const explainer *work, size_t option, size_t level)
 	explain_waits(events, weights, setting);
 }
 
-static cp_event_set *gather_events(const cp_inquiry *inquiry)
-{
-	const size_t count = cp_sample_row_count(inquiry->sample);
-	const double *drift = cp_response_drift(cp_whatif_response(inquiry->whatif));
-	g_autofree double *steady = g_new(double, count);
-
-	for (size_t row = 0; row < count; row++) {
-		steady[row] = cp_whatif_target(inquiry->whatif)[row] - drift[row];
-	}
-	return cp_event_set_new(inquiry->sample, steady);
-}
-
 void cp_explain_settings(const cp_inquiry *inquiry)
 {
 	const cp_graph *graph = inquiry->request->graph;
 	const cp_sample *sample = inquiry->sample;
-	g_autoptr(cp_event_set) events = graph ? gather_events(inquiry) : NULL;
+	const double *drift = cp_response_drift(cp_whatif_response(inquiry->whatif));
+	g_autoptr(cp_event_set) events =
+		graph ? cp_event_set_new(sample, cp_whatif_target(inquiry->whatif), drift) : NULL;
 	explainer work = {.inquiry = inquiry, .events = events};
 
 	if (!events) {

@@ -2,7 +2,9 @@
 #include "analysis/rank/support.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/core/text.h"
 #include "analysis/rank/balance.h"
@@ -18,6 +20,7 @@
 #define AVOIDANCE_LEVEL 1e-3
 /* An effect may rest on the model alone for this share of the windows. */
 #define MOST_UNSEEN_SHARE 0.25
+#define MANY_LEVELS 6
 #define FAILURE_LEVEL 0.05
 
 struct cp_support {
@@ -107,24 +110,46 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 	       stretches <= MOST_STRETCHES_OF_A_BLOCK && 3.0 * stretches <= by_chance;
 }
 
-/* For each level of `other`, whether it avoids a level of `factor`. */
-static gboolean *find_avoiders(const cp_sample *sample, const cp_factor *factor, int level,
-			       const cp_factor *other)
+/* Of a number with many values, those this many levels away can stand in for each other. */
+static size_t nearness(const cp_sample *sample, size_t factor)
 {
+	const cp_design *design = cp_sample_design(sample);
+	const size_t level_count = cp_design_level_count(design, factor);
+
+	if (cp_design_kind(design, factor) == CP_FEATURE_NUMBER) {
+		return 1;
+	}
+	return cp_design_kind(design, factor) == CP_FEATURE_ORDERED && level_count >= MANY_LEVELS
+		       ? level_count / 4
+		       : 0;
+}
+
+/* For each level of factor `other`, whether it avoids a level of factor `index`. */
+static gboolean *find_avoiders(const cp_sample *sample, size_t index, int level, size_t other_index)
+{
+	const cp_factor *factor = cp_sample_factor(sample, index);
+	const cp_factor *other = cp_sample_factor(sample, other_index);
 	const size_t row_count = cp_sample_row_count(sample);
+	const int own_reach = (int)nearness(sample, index);
+	const size_t reach = nearness(sample, other_index);
+	g_autofree gboolean *has_met = g_new0(gboolean, other->level_count);
 	gboolean *avoids = g_new(gboolean, other->level_count);
 
-	for (size_t index = 0; index < other->level_count; index++) {
-		const size_t count = other->row_counts[index];
-
-		avoids[index] =
-			gsl_cdf_hypergeometric_P(0, count, row_count - count,
-						 factor->row_counts[level]) < AVOIDANCE_LEVEL;
-	}
 	for (size_t row = 0; row < row_count; row++) {
-		if (factor->levels[row] == level) {
-			avoids[other->levels[row]] = FALSE;
+		has_met[other->levels[row]] |= abs(factor->levels[row] - level) <= own_reach;
+	}
+	for (size_t value = 0; value < other->level_count; value++) {
+		const size_t count = other->row_counts[value];
+
+		avoids[value] = TRUE;
+		for (size_t near = value - MIN(value, reach);
+		     near <= value + reach && near < other->level_count; near++) {
+			avoids[value] &= !has_met[near];
 		}
+		avoids[value] =
+			avoids[value] &&
+			gsl_ran_hypergeometric_pdf(0, count, row_count - count,
+						   factor->row_counts[level]) < AVOIDANCE_LEVEL;
 	}
 	return avoids;
 }
@@ -136,7 +161,7 @@ static void check_overlap(const cp_sample *sample, size_t index, size_t other_in
 	const cp_factor *factor = cp_sample_factor(sample, index);
 	const cp_factor *other = cp_sample_factor(sample, other_index);
 	const int level = cp_factor_level_of(factor, choice[index]);
-	g_autofree gboolean *avoids = find_avoiders(sample, factor, level, other);
+	g_autofree gboolean *avoids = find_avoiders(sample, index, level, other_index);
 	const gboolean is_forced = !isnan(choice[other_index]);
 	size_t unseen = 0;
 	size_t example = 0;
