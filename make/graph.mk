@@ -39,9 +39,38 @@ libcore_la_SOURCES += \
 	plugin/jobs/effect.c \
 	plugin/jobs/graph.c \
 	plugin/learning.c plugin/learning.h \
+	report/dot.c report/dot.h \
 	report/effect.c report/effect.h \
 	report/graph.c report/graph.h \
 	report/identify.c report/identify.h
 
 libcli_la_SOURCES += \
 	cli/identify.c
+
+unit_tests += tests/unit/graph
+tests_unit_graph_SOURCES = tests/unit/graph.c tests/unit/simulation.c tests/unit/simulation.h
+
+unit_tests += tests/unit/ancestral
+tests_unit_ancestral_SOURCES = tests/unit/ancestral.c
+
+unit_tests += tests/unit/identify
+tests_unit_identify_SOURCES = tests/unit/identify.c
+
+unit_tests += tests/unit/effect
+tests_unit_effect_SOURCES = tests/unit/effect.c tests/unit/simulation.c tests/unit/simulation.h
+
+command_tests += \
+	tests/commands/effect.bats \
+	tests/commands/graph.bats \
+	tests/commands/identify.bats
+
+benchmarks += \
+	tests/bench/graph.sh
+
+EXTRA_DIST += \
+	tests/bench/linear-model.awk \
+	tests/data/graph/README.md \
+	tests/data/graph/graph-version-1.json \
+	tests/data/graph/identification.jsonl \
+	tests/data/graph/mediator.csv \
+	tests/data/graph/y_structure.csv

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/graph.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "analysis/stats/summary.h"
 #include "report/csv.h"
+#include "report/dot.h"
 
 /* Past this, the layered layout takes minutes, and a force-directed one is used. */
 #define MAX_LAYERED_EDGES 300
@@ -99,22 +96,6 @@ void cp_graph_append_csv(GString *csv, const cp_graph *graph)
 	}
 }
 
-/* Graphviz reads escapes and character entities in a label. */
-static void append_label_text(GString *dot, const char *name)
-{
-	g_autofree char *valid = g_utf8_make_valid(name, -1);
-
-	for (const char *letter = valid; *letter; letter++) {
-		if (*letter == '&') {
-			g_string_append(dot, "&amp;");
-		} else if (*letter == '"' || *letter == '\\') {
-			g_string_append_printf(dot, "\\%c", *letter);
-		} else {
-			g_string_append_c(dot, g_ascii_iscntrl(*letter) ? ' ' : *letter);
-		}
-	}
-}
-
 static void append_dot_node(GString *dot, const cp_graph *graph, size_t index)
 {
 	static const char *const looks[] = {
@@ -126,7 +107,7 @@ static void append_dot_node(GString *dot, const cp_graph *graph, size_t index)
 	const cp_node *node = cp_graph_node(graph, index);
 
 	g_string_append_printf(dot, "  n%zu [label=\"", index);
-	append_label_text(dot, node->name);
+	cp_dot_append_label(dot, node->name);
 	if (node->also->len > 0) {
 		g_string_append_printf(dot, "\\nand %u identical", node->also->len);
 	}
@@ -174,30 +155,9 @@ void cp_graph_append_dot(GString *dot, const cp_graph *graph)
 gboolean cp_graph_append_svg(GString *svg, const cp_graph *graph, GError **error)
 {
 	g_autoptr(GString) dot = g_string_new(NULL);
-	g_autoptr(GError) cause = NULL;
-	g_autofree char *path = NULL;
-	g_autofree char *picture = NULL;
-	const int descriptor = g_file_open_tmp("causalperf-XXXXXX.dot", &path, &cause);
-	int status = 0;
 
 	cp_graph_append_dot(dot, graph);
-	if (descriptor >= 0) {
-		close(descriptor);
-		if (g_file_set_contents(path, dot->str, (gssize)dot->len, &cause) &&
-		    g_spawn_sync(NULL, (char *[]){"dot", "-Tsvg", path, NULL}, NULL,
-				 G_SPAWN_SEARCH_PATH, NULL, NULL, &picture, NULL, &status,
-				 &cause)) {
-			g_string_append(svg, picture);
-		}
-		g_unlink(path);
-	}
-	if (cause || status != 0) {
-		return cp_fail_input(error,
-				     "Cannot draw the graph with Graphviz: %s. Install it (Debian: "
-				     "graphviz), or use --format dot.",
-				     cause ? cause->message : "dot failed");
-	}
-	return TRUE;
+	return cp_dot_append_svg(svg, dot->str, error);
 }
 
 static void describe_edges(cp_page *page, const cp_graph *graph)

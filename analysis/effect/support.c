@@ -7,11 +7,13 @@
 #include "analysis/core/text.h"
 #include "analysis/effect/propensity.h"
 #include "analysis/graph/encode.h"
+#include "analysis/stats/sampling.h"
 
 #define LEAST_UNITS 3
 /* A gap matters if it holds this share of the windows, and chance would rarely leave it. */
 #define LEAST_GAP_SHARE 0.1
 #define GAP_CHANCE 0.01
+#define MAX_CHECKED_LEVELS 100
 #define MAX_OUT_OF_REACH 0.2
 #define NOTABLE_OUT_OF_REACH 0.05
 #define FAILURE_CHANCE 0.05
@@ -77,63 +79,104 @@ static range range_in_arm(const cp_cohort *cohort, const double *values, int arm
 	return found;
 }
 
-/* The share of rows with the commonest level that an arm never met, and that level. */
-static double find_missing_level(const cp_cohort *cohort, const cp_column *column, int arm,
-				 size_t *missing)
+/* Whether chance alone, in this many tries, could have kept a side from so many windows. */
+static gboolean is_chance_gap(const cp_cohort *cohort, int side, double share, double tries)
 {
-	const size_t level_count = cp_column_level_count(column);
-	g_autofree double *shares = g_new0(double, level_count);
-
-	for (size_t row = 0; row < cohort->row_count; row++) {
-		shares[cp_column_levels(column)[cohort->windows[row]]] +=
-			cohort->arms[row] == arm ? -INFINITY : 1.0 / cohort->row_count;
-	}
-	for (size_t level = 0; level < level_count; level++) {
-		*missing = shares[level] > shares[*missing] ? level : *missing;
-	}
-	return shares[*missing];
+	return pow(1 - share, cp_cohort_arm_rows(cohort, side)) * tries > GAP_CHANCE;
 }
 
-static double share_outside_range(const cp_cohort *cohort, const cp_column *column, int arm)
+/* The commonest pair of levels that a side never met. The two columns may be one. */
+static gboolean check_levels(const cp_cohort *cohort, const cp_plan *plan, const cp_column *left,
+			     const cp_column *right, int side, cp_effect *effect)
 {
-	g_autofree double *keys = cp_cohort_keys(cohort, column);
-	const range seen = range_in_arm(cohort, keys, arm);
-	size_t below = 0;
-	size_t above = 0;
+	const size_t width = cp_column_level_count(right);
+	const size_t cell_count = cp_column_level_count(left) * width;
+	const int *left_levels = cp_column_levels(left);
+	const int *right_levels = cp_column_levels(right);
+	g_autofree double *shares = g_new0(double, cell_count);
+	g_autoptr(cp_config) gap = NULL;
+	g_autofree char *gap_text = NULL;
+	g_autofree char *name = NULL;
+	size_t worst = 0;
 
 	for (size_t row = 0; row < cohort->row_count; row++) {
-		below += keys[row] < seen.least;
-		above += keys[row] > seen.greatest;
+		const size_t window = cohort->windows[row];
+
+		shares[left_levels[window] * width + right_levels[window]] +=
+			cohort->arms[row] == side ? -INFINITY : 1.0 / cohort->row_count;
 	}
-	return (double)MAX(below, above) / cohort->row_count;
-}
-
-static gboolean check_gap(const cp_cohort *cohort, const cp_plan *plan, const cp_column *column,
-			  int side, const char *name, cp_effect *effect)
-{
-	const gboolean has_levels = cp_column_has_few_levels(column);
-	const char *label = cp_study_label(plan->study, column);
-	size_t level = 0;
-	const double share = has_levels ? find_missing_level(cohort, column, side, &level)
-					: share_outside_range(cohort, column, side);
-
-	/* A model can carry a trend some way past a range, but it knows nothing of a new level. */
-	if (share < (has_levels ? 1 : 2) * LEAST_GAP_SHARE ||
-	    pow(1 - share, cp_cohort_arm_rows(cohort, side)) * plan->covariates->len > GAP_CHANCE) {
+	for (size_t cell = 0; cell < cell_count; cell++) {
+		worst = shares[cell] > shares[worst] ? cell : worst;
+	}
+	if (shares[worst] < LEAST_GAP_SHARE ||
+	    is_chance_gap(cohort, side, shares[worst],
+			  pow(plan->covariates->len, left == right ? 1 : 2))) {
 		return TRUE;
 	}
-	if (has_levels) {
-		return cp_effect_refuse(
-			effect, "no-overlap",
-			"%s never ran with %s=%s, which %.0f%% of the windows have. Record "
-			"them together, or give %s one value on both sides.",
-			name, label, cp_column_level(column, level), 100 * share, label);
-	}
+	gap = cp_config_new();
+	cp_config_set(gap, cp_study_label(plan->study, left), cp_column_level(left, worst / width));
+	cp_config_set(gap, cp_study_label(plan->study, right),
+		      cp_column_level(right, worst % width));
+	gap_text = cp_config_to_text(gap);
+	name = cp_plan_side_text(plan, side);
 	return cp_effect_refuse(
 		effect, "no-overlap",
-		"%s never ran with such values of %s as %.0f%% of the windows have. Record "
-		"it over the whole range.",
-		name, label, 100 * share);
+		"%s never ran with %s, which %.0f%% of the windows have. Record them "
+		"together, or name in --versus a case in which both sides ran.",
+		name, gap_text, 100 * shares[worst]);
+}
+
+static gboolean check_range(const cp_cohort *cohort, const cp_plan *plan, const cp_column *column,
+			    int side, cp_effect *effect)
+{
+	g_autofree double *numbers =
+		cp_select_values(cp_column_numbers(column), cohort->windows, cohort->row_count);
+	g_autofree char *name = cp_plan_side_text(plan, side);
+	const range seen = range_in_arm(cohort, numbers, side);
+	size_t below = 0;
+	size_t above = 0;
+	double share;
+
+	for (size_t row = 0; row < cohort->row_count; row++) {
+		below += numbers[row] < seen.least;
+		above += numbers[row] > seen.greatest;
+	}
+	share = (double)MAX(below, above) / cohort->row_count;
+	/* A model can carry a trend some way past a range, though it knows nothing of a new level.
+	 */
+	return share < 2 * LEAST_GAP_SHARE ||
+	       is_chance_gap(cohort, side, share, plan->covariates->len) ||
+	       cp_effect_refuse(
+		       effect, "no-overlap",
+		       "%s never ran with such values of %s as %.0f%% of the windows have. Record "
+		       "it over the whole range.",
+		       name, cp_study_label(plan->study, column), 100 * share);
+}
+
+/* Single covariates come first, since they give the plainest reason. */
+static gboolean check_gaps(const cp_cohort *cohort, const cp_plan *plan, int side,
+			   cp_effect *effect)
+{
+	g_autoptr(GPtrArray) paired = g_ptr_array_new();
+	gboolean is_fine = TRUE;
+
+	for (size_t index = 0; is_fine && index < plan->covariates->len; index++) {
+		cp_column *column = plan->covariates->pdata[index];
+
+		if (!cp_column_has_few_levels(column)) {
+			is_fine = check_range(cohort, plan, column, side, effect);
+		} else if (cp_column_level_count(column) <= MAX_CHECKED_LEVELS) {
+			is_fine = check_levels(cohort, plan, column, column, side, effect);
+			g_ptr_array_add(paired, column);
+		}
+	}
+	for (size_t right = 0; right < paired->len; right++) {
+		for (size_t left = 0; is_fine && left < right; left++) {
+			is_fine = check_levels(cohort, plan, paired->pdata[left],
+					       paired->pdata[right], side, effect);
+		}
+	}
+	return is_fine;
 }
 
 gboolean cp_check_support(const cp_cohort *cohort, const cp_plan *plan, cp_effect *effect)
@@ -150,14 +193,9 @@ gboolean cp_check_support(const cp_cohort *cohort, const cp_plan *plan, cp_effec
 				effect, "not-observed",
 				"No usable window ran with %s. Record some with it.", name);
 		}
-		if (!check_failures(cohort, plan, side, name, effect)) {
+		if (!check_failures(cohort, plan, side, name, effect) ||
+		    !check_gaps(cohort, plan, side, effect)) {
 			return FALSE;
-		}
-		for (size_t index = 0; index < plan->covariates->len; index++) {
-			if (!check_gap(cohort, plan, plan->covariates->pdata[index], side, name,
-				       effect)) {
-				return FALSE;
-			}
 		}
 		if (needs_model && units < LEAST_UNITS) {
 			return cp_effect_refuse(

@@ -226,12 +226,12 @@ static gboolean leap(const lagrangian *state, size_t effect, const double *ridge
 	return blocker == CP_NO_NODE;
 }
 
-static cp_matrix *newton_target(const lagrangian *state, const estimate *point)
+/* Starts from the last target, whose zeros are mostly right. */
+static void update_target(const lagrangian *state, const estimate *point, cp_matrix *target)
 {
 	const size_t side = point->weights->rows;
 	const double price = 2 * (state->alpha + state->rho * point->cyclicity);
 	g_autofree double *ridges = g_new(double, side);
-	cp_matrix *target = cp_matrix_copy(point->weights);
 
 	for (size_t effect = 0; effect < side; effect++) {
 		double *weights = cp_matrix_row(target, effect);
@@ -250,7 +250,6 @@ static cp_matrix *newton_target(const lagrangian *state, const estimate *point)
 			}
 		}
 	}
-	return target;
 }
 
 /* Backtracks from the target until the value falls. NULL if it never does. */
@@ -276,13 +275,16 @@ static estimate *step_towards(const lagrangian *state, const estimate *point,
 static estimate *solve_subproblem(const lagrangian *state, const estimate *start)
 {
 	estimate *point = evaluate(state, cp_matrix_copy(start->weights));
+	g_autoptr(cp_matrix) target = cp_matrix_copy(start->weights);
 
 	for (size_t step = 0; step < MAX_NEWTON_STEPS; step++) {
-		g_autoptr(cp_matrix) target = newton_target(state, point);
 		const double before = value_of(state, point);
+		/* A full step would drop both of two opposite edges, and the next restore both. */
 		double length = 0.5;
-		estimate *next = step_towards(state, point, target, &length);
+		estimate *next;
 
+		update_target(state, point, target);
+		next = step_towards(state, point, target, &length);
 		if (!next) {
 			break;
 		}

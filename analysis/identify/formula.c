@@ -10,7 +10,7 @@
 struct cp_algebra {
 	const cp_diagram *diagram;
 	GPtrArray *formulas;
-	GPtrArray *factors;
+	GPtrArray *terms;
 	size_t bytes;
 	size_t depth;
 };
@@ -33,11 +33,11 @@ static void free_formula(void *data)
 
 static void free_term(void *data)
 {
-	cp_term *factor = data;
+	cp_term *term = data;
 
-	g_free(factor->summed);
-	g_free(factor->mentions);
-	g_free(factor);
+	g_free(term->summed);
+	g_free(term->mentions);
+	g_free(term);
 }
 
 cp_algebra *cp_algebra_new(const cp_diagram *diagram)
@@ -46,7 +46,7 @@ cp_algebra *cp_algebra_new(const cp_diagram *diagram)
 
 	algebra->diagram = diagram;
 	algebra->formulas = g_ptr_array_new_with_free_func(free_formula);
-	algebra->factors = g_ptr_array_new_with_free_func(free_term);
+	algebra->terms = g_ptr_array_new_with_free_func(free_term);
 	cp_formula_one(algebra);
 	return algebra;
 }
@@ -55,7 +55,7 @@ void cp_algebra_free(cp_algebra *algebra)
 {
 	if (algebra) {
 		g_ptr_array_unref(algebra->formulas);
-		g_ptr_array_unref(algebra->factors);
+		g_ptr_array_unref(algebra->terms);
 		g_free(algebra);
 	}
 }
@@ -78,12 +78,12 @@ static cp_formula *new_formula(cp_algebra *algebra)
 
 static cp_term *new_term(cp_algebra *algebra, cp_members *mentions)
 {
-	cp_term *factor = g_new0(cp_term, 1);
+	cp_term *term = g_new0(cp_term, 1);
 
-	factor->mentions = mentions;
-	g_ptr_array_add(algebra->factors, factor);
+	term->mentions = mentions;
+	g_ptr_array_add(algebra->terms, term);
 	algebra->bytes += 2 * cp_diagram_count(algebra->diagram);
-	return factor;
+	return term;
 }
 
 const cp_formula *cp_formula_one(cp_algebra *algebra)
@@ -94,21 +94,21 @@ const cp_formula *cp_formula_one(cp_algebra *algebra)
 const cp_formula *cp_formula_conditional(cp_algebra *algebra, size_t node, const cp_members *given)
 {
 	cp_formula *formula = new_formula(algebra);
-	cp_term *factor = new_term(algebra, cp_members_copy(algebra->diagram, given));
+	cp_term *term = new_term(algebra, cp_members_copy(algebra->diagram, given));
 
-	factor->node = node;
-	factor->mentions[node] = TRUE;
-	g_ptr_array_add(formula->above, factor);
+	term->node = node;
+	term->mentions[node] = TRUE;
+	g_ptr_array_add(formula->above, term);
 	return formula;
 }
 
-static void add_or_cancel(cp_algebra *algebra, const GPtrArray *factors, GPtrArray *side,
+static void add_or_cancel(cp_algebra *algebra, const GPtrArray *terms, GPtrArray *side,
 			  GPtrArray *other_side)
 {
-	algebra->bytes += factors->len * sizeof(void *);
-	for (size_t index = 0; index < factors->len; index++) {
-		if (!g_ptr_array_remove(other_side, factors->pdata[index])) {
-			g_ptr_array_add(side, factors->pdata[index]);
+	algebra->bytes += terms->len * sizeof(void *);
+	for (size_t index = 0; index < terms->len; index++) {
+		if (!g_ptr_array_remove(other_side, terms->pdata[index])) {
+			g_ptr_array_add(side, terms->pdata[index]);
 		}
 	}
 }
@@ -136,13 +136,13 @@ const cp_formula *cp_formula_over(cp_algebra *algebra, const cp_formula *left,
 				&(cp_formula){.above = right->below, .below = right->above});
 }
 
-static const cp_term *factor_at(const cp_formula *formula, size_t index)
+static const cp_term *term_at(const cp_formula *formula, size_t index)
 {
 	return index < formula->above->len ? formula->above->pdata[index]
 					   : formula->below->pdata[index - formula->above->len];
 }
 
-static size_t factor_count(const cp_formula *formula)
+static size_t term_count(const cp_formula *formula)
 {
 	return formula->above->len + formula->below->len;
 }
@@ -151,8 +151,8 @@ cp_members *cp_formula_mentions(const cp_algebra *algebra, const cp_formula *for
 {
 	cp_members *mentions = cp_members_none(algebra->diagram);
 
-	for (size_t index = 0; index < factor_count(formula); index++) {
-		cp_members_add(algebra->diagram, mentions, factor_at(formula, index)->mentions);
+	for (size_t index = 0; index < term_count(formula); index++) {
+		cp_members_add(algebra->diagram, mentions, term_at(formula, index)->mentions);
 	}
 	return mentions;
 }
@@ -169,11 +169,40 @@ static cp_term *new_sum(cp_algebra *algebra, const cp_formula *body, size_t node
 		cp_members_add(algebra->diagram, sum->summed, inner->summed);
 		sum->body = inner->body;
 	}
-	for (size_t index = 0; index < factor_count(sum->body); index++) {
-		sum->depth = MAX(sum->depth, factor_at(sum->body, index)->depth + 1);
+	for (size_t index = 0; index < term_count(sum->body); index++) {
+		sum->depth = MAX(sum->depth, term_at(sum->body, index)->depth + 1);
 	}
 	algebra->depth = MAX(algebra->depth, sum->depth);
 	return sum;
+}
+
+/* Whether `node` is only the subject of one distribution, which may lie within a sum. */
+static gboolean sums_to_one(const cp_formula *formula, size_t node)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < term_count(formula); index++) {
+		const cp_term *term = term_at(formula, index);
+
+		if (term->mentions[node] &&
+		    (count++ > 0 || index >= formula->above->len ||
+		     (term->body ? !sums_to_one(term->body, node) : term->node != node))) {
+			return FALSE;
+		}
+	}
+	return count == 1;
+}
+
+static const cp_formula *sum_within(cp_algebra *algebra, const cp_term *sum, size_t node)
+{
+	const cp_formula *formula = cp_formula_sum(algebra, sum->body, node);
+
+	for (size_t place = cp_diagram_count(algebra->diagram); place-- > 0;) {
+		const size_t summed = cp_diagram_order(algebra->diagram)[place];
+
+		formula = sum->summed[summed] ? cp_formula_sum(algebra, formula, summed) : formula;
+	}
+	return formula;
 }
 
 const cp_formula *cp_formula_sum(cp_algebra *algebra, const cp_formula *formula, size_t node)
@@ -186,17 +215,19 @@ const cp_formula *cp_formula_sum(cp_algebra *algebra, const cp_formula *formula,
 	}
 	inside = new_formula(algebra);
 	outside = new_formula(algebra);
-	algebra->bytes += factor_count(formula) * sizeof(void *);
-	for (size_t index = 0; index < factor_count(formula); index++) {
-		const cp_term *factor = factor_at(formula, index);
-		const cp_formula *part = factor->mentions[node] ? inside : outside;
+	algebra->bytes += term_count(formula) * sizeof(void *);
+	for (size_t index = 0; index < term_count(formula); index++) {
+		const cp_term *term = term_at(formula, index);
+		const cp_formula *part = term->mentions[node] ? inside : outside;
 
 		g_ptr_array_add(index < formula->above->len ? part->above : part->below,
-				(void *)factor);
+				(void *)term);
 	}
-	if (inside->above->len != 1 || inside->below->len > 0 || factor_at(inside, 0)->body ||
-	    factor_at(inside, 0)->node != node) {
+	if (!sums_to_one(inside, node)) {
 		g_ptr_array_add(outside->above, new_sum(algebra, inside, node));
+	} else if (term_at(inside, 0)->body) {
+		return cp_formula_times(algebra, outside,
+					sum_within(algebra, term_at(inside, 0), node));
 	}
 	return outside;
 }
@@ -229,34 +260,33 @@ static void write_variables(const writer *state, const cp_members *nodes, size_t
 
 static void write_formula(const writer *state, const cp_formula *formula);
 
-static void write_factor(const writer *state, const cp_term *factor)
+static void write_term(const writer *state, const cp_term *term)
 {
-	if (!factor->body) {
+	if (!term->body) {
 		g_string_append(state->text, "P(");
-		write_variable(state, factor->node);
-		write_variables(state, factor->mentions, factor->node, " | ");
+		write_variable(state, term->node);
+		write_variables(state, term->mentions, term->node, " | ");
 		g_string_append_c(state->text, ')');
 		return;
 	}
 	for (size_t node = 0; node < cp_diagram_count(state->diagram); node++) {
-		state->uses[node] += factor->summed[node];
+		state->uses[node] += term->summed[node];
 	}
-	write_variables(state, factor->summed, CP_NO_NODE, "sum_{");
+	write_variables(state, term->summed, CP_NO_NODE, "sum_{");
 	g_string_append(state->text, "} [");
-	write_formula(state, factor->body);
+	write_formula(state, term->body);
 	g_string_append_c(state->text, ']');
 	for (size_t node = 0; node < cp_diagram_count(state->diagram); node++) {
-		state->uses[node] -= factor->summed[node];
+		state->uses[node] -= term->summed[node];
 	}
 }
 
-static void write_product(const writer *state, const GPtrArray *factors)
+static void write_product(const writer *state, const GPtrArray *terms)
 {
-	g_string_append(state->text, factors->len == 0 ? "1" : "");
-	for (size_t index = 0; index < factors->len && state->text->len <= MAX_TEXT_LENGTH;
-	     index++) {
+	g_string_append(state->text, terms->len == 0 ? "1" : "");
+	for (size_t index = 0; index < terms->len && state->text->len <= MAX_TEXT_LENGTH; index++) {
 		g_string_append(state->text, index > 0 ? " " : "");
-		write_factor(state, factors->pdata[index]);
+		write_term(state, terms->pdata[index]);
 	}
 }
 

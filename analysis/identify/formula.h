@@ -5,7 +5,7 @@
 
 typedef struct cp_term cp_term;
 
-/* A product of factors over a product of factors. It is open so that a caller can evaluate it. */
+/* A product of terms over a product of terms. It is open so that a caller can evaluate it. */
 typedef struct {
 	GPtrArray *above;
 	GPtrArray *below;
@@ -21,7 +21,7 @@ struct cp_term {
 	size_t depth;
 };
 
-/* Owns formulas and their factors, which are never changed and so are shared freely. */
+/* Owns formulas and their terms, which are never changed and so are shared freely. */
 typedef struct cp_algebra cp_algebra;
 
 cp_algebra *cp_algebra_new(const cp_diagram *diagram);
