@@ -1,1 +1,3 @@
-# HTML, Trace Compass, man pages, packages and clusters.
+# Clusters, man pages, shell completion and the Debian package.
+
+libcore_la_SOURCES += plugin/cluster.c plugin/cluster.h
