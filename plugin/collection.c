@@ -7,6 +7,7 @@
 #include "report/units.h"
 #include "sink/diagnosis.h"
 #include "sink/layout.h"
+#include "sink/waits/columns.h"
 
 /* The job's, those of `waits` and `functions`, and NULL. */
 #define MAX_OBSERVERS 4
@@ -33,6 +34,10 @@ static gboolean add_observers(cp_collection *collection, GError **error)
 {
 	const cp_job *job = collection->job;
 
+	if (cp_settings_flag(collection->settings, "waits")) {
+		collection->observers[collection->observer_count++] =
+			cp_wait_columns_observer_new();
+	}
 	/* COLUMN OBSERVERS */
 	if (job && job->observe) {
 		g_autoptr(GError) cause = NULL;
@@ -198,6 +203,18 @@ void cp_collection_interrupt(cp_collection *collection)
 	}
 }
 
+gboolean cp_collection_finish_observers(cp_collection *collection, cp_harvest *harvest,
+					GError **error)
+{
+	for (cp_observer **observer = collection->observers; *observer; observer++) {
+		if ((*observer)->finish &&
+		    !(*observer)->finish(*observer, harvest->table, harvest->warnings, error)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
 static cp_table *finish_table(cp_collection *collection, GError **error)
 {
 	cp_harvest *harvest = collection->harvest;
@@ -210,11 +227,8 @@ static cp_table *finish_table(cp_collection *collection, GError **error)
 			 error)) {
 		return NULL;
 	}
-	for (cp_observer **observer = collection->observers; *observer; observer++) {
-		if ((*observer)->finish &&
-		    !(*observer)->finish(*observer, harvest->table, harvest->warnings, error)) {
-			return NULL;
-		}
+	if (!cp_collection_finish_observers(collection, harvest, error)) {
+		return NULL;
 	}
 	return cp_layout_table(harvest, collection->reading, error);
 }

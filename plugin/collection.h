@@ -31,5 +31,9 @@ cp_flow cp_collection_step(cp_collection *collection, cp_merge *merge);
 /* Notes that Ctrl-C ended the reading. */
 void cp_collection_interrupt(cp_collection *collection);
 
+/* Lets the observers add their last cells and warnings. cp_collection_finish() does so too. */
+gboolean cp_collection_finish_observers(cp_collection *collection, cp_harvest *harvest,
+					GError **error);
+
 /* On failure, it first prints the warnings, which often explain it. */
 cp_recording *cp_collection_finish(cp_collection *collection, GError **error);

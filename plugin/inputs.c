@@ -3,7 +3,6 @@
 
 #include "analysis/core/error.h"
 #include "analysis/table/read.h"
-#include "plugin/collection.h"
 #include "plugin/inputs/interrupt.h"
 #include "plugin/inputs/pipeline.h"
 #include "plugin/inputs/timelines.h"
@@ -13,11 +12,6 @@
 
 /* Each worker holds a pipe, and they must leave most of a low limit on open files free. */
 #define MAX_WORKERS 64
-
-typedef struct {
-	cp_collection *collection;
-	const GPtrArray *inputs;
-} batch;
 
 static cp_flow step_with_progress(void *collection, cp_merge *merge)
 {
@@ -48,7 +42,7 @@ static void label_table(cp_harvest *harvest, const char *path)
 	}
 }
 
-static cp_harvest *read_input(const batch *work, size_t index, cp_pipeline_step step)
+static cp_harvest *read_input(const cp_batch *work, size_t index, cp_pipeline_step step)
 {
 	const cp_input *input = work->inputs->pdata[index];
 	cp_harvest *harvest;
@@ -86,7 +80,7 @@ static size_t count_timelines(const GPtrArray *inputs)
 }
 
 /* A trace without markers that overlaps none with them would add zeros, or nothing, in silence. */
-static void check_contribution(const batch *work, const cp_input *input, cp_harvest *harvest)
+static void check_contribution(const cp_batch *work, const cp_input *input, cp_harvest *harvest)
 {
 	const cp_reading *reading = cp_collection_reading(work->collection);
 	const gboolean expects_windows =
@@ -104,7 +98,7 @@ static void check_contribution(const batch *work, const cp_input *input, cp_harv
 	}
 }
 
-static void gather(const batch *work, size_t index, cp_harvest *harvest)
+static void gather(const cp_batch *work, size_t index, cp_harvest *harvest)
 {
 	if (work->inputs->len > 1) {
 		check_contribution(work, work->inputs->pdata[index], harvest);
@@ -112,10 +106,22 @@ static void gather(const batch *work, size_t index, cp_harvest *harvest)
 	cp_harvest_add(cp_collection_harvest(work->collection), harvest);
 }
 
-static void read_all(batch *work, unsigned worker_count)
+static unsigned choose_worker_count(const cp_batch *work)
 {
+	const unsigned wanted = (unsigned)cp_settings_integer(work->settings, "jobs");
+
+	if (cp_collection_is_serial(work->collection)) {
+		return 1;
+	}
+	return MIN(MIN(wanted > 0 ? wanted : g_get_num_processors(), MAX_WORKERS),
+		   count_timelines(work->inputs));
+}
+
+static void read_all(cp_batch *work, GPtrArray *given)
+{
+	const unsigned worker_count = given ? 1 : choose_worker_count(work);
 	const cp_harvest *total = cp_collection_harvest(work->collection);
-	g_autoptr(GPtrArray) harvests = NULL;
+	g_autoptr(GPtrArray) harvests = given ? g_ptr_array_ref(given) : NULL;
 
 	if (worker_count > 1) {
 		harvests = cp_workers_run(work->inputs->len, worker_count, read_in_worker, work,
@@ -126,24 +132,14 @@ static void read_all(batch *work, unsigned worker_count)
 
 		if (harvests) {
 			harvest = g_steal_pointer(&harvests->pdata[index]);
-		} else if (!cp_interrupt_happened()) {
+		}
+		if (!harvest && !cp_interrupt_happened()) {
 			harvest = read_input(work, index, step_with_progress);
 		}
 		if (harvest) {
 			gather(work, index, harvest);
 		}
 	}
-}
-
-static unsigned choose_worker_count(const batch *work, const cp_settings *settings)
-{
-	const unsigned wanted = (unsigned)cp_settings_integer(settings, "jobs");
-
-	if (cp_collection_is_serial(work->collection)) {
-		return 1;
-	}
-	return MIN(MIN(wanted > 0 ? wanted : g_get_num_processors(), MAX_WORKERS),
-		   count_timelines(work->inputs));
 }
 
 /* A saved table is what it is; it can only gain rates and a label. */
@@ -160,38 +156,61 @@ static void warn_of_unused_flags(const cp_settings *settings, cp_warnings *warni
 	}
 }
 
-cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
-			     const cp_job *job, GError **error)
+gboolean cp_batch_plan(cp_batch *work, const char *const *paths, const cp_settings *settings,
+		       const cp_job *job, GError **error)
 {
-	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_input_free);
-	g_autoptr(cp_collection) collection = NULL;
-	batch work = {.inputs = inputs};
 	cp_reading *reading;
 
 	if (!*paths) {
-		cp_fail_usage(error, "Name at least one trace or table.");
-		return NULL;
+		return cp_fail_usage(error, "Name at least one trace or table.");
 	}
-	work.collection = collection = cp_collection_new(settings, job, error);
-	for (; collection && *paths; paths++) {
-		if (!cp_discover(inputs, *paths, error)) {
-			return NULL;
+	work->settings = settings;
+	work->collection = cp_collection_new(settings, job, error);
+	if (!work->collection) {
+		return FALSE;
+	}
+	work->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_input_free);
+	for (; *paths; paths++) {
+		if (!cp_discover(work->inputs, *paths, error)) {
+			return FALSE;
 		}
 	}
-	if (!collection) {
-		return NULL;
-	}
-	reading = cp_collection_reading(collection);
-	if (count_timelines(inputs) == 0) {
-		warn_of_unused_flags(settings, cp_collection_harvest(collection)->warnings);
+	reading = cp_collection_reading(work->collection);
+	if (count_timelines(work->inputs) == 0) {
+		warn_of_unused_flags(settings, cp_collection_harvest(work->collection)->warnings);
 	}
 	cp_interrupt_catch();
-	cp_join_timelines(inputs, reading);
-	reading->names_traces |= count_timelines(inputs) > 1;
-	read_all(&work, choose_worker_count(&work, settings));
-	if (cp_interrupt_happened()) {
-		cp_collection_interrupt(collection);
+	cp_join_timelines(work->inputs, reading);
+	reading->names_traces |= count_timelines(work->inputs) > 1;
+	work->is_interrupted = cp_interrupt_happened();
+	cp_interrupt_release();
+	return TRUE;
+}
+
+cp_recording *cp_batch_read(cp_batch *work, GPtrArray *harvests, GError **error)
+{
+	cp_interrupt_catch();
+	if (!work->is_interrupted) {
+		read_all(work, harvests);
+	}
+	if (work->is_interrupted || cp_interrupt_happened()) {
+		cp_collection_interrupt(work->collection);
 	}
 	cp_interrupt_release();
-	return cp_collection_finish(collection, error);
+	return cp_collection_finish(work->collection, error);
+}
+
+void cp_batch_clear(cp_batch *work)
+{
+	g_clear_pointer(&work->collection, cp_collection_free);
+	g_clear_pointer(&work->inputs, g_ptr_array_unref);
+}
+
+cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
+			     const cp_job *job, GError **error)
+{
+	g_auto(cp_batch) work = {0};
+
+	return cp_batch_plan(&work, paths, settings, job, error) ? cp_batch_read(&work, NULL, error)
+								 : NULL;
 }

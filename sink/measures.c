@@ -100,16 +100,6 @@ void cp_fail_missing_field(GError **error, const cp_event *event, const char *fi
 		      event->class->name, event->class->trace->input_path, field, list);
 }
 
-static gboolean matches_any(const char *const *patterns, const char *name)
-{
-	for (; *patterns; patterns++) {
-		if (g_pattern_match_simple(*patterns, name)) {
-			return TRUE;
-		}
-	}
-	return FALSE;
-}
-
 /* A pattern passes over the events that lack the field; a plain name must have it. */
 static gboolean selects(cp_measures *measures, const cp_selector *selector, const cp_event *event,
 			gboolean needs_number)
@@ -210,8 +200,8 @@ static recipe *make_recipe(cp_measures *measures, const cp_event *event)
 	entry->sums = g_array_new(FALSE, FALSE, sizeof(field_use));
 	entry->percentiles = g_array_new(FALSE, FALSE, sizeof(field_use));
 	entry->is_ignored = g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
-			    (reading->events[0] && !matches_any(reading->events, name)) ||
-			    matches_any(reading->excluded_events, name);
+			    (reading->events[0] && !cp_matches_any(name, reading->events)) ||
+			    cp_matches_any(name, reading->excluded_events);
 	/* The windows' own events are paired as --match-by says, not by thread. */
 	if (event->time_ns != CP_NO_TIME &&
 	    !(reading->begin_event && g_pattern_match_simple(reading->begin_event, name))) {
