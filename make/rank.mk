@@ -48,3 +48,8 @@ libcore_la_SOURCES += \
 
 unit_tests += tests/unit/models
 tests_unit_models_SOURCES = tests/unit/models.c
+
+simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
+unit_tests += tests/unit/rank-calibration tests/unit/rank-mechanisms
+tests_unit_rank_calibration_SOURCES = tests/unit/rank-calibration.c $(simulated_system)
+tests_unit_rank_mechanisms_SOURCES = tests/unit/rank-mechanisms.c $(simulated_system)

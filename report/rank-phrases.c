@@ -30,6 +30,19 @@ cp_figure cp_phrase_interval(const cp_change *change)
 {
 	cp_figure figure = figure_of(change, change->low);
 
+	if (change->base != 0 && change->low < change->high &&
+	    g_str_equal(figure.text, figure_of(change, change->high).text)) {
+		const double low_tenths = floor(10 * cp_change_pct(change, change->low));
+		const double high_tenths = ceil(10 * cp_change_pct(change, change->high));
+		char low[G_ASCII_DTOSTR_BUF_SIZE];
+		char high[G_ASCII_DTOSTR_BUF_SIZE];
+
+		/* Two equal ends would look exact. */
+		g_snprintf(figure.text, sizeof(figure.text), "%s .. %s",
+			   g_ascii_formatd(low, sizeof(low), "%+.1f", low_tenths / 10),
+			   g_ascii_formatd(high, sizeof(high), "%+.1f", high_tenths / 10));
+		return figure;
+	}
 	g_strlcat(figure.text, " .. ", sizeof(figure.text));
 	g_strlcat(figure.text, figure_of(change, change->high).text, sizeof(figure.text));
 	return figure;

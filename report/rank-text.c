@@ -6,6 +6,7 @@
 #include "report/rank.h"
 
 #define MAX_TABLE_ROWS 12
+#define MAX_ROWS_PER_OPTION 3
 #define MAX_NAMED 6
 #define MAX_REASONS 5
 #define MAX_GROUPED 3
@@ -66,6 +67,20 @@ static size_t count_in_place(const GPtrArray *settings, size_t place)
 	return count;
 }
 
+/* Whether a setting is better, and among the first few such of its option. */
+static gboolean deserves_row(const GPtrArray *settings, size_t index)
+{
+	const cp_setting *setting = settings->pdata[index];
+	size_t ahead = 0;
+
+	for (size_t earlier = 0; earlier < index; earlier++) {
+		const cp_setting *other = settings->pdata[earlier];
+
+		ahead += other->place && g_str_equal(other->option, setting->option);
+	}
+	return setting->place && ahead < MAX_ROWS_PER_OPTION;
+}
+
 static void add_change_cells(cp_page *page, const cp_change *change, size_t windows)
 {
 	static const cp_tone tones[] = {CP_TONE_GOOD, CP_TONE_BAD, CP_TONE_PLAIN, CP_TONE_PLAIN};
@@ -98,7 +113,7 @@ static void describe_better(cp_page *page, const GPtrArray *settings)
 		g_autofree char *name = cp_phrase_setting(setting->option, setting->value);
 		g_autofree char *because = cp_phrase_because(setting);
 
-		if (!setting->place) {
+		if (!deserves_row(settings, index)) {
 			continue;
 		}
 		cp_page_cell(page, CP_TONE_PLAIN, "%s%zu", is_tied ? "=" : "", setting->place);
@@ -115,7 +130,7 @@ static void describe_better(cp_page *page, const GPtrArray *settings)
 	}
 	if (shown < better_count) {
 		cp_page_paragraph(page, CP_TONE_FAINT,
-				  "%zu more help less; --format csv lists all.",
+				  "%zu more are better too; --format csv lists all.",
 				  better_count - shown);
 	}
 	cp_page_blank_line(page);

@@ -117,6 +117,59 @@ cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
 			 design, target);
 }
 
+/* Of the residuals, each over its own noise; 3 if they are normal. */
+static double residual_kurtosis(const cp_process *process, const cp_design *design,
+				const double *target, const cp_matrix *points, const size_t *rows)
+{
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, points->rows);
+	g_autofree double *means = g_new(double, points->rows);
+	double squares = 0;
+	double fourth_powers = 0;
+
+	cp_process_predict(process, sample, means, NULL);
+	for (size_t index = 0; index < points->rows; index++) {
+		const double residual =
+			target[rows[index]] - means[index] - process->posterior->drift[rows[index]];
+		const double square =
+			pow(residual / process->units->scale, 2) /
+			cp_kernel_noise(process->kernel, cp_matrix_row(points, index));
+
+		squares += square;
+		fourth_powers += square * square;
+	}
+	return squares > 0 ? points->rows * fourth_powers / (squares * squares) : 3;
+}
+
+static double total_noise(const cp_kernel *kernel, const cp_matrix *points)
+{
+	double total = 0;
+
+	for (size_t row = 0; row < points->rows; row++) {
+		total += cp_kernel_noise(kernel, cp_matrix_row(points, row));
+	}
+	return total;
+}
+
+/*
+ * Rare stalls make the settings that they missed look quiet. A residual with kurtosis k says only
+ * 2 / (k - 1) as much of its variance as a normal one, so the slopes are trusted that far.
+ */
+static void even_out_noise(cp_kernel *kernel, const cp_process *process, const cp_design *design,
+			   const double *target)
+{
+	const size_t count = MIN(cp_design_row_count(design), CP_MAX_EXACT_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(cp_design_row_count(design), count);
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
+	g_autoptr(cp_matrix) points = cp_encoding_apply(process->units->encoding, sample);
+	const double kurtosis = residual_kurtosis(process, design, target, points, rows);
+	const double total = total_noise(kernel, points);
+
+	for (size_t column = 0; column < kernel->column_count; column++) {
+		kernel->noise_slope[column] *= 2 / (fmax(kurtosis, 3) - 1);
+	}
+	kernel->noise_variance *= total / total_noise(kernel, points);
+}
+
 cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *design,
 				    const double *target)
 {
@@ -125,6 +178,7 @@ cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *
 	for (size_t column = 0; column < kernel->column_count; column++) {
 		kernel->additive[column] = fmax(kernel->additive[column], OPEN_VARIANCE);
 	}
+	even_out_noise(kernel, process, design, target);
 	return condition(g_atomic_rc_box_acquire(process->units), kernel, design, target);
 }
 

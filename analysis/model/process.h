@@ -34,8 +34,9 @@ cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
 			     const double *target);
 
 /*
- * Like cp_process_refit(), but it assumes of no feature that its own effect is small. Its means
- * are a little noisier, and its variances hold even for a feature that looked irrelevant.
+ * Like cp_process_refit(), but it assumes of no feature that its own effect is small, nor of a
+ * setting that it is free of outliers. Its means are a little noisier, and its variances hold even
+ * for a feature that looked irrelevant. It takes the rows that `process` was fitted to.
  */
 cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *design,
 				    const double *target);

@@ -18,6 +18,7 @@
 #define ECHO_CORRELATION 0.8
 #define EXACT_CORRELATION 0.99999
 #define ECHO_SLACK 0.05
+#define LEAST_REMAINDER 0.1
 
 /* What counts time as it passes, under each tracer's names. */
 static const char clocks[] =
@@ -153,9 +154,20 @@ static double bypass_share(const double *effect, const double *effect_residuals,
 	return plain > 0 ? 1 - adjusted / plain : 0;
 }
 
+/* Whether part of the objective would be left without the event. None is, of what it measures. */
+static gboolean leaves_a_remainder(const cp_event_set *events, const cp_event_series *series)
+{
+	const size_t count = events->row_count;
+	const double slope =
+		cp_correlation(series->values, events->raw_target, count) *
+		sqrt(cp_variance(events->raw_target, count) / cp_variance(series->values, count));
+
+	return slope * series->mean / cp_mean(events->raw_target, count) < 1 - LEAST_REMAINDER;
+}
+
 /*
  * A mediator screens the options off from the objective; the objective screens them off from an
- * event that only measures it. That the second holds, and holds better, tells the two apart.
+ * event that only measures it. Whichever holds better tells the two apart, unless both hold.
  */
 static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series,
 				   size_t parameter_count)
@@ -173,8 +185,13 @@ static gboolean restates_objective(const cp_event_set *events, const cp_event_se
 	    correlation > EXACT_CORRELATION) {
 		return TRUE;
 	}
-	return correlation > ECHO_CORRELATION && around_objective < by_chance + ECHO_SLACK &&
-	       around_objective < around_event;
+	if (correlation < ECHO_CORRELATION || around_objective > by_chance + ECHO_SLACK) {
+		return FALSE;
+	}
+	if (fmax(around_objective, around_event) > by_chance) {
+		return around_objective < around_event;
+	}
+	return !leaves_a_remainder(events, series);
 }
 
 static double *residuals_of(const cp_event_set *events, const double *values)

@@ -8,6 +8,8 @@
 #include "analysis/stats/matrix.h"
 
 #define LEAST_SHARE 0.05
+/* Events that carry less than this between them are no explanation. */
+#define LEAST_TOTAL_SHARE 0.2
 /* A setting moves an event if it does so by this many standard errors. */
 #define MOVED_SCORE 3
 
@@ -57,6 +59,9 @@ static void add_parts(GPtrArray *parts, const GPtrArray *candidates, const doubl
 	}
 	for (size_t index = 0; total > 1 && index < parts->len; index++) {
 		((cp_part *)parts->pdata[index])->share /= total;
+	}
+	if (total < LEAST_TOTAL_SHARE) {
+		g_ptr_array_set_size(parts, 0);
 	}
 	cp_parts_sort(parts);
 }

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: MIT */
+#include "tests/unit/simulated-system.h"
+
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+#include "analysis/core/numerics.h"
+
+#define DRIFT_MEMORY 0.95
+#define STALL_FACTOR 5
+
+enum {
+	CACHE,
+	SYNC,
+	PLACEBO,
+	SIZE,
+	FACTOR_COUNT,
+};
+
+static const char *const headers[] = {"option.cache", "option.sync", "option.placebo",
+				      "fixed.size"};
+
+static double true_cost(const system_recipe *recipe, const double *factors)
+{
+	const double reading = factors[CACHE] == 1 ? 1.6 : 1.2 - 0.1 * factors[CACHE];
+	const double syncing = factors[SYNC] * (factors[CACHE] == 3 ? 0.1 : 0.4);
+
+	return pow(factors[SIZE] * (reading + syncing), recipe->strength);
+}
+
+static void draw_factors(const system_recipe *recipe, gsl_rng *random, double *factors)
+{
+	const double load = gsl_ran_flat(random, -1, 1);
+	const double pull = recipe->confounding * load;
+	const double cache = pull + gsl_ran_gaussian(random, 1);
+	const double placebo = pull + gsl_ran_gaussian(random, 1);
+
+	factors[SIZE] = round(1000 * exp(0.6 * load));
+	factors[CACHE] = 1 + (cache > -0.5) + (cache > 0.5);
+	factors[PLACEBO] = (placebo > -0.5) + (placebo > 0.5);
+	factors[SYNC] = gsl_ran_bernoulli(random, 0.5);
+}
+
+void set_cell(cp_table *table, const char *header, size_t row, double value)
+{
+	cp_column_set_number(cp_table_ensure_column(table, header, CP_COLUMN_NUMBERS), row, value);
+}
+
+cp_table *simulate_system(const system_recipe *recipe, uint64_t seed)
+{
+	g_autoptr(gsl_rng) random = cp_random_new(seed, 0);
+	cp_table *table = cp_table_new();
+	double factors[FACTOR_COUNT] = {0};
+	double drift = gsl_ran_gaussian(random, recipe->drift);
+	double shared = 0;
+
+	for (size_t row = 0; row < recipe->window_count; row++) {
+		const double stall =
+			gsl_ran_bernoulli(random, recipe->stall_share) ? STALL_FACTOR : 1;
+		const double noise = gsl_ran_gaussian(random, recipe->noise);
+
+		if (row % MAX(recipe->repeats, 1) == 0) {
+			draw_factors(recipe, random, factors);
+			shared = gsl_ran_gaussian(random, recipe->configuration_noise);
+		}
+		if (recipe->is_blocked) {
+			factors[PLACEBO] = floor(3.0 * row / recipe->window_count);
+		}
+		drift = DRIFT_MEMORY * drift +
+			gsl_ran_gaussian(random,
+					 recipe->drift * sqrt(1 - DRIFT_MEMORY * DRIFT_MEMORY));
+		cp_table_add_row(table);
+		set_cell(table, "window", row, row);
+		for (size_t factor = 0; factor < FACTOR_COUNT; factor++) {
+			set_cell(table, headers[factor], row, factors[factor]);
+		}
+		set_cell(table, "metric.cost", row,
+			 true_cost(recipe, factors) * stall * exp(drift + shared + noise));
+	}
+	return table;
+}
+
+double true_change_pct(const system_recipe *recipe, const cp_table *table,
+		       const cp_setting *setting)
+{
+	double before = 0;
+	double after = 0;
+
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		double as_run[FACTOR_COUNT];
+		double forced[FACTOR_COUNT];
+
+		for (size_t factor = 0; factor < FACTOR_COUNT; factor++) {
+			const cp_column *column = cp_table_lookup(table, headers[factor]);
+
+			as_run[factor] = cp_column_numbers(column)[row];
+			forced[factor] = g_str_equal(cp_column_name(column), setting->option)
+						 ? g_ascii_strtod(setting->value, NULL)
+						 : as_run[factor];
+		}
+		before += true_cost(recipe, as_run);
+		after += true_cost(recipe, forced);
+	}
+	return 100 * (after / before - 1);
+}
+
+ranked_table rank_table(cp_table *table)
+{
+	static const char *const objectives[] = {"cost", NULL};
+	const cp_roles roles = {.minimize = objectives};
+	cp_rank_request request = {.least_change_pct = 1, .threads = 1};
+	ranked_table ranked = {.table = table, .warnings = cp_warnings_new()};
+	g_autoptr(GError) error = NULL;
+	g_autoptr(cp_graph) graph = NULL;
+
+	ranked.study = cp_study_new(table, &roles, ranked.warnings, &error);
+	g_assert_no_error(error);
+	graph = cp_graph_learn(ranked.study, &request.learning, ranked.warnings, &error);
+	g_assert_no_error(error);
+	request.graph = graph;
+	ranked.ranking = cp_rank(ranked.study, &request, ranked.warnings, &error);
+	g_assert_no_error(error);
+	return ranked;
+}
+
+const cp_setting *setting_of(const ranked_table *ranked, const char *option, const char *value)
+{
+	return cp_find_setting(ranked->ranking->objectives->pdata[0], option, value);
+}
+
+void ranked_table_clear(ranked_table *ranked)
+{
+	cp_ranking_free(ranked->ranking);
+	cp_study_free(ranked->study);
+	cp_table_free(ranked->table);
+	cp_warnings_free(ranked->warnings);
+}
