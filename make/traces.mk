@@ -83,6 +83,6 @@ write_ctf_LDADD = $(GLIB_LIBS)
 
 command_tests += \
 	tests/commands/clocks.bats tests/commands/cutters.bats tests/commands/plugin.bats \
-	tests/commands/robustness.bats tests/commands/windows.bats
+	tests/commands/live.bats tests/commands/robustness.bats tests/commands/windows.bats
 EXTRA_DIST += tests/commands/traces.bash
 benchmarks += tests/bench/plugin-start.sh tests/bench/reading.sh

@@ -28,6 +28,9 @@ struct cp_accounts {
 	/* The accounts that have no owner. They are few, so they are searched in turn. */
 	GPtrArray *shared;
 	GPtrArray *selected;
+	/* Where the scope is all, the selection holds for this trace until a window opens or
+	 * closes. */
+	const cp_trace *selected_for;
 	/* Of gboolean, by host. */
 	GArray *reserved_hosts;
 	uint64_t ownerless_count;
@@ -85,6 +88,7 @@ void cp_accounts_reserve_host(cp_accounts *accounts, size_t host)
 		g_array_set_size(accounts->reserved_hosts, host + 1);
 	}
 	g_array_index(accounts->reserved_hosts, gboolean, host) = TRUE;
+	accounts->selected_for = NULL;
 }
 
 static double *amount_in(GArray *amounts, size_t column)
@@ -163,6 +167,7 @@ void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_windo
 	}
 	g_queue_push_tail_link(&account->balances, &balance->link);
 	account->last_begin_ns = window->begin_ns;
+	accounts->selected_for = NULL;
 	if (!holds_whole_input) {
 		cp_accounts_reserve_host(accounts, host);
 	}
@@ -175,6 +180,7 @@ gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean 
 
 	settle(account);
 	g_queue_unlink(&account->balances, &balance->link);
+	accounts->selected_for = NULL;
 	if (is_finished) {
 		account->last_end_ns = balance->window->end_ns;
 	}
@@ -214,11 +220,12 @@ static void select_owner(cp_accounts *accounts, const cp_event *event)
 	}
 }
 
-gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event)
+G_GNUC_NO_INLINE static void select_anew(cp_accounts *accounts, const cp_event *event)
 {
-	/* GLib would clear the array, which at this rate is a cost. */
-	accounts->selected->len = 0;
-	if (accounts->reading->scope != CP_SCOPE_ALL && g_hash_table_size(accounts->by_key) > 0) {
+	g_ptr_array_set_size(accounts->selected, 0);
+	if (accounts->reading->scope == CP_SCOPE_ALL) {
+		accounts->selected_for = event->class->trace;
+	} else if (g_hash_table_size(accounts->by_key) > 0) {
 		select_owner(accounts, event);
 	}
 	for (size_t index = 0; index < accounts->shared->len; index++) {
@@ -228,6 +235,13 @@ gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event)
 			g_ptr_array_add(accounts->selected, account);
 		}
 	}
+}
+
+gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event)
+{
+	if (accounts->selected_for != event->class->trace) {
+		select_anew(accounts, event);
+	}
 	return accounts->selected->len > 0;
 }
 
@@ -236,18 +250,18 @@ uint64_t cp_accounts_ownerless_count(const cp_accounts *accounts)
 	return accounts->ownerless_count;
 }
 
-static void add_pending(cp_account *account, size_t column, double amount)
+static inline void add_pending(cp_account *account, size_t column, double amount)
 {
 	double *pending = amount_in(account->pending, column);
 
-	if (*pending == 0 && amount != 0) {
+	if (G_UNLIKELY(*pending == 0)) {
+		/* A sum that keeps returning to zero would list its column without end. */
+		if (account->touched->len > 2 * account->pending->len) {
+			settle(account);
+		}
 		g_array_append_val(account->touched, column);
 	}
 	*pending += amount;
-	/* A sum that keeps returning to zero would list its column without end. */
-	if (G_UNLIKELY(account->touched->len > 2 * account->pending->len)) {
-		settle(account);
-	}
 }
 
 void cp_accounts_add(cp_accounts *accounts, size_t column, double amount)

@@ -7,6 +7,7 @@
 typedef struct {
 	const char *name;
 	size_t count;
+	gboolean may_be_marker;
 } class_total;
 
 struct cp_intake {
@@ -64,6 +65,17 @@ const cp_reading *cp_intake_reading(const cp_intake *intake)
 uint64_t cp_intake_event_count(const cp_intake *intake)
 {
 	return intake->event_count;
+}
+
+cp_curiosity cp_intake_curiosity(const cp_intake *intake)
+{
+	const cp_reading *reading = intake->cutting.reading;
+
+	if (reading->scope == CP_SCOPE_PROCESS || reading->processes[0] ||
+	    g_str_equal(reading->match_by, "process")) {
+		return CP_CURIOUS_ABOUT_PROCESSES;
+	}
+	return intake->observers[0] ? CP_CURIOUS_ABOUT_NAMES : CP_CURIOUS_ABOUT_THREADS;
 }
 
 void cp_intake_declare(cp_intake *intake, const cp_trace *trace, const char *event_name)
@@ -147,7 +159,9 @@ static cp_span *reach(cp_intake *intake, const cp_trace *trace, int64_t time_ns)
 	}
 	span = intake->spans->pdata[trace->input];
 	span->last_ns = MAX(span->last_ns, time_ns);
-	advance(intake, span, time_ns);
+	if (intake->ranges || cp_reading_is_sliced(intake->cutting.reading)) {
+		advance(intake, span, time_ns);
+	}
 	return span;
 }
 
@@ -167,12 +181,14 @@ void cp_intake_event(cp_intake *intake, const cp_event *event)
 		g_array_set_size(intake->totals, event->class->index + 1);
 	}
 	total = &g_array_index(intake->totals, class_total, event->class->index);
-	total->name = event->class->name;
-	total->count++;
+	if (G_UNLIKELY(total->count++ == 0)) {
+		total->name = event->class->name;
+		total->may_be_marker = cp_marker_cutter_wants(intake->markers, event);
+	}
 	intake->event_count++;
 
 	CP_NOTIFY(intake->observers, event, event)
-	is_edge = cp_marker_cutter_take(intake->markers, span, event);
+	is_edge = total->may_be_marker && cp_marker_cutter_take(intake->markers, span, event);
 	if (intake->events) {
 		is_edge |= cp_event_cutter_take(intake->events, span, event);
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sink/cutters/cutters.h"
+#include "sink/threads.h"
 
 /* Takes the events of one timeline, in order of time, and makes a row of each window. */
 typedef struct cp_intake cp_intake;
@@ -14,6 +15,7 @@ cp_intake *cp_intake_new(const cp_reading *reading, cp_observer *const *observer
 cp_harvest *cp_intake_harvest(const cp_intake *intake);
 const cp_reading *cp_intake_reading(const cp_intake *intake);
 uint64_t cp_intake_event_count(const cp_intake *intake);
+cp_curiosity cp_intake_curiosity(const cp_intake *intake);
 
 /* Says that a trace can hold such events, whether or not any occur. */
 void cp_intake_declare(cp_intake *intake, const cp_trace *trace, const char *event_name);

@@ -32,6 +32,7 @@ typedef struct {
 	/* Both of field_use. */
 	GArray *sums;
 	GArray *percentiles;
+	gboolean has_fields;
 	const char *split_field;
 	/* From a value to its column_pair. */
 	GHashTable *split_columns;
@@ -190,7 +191,7 @@ static size_t kind_of(cp_measures *measures, const char *stem)
 	return GPOINTER_TO_SIZE(kind);
 }
 
-static recipe *make_recipe(cp_measures *measures, const cp_event *event)
+G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_event *event)
 {
 	const cp_reading *reading = measures->reading;
 	const char *name = event->class->name;
@@ -213,6 +214,7 @@ static recipe *make_recipe(cp_measures *measures, const cp_event *event)
 	if (!entry->is_ignored) {
 		entry->columns = columns_for(measures, entry, name);
 		choose_fields(measures, entry, event);
+		entry->has_fields = entry->sums->len > 0 || entry->percentiles->len > 0;
 	}
 	return entry;
 }
@@ -230,7 +232,8 @@ static const recipe *recipe_for(cp_measures *measures, const cp_event *event)
 	return measures->recipes->pdata[index];
 }
 
-static column_pair split_columns(cp_measures *measures, const recipe *entry, const cp_event *event)
+G_GNUC_NO_INLINE static column_pair split_columns(cp_measures *measures, const recipe *entry,
+						  const cp_event *event)
 {
 	g_autofree char *text = cp_field_to_text(cp_event_field(event, entry->split_field));
 	const char *value = text ? text : "";
@@ -354,7 +357,9 @@ void cp_measures_event(cp_measures *measures, const cp_event *event)
 		columns = split_columns(measures, entry, event);
 	}
 	cp_accounts_add(measures->accounts, columns.count, 1);
-	measure_fields(measures, entry, event);
+	if (entry->has_fields) {
+		measure_fields(measures, entry, event);
+	}
 	if (entry->side == CP_PAIR_ENTRY) {
 		cp_pairs_enter(measures->pairs, event, entry->pair_kind, columns.time, entry);
 	}

@@ -103,13 +103,17 @@ static void set_running(cp_threads *threads, size_t host, int64_t cpu, int64_t t
 	g_array_index(running, int64_t, cpu) = tid;
 }
 
+static void learn_who_runs(cp_threads *threads, const cp_event *event)
+{
+	set_running(threads, event->class->trace->host, cp_event_cpu(event),
+		    cp_event_integer(event, "next_tid", CP_UNKNOWN));
+}
+
 static void learn_from_lttng_switch(cp_threads *threads, const cp_event *event)
 {
-	const size_t host = event->class->trace->host;
-	const int64_t tid = cp_event_integer(event, "next_tid", CP_UNKNOWN);
-
-	learn(threads, host, tid, CP_UNKNOWN, cp_event_string(event, "next_comm"));
-	set_running(threads, host, cp_event_cpu(event), tid);
+	learn(threads, event->class->trace->host, cp_event_integer(event, "next_tid", CP_UNKNOWN),
+	      CP_UNKNOWN, cp_event_string(event, "next_comm"));
+	learn_who_runs(threads, event);
 }
 
 /* perf may see only the switches of one process, so these do not say who runs next. */
@@ -145,7 +149,13 @@ static void learn_from_state_dump(cp_threads *threads, const cp_event *event)
 	      cp_event_integer(event, "pid", CP_UNKNOWN), cp_event_string(event, "name"));
 }
 
-cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class)
+/* A program's own events tie its threads to its process, for the kernel's events that do not. */
+static void learn_from_contexts(cp_threads *threads, const cp_event *event)
+{
+	learn(threads, event->class->trace->host, cp_event_tid(event), cp_event_pid(event), NULL);
+}
+
+cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class, cp_curiosity curiosity)
 {
 	static const struct {
 		const char *name;
@@ -159,17 +169,15 @@ cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class)
 		{"lttng_statedump_process_state", learn_from_state_dump},
 	};
 
+	if (curiosity == CP_CURIOUS_ABOUT_THREADS) {
+		return g_str_equal(class->name, "sched_switch") ? learn_who_runs : NULL;
+	}
 	for (size_t index = 0; index < G_N_ELEMENTS(lessons); index++) {
 		if (g_str_equal(class->name, lessons[index].name)) {
 			return lessons[index].lesson;
 		}
 	}
-	return NULL;
-}
-
-void cp_threads_set_process(cp_threads *threads, size_t host, int64_t tid, int64_t pid)
-{
-	learn(threads, host, tid, pid, NULL);
+	return curiosity == CP_CURIOUS_ABOUT_PROCESSES ? learn_from_contexts : NULL;
 }
 
 void cp_threads_forget_cpu(cp_threads *threads, size_t host, int64_t cpu)

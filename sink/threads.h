@@ -12,10 +12,16 @@ void cp_threads_free(cp_threads *threads);
 /* Learns from an event, once everybody else has seen it. */
 typedef void (*cp_threads_lesson)(cp_threads *threads, const cp_event *event);
 
-/* NULL for a class that tells nothing. */
-cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class);
+/* What somebody may ask. Each includes those before it, and costs more. */
+typedef enum {
+	CP_CURIOUS_ABOUT_THREADS,
+	CP_CURIOUS_ABOUT_NAMES,
+	CP_CURIOUS_ABOUT_PROCESSES,
+} cp_curiosity;
 
-void cp_threads_set_process(cp_threads *threads, size_t host, int64_t tid, int64_t pid);
+/* NULL for a class that tells nothing. */
+cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class, cp_curiosity curiosity);
+
 /* A switch may have been lost, so nobody knows who runs there. */
 void cp_threads_forget_cpu(cp_threads *threads, size_t host, int64_t cpu);
 

@@ -14,7 +14,8 @@ static void handle_interrupt(G_GNUC_UNUSED int number)
 
 void cp_interrupt_catch(void)
 {
-	const struct sigaction action = {.sa_handler = handle_interrupt, .sa_flags = SA_RESETHAND};
+	const struct sigaction action = {.sa_handler = handle_interrupt,
+					 .sa_flags = SA_RESETHAND | SA_RESTART};
 	struct sigaction earlier;
 
 	interrupter = bt_interrupter_create();

@@ -125,9 +125,10 @@ static void queue_batch(cp_cursor *cursor, bt_message_array_const messages, uint
 
 		if (++cursor->position <= cursor->read_count) {
 			bt_message_put_ref(messages[index]);
-		} else if (cp_decoder_admit(cursor->pool->decoder, messages[index], slot)) {
-			cursor->stream = slot->stream;
-			cursor->length++;
+		} else {
+			cursor->length +=
+				cp_decoder_admit(cursor->pool->decoder, messages[index], slot);
+			cursor->stream = slot->stream ? slot->stream : cursor->stream;
 		}
 	}
 	cursor->read_count = MAX(cursor->read_count, cursor->position);
@@ -142,7 +143,7 @@ static size_t read_ahead_length(const cp_cursor *cursor)
 				       MAX_MESSAGES_AHEAD / (pool->count - pool->max_open)));
 }
 
-static cp_flow refill(cp_cursor *cursor)
+G_GNUC_NO_INLINE static cp_flow refill(cp_cursor *cursor)
 {
 	gboolean must_close;
 	size_t wanted;
@@ -190,7 +191,7 @@ cp_flow cp_cursor_peek(cp_cursor *cursor, const cp_message **message)
 		}
 		next = &cursor->queue[cursor->head];
 		if (!cursor->keeps_one_shift ||
-		    cursor->shift_ns == (next->stream ? next->stream->trace->shift_ns : 0)) {
+		    cursor->shift_ns == (next->trace ? next->trace->shift_ns : 0)) {
 			*message = next;
 			return flow;
 		}
@@ -199,9 +200,13 @@ cp_flow cp_cursor_peek(cp_cursor *cursor, const cp_message **message)
 	}
 }
 
-void cp_cursor_pop(cp_cursor *cursor)
+void cp_cursor_deliver(cp_cursor *cursor, gboolean is_alone)
 {
-	cursor->head++;
+	const size_t end = is_alone && !cursor->keeps_one_shift ? cursor->length : cursor->head + 1;
+
+	while (cursor->head < end) {
+		cp_decoder_deliver(cursor->pool->decoder, &cursor->queue[cursor->head++]);
+	}
 }
 
 const cp_stream *cp_cursor_stream(const cp_cursor *cursor)

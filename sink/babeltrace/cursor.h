@@ -33,9 +33,10 @@ void cp_cursor_free(cp_cursor *cursor);
 /* From now on, passes only the traces that alignment shifts by this much. */
 void cp_cursor_keep_shift(cp_cursor *cursor, int64_t shift_ns);
 
-/* Sets `message` to the next one, which stays the cursor's until it is popped. */
+/* Sets `message` to the next one, which stays the cursor's until it is delivered. */
 cp_flow cp_cursor_peek(cp_cursor *cursor, const cp_message **message);
-void cp_cursor_pop(cp_cursor *cursor);
+/* Hands it to the decoder; and all that has been read, if no other cursor can come between. */
+void cp_cursor_deliver(cp_cursor *cursor, gboolean is_alone);
 
 /* The stream of the last message read, or NULL; and after CP_FLOW_FAILED, the source's words. */
 const cp_stream *cp_cursor_stream(const cp_cursor *cursor);

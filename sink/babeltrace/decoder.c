@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/babeltrace/decoder.h"
 
+#include <stddef.h>
+
 #include "analysis/core/error.h"
 #include "sink/babeltrace/fields.h"
 
@@ -8,23 +10,28 @@
 /* Of more simultaneous events than this, the rest keep the order in which they came. */
 #define MAX_SIMULTANEOUS 64
 
-typedef struct {
+#define CLASS_CACHE_SIZE 1024
+
+struct cp_known_class {
+	const bt_event_class *handle;
 	cp_event_class class;
+	/* The first stream that had one. The others have the same trace and clock. */
+	const cp_stream *stream;
 	cp_field_index *fields;
 	cp_threads_lesson lesson;
-} known_class;
+};
 
 struct cp_decoder {
 	cp_intake *intake;
 	cp_harvest *harvest;
 	cp_traces *traces;
 	cp_threads *threads;
-	/* From Babeltrace's objects to cp_stream, to known_class, and to nothing. */
+	/* From Babeltrace's objects to cp_stream, to cp_known_class, and to nothing. */
 	GHashTable *streams;
 	GHashTable *classes;
 	GHashTable *declared_stream_classes;
-	const bt_stream *recent_handle;
-	cp_stream *recent_stream;
+	/* By the bits of a handle: a look-up for each event must cost next to nothing. */
+	const cp_known_class *class_cache[CLASS_CACHE_SIZE];
 	/* By input, how many of its streams have not ended. */
 	GArray *open_streams;
 	gboolean is_aligned;
@@ -37,7 +44,7 @@ struct cp_decoder {
 
 static void free_class(void *data)
 {
-	cp_field_index_free(((known_class *)data)->fields);
+	cp_field_index_free(((cp_known_class *)data)->fields);
 	g_free(data);
 }
 
@@ -154,13 +161,9 @@ static cp_stream *add_stream(cp_decoder *decoder, const bt_stream *handle)
 
 static cp_stream *stream_for(cp_decoder *decoder, const bt_stream *handle)
 {
-	if (handle != decoder->recent_handle) {
-		cp_stream *stream = g_hash_table_lookup(decoder->streams, handle);
+	cp_stream *stream = g_hash_table_lookup(decoder->streams, handle);
 
-		decoder->recent_stream = stream ? stream : add_stream(decoder, handle);
-		decoder->recent_handle = handle;
-	}
-	return decoder->recent_stream;
+	return stream ? stream : add_stream(decoder, handle);
 }
 
 static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
@@ -187,13 +190,47 @@ static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
 	return CP_NO_TIME;
 }
 
+static const cp_known_class *add_class(cp_decoder *decoder, const bt_event *event)
+{
+	cp_known_class *known = g_new0(cp_known_class, 1);
+
+	known->handle = bt_event_borrow_class_const(event);
+	known->stream = stream_for(decoder, bt_event_borrow_stream_const(event));
+	known->class = (cp_event_class){
+		.index = g_hash_table_size(decoder->classes),
+		.name = name_of(known->handle),
+		.trace = &known->stream->trace->trace,
+	};
+	known->fields = cp_field_index_new(known->handle);
+	known->lesson = cp_threads_lesson_for(&known->class, cp_intake_curiosity(decoder->intake));
+	g_hash_table_insert(decoder->classes, (void *)known->handle, known);
+	return known;
+}
+
+static const cp_known_class *class_of(cp_decoder *decoder, const bt_event *event)
+{
+	const bt_event_class *handle = bt_event_borrow_class_const(event);
+	const cp_known_class **cached =
+		&decoder->class_cache[(uintptr_t)handle / sizeof(max_align_t) % CLASS_CACHE_SIZE];
+
+	if (G_UNLIKELY(!*cached || (*cached)->handle != handle)) {
+		const cp_known_class *known = g_hash_table_lookup(decoder->classes, handle);
+
+		*cached = known ? known : add_class(decoder, event);
+	}
+	return *cached;
+}
+
 static void admit_event(cp_decoder *decoder, cp_message *queued)
 {
 	const bt_event *event = bt_message_event_borrow_event_const(queued->message);
-	cp_stream *stream = stream_for(decoder, bt_event_borrow_stream_const(event));
+	const cp_known_class *class = class_of(decoder, event);
+	const cp_stream *stream = class->stream;
 	cp_clocked_trace *trace = stream->trace;
 
-	queued->stream = stream;
+	queued->event = event;
+	queued->class = class;
+	queued->trace = trace;
 	trace->has_events = TRUE;
 	if (stream->clock) {
 		queued->time_ns = time_of(
@@ -241,15 +278,13 @@ static void admit_loss(cp_decoder *decoder, cp_message *queued, const loss_kind 
 	}
 }
 
-gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_message *queued)
+/* Returns whether the message has to wait its turn. */
+static gboolean admit_other(cp_decoder *decoder, cp_message *queued, bt_message_type type)
 {
+	const bt_message *message = queued->message;
 	const bt_packet *packet;
 
-	*queued = (cp_message){.message = message, .time_ns = CP_NO_TIME};
-	switch (bt_message_get_type(message)) {
-	case BT_MESSAGE_TYPE_EVENT:
-		admit_event(decoder, queued);
-		return TRUE;
+	switch (type) {
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		admit_loss(decoder, queued, &lost_events);
 		return TRUE;
@@ -267,68 +302,50 @@ gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_mes
 			stream_for(decoder, bt_message_stream_end_borrow_stream_const(message));
 		return TRUE;
 	case BT_MESSAGE_TYPE_STREAM_BEGINNING:
-		stream_for(decoder, bt_message_stream_beginning_borrow_stream_const(message));
-		break;
+		queued->stream = stream_for(
+			decoder, bt_message_stream_beginning_borrow_stream_const(message));
+		return FALSE;
 	case BT_MESSAGE_TYPE_PACKET_BEGINNING:
 		packet = bt_message_packet_beginning_borrow_packet_const(message);
-		stream_for(decoder, bt_packet_borrow_stream_const(packet))->cpu =
-			cp_packet_cpu(packet);
-		break;
+		queued->stream = stream_for(decoder, bt_packet_borrow_stream_const(packet));
+		queued->stream->cpu = cp_packet_cpu(packet);
+		return FALSE;
 	default:
-		break;
+		return FALSE;
 	}
-	bt_message_put_ref(message);
-	return FALSE;
 }
 
-/* A program's own events tie its threads to its process, for the kernel's events that do not. */
-static void learn_process(cp_threads *threads, const cp_event *event)
+gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_message *queued)
 {
-	cp_threads_set_process(threads, event->class->trace->host, cp_event_tid(event),
-			       cp_event_pid(event));
-}
+	const bt_message_type type = bt_message_get_type(message);
 
-static const known_class *class_for(cp_decoder *decoder, const bt_event_class *handle,
-				    const cp_stream *stream)
-{
-	known_class *known = g_hash_table_lookup(decoder->classes, handle);
-
-	if (G_UNLIKELY(!known)) {
-		known = g_new0(known_class, 1);
-		known->class = (cp_event_class){g_hash_table_size(decoder->classes),
-						name_of(handle), &stream->trace->trace};
-		known->fields = cp_field_index_new(handle);
-		known->lesson = cp_threads_lesson_for(&known->class);
-		if (!known->lesson &&
-		    cp_intake_reading(decoder->intake)->scope == CP_SCOPE_PROCESS) {
-			known->lesson = learn_process;
-		}
-		g_hash_table_insert(decoder->classes, (void *)handle, known);
+	*queued = (cp_message){.message = message, .time_ns = CP_NO_TIME};
+	if (G_LIKELY(type == BT_MESSAGE_TYPE_EVENT)) {
+		admit_event(decoder, queued);
+	} else if (admit_other(decoder, queued, type)) {
+		queued->trace = queued->stream ? queued->stream->trace : NULL;
+	} else {
+		bt_message_put_ref(message);
+		return FALSE;
 	}
-	return known;
+	return TRUE;
 }
 
-static const known_class *make_event(cp_decoder *decoder, const cp_message *message,
-				     cp_event *event, cp_event_record *record)
+static cp_event make_event(const cp_decoder *decoder, const cp_message *message,
+			   cp_event_record *record)
 {
-	const bt_event *decoded = bt_message_event_borrow_event_const(message->message);
-	const known_class *known =
-		class_for(decoder, bt_event_borrow_class_const(decoded), message->stream);
-
-	*record = (cp_event_record){decoded, known->fields, decoder->threads};
-	*event = (cp_event){&known->class, decoder->now_ns, record};
-	return known;
+	*record = (cp_event_record){message->event, message->class->fields, decoder->threads};
+	return (cp_event){&message->class->class, decoder->now_ns, record};
 }
 
 static void hand_event(cp_decoder *decoder, const cp_message *message)
 {
 	cp_event_record record;
-	cp_event event;
-	const known_class *known = make_event(decoder, message, &event, &record);
+	const cp_event event = make_event(decoder, message, &record);
 
 	cp_intake_event(decoder->intake, &event);
-	if (known->lesson) {
-		known->lesson(decoder->threads, &event);
+	if (message->class->lesson) {
+		message->class->lesson(decoder->threads, &event);
 	}
 }
 
@@ -364,12 +381,9 @@ static void hand_stream_end(cp_decoder *decoder, cp_stream *stream)
 	stream->has_ended = TRUE;
 }
 
-static void hand_over(cp_decoder *decoder, const cp_message *message)
+static void hand_other(cp_decoder *decoder, const cp_message *message)
 {
 	switch (bt_message_get_type(message->message)) {
-	case BT_MESSAGE_TYPE_EVENT:
-		hand_event(decoder, message);
-		break;
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
 		hand_loss(decoder, message, &lost_events);
 		break;
@@ -383,6 +397,15 @@ static void hand_over(cp_decoder *decoder, const cp_message *message)
 		cp_intake_idle(decoder->intake, decoder->now_ns);
 		break;
 	}
+}
+
+static inline void hand_over(cp_decoder *decoder, const cp_message *message)
+{
+	if (G_LIKELY(message->event)) {
+		hand_event(decoder, message);
+	} else {
+		hand_other(decoder, message);
+	}
 	bt_message_put_ref(message->message);
 }
 
@@ -391,34 +414,42 @@ static cp_cut preview(cp_decoder *decoder, const cp_message *message)
 	cp_event_record record;
 	cp_event event;
 
-	if (bt_message_get_type(message->message) != BT_MESSAGE_TYPE_EVENT) {
+	if (!message->event) {
 		return CP_CUT_NONE;
 	}
-	make_event(decoder, message, &event, &record);
+	event = make_event(decoder, message, &record);
 	return cp_intake_preview(decoder->intake, &event);
+}
+
+static const cp_stream *stream_of(cp_decoder *decoder, const cp_message *message)
+{
+	return message->event ? stream_for(decoder, bt_event_borrow_stream_const(message->event))
+			      : message->stream;
 }
 
 /*
  * A window holds the events at the very times of its begin and its end, whichever stream the merge
  * happened to take first. So begins go early and ends late, while each stream keeps its order.
  */
-static void hand_over_simultaneous(cp_decoder *decoder)
+G_GNUC_NO_INLINE static void hand_over_simultaneous(cp_decoder *decoder)
 {
 	enum {
 		EARLY,
 		MIDDLE,
 		LATE
 	} turns[MAX_SIMULTANEOUS];
+	const cp_stream *streams[MAX_SIMULTANEOUS];
 	const cp_message *held = decoder->held;
 
 	for (size_t index = 0; index < decoder->held_count; index++) {
 		const cp_cut cut = preview(decoder, &held[index]);
 
+		streams[index] = stream_of(decoder, &held[index]);
 		turns[index] = cut == CP_CUT_BEGINS ? EARLY : cut == CP_CUT_ENDS ? LATE : MIDDLE;
 		for (size_t earlier = 0; earlier < index; earlier++) {
-			if (held[earlier].stream == held[index].stream && cut == CP_CUT_BEGINS) {
+			if (streams[earlier] == streams[index] && cut == CP_CUT_BEGINS) {
 				turns[earlier] = EARLY;
-			} else if (held[earlier].stream == held[index].stream) {
+			} else if (streams[earlier] == streams[index]) {
 				turns[index] = MAX(turns[index], turns[earlier]);
 			}
 		}

@@ -18,11 +18,17 @@ typedef struct {
 	gboolean has_ended;
 } cp_stream;
 
+typedef struct cp_known_class cp_known_class;
+
 /* A message that has to wait its turn. */
 typedef struct {
 	const bt_message *message;
-	/* NULL for the passing of time in a live session. */
+	/* For an event, these two; for the others, its stream. */
+	const bt_event *event;
+	const cp_known_class *class;
 	cp_stream *stream;
+	/* NULL, as all of those are, for the passing of time in a live session. */
+	const cp_clocked_trace *trace;
 	/* Before alignment. CP_NO_TIME if it is due at once. */
 	int64_t time_ns;
 } cp_message;
@@ -36,7 +42,10 @@ cp_intake *cp_decoder_intake(const cp_decoder *decoder);
 /* Of cp_clocked_trace: those met so far. */
 const GPtrArray *cp_decoder_traces(const cp_decoder *decoder);
 
-/* Takes a message. Returns FALSE if that is the end of it; else `queued` now holds it. */
+/*
+ * Takes a message. Returns FALSE if that is the end of it; else `queued` now holds it. Either way,
+ * the stream in `queued` is set, unless the message is an event.
+ */
 gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_message *queued);
 
 /* Aligns the clocks of the traces met so far. Later ones are aligned as they come. */
@@ -48,8 +57,8 @@ void cp_decoder_flush(cp_decoder *decoder);
 
 static inline int64_t cp_message_aligned_ns(const cp_message *message)
 {
-	if (message->time_ns == CP_NO_TIME || !message->stream) {
+	if (message->time_ns == CP_NO_TIME || !message->trace || message->trace->shift_ns == 0) {
 		return message->time_ns;
 	}
-	return cp_time_after(message->time_ns, message->stream->trace->shift_ns);
+	return cp_time_after(message->time_ns, message->trace->shift_ns);
 }

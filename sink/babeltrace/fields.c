@@ -18,6 +18,8 @@ typedef enum {
 typedef struct {
 	field_scope scope;
 	uint64_t position;
+	/* Known from the class, which spares asking each field. */
+	bt_field_class_type type;
 } field_place;
 
 typedef struct {
@@ -47,7 +49,11 @@ static field_place search(const cp_field_index *index, const char *name, field_s
 										      position);
 
 			if (g_str_equal(bt_field_class_structure_member_get_name(member), name)) {
-				return (field_place){scope, position};
+				return (field_place){
+					scope, position,
+					bt_field_class_get_type(
+						bt_field_class_structure_member_borrow_field_class_const(
+							member))};
 			}
 		}
 	}
@@ -132,12 +138,12 @@ static const bt_field *unwrap(const cp_field *field)
 	return (const bt_field *)field;
 }
 
-static const cp_field *field_at(const cp_event *event, field_place place)
+static inline const bt_field *member_at(const cp_event *event, const field_place *place)
 {
 	const bt_event *decoded = ((const cp_event_record *)event->record)->event;
 	const bt_field *scope;
 
-	switch (place.scope) {
+	switch (place->scope) {
 	case IN_PAYLOAD:
 		scope = bt_event_borrow_payload_field_const(decoded);
 		break;
@@ -153,7 +159,28 @@ static const cp_field *field_at(const cp_event *event, field_place place)
 	default:
 		return NULL;
 	}
-	return wrap(bt_field_structure_borrow_member_field_by_index_const(scope, place.position));
+	return bt_field_structure_borrow_member_field_by_index_const(scope, place->position);
+}
+
+static const cp_field *field_at(const cp_event *event, const field_place *place)
+{
+	const bt_field *field = member_at(event, place);
+
+	return bt_field_class_type_is(place->type, BT_FIELD_CLASS_TYPE_VARIANT) ||
+			       bt_field_class_type_is(place->type, BT_FIELD_CLASS_TYPE_OPTION)
+		       ? wrap(field)
+		       : (const cp_field *)field;
+}
+
+static int64_t identifier_at(const cp_event *event, const field_place *place)
+{
+	if (place->type == BT_FIELD_CLASS_TYPE_SIGNED_INTEGER) {
+		return bt_field_integer_signed_get_value(member_at(event, place));
+	}
+	if (place->type == BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER) {
+		return (int64_t)bt_field_integer_unsigned_get_value(member_at(event, place));
+	}
+	return cp_field_integer(field_at(event, place), CP_UNKNOWN);
 }
 
 static const cp_field *find_field(const cp_event *event, const char *name, field_scope first_scope)
@@ -166,12 +193,12 @@ static const cp_field *find_field(const cp_event *event, const char *name, field
 
 		if (known->name[0] == name[0] && known->first_scope == first_scope &&
 		    strcmp(known->name, name) == 0) {
-			return field_at(event, known->place);
+			return field_at(event, &known->place);
 		}
 	}
 	found = (named_place){g_strdup(name), first_scope, search(index, name, first_scope)};
 	g_array_append_val(index->searched, found);
-	return field_at(event, found.place);
+	return field_at(event, &found.place);
 }
 
 const cp_field *cp_event_field(const cp_event *event, const char *name)
@@ -202,7 +229,7 @@ int64_t cp_event_cpu(const cp_event *event)
 {
 	const cp_event_record *record = event->record;
 
-	return cp_field_integer(field_at(event, record->fields->cpu), CP_UNKNOWN);
+	return identifier_at(event, &record->fields->cpu);
 }
 
 int64_t cp_event_tid(const cp_event *event)
@@ -210,7 +237,7 @@ int64_t cp_event_tid(const cp_event *event)
 	const cp_event_record *record = event->record;
 
 	if (record->fields->tid.scope != NOWHERE) {
-		return cp_field_integer(field_at(event, record->fields->tid), CP_UNKNOWN);
+		return identifier_at(event, &record->fields->tid);
 	}
 	return cp_threads_running_on(record->threads, event->class->trace->host,
 				     cp_event_cpu(event));
@@ -221,7 +248,7 @@ int64_t cp_event_pid(const cp_event *event)
 	const cp_event_record *record = event->record;
 
 	if (record->fields->pid.scope != NOWHERE) {
-		return cp_field_integer(field_at(event, record->fields->pid), CP_UNKNOWN);
+		return identifier_at(event, &record->fields->pid);
 	}
 	return cp_threads_process(record->threads, event->class->trace->host, cp_event_tid(event));
 }
@@ -231,7 +258,7 @@ const char *cp_event_comm(const cp_event *event)
 	const cp_event_record *record = event->record;
 
 	if (record->fields->comm.scope != NOWHERE) {
-		return cp_field_string(field_at(event, record->fields->comm));
+		return cp_field_string(field_at(event, &record->fields->comm));
 	}
 	return cp_threads_name(record->threads, event->class->trace->host, cp_event_tid(event));
 }

@@ -5,7 +5,7 @@
 
 #include "analysis/core/error.h"
 
-#define MESSAGES_PER_STEP 8192
+#define DELIVERIES_PER_STEP 4096
 /* For the standard streams, the output, and what observers open. */
 #define SPARE_FILES 32
 
@@ -260,7 +260,7 @@ static cp_flow renew_first(cp_merge *merge)
 
 static cp_flow deliver_some(cp_merge *merge)
 {
-	for (size_t count = 0; count < MESSAGES_PER_STEP && !merge->harvest->error; count++) {
+	for (size_t count = 0; count < DELIVERIES_PER_STEP && !merge->harvest->error; count++) {
 		heap_entry *first = (heap_entry *)merge->heap->data;
 		const cp_flow flow = merge->heap->len > 0 && !first->message ? renew_first(merge)
 									     : CP_FLOW_GOES_ON;
@@ -272,8 +272,8 @@ static cp_flow deliver_some(cp_merge *merge)
 			merge->is_complete = TRUE;
 			return CP_FLOW_ENDED;
 		}
-		cp_decoder_deliver(merge->pool.decoder, g_steal_pointer(&first->message));
-		cp_cursor_pop(first->cursor);
+		cp_cursor_deliver(first->cursor, merge->heap->len == 1);
+		first->message = NULL;
 	}
 	return CP_FLOW_GOES_ON;
 }

@@ -26,6 +26,8 @@ typedef struct cp_marker_cutter cp_marker_cutter;
 cp_marker_cutter *cp_marker_cutter_new(const cp_cutting *cutting);
 void cp_marker_cutter_free(cp_marker_cutter *cutter);
 cp_cut cp_marker_cutter_preview(cp_marker_cutter *cutter, const cp_event *event);
+/* Whether the events of this one's class can be markers. */
+gboolean cp_marker_cutter_wants(cp_marker_cutter *cutter, const cp_event *event);
 /* Returns whether the event was a marker. */
 gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_span *span, const cp_event *event);
 

@@ -97,6 +97,13 @@ static const carrier *carrier_of(cp_marker_cutter *cutter, const cp_event *event
 	return entry;
 }
 
+gboolean cp_marker_cutter_wants(cp_marker_cutter *cutter, const cp_event *event)
+{
+	const carrier *entry = carrier_of(cutter, event);
+
+	return entry->is_native || entry->text_field;
+}
+
 static const char *marker_text(const carrier *entry, const cp_event *event)
 {
 	const char *text = entry->text_field ? cp_event_string(event, entry->text_field) : NULL;

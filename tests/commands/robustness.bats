@@ -7,7 +7,9 @@ load traces
 
 @test "packets that overlap in time are read whole" {
 	printf '10 work\n@packet 50\n30 work\n@packet 80\n60 work\n20 work cpu=1\n' | write-ctf trace
-	run -1 babeltrace2 trace --component=sink.utils.dummy
+	if [[ $(babeltrace2 --version) == "Babeltrace 2.0."* ]]; then
+		run -1 babeltrace2 trace --component=sink.utils.dummy
+	fi
 	table trace --per-trace
 	column_is count.work 4
 }
