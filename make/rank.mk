@@ -53,3 +53,7 @@ simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
 unit_tests += tests/unit/rank-calibration tests/unit/rank-mechanisms
 tests_unit_rank_calibration_SOURCES = tests/unit/rank-calibration.c $(simulated_system)
 tests_unit_rank_mechanisms_SOURCES = tests/unit/rank-mechanisms.c $(simulated_system)
+
+command_tests += tests/commands/rank.bats
+benchmarks += tests/bench/rank.sh
+EXTRA_DIST += tests/bench/common.bash tests/data/queries-v1.txt

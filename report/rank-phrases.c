@@ -133,12 +133,11 @@ char *cp_phrase_interaction(const cp_interaction *interaction)
 	g_autofree char *strong = cp_phrase_setting(interaction->other, interaction->strong_value);
 	g_autofree char *weak = cp_phrase_setting(interaction->other, interaction->weak_value);
 
-	return g_strdup_printf("%s matters %s with %s: from %s to %s is %s there, and %s with %s.",
-			       interaction->option,
-			       interaction->weak.verdict == CP_VERDICT_UNCLEAR ? "mainly" : "most",
-			       strong, interaction->from, interaction->to,
-			       cp_phrase_change(&interaction->strong).text,
-			       cp_phrase_change(&interaction->weak).text, weak);
+	return g_strdup_printf(
+		"%s matters mainly with %s: from %s to %s is %s there, and %s with %s.",
+		interaction->option, strong, interaction->from, interaction->to,
+		cp_phrase_change(&interaction->strong).text,
+		cp_phrase_change(&interaction->weak).text, weak);
 }
 
 char *cp_phrase_list(GPtrArray *phrases, size_t limit)

@@ -22,6 +22,7 @@
 #define MOST_UNSEEN_SHARE 0.25
 #define MANY_LEVELS 6
 #define FAILURE_LEVEL 0.05
+#define MOST_EXTRA_FAILURES 0.25
 
 struct cp_support {
 	const cp_sample *sample;
@@ -70,28 +71,55 @@ size_t cp_support_failure_count(const cp_support *support, size_t factor, const 
 	return count;
 }
 
-/* Fisher's exact test; or a rate so much higher that no test is needed to distrust the rest. */
+typedef struct {
+	size_t failed;
+	size_t succeeded;
+} track_record;
+
+static track_record record_of(const cp_support *support, size_t index, size_t level)
+{
+	const cp_factor *factor = cp_sample_factor(support->sample, index);
+
+	return (track_record){cp_support_failure_count(support, index, factor->labels[level]),
+			      factor->window_counts[level]};
+}
+
+static double failure_rate(track_record record)
+{
+	return (double)record.failed / (double)(record.failed + record.succeeded);
+}
+
+/*
+ * Compares a level with those that fail less, so that a worse one cannot hide it: by Fisher's exact
+ * test, unless the rate is so much higher that no test is needed to distrust what is left.
+ */
 static void check_failures(const cp_support *support, size_t index, int level, cp_change *change)
 {
-	const cp_study *study = cp_sample_study(support->sample);
 	const cp_factor *factor = cp_sample_factor(support->sample, index);
-	const size_t all_failed = cp_table_row_count(cp_study_failures(study));
-	const size_t failed = cp_support_failure_count(support, index, factor->labels[level]);
-	const size_t tried = failed + factor->window_counts[level];
-	const size_t others_tried = all_failed + cp_study_row_count(study) - tried;
-	const double others_rate = (double)(all_failed - failed) / MAX(others_tried, 1);
+	const track_record own = record_of(support, index, level);
+	track_record safer = {0};
 
-	if (failed == 0 || others_tried == 0) {
+	for (size_t other = 0; own.failed > 0 && other < factor->level_count; other++) {
+		const track_record record = record_of(support, index, other);
+
+		if (failure_rate(record) < failure_rate(own)) {
+			safer.failed += record.failed;
+			safer.succeeded += record.succeeded;
+		}
+	}
+	if (safer.succeeded == 0) {
 		return;
 	}
-	if (gsl_cdf_hypergeometric_Q(failed - 1, all_failed, cp_study_row_count(study), tried) <
-		    FAILURE_LEVEL ||
-	    (double)failed / tried >= others_rate + 0.25) {
+	if (failure_rate(own) >= failure_rate(safer) + MOST_EXTRA_FAILURES ||
+	    gsl_cdf_hypergeometric_Q(own.failed - 1, own.failed + safer.failed,
+				     own.succeeded + safer.succeeded,
+				     own.failed + own.succeeded) < FAILURE_LEVEL) {
 		cp_change_refuse(
 			change, "fails",
-			"%s=%s failed in %zu of %zu windows, against %.0f%% of the others, so "
-			"those that are left flatter it. Find out why it fails.",
-			factor->name, factor->labels[level], failed, tried, 100 * others_rate);
+			"%s=%s failed in %zu of %zu windows, against %.0f%% with other values, "
+			"so those that are left flatter it. Find out why it fails.",
+			factor->name, factor->labels[level], own.failed, own.failed + own.succeeded,
+			100 * failure_rate(safer));
 	}
 }
 
