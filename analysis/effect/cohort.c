@@ -145,8 +145,8 @@ static void assign_units(cp_cohort *cohort, const cp_plan *plan, const GPtrArray
 		cohort->units[row] = run ? 0 : row;
 	}
 	cohort->unit_count = run ? split_groups(cohort, run, cohort->units) : cohort->row_count;
-	if (!plan->is_dose && share < NEARLY_SATURATED &&
-	    configuration_count < cohort->unit_count) {
+	if ((!plan->is_dose || cp_column_is_setting(treated->pdata[0])) &&
+	    share < NEARLY_SATURATED && configuration_count < cohort->unit_count) {
 		g_free(cohort->units);
 		cohort->units = g_steal_pointer(&configurations);
 		cohort->unit_count = configuration_count;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What to adjust for: from the roles of the columns, or from a graph. */
+#include <math.h>
+
 #include "analysis/core/error.h"
 #include "analysis/effect/plan.h"
 #include "analysis/graph/encode.h"
@@ -86,6 +88,19 @@ static void add_causes_of_event(cp_plan *plan, const cp_graph *graph, const cp_c
 	}
 }
 
+/* Whatever makes the machine drift moves events and the objective together. */
+static void add_time(cp_plan *plan)
+{
+	const cp_column *begin = cp_table_lookup(cp_study_table(plan->study), "begin_ns");
+
+	for (size_t row = 0; row < cp_study_row_count(plan->study); row++) {
+		if (!begin || isnan(cp_column_numbers(begin)[row])) {
+			return;
+		}
+	}
+	add_covariate(plan, plan->covariates, begin);
+}
+
 static gboolean add_causes_of_events(cp_plan *plan, const GPtrArray *events, cp_warnings *warnings,
 				     GError **error)
 {
@@ -123,6 +138,9 @@ gboolean cp_plan_follow_roles(cp_plan *plan, cp_warnings *warnings, GError **err
 		if (!cp_column_is_setting(cp_plan_treatment(plan, index)->column)) {
 			g_ptr_array_add(events, (void *)cp_plan_treatment(plan, index)->column);
 		}
+	}
+	if (events->len > 0 || plan->is_dose) {
+		add_time(plan);
 	}
 	if (events->len > 0) {
 		return add_causes_of_events(plan, events, warnings, error);

@@ -21,6 +21,8 @@
 #define LEAST_FREE_VARIANCE 0.01
 /* In standard deviations of that unexplained part. */
 #define FAR_CHANGE 3
+#define RESTATING_SHARE 0.95
+#define LEAST_NEIGHBOURS 8
 
 /* After CP_SET and CP_VERSUS, the world that was recorded. */
 #define OBSERVED CP_SIDE_COUNT
@@ -297,6 +299,63 @@ static gboolean check_freedom(const curve *fit, size_t quantity, cp_effect *effe
 	return TRUE;
 }
 
+static void warn_of_restatement(const curve *fit, cp_warnings *warnings)
+{
+	const size_t count = fit->cohort->row_count;
+	const cp_column *column = cp_plan_treatment(fit->plan, 0)->column;
+	g_autofree double *fitted = g_new(double, count);
+	double explained;
+
+	cp_matrix_apply_transposed(fit->free_parts, fit->slopes, fitted);
+	explained = cp_dot(fitted, fitted, count);
+	if (fit->plan->treatments->len == 1 && !cp_column_is_setting(column) &&
+	    explained > RESTATING_SHARE * (explained + cp_dot(fit->errors, fit->errors, count))) {
+		cp_warn(warnings, "restates-objective",
+			"%s follows the objective almost exactly. If it only measures it again, as a "
+			"timer tick does, then changing it will do nothing.",
+			cp_study_label(fit->plan->study, column));
+	}
+}
+
+/* What a cliff near the value of one side adds to the curve there: the mean error, if it is real.
+ */
+static double local_misfit(const curve *fit, int side)
+{
+	const size_t count = fit->cohort->row_count;
+	const size_t near_count = MAX(LEAST_NEIGHBOURS, (size_t)sqrt(count));
+	g_autofree double *distances = g_new0(double, count);
+	g_autofree size_t *order = NULL;
+	g_autofree double *errors = NULL;
+	double mean;
+
+	for (size_t quantity = 0; quantity < fit->plan->treatments->len; quantity++) {
+		const double *wanted = cp_matrix_row(fit->bases[side], quantity * fit->degree);
+		const double *seen = cp_matrix_row(fit->bases[OBSERVED], quantity * fit->degree);
+
+		/* A relative change moves each window elsewhere, and the misfits average out. */
+		if (cp_plan_treatment(fit->plan, quantity)->actions[side].factor != 0) {
+			return 0;
+		}
+		for (size_t row = 0; row < count; row++) {
+			distances[row] += pow(wanted[row] - seen[row], 2);
+		}
+	}
+	order = cp_sort_order(distances, count);
+	errors = cp_select_values(fit->errors, order, near_count);
+	mean = cp_mean(errors, near_count);
+	return mean * mean * near_count > 4 * cp_variance(errors, near_count) ? mean : 0;
+}
+
+static void allow_for_misfit(const curve *fit, cp_means *means)
+{
+	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+		const double misfit = local_misfit(fit, side);
+
+		means->covariance[side][side] +=
+			pow(fit->is_logarithmic ? means->values[side] * expm1(misfit) : misfit, 2);
+	}
+}
+
 gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means *means,
 			  const char **assumption, cp_effect *effect, cp_warnings *warnings)
 {
@@ -307,7 +366,7 @@ gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means
 	if (cohort->unit_count < needed) {
 		return cp_effect_refuse(
 			effect, "too-few-windows",
-			"This takes at least %zu independent windows, and there are %zu. Record more.",
+			"This takes at least %zu independent runs or configurations, and there are %zu. Record more.",
 			needed, cohort->unit_count);
 	}
 	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
@@ -325,6 +384,8 @@ gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means
 		find_terms(fit, side, cp_matrix_row(terms, side));
 	}
 	*means = cp_means_from_terms(terms, cohort->units, cohort->unit_count);
+	allow_for_misfit(fit, means);
+	warn_of_restatement(fit, warnings);
 	*assumption =
 		fit->is_logarithmic
 			? "The change multiplies the objective along one smooth curve, whatever the settings."

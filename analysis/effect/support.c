@@ -193,6 +193,11 @@ gboolean cp_check_support(const cp_cohort *cohort, const cp_plan *plan, cp_effec
 				effect, "not-observed",
 				"No usable window ran with %s. Record some with it.", name);
 		}
+		if (rows == cohort->row_count) {
+			return cp_effect_refuse(
+				effect, "not-observed",
+				"Every usable window ran with %s. Record some without it.", name);
+		}
 		if (!check_failures(cohort, plan, side, name, effect) ||
 		    !check_gaps(cohort, plan, side, effect)) {
 			return FALSE;

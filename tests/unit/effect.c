@@ -255,8 +255,20 @@ static void drifting(cp_table *table, gsl_rng *random)
 	put(table, "metric.y", 10 + 6 * time - t + 0.3 * noise(random));
 }
 
+/* An event and the objective drift together, and neither causes the other. */
+static void drifting_event(cp_table *table, gsl_rng *random)
+{
+	const double time = cp_table_row_count(table) / 200.0;
+
+	put(table, "begin_ns", 1.7e18 + 1e9 * time);
+	put(table, "count.faults", exp(2 * time + 0.5 * noise(random)));
+	put(table, "metric.y", 10 + 6 * time + 0.3 * noise(random));
+}
+
 static void test_drift_is_taken_out(void)
 {
+	assert_answer((question){drifting_event, 200, "faults=-30%", "", .model = CP_OUTCOME_AUTO},
+		      0, 0.1);
 	assert_answer((question){drifting, .rows = 200}, -1, 0.3);
 }
 
@@ -296,8 +308,18 @@ static void bowl(cp_table *table, gsl_rng *random)
 	put(table, "metric.y", 10 + pow((size - 50) / 10, 2) + noise(random));
 }
 
+static void cliff(cp_table *table, gsl_rng *random)
+{
+	const double size = 100 * gsl_rng_uniform(random);
+
+	put(table, "option.size", size);
+	put(table, "metric.y", (size > 50 ? 20 : 10) + noise(random));
+}
+
 static void test_an_option_with_many_values(void)
 {
+	assert_answer((question){cliff, 300, "size=55", "size=45", .model = CP_OUTCOME_AUTO}, 10,
+		      15);
 	assert_answer((question){bowl, 300, "size=50", "size=20", .model = CP_OUTCOME_AUTO}, -9,
 		      0.5);
 }
