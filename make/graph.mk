@@ -9,6 +9,7 @@ libcore_la_SOURCES += \
 	analysis/effect/dose.c \
 	analysis/effect/effect.c analysis/effect/effect.h \
 	analysis/effect/estimators.h \
+	analysis/effect/failures.c analysis/effect/failures.h \
 	analysis/effect/levels.c \
 	analysis/effect/means.c analysis/effect/means.h \
 	analysis/effect/outcome.c analysis/effect/outcome.h \
@@ -74,3 +75,7 @@ EXTRA_DIST += \
 	tests/data/graph/identification.jsonl \
 	tests/data/graph/mediator.csv \
 	tests/data/graph/y_structure.csv
+
+dist_doc_DATA += \
+	docs/effects.md \
+	docs/graph.md

@@ -151,6 +151,28 @@ static cp_graph *read_graph(const char *path, cp_warnings *warnings, GError **er
 	return graph;
 }
 
+/* A slip in one mention of a node makes two nodes, and may hide a confounder. */
+static void warn_of_similar_names(const cp_graph *graph, cp_warnings *warnings)
+{
+	g_autoptr(GHashTable) name_of_key =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t node = 0; node < cp_graph_node_count(graph); node++) {
+		const char *name = cp_graph_name(graph, node);
+		g_autofree char *valid = g_utf8_make_valid(name, -1);
+		g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
+		char *key = g_strstrip(g_strdelimit(g_utf8_casefold(plain, -1), ".-_", ' '));
+		const char *other = g_hash_table_lookup(name_of_key, key);
+
+		if (other) {
+			cp_warn(warnings, "similar-names",
+				"The graph has both \"%s\" and \"%s\". If they are one, spell them alike.",
+				other, name);
+		}
+		g_hash_table_insert(name_of_key, key, (void *)name);
+	}
+}
+
 gboolean cp_settings_graph(const cp_settings *settings, cp_graph **graph, cp_warnings *warnings,
 			   GError **error)
 {
@@ -165,5 +187,8 @@ gboolean cp_settings_graph(const cp_settings *settings, cp_graph **graph, cp_war
 		return TRUE;
 	}
 	*graph = text ? cp_graph_parse(text, error) : read_graph(path, warnings, error);
+	if (*graph) {
+		warn_of_similar_names(*graph, warnings);
+	}
 	return *graph != NULL;
 }

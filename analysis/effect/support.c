@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/effect/support.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "analysis/core/text.h"
+#include "analysis/effect/failures.h"
 #include "analysis/effect/propensity.h"
 #include "analysis/graph/encode.h"
 #include "analysis/stats/sampling.h"
@@ -16,7 +16,6 @@
 #define MAX_CHECKED_LEVELS 100
 #define MAX_OUT_OF_REACH 0.2
 #define NOTABLE_OUT_OF_REACH 0.05
-#define FAILURE_CHANCE 0.05
 #define LEAST_MEDIATOR_OVERLAP 0.25
 
 typedef struct {
@@ -44,7 +43,6 @@ static gboolean failed_on_side(const cp_plan *plan, size_t row, int side)
 	return TRUE;
 }
 
-/* By Fisher's exact test against all other windows. */
 static gboolean check_failures(const cp_cohort *cohort, const cp_plan *plan, int side,
 			       const char *name, cp_effect *effect)
 {
@@ -55,8 +53,8 @@ static gboolean check_failures(const cp_cohort *cohort, const cp_plan *plan, int
 	for (size_t row = 0; row < all_failed; row++) {
 		failed += failed_on_side(plan, row, side);
 	}
-	if (failed == 0 || gsl_cdf_hypergeometric_Q(failed - 1, all_failed, cohort->row_count,
-						    failed + passed) >= FAILURE_CHANCE) {
+	if (!cp_fails_more_often(failed, failed + passed, all_failed,
+				 all_failed + cohort->row_count)) {
 		return TRUE;
 	}
 	return cp_effect_refuse(

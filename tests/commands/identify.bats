@@ -55,6 +55,8 @@ data=$CP_SRCDIR/tests/data/graph
 	contains "$output" 'direction of a --- b'
 	run -2 causalperf identify --graph 'reads->time' --do read --outcome time
 	contains "$output" 'Did you mean "reads"'
+	run -0 causalperf identify --graph 'size->a Size->b a->b' --do a --outcome b
+	contains "$output" 'both "size" and "Size"'
 	printf 'a->b\nb=>c\n' >graph.txt
 	run -1 causalperf identify --graph-file graph.txt --do a --outcome b
 	contains "$output" 'graph.txt: Expected a name on line 2'
