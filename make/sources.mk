@@ -31,17 +31,18 @@ dist_doc_DATA += docs/perf-and-ftrace.md docs/fuzzing.md
 
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
-fuzz_targets = marker table graph experiment perf
+fuzz_targets = marker table graph experiment perf ftrace
 FUZZ_SECONDS = 600
 fuzz_replay = tests/fuzz/replay.c tests/fuzz/target.h
 unit_tests += tests/fuzz/marker tests/fuzz/table tests/fuzz/graph tests/fuzz/experiment \
-	tests/fuzz/perf
+	tests/fuzz/perf tests/fuzz/ftrace
 tests_fuzz_marker_SOURCES = tests/fuzz/marker.c $(fuzz_replay)
 tests_fuzz_table_SOURCES = tests/fuzz/table.c $(fuzz_replay)
 tests_fuzz_graph_SOURCES = tests/fuzz/graph.c $(fuzz_replay)
 tests_fuzz_experiment_SOURCES = tests/fuzz/experiment.c $(fuzz_replay)
 tests_fuzz_perf_SOURCES = tests/fuzz/perf.c $(fuzz_replay)
-EXTRA_DIST += tests/fuzz/corpus tests/fuzz/run.sh
+tests_fuzz_ftrace_SOURCES = tests/fuzz/ftrace.c $(fuzz_replay)
+EXTRA_DIST += tests/commands/sources.bash tests/fuzz/corpus tests/fuzz/run.sh
 
 .PHONY: fuzz
 fuzz:

@@ -24,6 +24,7 @@ static gboolean refuse_known_binary(const char *name, const char *bytes, size_t 
 	} formats[] = {
 		{"PK\3\4", "a workbook or a zip archive. Save the sheet as CSV"},
 		{"\xd0\xcf\x11\xe0", "an Excel workbook. Save the sheet as CSV"},
+		{"PERFILE2", "a perf.data, which cannot be read from a pipe. Save it to a file"},
 		{"PAR1\x15", "a Parquet file. Save it as CSV"},
 		{"\x1f\x8b", "compressed with gzip. Unpack it first"},
 		{"\3757zXZ", "compressed with xz. Unpack it first"},

@@ -221,6 +221,7 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 {
 	ftrace_reader *reader = g_new0(ftrace_reader, 1);
 	g_autoptr(cp_file_reader) base = &reader->base;
+	g_autoptr(GMappedFile) file = cp_map_file(path, error);
 
 	base->next = next_record;
 	base->free = free_reader;
@@ -230,7 +231,8 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 	reader->lanes = g_array_new(FALSE, FALSE, sizeof(lane));
 	reader->queue = cp_queue_new();
 
-	if (!cp_ftrace_read_header(path, &base->facts, error)) {
+	if (!file ||
+	    !cp_ftrace_read_header(path, cp_bytes_of_file(file, FALSE), &base->facts, error)) {
 		return NULL;
 	}
 	tracecmd_set_loglevel(TEP_LOG_NONE);

@@ -126,7 +126,8 @@ static void read_option(survey *found, unsigned kind, cp_bytes content)
 	if (kind == OPTION_DATE) {
 		const uint64_t offset_us = g_ascii_strtoll(text, NULL, 0);
 
-		found->facts->epoch_offset_ns = (int64_t)(offset_us * 1000);
+		found->facts->epoch_offset_ns =
+			(int64_t)(found->facts->epoch_offset_ns + offset_us * 1000);
 	} else if (kind == OPTION_BUFFER) {
 		read_buffer_option(found, content);
 	} else if (kind == OPTION_UNAME) {
@@ -257,20 +258,16 @@ static gboolean judge(const survey *found, const char *path, GError **error)
 	return TRUE;
 }
 
-gboolean cp_ftrace_read_header(const char *path, cp_file_facts *facts, GError **error)
+gboolean cp_ftrace_read_header(const char *path, cp_bytes bytes, cp_file_facts *facts,
+			       GError **error)
 {
-	g_autoptr(GMappedFile) file = cp_map_file(path, error);
 	g_auto(survey) found = {
+		.file = bytes,
 		.facts = facts,
 		.instances = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 	};
 	cp_tracing_preamble preamble;
-	cp_bytes bytes;
 
-	if (!file) {
-		return FALSE;
-	}
-	bytes = cp_bytes_of_file(file, FALSE);
 	if (!cp_tracing_read_preamble(&bytes, &preamble) ||
 	    (preamble.version != 6 && preamble.version != 7)) {
 		return cp_fail_input(error,
@@ -278,7 +275,7 @@ gboolean cp_ftrace_read_header(const char *path, cp_file_facts *facts, GError **
 				     "`trace-cmd record` or `trace-cmd convert`.",
 				     path);
 	}
-	found.file = cp_bytes_of_file(file, bytes.is_big_endian);
+	found.file.is_big_endian = bytes.is_big_endian;
 	found.version = preamble.version;
 	if (found.version == 6) {
 		read_version_6(&found, bytes);

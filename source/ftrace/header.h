@@ -8,4 +8,5 @@
  * why it cannot be read. Checking first also keeps the library from files that would crash it, or
  * make it print to standard output.
  */
-gboolean cp_ftrace_read_header(const char *path, cp_file_facts *facts, GError **error);
+gboolean cp_ftrace_read_header(const char *path, cp_bytes bytes, cp_file_facts *facts,
+			       GError **error);

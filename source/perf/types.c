@@ -15,7 +15,8 @@ static const char field_pattern[] =
 	"^\\tfield(?: special)?:(?<type>[^;\\n]{1,200}?) *\\b(?<name>[A-Za-z_]\\w*+)"
 	"(?:(?<length>\\[\\d{1,5}\\])|(?<expression>\\[[^;\\n]*\\]))?"
 	"(?<place>;\\toffset:\\d{1,5};\\tsize:\\d{1,5};(?:\\tsigned:[01];)?)";
-static const char plain_type_pattern[] = "\\A[A-Za-z_]\\w*(?: [A-Za-z_]\\w*)*(?:\\[\\])?\\z";
+static const char plain_type_pattern[] =
+	"\\A(?:[A-Za-z_]\\w*(?: [A-Za-z_]\\w*)*|__(?:data|rel)_loc(?: [A-Za-z_]\\w*)+\\[\\])\\z";
 
 typedef struct {
 	char *name;

@@ -23,6 +23,10 @@ perf)
 	packages+=(libtraceevent libzstd)
 	max_length=16384
 	;;
+ftrace)
+	sources+=("$top"/source/{bytes,formats}.c "$top"/source/ftrace/header.c)
+	max_length=32768
+	;;
 *)
 	echo "There is no fuzz target \"$target\"." >&2
 	exit 2
@@ -36,5 +40,5 @@ mkdir -p "fuzz/$target-corpus"
 	"$top/tests/fuzz/$target.c" "${sources[@]}" "${flags[@]}" -lm
 
 G_SLICE=always-malloc G_DEBUG=fatal-criticals "fuzz/$target" -max_total_time="$seconds" \
-	-max_len="$max_length" -timeout=20 -artifact_prefix="fuzz/$target-" \
+	-max_len="$max_length" -timeout=20 -use_value_profile=1 -artifact_prefix="fuzz/$target-" \
 	"fuzz/$target-corpus" "$top/tests/fuzz/corpus/$target"
