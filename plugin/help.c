@@ -31,6 +31,18 @@ static char *spell_as_sink_parameter(const cp_parameter *parameter)
 	}
 }
 
+char *cp_help_spelling(const cp_parameter *parameter, gboolean for_sink)
+{
+	return for_sink ? spell_as_sink_parameter(parameter) : spell_as_flag(parameter);
+}
+
+char *cp_help_meaning(const cp_parameter *parameter)
+{
+	return parameter->fallback
+		       ? g_strdup_printf("%s Default: %s.", parameter->help, parameter->fallback)
+		       : g_strdup(parameter->help);
+}
+
 static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_sink)
 {
 	g_auto(GStrv) paragraphs = g_strsplit(synopsis->description, "\n", -1);
@@ -42,18 +54,14 @@ static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_si
 	g_string_append(text, for_sink ? "\nParameters:\n" : "\nFlags:\n");
 	for (const cp_parameter *const *group = synopsis->parameters; *group; group++) {
 		for (const cp_parameter *parameter = *group; parameter->name; parameter++) {
-			g_autofree char *spelling = for_sink ? spell_as_sink_parameter(parameter)
-							     : spell_as_flag(parameter);
-			g_autoptr(GString) help = g_string_new(parameter->help);
+			g_autofree char *spelling = cp_help_spelling(parameter, for_sink);
+			g_autofree char *meaning = cp_help_meaning(parameter);
 
 			if (for_sink && parameter->command_only) {
 				continue;
 			}
-			if (parameter->fallback) {
-				g_string_append_printf(help, " Default: %s.", parameter->fallback);
-			}
 			g_string_append_printf(text, "  %s\n", spelling);
-			cp_append_wrapped(text, help->str, HELP_INDENT, HELP_WIDTH);
+			cp_append_wrapped(text, meaning, HELP_INDENT, HELP_WIDTH);
 		}
 	}
 }

@@ -21,3 +21,9 @@ char *cp_help_for_command(const cp_synopsis *synopsis);
 
 /* The text of `babeltrace2 help sink.causalperf.NAME`. */
 char *cp_help_for_sink(const cp_synopsis *synopsis);
+
+/* A parameter as it is typed, such as `--minimize NAME,...` or `minimize=[NAME,...]`. */
+char *cp_help_spelling(const cp_parameter *parameter, gboolean for_sink);
+
+/* Its help, and its default. */
+char *cp_help_meaning(const cp_parameter *parameter);
