@@ -5,6 +5,7 @@
 #include "analysis/core/text.h"
 #include "plugin/reading.h"
 #include "report/units.h"
+#include "sink/calls/observer.h"
 #include "sink/diagnosis.h"
 #include "sink/layout.h"
 #include "sink/waits/columns.h"
@@ -38,7 +39,11 @@ static gboolean add_observers(cp_collection *collection, GError **error)
 		collection->observers[collection->observer_count++] =
 			cp_wait_columns_observer_new();
 	}
-	/* COLUMN OBSERVERS */
+	if (cp_settings_flag(collection->settings, "functions")) {
+		collection->observers[collection->observer_count++] =
+			cp_function_columns_observer_new(
+				cp_settings_list(collection->settings, "symbols"));
+	}
 	if (job && job->observe) {
 		g_autoptr(GError) cause = NULL;
 		cp_observer *observer = job->observe(collection->settings, &cause);

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/prune/causal.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/graph/learn.h"
+#include "analysis/stats/stepwise.h"
+#include "analysis/stats/summary.h"
+
+/* A cheaper probe may speak for a mediator whose count it follows this closely. */
+#define STAND_IN_CORRELATION 0.98
+/* A price on each probe, as a part of the budget, so that near-free ones need a real gain. */
+#define HANDLING_SHARE 0.1
+#define MAX_PREDICTORS 60
+/* A count that differs from its median in fewer windows would only fit their noise. */
+#define LEAST_TELLING_WINDOWS 3
+#define LANDMARK_TIME_SHARE 0.05
+#define LANDMARK_BUDGET 0.002
+
+static gboolean can_predict(const cp_probes *probes, size_t probe)
+{
+	const double *counts = probes->all[probe].counts;
+	const double median = cp_quantile(counts, probes->window_count, 0.5);
+	size_t telling_count = 0;
+
+	for (size_t row = 0; row < probes->window_count; row++) {
+		telling_count += counts[row] != median;
+	}
+	return telling_count >= LEAST_TELLING_WINDOWS;
+}
+
+/* A study of the settings, the counts and the objective. Times would only restate the last. */
+static cp_study *study_of_counts(const cp_probes *probes)
+{
+	const cp_column *objective = cp_study_objective(probes->study, 0);
+	const char *const objectives[] = {cp_column_header(objective), NULL};
+	g_autoptr(cp_table) table = cp_table_new();
+
+	cp_table_append(table, cp_study_table(probes->study));
+	for (size_t index = 0; index < cp_table_column_count(table); index++) {
+		cp_column *column = cp_table_column(table, index);
+		const cp_role role = cp_column_role(
+			cp_table_lookup(cp_study_table(probes->study), cp_column_header(column)));
+
+		cp_column_set_role(column, role == CP_ROLE_EVENT || role == CP_ROLE_METRIC
+						   ? CP_ROLE_NOTE
+						   : role);
+	}
+	for (size_t probe = 0; probe < probes->count; probe++) {
+		cp_column_set_role(
+			cp_table_lookup(table, cp_column_header(probes->all[probe].column)),
+			CP_ROLE_EVENT);
+	}
+	return cp_study_new(table, &(cp_roles){.minimize = objectives}, NULL, NULL);
+}
+
+static gboolean *find_effects_of_options(const cp_graph *graph)
+{
+	gboolean *is_reached = g_new0(gboolean, cp_graph_node_count(graph));
+	gboolean has_grown = TRUE;
+
+	for (size_t node = 0; node < cp_graph_node_count(graph); node++) {
+		is_reached[node] =
+			cp_column_role(cp_graph_node(graph, node)->column) == CP_ROLE_OPTION;
+	}
+	while (has_grown) {
+		has_grown = FALSE;
+		for (size_t index = 0; index < cp_graph_edge_count(graph); index++) {
+			const cp_edge *edge = cp_graph_edge(graph, index);
+
+			has_grown |= is_reached[edge->from] && !is_reached[edge->to];
+			is_reached[edge->to] |= is_reached[edge->from];
+		}
+	}
+	return is_reached;
+}
+
+static void keep_cheapest_like(const cp_probes *probes, size_t mediator, double budget,
+			       cp_keeping *choice)
+{
+	size_t best = mediator;
+
+	for (size_t probe = 0; probe < probes->count; probe++) {
+		/* A tracepoint's name is the explanation, so it is replaced only at a real saving.
+		 */
+		if (2 * cp_probes_added_share(probes, choice, probe) <
+			    cp_probes_added_share(probes, choice, best) &&
+		    cp_correlation(probes->all[probe].counts, probes->all[mediator].counts,
+				   probes->window_count) >= STAND_IN_CORRELATION) {
+			best = probe;
+		}
+	}
+	if (cp_probes_kept_share(probes, choice) + cp_probes_added_share(probes, choice, best) <=
+	    budget) {
+		cp_probes_keep(probes, choice, best, CP_KEPT_EXPLAINS);
+	}
+}
+
+static void keep_mediators(const cp_probes *probes, double budget, cp_keeping *choice)
+{
+	g_autoptr(cp_study) study = study_of_counts(probes);
+	g_autoptr(cp_graph) graph =
+		study ? cp_graph_learn(study, &(cp_learning){0}, NULL, NULL) : NULL;
+	g_autofree gboolean *is_reached = graph ? find_effects_of_options(graph) : NULL;
+
+	for (size_t index = 0; graph && index < cp_graph_edge_count(graph); index++) {
+		const cp_edge *edge = cp_graph_edge(graph, index);
+		const char *header = cp_column_header(cp_graph_node(graph, edge->from)->column);
+
+		if (!is_reached[edge->from] ||
+		    cp_graph_node(graph, edge->to)->column != cp_study_objective(study, 0)) {
+			continue;
+		}
+		for (size_t probe = 0; probe < probes->count; probe++) {
+			if (g_str_equal(cp_column_header(probes->all[probe].column), header)) {
+				keep_cheapest_like(probes, probe, budget, choice);
+			}
+		}
+	}
+}
+
+static double held_out_r_squared(const cp_probes *probes, const cp_stepwise *fit)
+{
+	const double variance = cp_variance(probes->objective, probes->window_count);
+	double sum = 0;
+
+	for (size_t row = 0; row < probes->window_count; row++) {
+		const double residual = cp_stepwise_held_out_residual(fit, row);
+
+		sum += isnan(residual) ? variance : residual * residual;
+	}
+	return 1 - sum / (variance * (probes->window_count - 1));
+}
+
+/* The affordable candidate with the most gain for its price, or SIZE_MAX. */
+static size_t find_best_buy(const cp_probes *probes, const cp_stepwise *fit,
+			    const GArray *candidates, const cp_keeping *choice, double budget)
+{
+	const double left = budget - cp_probes_kept_share(probes, choice);
+	/* Call counts move together, so there are far fewer independent tries than candidates. */
+	const double least_statistic = cp_stepwise_f_to_enter((size_t)sqrt(candidates->len));
+	double best_value = 0;
+	size_t best = SIZE_MAX;
+
+	for (size_t index = 0; index < candidates->len; index++) {
+		const double price = cp_probes_added_share(probes, choice,
+							   g_array_index(candidates, guint, index));
+		double value;
+
+		if (price > fmax(left, 0) + 1e-12) {
+			continue;
+		}
+		value = cp_stepwise_gain(fit, index) / (price + HANDLING_SHARE * budget);
+		if (value > best_value && cp_stepwise_f_statistic(fit, index) >= least_statistic) {
+			best_value = value;
+			best = index;
+		}
+	}
+	return best;
+}
+
+/* Forward selection within a budget. Returns the R² on windows left out. */
+static double buy_predictors(const cp_probes *probes, const GArray *candidates, double budget,
+			     cp_keeping *choice)
+{
+	g_autoptr(cp_stepwise) fit = cp_stepwise_new(probes->objective, NULL, probes->window_count);
+
+	for (size_t index = 0; index < candidates->len; index++) {
+		cp_stepwise_offer(fit, probes->all[g_array_index(candidates, guint, index)].counts);
+	}
+	for (size_t index = 0; index < probes->givens->len; index++) {
+		cp_stepwise_take(fit, cp_stepwise_offer(fit, probes->givens->pdata[index]));
+	}
+	for (size_t taken = 0; taken < MIN(MAX_PREDICTORS, probes->window_count / 4); taken++) {
+		const size_t best = find_best_buy(probes, fit, candidates, choice, budget);
+
+		if (best == SIZE_MAX) {
+			break;
+		}
+		cp_stepwise_take(fit, best);
+		cp_probes_keep(probes, choice, g_array_index(candidates, guint, best),
+			       CP_KEPT_PREDICTS);
+	}
+	return held_out_r_squared(probes, fit);
+}
+
+static void keep_predictors(const cp_probes *probes, double tolerance, double budget,
+			    cp_keeping *choice)
+{
+	static const double ladder[] = {0.0025, 0.005, 0.01, 0.02, 0.03, 0.04, 0.06,
+					0.1,    0.15,  0.25, 0.4,  0.6,  1};
+	const size_t byte_count = probes->count * sizeof(*choice);
+	const double spent = cp_probes_kept_share(probes, choice);
+	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(guint));
+	g_autofree cp_keeping *trial = g_memdup2(choice, byte_count);
+	double best;
+
+	for (guint probe = 0; probe < probes->count; probe++) {
+		if (can_predict(probes, probe)) {
+			g_array_append_val(candidates, probe);
+		}
+	}
+	best = buy_predictors(probes, candidates, 1, trial);
+	for (size_t step = 0; step < G_N_ELEMENTS(ladder); step++) {
+		const double allowed = fmin(spent + ladder[step], budget);
+
+		memcpy(trial, choice, byte_count);
+		if (buy_predictors(probes, candidates, allowed, trial) >= best - tolerance ||
+		    allowed == budget) {
+			break;
+		}
+	}
+	memcpy(choice, trial, byte_count);
+}
+
+static void keep_landmarks(const cp_probes *probes, double budget, cp_keeping *choice)
+{
+	g_autofree double *events = g_new(double, probes->count);
+	g_autofree size_t *order = NULL;
+	double left = fmin(LANDMARK_BUDGET, budget - cp_probes_kept_share(probes, choice));
+
+	for (size_t probe = 0; probe < probes->count; probe++) {
+		events[probe] = probes->all[probe].events;
+	}
+	order = cp_sort_order(events, probes->count);
+	for (size_t rank = 0; rank < probes->count; rank++) {
+		const double price = cp_probes_added_share(probes, choice, order[rank]);
+
+		if (probes->all[order[rank]].time_share >= LANDMARK_TIME_SHARE && price <= left) {
+			cp_probes_keep(probes, choice, order[rank], CP_KEPT_HOLDS_TIME);
+			left -= price;
+		}
+	}
+}
+
+void cp_choose_causally(const cp_probes *probes, double tolerance, double budget,
+			cp_keeping *choice)
+{
+	if (cp_study_count(probes->study, CP_ROLE_OPTION) > 0) {
+		keep_mediators(probes, budget, choice);
+	}
+	keep_predictors(probes, tolerance, budget, choice);
+	keep_landmarks(probes, budget, choice);
+}

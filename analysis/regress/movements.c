@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/regress/movements.h"
+
+#include <math.h>
+
+#include "analysis/calls/columns.h"
+#include "analysis/stats/summary.h"
+
+#define LEAST_CHANGE_PCT 5.0
+
+static double bad_mean(const cp_sides *sides, const cp_column *column)
+{
+	const double *values = cp_column_numbers(column) + cp_sides_count(sides, CP_SIDE_GOOD);
+	double sum = 0;
+	size_t count = 0;
+
+	for (size_t row = 0; row < cp_sides_count(sides, CP_SIDE_BAD); row++) {
+		if (!isnan(values[row])) {
+			sum += values[row];
+			count++;
+		}
+	}
+	return count > 0 ? sum / count : NAN;
+}
+
+static cp_movement measure_per_call(const cp_sides *sides, const cp_adjustment *adjustment,
+				    const cp_column *self, const cp_column *calls)
+{
+	const size_t row_count = cp_study_row_count(cp_sides_study(sides));
+	g_autofree double *per_call = g_new(double, row_count);
+	cp_movement movement = {.column = self, .is_per_call = TRUE};
+
+	for (size_t row = 0; row < row_count; row++) {
+		const double count = cp_column_numbers(calls)[row];
+
+		per_call[row] = count > 0 ? cp_column_numbers(self)[row] / count : NAN;
+	}
+	movement.shift = cp_shift_screen(sides, adjustment, per_call);
+	movement.extra_ns =
+		bad_mean(sides, self) * (1 - movement.shift.expected / movement.shift.observed);
+	return movement;
+}
+
+static cp_movement measure(const cp_sides *sides, const cp_adjustment *adjustment,
+			   const cp_column *column)
+{
+	const cp_table *table = cp_study_table(cp_sides_study(sides));
+	const cp_column *calls = cp_column_sibling(table, column, CP_CALLS_PREFIX);
+	const cp_column *self = cp_column_sibling(table, column, CP_SELF_PREFIX);
+	cp_movement movement = {.column = column, .extra_ns = NAN};
+	double extra;
+
+	if (column == self && calls) {
+		return measure_per_call(sides, adjustment, self, calls);
+	}
+	movement.shift = cp_shift_screen(sides, adjustment, cp_column_numbers(column));
+	extra = movement.shift.observed - movement.shift.expected;
+	if (column == calls && self) {
+		movement.extra_ns = extra * bad_mean(sides, self) / bad_mean(sides, calls);
+	} else if (cp_column_has_prefix(column, "time.") || cp_column_has_prefix(column, "wait.")) {
+		movement.extra_ns = extra;
+	}
+	return movement;
+}
+
+static double prominence(const cp_movement *movement)
+{
+	const cp_shift *shift = &movement->shift;
+
+	if (!isnan(movement->extra_ns)) {
+		return fabs(movement->extra_ns);
+	}
+	/* As for Poisson counts, so that neither a rare event nor a flood always comes first. */
+	return fabs(sqrt(fabs(shift->observed)) - sqrt(fabs(shift->expected)));
+}
+
+static int compare_movements(const void *left_pointer, const void *right_pointer)
+{
+	const cp_movement *left = left_pointer;
+	const cp_movement *right = right_pointer;
+
+	if (!isnan(left->extra_ns) != !isnan(right->extra_ns)) {
+		return isnan(left->extra_ns) ? 1 : -1;
+	}
+	return (prominence(left) < prominence(right)) - (prominence(left) > prominence(right));
+}
+
+/* Total times repeat what self times and calls say, as do the tracer's own events. */
+static gboolean is_redundant(const cp_column *column)
+{
+	return cp_column_has_prefix(column, CP_TOTAL_PREFIX) ||
+	       cp_is_function_event(cp_column_name(column));
+}
+
+GArray *cp_movements_find(const cp_sides *sides, const cp_adjustment *adjustment, double alpha)
+{
+	const cp_study *study = cp_sides_study(sides);
+	g_autoptr(GArray) tested = g_array_new(FALSE, FALSE, sizeof(cp_movement));
+	g_autofree double *p_values = g_new(double, cp_study_count(study, CP_ROLE_EVENT) + 1);
+	g_autofree double *rates = NULL;
+	GArray *moved = g_array_new(FALSE, FALSE, sizeof(cp_movement));
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
+		cp_movement movement;
+
+		if (is_redundant(column)) {
+			continue;
+		}
+		movement = measure(sides, adjustment, column);
+		if (movement.shift.is_known) {
+			p_values[tested->len] = movement.shift.p_value;
+			g_array_append_val(tested, movement);
+		}
+	}
+	rates = cp_false_discovery_rates(p_values, tested->len);
+	for (size_t index = 0; index < tested->len; index++) {
+		const cp_movement *movement = &g_array_index(tested, cp_movement, index);
+		const cp_shift *shift = &movement->shift;
+
+		if (rates[index] <= alpha && shift->ranks.p_value <= alpha &&
+		    fabs(cp_shift_percent(shift, shift->observed)) >= LEAST_CHANGE_PCT) {
+			g_array_append_val(moved, *movement);
+		}
+	}
+	g_array_sort(moved, compare_movements);
+	return moved;
+}

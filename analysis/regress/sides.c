@@ -1,0 +1,309 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/regress/sides.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+
+#define SIDE_HEADER "note.causalperf.side"
+#define ORIGIN_HEADER "note.causalperf.origin"
+
+struct cp_sides {
+	cp_study *study;
+	size_t counts[CP_SIDE_COUNT];
+	const double *origins;
+};
+
+const char *cp_side_name(cp_side side)
+{
+	return side == CP_SIDE_GOOD ? "good" : "bad";
+}
+
+static gboolean cell_is(const cp_column *column, size_t row, const char *text)
+{
+	double number;
+
+	if (cp_parse_number(text, &number) && cp_column_numbers(column)[row] == number) {
+		return TRUE;
+	}
+	return cp_column_get_type(column) == CP_COLUMN_TEXT &&
+	       g_strcmp0(cp_column_text(column, row), text) == 0;
+}
+
+static const char *without_mark(const char *name)
+{
+	return name + (*name == '@');
+}
+
+static gboolean fail_no_match(const cp_table *table, const cp_column *column, const char *value,
+			      GError **error)
+{
+	const size_t count =
+		cp_column_get_type(column) == CP_COLUMN_TEXT ? cp_column_level_count(column) : 0;
+	g_autofree const char **levels = g_new0(const char *, count + 1);
+	g_autofree char *some = NULL;
+
+	for (size_t level = 0; level < count; level++) {
+		levels[level] = cp_column_level(column, level);
+	}
+	some = cp_join_some(levels, 6);
+	return cp_fail_input(error, "No window has %s=%s and the other conditions. %s%s.",
+			     cp_table_label(table, column), value,
+			     count ? "Its values are " : "`causalperf table` shows each window",
+			     some);
+}
+
+/* A flag per row, or NULL. */
+static gboolean *match_rows(const cp_selection *selection, GError **error)
+{
+	const size_t row_count = cp_table_row_count(selection->table);
+	const size_t condition_count = selection->where ? cp_config_count(selection->where) : 0;
+	g_autofree gboolean *matches = g_new(gboolean, row_count + 1);
+
+	for (size_t row = 0; row < row_count; row++) {
+		matches[row] = TRUE;
+	}
+	for (size_t index = 0; index < condition_count; index++) {
+		const char *name = without_mark(cp_config_name(selection->where, index));
+		const char *value = cp_config_value(selection->where, index);
+		const cp_column *column = cp_table_find(selection->table, name, error);
+		size_t match_count = 0;
+
+		if (!column) {
+			return NULL;
+		}
+		for (size_t row = 0; row < row_count; row++) {
+			matches[row] = matches[row] && cell_is(column, row, value);
+			match_count += matches[row];
+		}
+		if (match_count == 0) {
+			fail_no_match(selection->table, column, value, error);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&matches);
+}
+
+static GArray *flagged_rows(const gboolean *flags, size_t count)
+{
+	GArray *rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+	for (size_t row = 0; row < count; row++) {
+		if (flags[row]) {
+			g_array_append_val(rows, row);
+		}
+	}
+	return rows;
+}
+
+cp_table *cp_selection_table(const cp_selection *selection, GError **error)
+{
+	g_autofree gboolean *matches = match_rows(selection, error);
+	g_autoptr(GArray) rows = NULL;
+
+	if (!matches) {
+		return NULL;
+	}
+	rows = flagged_rows(matches, cp_table_row_count(selection->table));
+	return cp_table_select_rows(selection->table, (size_t *)rows->data, rows->len);
+}
+
+static gboolean share_out_rows(const cp_selection selections[], gboolean *good, gboolean *bad,
+			       GError **error)
+{
+	for (size_t row = 0; row < cp_table_row_count(selections[0].table); row++) {
+		if (!selections[CP_SIDE_BAD].where) {
+			bad[row] = !good[row];
+		} else if (!selections[CP_SIDE_GOOD].where) {
+			good[row] = !bad[row];
+		} else if (good[row] && bad[row]) {
+			return cp_fail_usage(error, "Some windows meet both --good-where and "
+						    "--bad-where. Make them exclude each other.");
+		}
+	}
+	return TRUE;
+}
+
+static void append_side(cp_table *both, const cp_table *table, const gboolean *flags, cp_side side)
+{
+	g_autoptr(GArray) rows = flagged_rows(flags, cp_table_row_count(table));
+	g_autoptr(cp_table) part = cp_table_select_rows(table, (size_t *)rows->data, rows->len);
+	cp_column *sides = cp_table_ensure_column(part, SIDE_HEADER, CP_COLUMN_NUMBERS);
+	cp_column *origins = cp_table_ensure_column(part, ORIGIN_HEADER, CP_COLUMN_NUMBERS);
+
+	for (size_t row = 0; row < rows->len; row++) {
+		cp_column_set_number(sides, row, side);
+		cp_column_set_number(origins, row, g_array_index(rows, size_t, row));
+	}
+	cp_table_append(both, part);
+}
+
+static cp_table *join_sides(const cp_selection selections[], GError **error)
+{
+	g_autofree gboolean *good = match_rows(&selections[CP_SIDE_GOOD], error);
+	g_autofree gboolean *bad = good ? match_rows(&selections[CP_SIDE_BAD], error) : NULL;
+	cp_table *both;
+
+	if (!bad || (selections[CP_SIDE_GOOD].table == selections[CP_SIDE_BAD].table &&
+		     !share_out_rows(selections, good, bad, error))) {
+		return NULL;
+	}
+	both = cp_table_new();
+	append_side(both, selections[CP_SIDE_GOOD].table, good, CP_SIDE_GOOD);
+	append_side(both, selections[CP_SIDE_BAD].table, bad, CP_SIDE_BAD);
+	return both;
+}
+
+static size_t count_side(const cp_table *table, cp_side side)
+{
+	const double *sides = cp_column_numbers(cp_table_lookup(table, SIDE_HEADER));
+	size_t count = 0;
+
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		count += sides[row] == side;
+	}
+	return count;
+}
+
+static gboolean side_has_value(const cp_table *both, const cp_column *column, cp_side side)
+{
+	const double *sides = cp_column_numbers(cp_table_lookup(both, SIDE_HEADER));
+	const gboolean is_text = cp_column_get_type(column) == CP_COLUMN_TEXT;
+
+	for (size_t row = 0; row < cp_table_row_count(both); row++) {
+		if (sides[row] == side && (is_text ? cp_column_text(column, row) != NULL
+						   : !isnan(cp_column_numbers(column)[row]))) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void drop_one_sided_variables(cp_table *both, cp_warnings *warnings)
+{
+	for (size_t index = 0; index < cp_table_column_count(both); index++) {
+		cp_column *column = cp_table_column(both, index);
+		const cp_role role = cp_column_role(column);
+		gboolean in_good;
+		gboolean in_bad;
+
+		if (role != CP_ROLE_OPTION && role != CP_ROLE_FIXED) {
+			continue;
+		}
+		in_good = side_has_value(both, column, CP_SIDE_GOOD);
+		in_bad = side_has_value(both, column, CP_SIDE_BAD);
+		if (in_good != in_bad) {
+			cp_warn(warnings, "one-sided-variable",
+				"Only the %s windows have %s, so nothing is adjusted for it.",
+				in_good ? "good" : "bad", cp_table_label(both, column));
+		}
+		if (!in_good || !in_bad) {
+			cp_column_set_role(column, CP_ROLE_NOTE);
+		}
+	}
+}
+
+static gboolean drop_variable(cp_table *both, const char *name, GError **error)
+{
+	cp_column *column = cp_table_find(both, without_mark(name), error);
+
+	if (column) {
+		cp_column_set_role(column, CP_ROLE_NOTE);
+	}
+	return column != NULL;
+}
+
+static gboolean drop_variables(cp_table *both, const cp_selection selections[],
+			       const char *const *ignored, cp_warnings *warnings, GError **error)
+{
+	for (; ignored && *ignored; ignored++) {
+		if (!drop_variable(both, *ignored, error)) {
+			return FALSE;
+		}
+	}
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		const cp_config *where = selections[side].where;
+
+		for (size_t index = 0; where && index < cp_config_count(where); index++) {
+			if (!drop_variable(both, cp_config_name(where, index), error)) {
+				return FALSE;
+			}
+		}
+	}
+	drop_one_sided_variables(both, warnings);
+	return TRUE;
+}
+
+static void warn_of_survivors(const cp_sides *sides, cp_warnings *warnings)
+{
+	const cp_table *failures = cp_study_failures(sides->study);
+	const size_t good = count_side(failures, CP_SIDE_GOOD);
+	const size_t bad = count_side(failures, CP_SIDE_BAD);
+
+	if (bad * sides->counts[CP_SIDE_GOOD] > 2 * good * sides->counts[CP_SIDE_BAD]) {
+		cp_warn(warnings, "more-failures",
+			"%zu of the bad windows failed, against %zu of the good. If they timed out, "
+			"those that are left flatter the bad side.",
+			bad, good);
+	}
+}
+
+cp_sides *cp_sides_new(const cp_selection selections[CP_SIDE_COUNT], const cp_roles *roles,
+		       const char *const *ignored, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_sides) sides = g_new0(cp_sides, 1);
+	g_autoptr(cp_table) both = join_sides(selections, error);
+	const cp_table *used;
+
+	if (!both || !drop_variables(both, selections, ignored, warnings, error)) {
+		return NULL;
+	}
+	sides->study = cp_study_new(both, roles, warnings, error);
+	if (!sides->study) {
+		return NULL;
+	}
+	used = cp_study_table(sides->study);
+	sides->origins = cp_column_numbers(cp_table_lookup(used, ORIGIN_HEADER));
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		sides->counts[side] = count_side(used, side);
+		if (sides->counts[side] == 0) {
+			cp_fail_input(error,
+				      "There is no %s window that succeeded and has the objective. "
+				      "`causalperf table` shows each window.",
+				      cp_side_name(side));
+			return NULL;
+		}
+	}
+	warn_of_survivors(sides, warnings);
+	return g_steal_pointer(&sides);
+}
+
+void cp_sides_free(cp_sides *sides)
+{
+	if (sides) {
+		cp_study_free(sides->study);
+		g_free(sides);
+	}
+}
+
+const cp_study *cp_sides_study(const cp_sides *sides)
+{
+	return sides->study;
+}
+
+size_t cp_sides_count(const cp_sides *sides, cp_side side)
+{
+	return sides->counts[side];
+}
+
+cp_side cp_sides_side(const cp_sides *sides, size_t row)
+{
+	return row < sides->counts[CP_SIDE_GOOD] ? CP_SIDE_GOOD : CP_SIDE_BAD;
+}
+
+size_t cp_sides_origin(const cp_sides *sides, size_t row)
+{
+	return (size_t)sides->origins[row];
+}

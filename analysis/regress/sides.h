@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/core/config.h"
+#include "analysis/table/study.h"
+
+typedef enum {
+	CP_SIDE_GOOD,
+	CP_SIDE_BAD,
+	CP_SIDE_COUNT,
+} cp_side;
+
+/* Where the windows of one side come from. */
+typedef struct {
+	const cp_table *table;
+	/* The cells that they have, or NULL for all of the table. */
+	const cp_config *where;
+} cp_selection;
+
+/* Good and bad windows as one study, the good ones first. */
+typedef struct cp_sides cp_sides;
+
+/*
+ * The variables that select a side, those that only one side has, and those in `ignored` (may be
+ * NULL) lose their role. If both sides come from one table, a side without conditions is the rest.
+ */
+cp_sides *cp_sides_new(const cp_selection selections[CP_SIDE_COUNT], const cp_roles *roles,
+		       const char *const *ignored, cp_warnings *warnings, GError **error);
+void cp_sides_free(cp_sides *sides);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_sides, cp_sides_free)
+
+const cp_study *cp_sides_study(const cp_sides *sides);
+size_t cp_sides_count(const cp_sides *sides, cp_side side);
+
+/* The side of a row of the study, and its row in that side's table. */
+cp_side cp_sides_side(const cp_sides *sides, size_t row);
+size_t cp_sides_origin(const cp_sides *sides, size_t row);
+
+/* "good" or "bad". */
+const char *cp_side_name(cp_side side);
+
+/* The windows that a selection names, as a new table. */
+cp_table *cp_selection_table(const cp_selection *selection, GError **error);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/relate/relate.h"
+
+/* Fills in a relation's count or amount per call, on each side. */
+void cp_relation_rates(const cp_call_profile *profile, const cp_relation *relation,
+		       double rates[CP_SIDE_COUNT]);
+
+/* The call site whose rate changed most. Where none is known, the start of the function. */
+cp_location cp_relation_locate(const cp_call_profile *profile, const cp_relation *relation);
+
+/* A plain difference of the profiles: cp_difference, the largest growth first. */
+GArray *cp_profile_differences(const cp_call_profile *profile);

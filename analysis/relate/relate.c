@@ -1,0 +1,344 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/relate/relate.h"
+
+#include <math.h>
+
+#include "analysis/regress/shift.h"
+#include "analysis/relate/describe.h"
+#include "analysis/relate/evidence.h"
+#include "analysis/stats/summary.h"
+
+/* A cause accounts for at least this share of the good windows' symptom, and of the extra. */
+#define LEAST_IMPACT 0.005
+#define LEAST_SHARE 0.02
+/* The least changes of a rate that count. Code placement alone moves the time of a short call. */
+#define LEAST_COUNT_RATIO 1.1
+#define LEAST_TIME_RATIO 1.5
+#define LEAST_PATH_TIME_RATIO 2.0
+/* What is left of a relation that has stopped, and how often it must have happened per window. */
+#define STOPPED_SHARE 0.2
+#define LEAST_STOPPED_CALLS 0.5
+#define NOTABLE_PACE 1.15
+
+typedef struct {
+	cp_relating *result;
+	const cp_call_profile *profile;
+	const cp_adjustment *adjustment;
+	double alpha;
+	double least_impact;
+} inquiry;
+
+/* Picks relations for a family of tests. */
+typedef gboolean (*relation_filter)(const inquiry *search, const cp_relation *relation);
+
+static gboolean could_matter(const inquiry *search, const cp_relation *relation)
+{
+	return relation->reach > 0 && relation->reach >= search->least_impact;
+}
+
+static gboolean is_a_count(G_GNUC_UNUSED const inquiry *search, const cp_relation *relation)
+{
+	return relation->kind != CP_RELATION_OWN;
+}
+
+/* A short function has many callers, and may be slow for only one of them. */
+static gboolean is_slower_on_main_path(const inquiry *search, const cp_relation *relation)
+{
+	const cp_node_mean *good = &search->profile->means[CP_SIDE_GOOD][relation->main_node];
+	const cp_node_mean *bad = &search->profile->means[CP_SIDE_BAD][relation->main_node];
+	const double expected = good->own * bad->calls / good->calls;
+
+	return bad->own >= LEAST_PATH_TIME_RATIO * expected &&
+	       bad->own - expected >= search->least_impact;
+}
+
+static gboolean has_risen(const inquiry *search, const cp_relation *relation)
+{
+	if (relation->impact <= 0 || relation->impact < search->least_impact) {
+		return FALSE;
+	}
+	if (relation->kind == CP_RELATION_OWN && search->profile->symptom_is_time) {
+		return relation->observed >= LEAST_TIME_RATIO * relation->expected ||
+		       is_slower_on_main_path(search, relation);
+	}
+	return relation->observed >= LEAST_COUNT_RATIO * relation->expected;
+}
+
+static gboolean leaves_symptom_unanswered(const inquiry *search, const cp_relation *relation)
+{
+	return relation->kind == CP_RELATION_FOLLOWS &&
+	       search->profile->is_symptom[relation->from] &&
+	       relation->observed * LEAST_COUNT_RATIO <= relation->expected;
+}
+
+/* A rate also falls when only its caller grows, so the calls per window must have fallen too. */
+static gboolean has_stopped(const cp_call_profile *profile, const cp_relation *relation)
+{
+	double good_calls = 0;
+
+	for (size_t index = 0; index < relation->nodes->len; index++) {
+		good_calls +=
+			profile->means[CP_SIDE_GOOD][g_array_index(relation->nodes, guint32, index)]
+				.calls;
+	}
+	return good_calls >= LEAST_STOPPED_CALLS &&
+	       relation->observed <= STOPPED_SHARE * fmin(relation->expected, good_calls);
+}
+
+static gboolean has_fallen(const inquiry *search, const cp_relation *relation)
+{
+	return leaves_symptom_unanswered(search, relation) ||
+	       has_stopped(search->profile, relation);
+}
+
+/*
+ * The changes (cp_change) among a family of relations. Only the suspects are tested, but the
+ * false-discovery rate is that of the whole family, since the same data made them suspects.
+ */
+static GArray *find_changes(const inquiry *search, relation_filter in_family,
+			    relation_filter is_suspect)
+{
+	const GArray *all = search->result->relations->all;
+	g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+	g_autofree double *p_values = g_new(double, all->len + 1);
+	g_autofree cp_evidence *evidence = NULL;
+	g_autofree double *rates = NULL;
+	GArray *changes = g_array_new(FALSE, FALSE, sizeof(cp_change));
+	size_t family_count = 0;
+
+	for (size_t index = 0; index < all->len; index++) {
+		const cp_relation *relation = &g_array_index(all, cp_relation, index);
+
+		if (in_family(search, relation)) {
+			p_values[family_count++] = 1;
+			if (is_suspect(search, relation)) {
+				g_ptr_array_add(suspects, (void *)relation);
+			}
+		}
+	}
+	evidence = cp_evidence_gather(search->profile, search->adjustment, suspects);
+	for (size_t index = 0; index < suspects->len; index++) {
+		p_values[index] = evidence[index].p_value;
+	}
+	rates = cp_false_discovery_rates(p_values, family_count);
+	for (size_t index = 0; index < suspects->len; index++) {
+		const cp_relation *relation = suspects->pdata[index];
+		const cp_change change = {
+			.relation = relation,
+			.p_value = evidence[index].p_value,
+			.impact = relation->impact * evidence[index].unexplained,
+		};
+
+		/* The rises and the falls each get half of the rate. */
+		if (rates[index] <= search->alpha / 2 && evidence[index].unexplained >= 0.5) {
+			g_array_append_val(changes, change);
+		}
+	}
+	return changes;
+}
+
+static void add_forward_causes(const inquiry *search)
+{
+	const cp_call_profile *profile = search->profile;
+	g_autoptr(GArray) changes = find_changes(search, could_matter, has_risen);
+	double extra = profile->means[CP_SIDE_BAD][CP_ROOT].inclusive -
+		       profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive;
+	double accounted = 0;
+
+	for (size_t index = 0; index < changes->len; index++) {
+		accounted += g_array_index(changes, cp_change, index).impact;
+	}
+	extra = fmax(extra, accounted);
+	for (size_t index = 0; index < changes->len; index++) {
+		cp_change *change = &g_array_index(changes, cp_change, index);
+
+		change->share = change->impact / extra;
+		if (change->impact >= LEAST_SHARE * accounted) {
+			g_array_append_val(search->result->causes, *change);
+		}
+	}
+}
+
+/* The step on the way to a node whose rate fell most, or CP_ROOT if none fell. */
+static guint32 find_steepest_fall(const cp_call_profile *profile, guint32 node)
+{
+	double least_ratio = 1 / LEAST_COUNT_RATIO;
+	guint32 steepest = CP_ROOT;
+
+	for (; node != CP_ROOT; node = cp_call_tree_node(profile->tree, node)->parent) {
+		const double ratio = cp_node_rate(profile, CP_SIDE_BAD, node) /
+				     cp_node_rate(profile, CP_SIDE_GOOD, node);
+
+		if (ratio < least_ratio) {
+			least_ratio = ratio;
+			steepest = node;
+		}
+	}
+	return steepest;
+}
+
+/* Of the calls that led to the events which no longer follow, the one that explains the most. */
+static const cp_relation *find_stopped_call(const inquiry *search, const cp_relation *broken)
+{
+	const cp_relations *relations = search->result->relations;
+	g_autofree double *missing = g_new0(double, relations->all->len);
+	const cp_relation *best = broken;
+	double most = (broken->expected - broken->observed) / 4;
+
+	for (size_t index = 0; index < broken->nodes->len; index++) {
+		const guint32 link = g_array_index(broken->nodes, guint32, index);
+		const guint32 step = find_steepest_fall(
+			search->profile, cp_call_tree_node(search->profile->tree, link)->twin);
+
+		if (step != CP_ROOT) {
+			missing[relations->of_node[step]] -=
+				cp_node_excess_calls(search->profile, link);
+		}
+	}
+	for (size_t index = 0; index < relations->all->len; index++) {
+		const cp_relation *relation = &g_array_index(relations->all, cp_relation, index);
+
+		if (missing[index] > most && relation->observed < relation->expected) {
+			most = missing[index];
+			best = relation;
+		}
+	}
+	return best;
+}
+
+/* The symptom that the origins of a keyed relation have, per occurrence. */
+static double weight_of_origins(const cp_call_profile *profile, const cp_relation *broken)
+{
+	const guint32 origin = cp_call_tree_node(profile->tree, broken->main_node)->parent;
+	const cp_node_mean *mean = &profile->means[CP_SIDE_BAD][origin];
+
+	return mean->own / mean->calls;
+}
+
+static gboolean is_a_cause(const cp_relating *result, const cp_relation *relation)
+{
+	for (size_t index = 0; index < result->causes->len; index++) {
+		if (g_array_index(result->causes, cp_change, index).relation == relation) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void add_backward_cause(const inquiry *search, cp_change change)
+{
+	const cp_call_profile *profile = search->profile;
+
+	change.broken = change.relation;
+	change.relation = find_stopped_call(search, change.broken);
+	change.impact = (change.broken->expected - change.broken->observed) *
+			weight_of_origins(profile, change.broken);
+	change.share = fmin(change.impact / profile->means[CP_SIDE_BAD][CP_ROOT].inclusive, 1);
+	cp_relation_rates(profile, change.broken, change.broken_rates);
+	if (change.impact > 0 && change.impact >= search->least_impact) {
+		g_array_append_val(search->result->causes, change);
+	}
+}
+
+static void add_falls(const inquiry *search)
+{
+	g_autoptr(GArray) changes = find_changes(search, is_a_count, has_fallen);
+
+	for (size_t index = 0; index < changes->len; index++) {
+		const cp_change *change = &g_array_index(changes, cp_change, index);
+
+		if (leaves_symptom_unanswered(search, change->relation)) {
+			add_backward_cause(search, *change);
+		}
+	}
+	for (size_t index = 0; index < changes->len; index++) {
+		cp_change change = g_array_index(changes, cp_change, index);
+
+		if (!leaves_symptom_unanswered(search, change.relation) &&
+		    !is_a_cause(search->result, change.relation)) {
+			change.impact = change.relation->expected - change.relation->observed;
+			g_array_append_val(search->result->stopped, change);
+		}
+	}
+}
+
+static int compare_impacts(const void *left_pointer, const void *right_pointer)
+{
+	const double left = ((const cp_change *)left_pointer)->impact;
+	const double right = ((const cp_change *)right_pointer)->impact;
+
+	return (left < right) - (left > right);
+}
+
+static void describe_changes(const cp_call_profile *profile, GArray *changes)
+{
+	g_array_sort(changes, compare_impacts);
+	g_array_set_size(changes, MIN(changes->len, CP_MAX_CHANGES));
+	for (size_t index = 0; index < changes->len; index++) {
+		cp_change *change = &g_array_index(changes, cp_change, index);
+
+		cp_relation_rates(profile, change->relation, change->rates);
+		change->location = cp_relation_locate(profile, change->relation);
+	}
+}
+
+static void warn_of_limits(const cp_call_profile *profile, cp_warnings *warnings)
+{
+	if (!cp_evidence_is_calibrated(profile)) {
+		cp_warn(warnings, "uncalibrated",
+			"With fewer than %d windows on a side, nothing shows how much runs differ by "
+			"themselves or by their inputs. Only gross changes are listed. Mark each "
+			"request or run as a window, or give several traces.",
+			CP_SHIFT_MIN_WINDOWS);
+	}
+	if (profile->pace > NOTABLE_PACE || profile->pace < 1 / NOTABLE_PACE) {
+		cp_warn(warnings, "other-pace",
+			"Most functions take %.2f times as long in the bad windows. That points to the "
+			"machine or the compiler, and was divided out.",
+			profile->pace);
+	}
+}
+
+cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP_SIDE_COUNT],
+		       const char *symptom, double alpha, cp_warnings *warnings, GError **error)
+{
+	cp_call_profile *profile = cp_call_profile_new(sides, trees, symptom, error);
+	g_autoptr(cp_adjustment) adjustment = NULL;
+	cp_relating *result;
+	inquiry search;
+
+	if (!profile) {
+		return NULL;
+	}
+	adjustment = cp_adjustment_new(sides, NULL,
+				       cp_evidence_is_calibrated(profile) ? warnings : NULL);
+	result = g_new(cp_relating, 1);
+	*result = (cp_relating){
+		.profile = profile,
+		.relations = cp_relations_new(profile),
+		.causes = g_array_new(FALSE, FALSE, sizeof(cp_change)),
+		.stopped = g_array_new(FALSE, FALSE, sizeof(cp_change)),
+		.differences = cp_profile_differences(profile),
+	};
+	search = (inquiry){result, profile, adjustment, alpha,
+			   LEAST_IMPACT * profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive};
+	add_forward_causes(&search);
+	add_falls(&search);
+	describe_changes(profile, result->causes);
+	describe_changes(profile, result->stopped);
+	warn_of_limits(profile, warnings);
+	return result;
+}
+
+void cp_relating_free(cp_relating *relating)
+{
+	if (!relating) {
+		return;
+	}
+	g_array_unref(relating->causes);
+	g_array_unref(relating->stopped);
+	g_array_unref(relating->differences);
+	cp_relations_free(relating->relations);
+	cp_call_profile_free(relating->profile);
+	g_free(relating);
+}

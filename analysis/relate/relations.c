@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/relate/relations.h"
+
+#include <math.h>
+
+/* A smaller change of a rate's logarithm is noise, and takes nothing from the nodes below. */
+#define MATERIAL_CHANGE 0.1
+
+/* How the excess under a node divides between its own rate and what happens below. */
+typedef struct {
+	double own;
+	/* What the impacts below are to be multiplied by. */
+	double scale_below;
+} division;
+
+double cp_node_rate(const cp_call_profile *profile, cp_side side, guint32 node)
+{
+	const cp_node_mean *means = profile->means[side];
+	const double parent_calls = means[cp_call_tree_node(profile->tree, node)->parent].calls;
+
+	return parent_calls > 0 ? means[node].calls / parent_calls : NAN;
+}
+
+/* How many times more often the bad windows call a node's parent; NaN unless both sides do. */
+static double parent_growth(const cp_call_profile *profile, guint32 node)
+{
+	const guint32 parent = cp_call_tree_node(profile->tree, node)->parent;
+	const double good = profile->means[CP_SIDE_GOOD][parent].calls;
+	const double bad = profile->means[CP_SIDE_BAD][parent].calls;
+
+	return good > 0 && bad > 0 ? bad / good : NAN;
+}
+
+double cp_node_excess_calls(const cp_call_profile *profile, guint32 node)
+{
+	const double growth = parent_growth(profile, node);
+
+	return isnan(growth) ? 0
+			     : profile->means[CP_SIDE_BAD][node].calls -
+				       growth * profile->means[CP_SIDE_GOOD][node].calls;
+}
+
+/*
+ * The symptom per call of the parent is a product: calls of the node, times the symptom in each.
+ * Its change is divided in proportion to the factors' logarithms. So a smaller batch, which means
+ * more calls with less in each, is charged only what it really adds.
+ */
+static division divide_excess(const cp_call_profile *profile, guint32 node)
+{
+	const cp_node_mean *good = &profile->means[CP_SIDE_GOOD][node];
+	const cp_node_mean *bad = &profile->means[CP_SIDE_BAD][node];
+	const double growth = parent_growth(profile, node);
+	const double excess = bad->inclusive - growth * good->inclusive;
+	double rate_change;
+	double inner_excess;
+	double share;
+
+	if (good->calls == 0 || bad->calls == 0) {
+		return (division){excess, 0};
+	}
+	rate_change = log(bad->calls / (growth * good->calls));
+	inner_excess = bad->inclusive - good->inclusive * bad->calls / good->calls;
+	share = good->inclusive > 0 && bad->inclusive > 0 && excess != 0
+			? rate_change / log(bad->inclusive / (growth * good->inclusive))
+			: 0;
+	share = CLAMP(share, 0, 1);
+	if (fabs(rate_change) < MATERIAL_CHANGE || inner_excess == 0) {
+		return (division){share * excess, 1};
+	}
+	return (division){share * excess, CLAMP((1 - share) * excess / inner_excess, 0, 1)};
+}
+
+/*
+ * Per node, the share of its new children's symptom that is really new. The rest replaces children
+ * that are gone, as when a function is renamed or wrapped.
+ */
+static double *find_novelty(const cp_call_profile *profile)
+{
+	const size_t count = cp_call_tree_node_count(profile->tree);
+	g_autofree double *gone = g_new0(double, count);
+	double *novelty = g_new0(double, count);
+
+	for (guint32 node = 1; node < count; node++) {
+		const cp_call_node *step = cp_call_tree_node(profile->tree, node);
+		const double growth = parent_growth(profile, node);
+
+		if (step->is_link || isnan(growth)) {
+			continue;
+		}
+		if (profile->means[CP_SIDE_GOOD][node].calls == 0) {
+			novelty[step->parent] += profile->means[CP_SIDE_BAD][node].inclusive;
+		} else if (profile->means[CP_SIDE_BAD][node].calls == 0) {
+			gone[step->parent] += growth * profile->means[CP_SIDE_GOOD][node].inclusive;
+		}
+	}
+	for (size_t node = 0; node < count; node++) {
+		novelty[node] = novelty[node] > gone[node] ? 1 - gone[node] / novelty[node] : 0;
+	}
+	return novelty;
+}
+
+static guint32 ensure_relation(cp_relations *relations, GHashTable *known, const cp_relation *key)
+{
+	g_autofree char *name =
+		g_strdup_printf("%d %u %u %u", key->kind, key->from, key->to, key->within);
+	void *index = NULL;
+
+	if (!g_hash_table_lookup_extended(known, name, NULL, &index)) {
+		cp_relation relation = *key;
+
+		relation.nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
+		index = GUINT_TO_POINTER(relations->all->len);
+		g_array_append_val(relations->all, relation);
+		g_hash_table_insert(known, g_steal_pointer(&name), index);
+	}
+	return GPOINTER_TO_UINT(index);
+}
+
+static cp_relation relation_leading_to(const cp_call_tree *tree, guint32 node)
+{
+	const cp_call_node *step = cp_call_tree_node(tree, node);
+	const cp_call_node *parent = cp_call_tree_node(tree, step->parent);
+
+	return (cp_relation){
+		.kind = step->is_link ? CP_RELATION_FOLLOWS : CP_RELATION_CALLS,
+		.from = step->is_link || step->caller == CP_ROOT ? parent->routine : step->caller,
+		.to = step->routine,
+		.within = step->is_link ? parent->caller : CP_ROOT,
+	};
+}
+
+/* `part` holds the figures of one node. */
+static guint32 add_node(cp_relations *relations, GHashTable *known, const cp_relation *part,
+			GArray *largest_changes)
+{
+	const cp_relation key = {part->kind, part->from, part->to, part->within, .nodes = NULL};
+	const guint32 index = ensure_relation(relations, known, &key);
+	cp_relation *relation = &g_array_index(relations->all, cp_relation, index);
+	const double change = fabs(part->observed - part->expected);
+
+	g_array_set_size(largest_changes, relations->all->len);
+	if (change >= g_array_index(largest_changes, double, index)) {
+		g_array_index(largest_changes, double, index) = change;
+		relation->main_node = part->main_node;
+	}
+	g_array_append_val(relation->nodes, part->main_node);
+	relation->impact += part->impact;
+	relation->reach += part->reach;
+	relation->observed += part->observed;
+	relation->expected += part->expected;
+	return index;
+}
+
+static cp_relation own_part(const cp_call_profile *profile, guint32 node, double scale)
+{
+	const cp_node_mean *good = &profile->means[CP_SIDE_GOOD][node];
+	const cp_node_mean *bad = &profile->means[CP_SIDE_BAD][node];
+	const double expected = good->own * bad->calls / good->calls;
+
+	return (cp_relation){
+		.kind = CP_RELATION_OWN,
+		.to = cp_call_tree_node(profile->tree, node)->routine,
+		.main_node = node,
+		.impact = scale * (bad->own - expected),
+		.reach = fmax(good->own, bad->own),
+		.observed = bad->own,
+		.expected = expected,
+	};
+}
+
+static void clear_relation(void *pointer)
+{
+	g_array_unref(((cp_relation *)pointer)->nodes);
+}
+
+cp_relations *cp_relations_new(const cp_call_profile *profile)
+{
+	const size_t count = cp_call_tree_node_count(profile->tree);
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) largest_changes = g_array_new(FALSE, TRUE, sizeof(double));
+	g_autofree double *novelty = find_novelty(profile);
+	g_autofree double *scales = g_new0(double, count);
+	cp_relations *relations = g_new(cp_relations, 1);
+
+	*relations = (cp_relations){g_array_new(FALSE, FALSE, sizeof(cp_relation)),
+				    g_new0(guint32, count)};
+	g_array_set_clear_func(relations->all, clear_relation);
+	scales[CP_ROOT] = 1;
+	for (guint32 node = 1; node < count; node++) {
+		const cp_call_node *step = cp_call_tree_node(profile->tree, node);
+		const cp_node_mean *good = &profile->means[CP_SIDE_GOOD][node];
+		const cp_node_mean *bad = &profile->means[CP_SIDE_BAD][node];
+		cp_relation part = relation_leading_to(profile->tree, node);
+		division excess;
+
+		/* Below a path that one side lacks, all is put down to where the sides part. */
+		if (isnan(parent_growth(profile, node)) || good->calls + bad->calls == 0) {
+			continue;
+		}
+		excess = divide_excess(profile, node);
+		scales[node] = scales[step->parent] * excess.scale_below;
+		part.main_node = node;
+		part.impact = scales[step->parent] * excess.own *
+			      (good->calls == 0 && !step->is_link ? novelty[step->parent] : 1);
+		part.reach = fmax(good->inclusive, bad->inclusive);
+		part.observed = bad->calls;
+		part.expected = bad->calls - cp_node_excess_calls(profile, node);
+		relations->of_node[node] = add_node(relations, known, &part, largest_changes);
+		if (good->calls > 0 && bad->calls > 0 && good->own + bad->own > 0) {
+			part = own_part(profile, node, scales[node]);
+			add_node(relations, known, &part, largest_changes);
+		}
+	}
+	return relations;
+}
+
+void cp_relations_free(cp_relations *relations)
+{
+	if (relations) {
+		g_array_unref(relations->all);
+		g_free(relations->of_node);
+		g_free(relations);
+	}
+}

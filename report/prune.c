@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/prune.h"
+
+#include <math.h>
+
+#include "analysis/stats/summary.h"
+#include "report/units.h"
+
+#define FORMAT_VERSION 1
+#define SHOWN_KEPT 12
+#define SHOWN_DROPPED 5
+
+static const struct {
+	const char *code;
+	const char *words;
+} reasons[] = {
+	[CP_DROPPED] = {NULL, NULL},
+	[CP_KEPT_PREDICTS] = {"predicts", "predicts the objective"},
+	[CP_KEPT_EXPLAINS] = {"explains", "explains an option's effect"},
+	[CP_KEPT_HOLDS_TIME] = {"holds-time", "holds much of the time"},
+	[CP_KEPT_BY_SCORE] = {"score", "scores high"},
+	[CP_KEPT_ON_REQUEST] = {"requested", "was asked for"},
+	[CP_KEPT_CAPTIVE] = {"inseparable", "cannot be switched off alone"},
+};
+
+static double saved_pct(double after, double before)
+{
+	return 100 * (1 - after / before);
+}
+
+static const cp_column *objective_of(const cp_prune_report *report)
+{
+	return cp_study_objective(report->probes->study, 0);
+}
+
+/* The probes, the most events first. */
+static size_t *order_by_events(const cp_probes *probes)
+{
+	g_autofree double *savings = g_new(double, probes->count);
+
+	for (size_t index = 0; index < probes->count; index++) {
+		savings[index] = -probes->all[index].events;
+	}
+	return cp_sort_order(savings, probes->count);
+}
+
+static json_t *pruning_to_json(const cp_probes *probes, const cp_pruning *pruning)
+{
+	json_t *models = json_object();
+
+	for (size_t model = 0; model < CP_PRUNE_MODEL_COUNT; model++) {
+		const cp_accuracy *accuracy = &pruning->models[model];
+
+		json_object_set_new(models, cp_prune_model_names[model],
+				    json_pack("{so so so}", "r_squared",
+					      cp_json_number(accuracy->r_squared), "mae",
+					      cp_json_number(accuracy->mean_absolute_error), "rmse",
+					      cp_json_number(accuracy->root_mean_square_error)));
+	}
+	return json_pack(
+		"{sI so so so so so so}", "probes", (json_int_t)pruning->kept_count, "events",
+		cp_json_number(pruning->events), "bytes", cp_json_number(pruning->bytes),
+		"events_saved_pct", cp_json_number(saved_pct(pruning->events, probes->events)),
+		"bytes_saved_pct", cp_json_number(saved_pct(pruning->bytes, probes->bytes)),
+		"r_squared", cp_json_number(cp_pruning_r_squared(pruning)), "models", models);
+}
+
+static json_t *probe_to_json(const cp_prune_report *report, size_t index)
+{
+	const cp_probe *probe = &report->probes->all[index];
+	const cp_keeping keeping = report->after->choice[index];
+	double correlation = NAN;
+	const cp_probe *stand_in =
+		keeping == CP_DROPPED
+			? cp_pruning_stand_in(report->probes, report->after, index, &correlation)
+			: NULL;
+
+	return json_pack("{so ss so sb so so so}", "name", cp_json_text(probe->name), "kind",
+			 probe->is_function ? "function" : "event", "events",
+			 cp_json_number(probe->events), "kept", keeping != CP_DROPPED, "reason",
+			 cp_json_text(reasons[keeping].code), "stand_in",
+			 cp_json_text(stand_in ? stand_in->name : NULL), "correlation",
+			 cp_json_number(stand_in ? correlation : NAN));
+}
+
+static void write_document(cp_output *output, const cp_prune_report *report)
+{
+	const cp_probes *probes = report->probes;
+	g_autoptr(json_t) document =
+		cp_json_result("prune", FORMAT_VERSION, cp_output_warnings(output));
+	g_autofree size_t *order = order_by_events(probes);
+	json_t *methods = json_object();
+	json_t *list = json_array();
+
+	for (size_t method = 0; report->by_method && method < CP_PRUNE_METHOD_COUNT; method++) {
+		json_object_set_new(methods, cp_prune_method_names[method],
+				    pruning_to_json(probes, report->by_method[method]));
+	}
+	for (size_t rank = 0; rank < probes->count; rank++) {
+		json_array_append_new(list, probe_to_json(report, order[rank]));
+	}
+	json_object_set_new(document, "objective",
+			    cp_json_text(cp_study_label(probes->study, objective_of(report))));
+	json_object_set_new(document, "windows", json_integer((json_int_t)probes->window_count));
+	json_object_set_new(document, "route",
+			    json_string(report->route == CP_ROUTE_FILTER ? "filter" : "compiler"));
+	json_object_set_new(document, "before", pruning_to_json(probes, report->before));
+	json_object_set_new(document, "after", pruning_to_json(probes, report->after));
+	json_object_set_new(document, "methods", methods);
+	json_object_set_new(document, "probes", list);
+	cp_output_set_document(output, document);
+}
+
+static cp_figure figure_r_squared(double r_squared)
+{
+	cp_figure figure = {"< 0"};
+
+	if (r_squared >= 0) {
+		g_ascii_formatd(figure.text, sizeof(figure.text), "%.3f", r_squared);
+	}
+	return figure;
+}
+
+static void write_pruning_row(cp_page *page, const cp_prune_report *report, const char *name,
+			      const cp_pruning *pruning)
+{
+	cp_page_cell(page, CP_TONE_STRONG, "%s", name);
+	cp_page_cell(page, CP_TONE_PLAIN, "%zu", pruning->kept_count);
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_number(pruning->events).text);
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_bytes(pruning->bytes).text);
+	for (size_t model = 0; model < CP_PRUNE_MODEL_COUNT; model++) {
+		const cp_accuracy *accuracy = &pruning->models[model];
+
+		cp_page_cell(page, CP_TONE_PLAIN, "%s (%s)",
+			     figure_r_squared(accuracy->r_squared).text,
+			     cp_figure_for_column(cp_column_header(objective_of(report)),
+						  accuracy->mean_absolute_error)
+				     .text);
+	}
+}
+
+static void write_comparison(cp_page *page, const cp_prune_report *report)
+{
+	cp_page_begin_table(page, (const char *const[]){"", ">traced", ">events", ">size",
+							">linear", ">forest", ">boosted", NULL});
+	write_pruning_row(page, report, "before", report->before);
+	write_pruning_row(page, report, "after", report->after);
+	for (size_t method = 0; report->by_method && method < CP_PRUNE_METHOD_COUNT; method++) {
+		write_pruning_row(page, report, cp_prune_method_names[method],
+				  report->by_method[method]);
+	}
+	cp_page_end_table(page);
+	cp_page_paragraph(page, CP_TONE_FAINT,
+			  "Events and size are per window. A model's figures are R² (mean error), "
+			  "cross-validated over %zu windows.",
+			  report->probes->window_count);
+}
+
+static void write_probe(cp_page *page, const cp_prune_report *report, size_t index)
+{
+	const cp_probe *probe = &report->probes->all[index];
+	const cp_probe *stand_in;
+	double correlation;
+
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", probe->name);
+	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_number(probe->events).text);
+	if (report->after->choice[index] != CP_DROPPED) {
+		cp_page_cell(page, CP_TONE_PLAIN, "%s",
+			     reasons[report->after->choice[index]].words);
+		return;
+	}
+	stand_in = cp_pruning_stand_in(report->probes, report->after, index, &correlation);
+	if (stand_in) {
+		cp_page_cell(page, CP_TONE_PLAIN, "%s (r = %s)", stand_in->name,
+			     cp_figure_number(correlation).text);
+	} else {
+		cp_page_cell(page, CP_TONE_FAINT, "no single one");
+	}
+}
+
+static void write_probes(cp_page *page, const cp_prune_report *report, gboolean are_kept)
+{
+	const size_t kept_count = report->after->kept_count;
+	const size_t count = are_kept ? kept_count : report->probes->count - kept_count;
+	const size_t limit = MIN(count, are_kept ? SHOWN_KEPT : SHOWN_DROPPED);
+	g_autofree size_t *order = order_by_events(report->probes);
+
+	if (count == 0) {
+		return;
+	}
+	cp_page_blank_line(page);
+	cp_page_begin_table(page,
+			    (const char *const[]){are_kept ? "keep" : "drop", ">events",
+						  are_kept ? "because it" : "moves with", NULL});
+	for (size_t rank = 0, shown = 0; shown < limit; rank++) {
+		if ((report->after->choice[order[rank]] != CP_DROPPED) == are_kept) {
+			write_probe(page, report, order[rank]);
+			shown++;
+		}
+	}
+	cp_page_end_table(page);
+	if (count > limit) {
+		cp_page_paragraph(page, CP_TONE_FAINT, "and %zu more.", count - limit);
+	}
+}
+
+void cp_report_pruning(cp_output *output, const cp_prune_report *report)
+{
+	const cp_probes *probes = report->probes;
+	cp_page *page = cp_output_page(output);
+
+	if (cp_output_wants_document(output)) {
+		write_document(output, report);
+		return;
+	}
+	cp_page_paragraph(
+		page, CP_TONE_STRONG,
+		"Trace %zu of %zu functions and events: %s%% fewer events and about %s%% fewer "
+		"bytes. They predict %s with R² %s, against %s for all.",
+		report->after->kept_count, probes->count,
+		cp_figure_number(saved_pct(report->after->events, probes->events)).text,
+		cp_figure_number(saved_pct(report->after->bytes, probes->bytes)).text,
+		cp_study_label(probes->study, objective_of(report)),
+		figure_r_squared(cp_pruning_r_squared(report->after)).text,
+		figure_r_squared(cp_pruning_r_squared(report->before)).text);
+	cp_page_blank_line(page);
+	write_comparison(page, report);
+	write_probes(page, report, TRUE);
+	write_probes(page, report, FALSE);
+}

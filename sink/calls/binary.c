@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/calls/binary.h"
+
+#include <dlfcn.h>
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+	uint64_t address;
+	uint64_t size;
+	const char *name;
+} symbol;
+
+struct cp_binary {
+	Dwfl *session;
+	Dwfl_Module *module;
+	GString *build_id;
+	/* Sorted by address, and read at the first look-up: libdwfl's own search is linear. */
+	GArray *symbols;
+};
+
+typedef char *(*demangler)(const char *name, char *buffer, size_t *length, int *status);
+
+static const Dwfl_Callbacks callbacks = {
+	.find_elf = dwfl_build_id_find_elf,
+	.find_debuginfo = dwfl_standard_find_debuginfo,
+	.section_address = dwfl_offline_section_address,
+};
+
+cp_binary *cp_binary_open(const char *path)
+{
+	g_autoptr(cp_binary) binary = NULL;
+	const unsigned char *bits = NULL;
+	GElf_Addr note_address;
+	int length;
+
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+		return NULL;
+	}
+	binary = g_new0(cp_binary, 1);
+	binary->build_id = g_string_new(NULL);
+	binary->session = dwfl_begin(&callbacks);
+	binary->module = dwfl_report_elf(binary->session, path, path, -1, 0, true);
+	if (!binary->module || dwfl_report_end(binary->session, NULL, NULL) != 0) {
+		return NULL;
+	}
+	length = dwfl_module_build_id(binary->module, &bits, &note_address);
+	for (int index = 0; index < length; index++) {
+		g_string_append_printf(binary->build_id, "%02x", bits[index]);
+	}
+	return g_steal_pointer(&binary);
+}
+
+void cp_binary_free(cp_binary *binary)
+{
+	if (!binary) {
+		return;
+	}
+	g_clear_pointer(&binary->symbols, g_array_unref);
+	g_string_free(binary->build_id, TRUE);
+	dwfl_end(binary->session);
+	g_free(binary);
+}
+
+const char *cp_binary_build_id(const cp_binary *binary)
+{
+	return binary->build_id->str;
+}
+
+/* Aliases are ordered by name, so that every build picks the same one. */
+static int compare_symbols(const void *left_pointer, const void *right_pointer)
+{
+	const symbol *left = left_pointer;
+	const symbol *right = right_pointer;
+
+	if (left->address != right->address) {
+		return left->address < right->address ? -1 : 1;
+	}
+	return strcmp(left->name, right->name);
+}
+
+static GArray *read_symbols(Dwfl_Module *module)
+{
+	GArray *symbols = g_array_new(FALSE, FALSE, sizeof(symbol));
+	const int count = dwfl_module_getsymtab(module);
+
+	for (int index = 1; index < count; index++) {
+		GElf_Sym entry;
+		GElf_Addr address;
+		const char *name =
+			dwfl_module_getsym_info(module, index, &entry, &address, NULL, NULL, NULL);
+
+		if (name && *name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && address != 0) {
+			const symbol function = {address, MAX(entry.st_size, 1), name};
+
+			g_array_append_val(symbols, function);
+		}
+	}
+	g_array_sort(symbols, compare_symbols);
+	return symbols;
+}
+
+static const symbol *find_symbol(const GArray *symbols, uint64_t address)
+{
+	const symbol *all = (const symbol *)symbols->data;
+	size_t low = 0;
+	size_t high = symbols->len;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (all[middle].address <= address) {
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	return low > 0 && address - all[low - 1].address < all[low - 1].size ? &all[low - 1] : NULL;
+}
+
+/* Whoever traces C++ has its runtime, so the demangler there need not be a dependency. */
+static void *load_demangler(G_GNUC_UNUSED void *unused)
+{
+	void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+
+	return library ? dlsym(library, "__cxa_demangle") : NULL;
+}
+
+static char *readable_name(const char *symbol_name)
+{
+	static GOnce once = G_ONCE_INIT;
+	g_autofree char *name = g_strndup(symbol_name, 1 + strcspn(symbol_name + 1, ".@"));
+	const demangler demangle = g_str_has_prefix(name, "_Z")
+					   ? (demangler)g_once(&once, load_demangler, NULL)
+					   : NULL;
+	int status;
+	char *demangled = demangle ? demangle(name, NULL, NULL, &status) : NULL;
+	char *result = g_utf8_make_valid(demangled ? demangled : name, -1);
+
+	free(demangled);
+	return result;
+}
+
+char *cp_binary_function(cp_binary *binary, uint64_t address)
+{
+	const symbol *function;
+
+	if (!binary->symbols) {
+		binary->symbols = read_symbols(binary->module);
+	}
+	function = find_symbol(binary->symbols, address);
+	return function ? readable_name(function->name) : NULL;
+}
+
+static Dwarf_Line *find_line(Dwfl_Module *module, uint64_t address)
+{
+	Dwarf_Addr bias = 0;
+	Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+
+	if (unit && dwarf_haspc(unit, address - bias) > 0) {
+		return dwarf_getsrc_die(unit, address - bias);
+	}
+	/* Clang writes no index of the units' addresses. */
+	for (unit = dwfl_module_nextcu(module, NULL, &bias); unit;
+	     unit = dwfl_module_nextcu(module, unit, &bias)) {
+		if (dwarf_haspc(unit, address - bias) > 0) {
+			return dwarf_getsrc_die(unit, address - bias);
+		}
+	}
+	return NULL;
+}
+
+cp_location cp_binary_location(cp_binary *binary, uint64_t address)
+{
+	Dwarf_Line *line = find_line(binary->module, address);
+	cp_location location = {0};
+
+	if (line && dwarf_lineno(line, &location.line) == 0) {
+		location.file = dwarf_linesrc(line, NULL, NULL);
+	}
+	return location;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/calls/tree.h"
+
+/* The symbols and source lines of an ELF file, by the addresses that the file itself uses. */
+typedef struct cp_binary cp_binary;
+
+/* NULL unless `path` is a regular ELF file. Separate debug files are found as gdb finds them. */
+cp_binary *cp_binary_open(const char *path);
+void cp_binary_free(cp_binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_binary, cp_binary_free)
+
+/* In hexadecimal; "" if it has none. */
+const char *cp_binary_build_id(const cp_binary *binary);
+
+/*
+ * The function that holds an address, or NULL. C++ names are demangled, and a compiler's clones
+ * (`parse.part.0`) have the name of their original. The caller frees it.
+ */
+char *cp_binary_function(cp_binary *binary, uint64_t address);
+
+/* The file lives as long as the binary. */
+cp_location cp_binary_location(cp_binary *binary, uint64_t address);

@@ -1,0 +1,86 @@
+#!/bin/bash
+# Injected slowdowns and unchanged pairs in a real image decoder, traced as `prune` advises.
+set -euo pipefail
+# shellcheck source=tests/bench/functions/common.bash
+source "$(dirname "$0")/functions/common.bash"
+
+check_kernel_study() {
+	local studies=${CP_SHARED:-}/studies/kernel trace status
+	if [[ ! -d $studies ]]; then
+		echo "skipped: the kernel study (set CP_SHARED)"
+		return
+	fi
+	while read -r trace good bad wanted; do
+		tar -xf "$studies/$trace.tar.xz"
+		status=0
+		causalperf regress "$trace" --good-where "$good" --bad-where "$bad" >/dev/null || status=$?
+		expect "$trace, $good against $bad: exit $status" "$status == $wanted"
+	done <<-EOF
+		kernel-lock sleep_in_lock=off sleep_in_lock=on 3
+		kernel-knobs placebo=a placebo=b 0
+		kernel-knobs-steady placebo=a placebo=b 0
+	EOF
+}
+
+# plan_pair NUMBER: 50 windows a side, interleaved, each with an input of its own. The new side
+# has inputs like the old, or twice the pixels, or those and another mix of modes.
+plan_pair() {
+	awk -v pair="$1" 'BEGIN {
+		srand(pair)
+		for (i = 0; i < 100; i++) {
+			is_new = i % 2
+			mode = rand() < (pair % 3 < 2 ? 0.5 : is_new ? 0.8 : 0.25)
+			scale = is_new && pair % 3 ? 1.41 : 1
+			print scale, mode, is_new, "pair=" pair, "mode=" mode, "build=" (is_new ? "new" : "old")
+		}
+	}'
+}
+
+# judge NUMBER: prints the verdict, the change and its interval.
+judge() {
+	{ causalperf regress runs.csv --good-where "pair=$1 build=old" \
+		--bad-where "pair=$1 build=new" --format json 2>/dev/null || (($? == 3)); } |
+		jq -r '.objectives[0] | [.verdict, .change_pct, .low_pct, .high_pct] | @tsv'
+}
+
+start_bench
+seed=${CP_BENCH_SEED:-0}
+mapfile -t delayed < <(grep -v '^#' "$functions/delays.txt" | cut -d'|' -f1)
+unchanged_count=60
+percent_of() { echo $((5 + ($1 - 1) * 4 % 15 * 15 / 14)); }
+
+awk -f "$functions/edit.awk" "$functions/delays.txt" "$stb_source" >delayed.h
+build_images full delayed.h -finstrument-functions
+begin_trace learning
+plan 80 0.3 0.8 | traced ./full 1 >/dev/null
+end_trace
+causalperf prune learning --compiler-flags flags >/dev/null
+build_images pruned delayed.h @flags
+
+begin_trace runs
+for ((pair = 1; pair <= ${#delayed[@]}; pair++)); do
+	plan_pair $pair | traced ./pruned $((seed + pair)) $pair "$(percent_of $pair)" >/dev/null
+done
+for ((pair = 101; pair <= 100 + unchanged_count; pair++)); do
+	plan_pair $pair | traced ./pruned $((seed + pair)) >/dev/null
+done
+end_trace
+causalperf table runs --functions --output runs.csv
+
+found=0
+for ((pair = 1; pair <= ${#delayed[@]}; pair++)); do
+	read -r verdict change low high < <(judge $pair)
+	printf '%-32s injected %2d%%, measured %+5.1f%% (%+.1f .. %+.1f): %s\n' \
+		"${delayed[pair - 1]}" "$(percent_of $pair)" "$change" "$low" "$high" "$verdict"
+	[[ $verdict != regression ]] || found=$((found + 1))
+done
+alarms=0
+for ((pair = 101; pair <= 100 + unchanged_count; pair++)); do
+	read -r verdict _ < <(judge $pair)
+	[[ $verdict != regression ]] || alarms=$((alarms + 1))
+done
+expect "found $found of ${#delayed[@]} slowdowns (target 14)" "$found >= 14"
+expect "$alarms false alarms in $unchanged_count unchanged pairs (target 5%)" \
+	"$alarms <= 0.05 * $unchanged_count"
+check_kernel_study
+((misses == 0))
