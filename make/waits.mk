@@ -33,8 +33,9 @@ libcore_la_SOURCES += \
 	analysis/waits/history.c analysis/waits/history.h \
 	analysis/waits/paths.c analysis/waits/paths.h \
 	plugin/jobs/model.c \
-	plugin/jobs/waits.c \
+	plugin/jobs/waits.c plugin/jobs/waits.h \
 	plugin/limits.h \
+	report/model/dot.c \
 	report/model/json.c \
 	report/model/lqn.c \
 	report/model/model.h \
@@ -47,3 +48,9 @@ libcore_la_SOURCES += \
 	sink/waits/limits.h \
 	sink/waits/names.c sink/waits/names.h \
 	sink/waits/paths.c sink/waits/paths.h
+
+unit_tests += tests/unit/queueing
+command_tests += tests/commands/waits.bats tests/commands/model.bats
+benchmarks += tests/bench/waits.sh
+dist_doc_DATA += docs/waits.md docs/model.md
+EXTRA_DIST += tests/commands/kernel.awk tests/commands/kernel.bash traces/web

@@ -58,6 +58,9 @@ static char *describe(const cp_blocker *blocker)
 				       index + 1 < length ? link[1].waiter : blocker->thread);
 	}
 	g_string_append_printf(text, " %s", state_words[blocker->state]);
+	if (blocker->rival) {
+		g_string_append_printf(text, " behind %s", blocker->rival);
+	}
 	return g_string_free(text, FALSE);
 }
 
@@ -120,11 +123,11 @@ static json_t *blocker_json(const cp_blocker *blocker, int64_t total_ns)
 				      json_pack("{so ss so?}", "thread", cp_json_text(link->waiter),
 						"link", links[link->link].key, "futex", futex));
 	}
-	return json_pack("{so ss sI sf sI so so}", "thread", cp_json_text(blocker->thread), "state",
-			 cp_state_name(blocker->state), "ns", (json_int_t)blocker->ns, "share",
-			 share_of(blocker->ns, total_ns), "windows",
-			 (json_int_t)blocker->window_count, "chain", chain, "text",
-			 cp_json_text(text));
+	return json_pack(
+		"{so ss so sI sf sI so so}", "thread", cp_json_text(blocker->thread), "state",
+		cp_state_name(blocker->state), "behind", cp_json_text(blocker->rival), "ns",
+		(json_int_t)blocker->ns, "share", share_of(blocker->ns, total_ns), "windows",
+		(json_int_t)blocker->window_count, "chain", chain, "text", cp_json_text(text));
 }
 
 static json_t *lock_json(const cp_lock_wait *lock, int64_t total_ns)

@@ -72,10 +72,10 @@ static void add_packet(cp_cpu_context *context, const cp_kernel_event *event, cp
 
 	if (event->kind == CP_KERNEL_PACKET_IN) {
 		context->delivery = CP_INTERRUPT_NETWORK;
-		if (event->packet->is_tcp) {
+		if (event->packet->is_identified) {
 			set_sender(context, sent->key == key ? sent->sender : NULL, sent->time_ns);
 		}
-	} else if (event->packet->is_tcp && running && context->depth == 0) {
+	} else if (event->packet->is_identified && running && context->depth == 0) {
 		cp_thread_unref(sent->sender);
 		*sent = (sent_packet){key, cp_thread_ref(running), event->time_ns};
 	}
@@ -157,16 +157,16 @@ cp_interval cp_cpu_context_explain(const cp_cpu_context *context, const cp_kerne
 				  (wait.state == CP_STATE_DISK && sleeper->is_uninterruptible);
 
 	if (wait.state == CP_STATE_NETWORK && context->sender) {
-		wait.waker = context->sender;
+		wait.other = context->sender;
 		wait.handover_ns = context->sent_ns;
 	} else if (wait.state == CP_STATE_UNKNOWN && sleeper->syscall.kind == CP_SYSCALL_SLEEP) {
 		wait.state = CP_STATE_TIMER;
 	} else if (!is_from_device && running) {
-		wait.waker = running;
+		wait.other = running;
 		wait.state = CP_STATE_UNKNOWN;
 	}
-	if (wait.waker) {
-		wait.link = link_between(sleeper, wait.waker);
+	if (wait.other) {
+		wait.link = link_between(sleeper, wait.other);
 		wait.address = wait.link == CP_LINK_FUTEX ? (uint64_t)sleeper->syscall.object : 0;
 	}
 	return wait;

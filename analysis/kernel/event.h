@@ -76,8 +76,9 @@ typedef struct {
 } cp_address;
 
 typedef struct {
-	/* Whether the rest is known. Addresses may be zero even so. */
-	gboolean is_tcp;
+	/* Whether it has TCP's three numbers, or others that stand for them. Ports may be 0 even
+	 * so. */
+	gboolean is_identified;
 	uint32_t sequence;
 	uint32_t acknowledgement;
 	uint32_t flags;

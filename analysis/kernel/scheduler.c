@@ -26,7 +26,6 @@ struct cp_scheduler {
 	GPtrArray *hosts;
 	/* A bit for each cp_kernel_event_kind. */
 	unsigned seen;
-	gboolean knows_interrupts;
 	size_t switch_count;
 	size_t unannounced_count;
 };
@@ -143,12 +142,16 @@ static void lose_track(const cp_scheduler *scheduler, cp_thread *thread, int64_t
 	     time_ns);
 }
 
-static void switch_in(const scene *now, cp_thread *thread)
+/* `rival` is the thread that it takes the CPU from, or NULL. */
+static void switch_in(const scene *now, cp_thread *thread, cp_thread *rival)
 {
 	cp_interval interval = cp_thread_open_interval(thread);
 
 	if (thread->status == CP_THREAD_RUNNING) {
 		interval.state = CP_STATE_UNKNOWN;
+	} else if (thread->status == CP_THREAD_RUNNABLE) {
+		interval.other = rival;
+		interval.handover_ns = CP_LONG_AGO;
 	}
 	move(now->scheduler, thread, interval, CP_THREAD_RUNNING, now->event->time_ns);
 	thread->cpu = now->event->cpu;
@@ -169,7 +172,7 @@ static void confirm_running(const scene *now)
 
 		thread->found_cpu_idle = FALSE;
 		now->scheduler->unannounced_count += cpu->is_known;
-		switch_in(now, thread);
+		switch_in(now, thread, NULL);
 	}
 	if (cpu->running && event->pid > 0) {
 		cpu->running->pid = event->pid;
@@ -214,16 +217,18 @@ static void on_switch(const scene *now)
 {
 	const cp_kernel_event *event = now->event;
 	cpu_state *cpu = now->cpu;
+	cp_thread *previous = cpu->running ? cp_thread_ref(cpu->running) : NULL;
 
-	if (cpu->running) {
-		switch_out(now, cpu->running);
+	if (previous) {
+		switch_out(now, previous);
 	}
 	if (event->subject_tid > 0) {
 		cp_thread *next = ensure_thread(now, event->subject_tid, event->subject_name);
 
 		next->found_cpu_idle = event->tid == 0;
-		switch_in(now, next);
+		switch_in(now, next, previous);
 	}
+	cp_thread_unref(previous);
 	cpu->first_event_ns = CP_NOT_YET;
 	cpu->is_known = TRUE;
 	now->scheduler->switch_count++;
@@ -259,7 +264,7 @@ static void on_fork(const scene *now)
 	cp_thread *child = g_hash_table_lookup(now->host->threads, &event->subject_tid);
 	cp_interval unborn = {
 		.state = CP_STATE_UNKNOWN,
-		.waker = parent,
+		.other = parent,
 		.handover_ns = event->time_ns,
 		.link = CP_LINK_FORK,
 	};
@@ -345,8 +350,6 @@ void cp_scheduler_add(cp_scheduler *scheduler, const cp_kernel_event *event)
 		confirm_running(&now);
 	}
 	scheduler->seen |= 1U << event->kind;
-	scheduler->knows_interrupts |=
-		event->is_in_interrupt || event->kind == CP_KERNEL_INTERRUPT_ENTRY;
 	dispatch(&now);
 }
 
@@ -423,7 +426,7 @@ gboolean cp_scheduler_check_events(const cp_scheduler *scheduler, cp_warnings *w
 				? "The trace has only sched_wakeup, which can name the wrong waker."
 				: "The trace has no wake-up events, so no wait can be explained.");
 	}
-	if (!scheduler->knows_interrupts) {
+	if (!cp_scheduler_has_seen(scheduler, CP_KERNEL_INTERRUPT_ENTRY)) {
 		cp_warn(warnings, "no-interrupt-events",
 			"The trace has no interrupt events, so a wait that an interrupt ended is "
 			"unknown, or is blamed on the thread that was interrupted. Enable irq_*, "

@@ -46,12 +46,15 @@ typedef struct cp_thread cp_thread;
 typedef struct {
 	int64_t begin_ns;
 	int64_t end_ns;
-	/* The thread that ended this wait, or NULL. It is to blame until `handover_ns`. */
-	cp_thread *waker;
+	/*
+	 * The thread that ended this wait, or NULL; it is to blame until `handover_ns`. For a wait
+	 * for a CPU, it is the last to have had that CPU, and the handover is long ago.
+	 */
+	cp_thread *other;
 	int64_t handover_ns;
 	/* Of a futex. */
 	uint64_t address;
-	/* The state of whatever time the waker does not explain. */
+	/* The state of whatever time the other does not explain. */
 	cp_state state;
 	cp_link link;
 } cp_interval;

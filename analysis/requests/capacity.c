@@ -9,8 +9,8 @@
 #define RESPONSE_TOLERANCE 0.2
 #define DEFAULT_LOADS 6
 
-static void check_against_trace(const cp_extraction *extraction, const cp_prediction *prediction,
-				cp_warnings *warnings)
+static gboolean check_against_trace(const cp_extraction *extraction,
+				    const cp_prediction *prediction, cp_warnings *warnings)
 {
 	const cp_traced_load *load = &extraction->load;
 	/* Per client, since their number was rounded. */
@@ -27,7 +27,9 @@ static void check_against_trace(const cp_extraction *extraction, const cp_predic
 			"load on a quiet machine; `causalperf waits` shows where the time goes.",
 			prediction->clients, cp_plural(prediction->clients), 100 * throughput_error,
 			isnan(response_error) ? 0 : 100 * response_error);
+		return FALSE;
 	}
+	return TRUE;
 }
 
 static void warn_of_floods(const cp_lqn *network, const GPtrArray *predictions,
@@ -69,7 +71,8 @@ cp_capacity *cp_capacity_new(cp_extraction *extraction, const cp_changes *change
 	if (!capacity->check) {
 		return NULL;
 	}
-	check_against_trace(extraction, capacity->check->pdata[0], warnings);
+	capacity->matches_trace =
+		check_against_trace(extraction, capacity->check->pdata[0], warnings);
 	if (!cp_changes_are_empty(changes)) {
 		/* It may be the very point of a change that the model deadlocks without it. */
 		capacity->unchanged = cp_predict(network, (const unsigned *)loads->data, loads->len,

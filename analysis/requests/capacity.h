@@ -13,6 +13,8 @@ typedef struct {
 	GPtrArray *unchanged;
 	/* Holds one cp_prediction: the traced system at the traced load. */
 	GPtrArray *check;
+	/* Whether that is near enough to what the trace shows. */
+	gboolean matches_trace;
 } cp_capacity;
 
 /*

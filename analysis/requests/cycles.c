@@ -105,14 +105,14 @@ static double response_of(const cp_excerpt *round)
 	return call && answer ? (double)(answer->time_ns - call->time_ns) : NAN;
 }
 
-cp_traced_load cp_measure_rounds(const GArray *rounds)
+static cp_traced_load measure(const cp_excerpt *rounds, size_t count)
 {
 	g_autoptr(GArray) spans = g_array_new(FALSE, FALSE, sizeof(cp_period));
-	cp_traced_load load = {.requests = rounds->len};
+	cp_traced_load load = {.requests = count};
 	size_t answered = 0;
 
-	for (size_t index = 0; index < rounds->len; index++) {
-		const cp_excerpt *round = &g_array_index(rounds, cp_excerpt, index);
+	for (size_t index = 0; index < count; index++) {
+		const cp_excerpt *round = &rounds[index];
 		cp_period span = {.begin_ns = round->begin_ns, .end_ns = round->end_ns};
 		double response_ns = response_of(round);
 
@@ -132,5 +132,46 @@ cp_traced_load cp_measure_rounds(const GArray *rounds)
 	load.clients /= load.span_ns;
 	load.throughput_per_s = 1e9 * (double)load.requests / load.span_ns;
 	load.response_ns = answered > 0 ? load.response_ns / (double)answered : NAN;
+	return load;
+}
+
+static int compare_deadlines(const void *left, const void *right)
+{
+	int64_t left_ns = ((const cp_excerpt *)left)->deadline_ns;
+	int64_t right_ns = ((const cp_excerpt *)right)->deadline_ns;
+
+	return (left_ns > right_ns) - (left_ns < right_ns);
+}
+
+cp_traced_load cp_measure_rounds(const GArray *rounds)
+{
+	g_autoptr(GArray) sorted = g_array_copy((GArray *)rounds);
+	g_autoptr(GHashTable) by_clients =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	const cp_excerpt *list = (const cp_excerpt *)sorted->data;
+	const GArray *commonest = NULL;
+	cp_traced_load load;
+
+	/* The rounds of one period have one deadline. */
+	g_array_sort(sorted, compare_deadlines);
+	for (size_t first = 0, end = 0; first < sorted->len; first = end) {
+		void *clients;
+		GArray *alike;
+
+		while (end < sorted->len && list[end].deadline_ns == list[first].deadline_ns) {
+			end++;
+		}
+		clients = GINT_TO_POINTER(lround(measure(&list[first], end - first).clients));
+		alike = g_hash_table_lookup(by_clients, clients);
+		if (!alike) {
+			alike = g_array_new(FALSE, FALSE, sizeof(cp_excerpt));
+			g_hash_table_insert(by_clients, clients, alike);
+		}
+		g_array_append_vals(alike, &list[first], end - first);
+		commonest = !commonest || alike->len > commonest->len ? alike : commonest;
+	}
+	load = measure((const cp_excerpt *)commonest->data, commonest->len);
+	load.requests = sorted->len;
+	load.span_ns = measure(list, sorted->len).span_ns;
 	return load;
 }

@@ -21,17 +21,19 @@ typedef struct {
  */
 void cp_cut_rounds(cp_request *client, const GArray *periods, GArray *rounds);
 
-/* The load that some rounds were. */
 typedef struct {
+	/* All rounds, and the time in which any was under way. */
 	size_t requests;
-	/* The mean number of rounds under way, while any was; and that time. */
-	double clients;
 	double span_ns;
+	/* The rest is of the commonest load, if periods differ: the mean number under way, and so
+	 * on. */
+	double clients;
 	double throughput_per_s;
 	/* NaN if no call was answered. */
 	double response_ns;
 } cp_traced_load;
 
+/* The load that some rounds were. There must be one. */
 cp_traced_load cp_measure_rounds(const GArray *rounds);
 
 /* Sorts periods and joins those that overlap. */

@@ -21,7 +21,7 @@ static void add_step(footprint *print, const cp_traced_step *step)
 	if (step->cpu >= 0 && (size_t)step->cpu < print->cpu_count) {
 		print->uses_cpu[step->cpu] = TRUE;
 	}
-	print->demand_ns += step->ns;
+	print->demand_ns += step->kind == CP_STEP_CPU ? step->ns : 0;
 	if (actor->wakeup_count > 0) {
 		print->wakeup_sum_ns += (double)actor->wakeup_sum_ns / (double)actor->wakeup_count;
 		print->wakeup_weight++;
@@ -40,7 +40,7 @@ static footprint find_footprint(const cp_group *group, const cp_activity *activi
 		for (size_t index = excerpt->first; index < excerpt->end; index++) {
 			const cp_traced_step *step = cp_request_step(excerpt->request, index);
 
-			if (step->kind == CP_STEP_CPU && step->time_ns <= excerpt->deadline_ns) {
+			if (step->actor && step->time_ns <= excerpt->deadline_ns) {
 				add_step(&print, step);
 			}
 		}

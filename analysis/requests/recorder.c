@@ -100,7 +100,7 @@ static void inherit_socket(void *descriptor, void *socket, void *sockets)
 
 static void on_birth(cp_recorder *recorder, cp_actor *child, const cp_interval *unborn)
 {
-	thread_notes *parent = notes_of(recorder, unborn->waker);
+	thread_notes *parent = notes_of(recorder, unborn->other);
 	const cp_program *original = parent->actor->program;
 
 	child->parent = parent->actor;
@@ -118,7 +118,7 @@ static void on_wake(cp_recorder *recorder, thread_notes *notes, const cp_interva
 {
 	const cp_thread *thread = notes->actor->thread;
 	const cp_kernel_event *event = recorder->event;
-	thread_notes *waker = wait->waker ? notes_of(recorder, wait->waker) : NULL;
+	thread_notes *waker = wait->other ? notes_of(recorder, wait->other) : NULL;
 	gboolean is_by_packet = event && wait->state == CP_STATE_NETWORK &&
 				recorder->arrival_host == event->host &&
 				recorder->arrival_cpu == event->cpu;
@@ -128,7 +128,7 @@ static void on_wake(cp_recorder *recorder, thread_notes *notes, const cp_interva
 	/* A thread that has been blocked since before the trace may be in any call. */
 	if (waker && (wait->link == CP_LINK_MESSAGE || thread->status == CP_THREAD_UNSEEN)) {
 		notes->waking_socket = waker->socket;
-		notes->waking_call = wait->waker->syscall.kind;
+		notes->waking_call = wait->other->syscall.kind;
 	}
 	if (thread->status == CP_THREAD_BLOCKED) {
 		add_action(recorder, notes->actor,
@@ -158,7 +158,7 @@ static void on_interval(cp_thread *thread, const cp_interval *interval, void *da
 	thread_notes *notes = notes_of(recorder, thread);
 	cp_actor *actor = notes->actor;
 
-	if (interval->link == CP_LINK_FORK && interval->waker) {
+	if (interval->link == CP_LINK_FORK && interval->other) {
 		on_birth(recorder, actor, interval);
 	} else if (thread->status == CP_THREAD_BLOCKED || thread->status == CP_THREAD_UNSEEN) {
 		on_wake(recorder, notes, interval);
@@ -341,7 +341,8 @@ static void on_packet(cp_recorder *recorder, cp_thread *running, const cp_kernel
 				event->kind == CP_KERNEL_PACKET_OUT};
 	cp_socket *socket = running ? notes_of(recorder, running)->socket : NULL;
 
-	if (packet->is_tcp && !is_loopback_packet(packet) && sightings->len < CP_MAX_ACTIONS) {
+	if (packet->is_identified && !is_loopback_packet(packet) &&
+	    sightings->len < CP_MAX_ACTIONS) {
 		g_array_append_val(sightings, sighting);
 	}
 	if (!sighting.is_sent) {

@@ -35,7 +35,7 @@ void cp_history_free(cp_history *history)
 
 static void clear_interval(void *interval)
 {
-	cp_thread_unref(((cp_interval *)interval)->waker);
+	cp_thread_unref(((cp_interval *)interval)->other);
 }
 
 void cp_history_add(cp_history *history, cp_thread *thread, const cp_interval *interval)
@@ -45,8 +45,8 @@ void cp_history_add(cp_history *history, cp_thread *thread, const cp_interval *i
 		g_array_set_clear_func(thread->data, clear_interval);
 		g_ptr_array_add(history->threads, cp_thread_ref(thread));
 	}
-	if (interval->waker) {
-		cp_thread_ref(interval->waker);
+	if (interval->other) {
+		cp_thread_ref(interval->other);
 	}
 	g_array_append_vals(thread->data, interval, 1);
 	history->size++;
@@ -144,9 +144,15 @@ cp_thread *cp_history_busiest(const cp_history *history, int64_t begin_ns, int64
 
 	for (size_t index = 0; index < history->threads->len; index++) {
 		cp_thread *thread = history->threads->pdata[index];
-		int64_t running_ns = running_between(thread, begin_ns, end_ns);
+		int64_t running_ns;
 
-		if (running_ns > most_ns && !cp_thread_is_tracer(thread)) {
+		/* Most threads have not run that long in all their life. */
+		if (cp_thread_running_ns(thread, end_ns) <= most_ns ||
+		    cp_thread_is_tracer(thread)) {
+			continue;
+		}
+		running_ns = running_between(thread, begin_ns, end_ns);
+		if (running_ns > most_ns) {
 			busiest = thread;
 			most_ns = running_ns;
 		}
@@ -171,17 +177,19 @@ void cp_critical_path_walk(const cp_thread *thread, int64_t begin_ns, int64_t en
 			g_array_set_size(hops, waiting->len);
 		}
 		interval = interval_at(frame.thread, time_ns);
-		if (interval.waker && time_ns < interval.handover_ns && hops->len < MAX_HOPS) {
+		if (interval.other && time_ns < interval.handover_ns && hops->len < MAX_HOPS) {
 			cp_hop hop = {frame.thread, interval.link, interval.address};
 
 			g_array_append_val(hops, hop);
 			g_array_append_val(waiting, frame);
-			frame.thread = interval.waker;
+			frame.thread = interval.other;
 			frame.end_ns = MIN(interval.handover_ns, frame.end_ns);
 		} else {
 			cp_stretch stretch = {
 				.thread = frame.thread,
 				.state = interval.state,
+				.rival = interval.state == CP_STATE_PREEMPTED ? interval.other
+									      : NULL,
 				.begin_ns = time_ns,
 				.end_ns = MIN(interval.end_ns, frame.end_ns),
 				.hops = (const cp_hop *)hops->data,

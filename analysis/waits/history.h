@@ -32,6 +32,8 @@ typedef struct {
 typedef struct {
 	const cp_thread *thread;
 	cp_state state;
+	/* If it waits for a CPU: the last to have had that, or NULL. */
+	const cp_thread *rival;
 	int64_t begin_ns;
 	int64_t end_ns;
 	const cp_hop *hops;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/waits/paths.h"
 
+#define RECENT_NAMES 64
+
 /* Time on one futex between one pair of thread names. */
 typedef cp_lock_wait lock_share;
 
@@ -9,6 +11,8 @@ struct cp_paths {
 	GArray *paths;
 	/* Names are interned here, so they are equal if their pointers are. */
 	GStringChunk *names;
+	/* The latest names, by tid, since a path keeps coming back to a few threads. */
+	const char *recent_names[RECENT_NAMES];
 	/* Sets, and their members in the order of arrival, which settles ties. */
 	GHashTable *blocker_set;
 	GPtrArray *blockers;
@@ -40,6 +44,7 @@ static gboolean is_same_blocker(const void *left_key, const void *right_key)
 	const cp_blocker *left = left_key;
 	const cp_blocker *right = right_key;
 	gboolean is_same = left->thread == right->thread && left->state == right->state &&
+			   left->rival == right->rival &&
 			   left->chain_length == right->chain_length &&
 			   left->is_shortened == right->is_shortened;
 
@@ -102,10 +107,16 @@ void cp_paths_free(cp_paths *paths)
 	g_free(paths);
 }
 
-static const char *name_of(const cp_paths *paths, const cp_thread *thread)
+static const char *name_of(cp_paths *paths, const cp_thread *thread)
 {
-	return g_string_chunk_insert_const(paths->names,
-					   thread && thread->name[0] ? thread->name : "?");
+	const char *name = thread && thread->name[0] ? thread->name : "?";
+	const char **recent =
+		&paths->recent_names[thread ? (uint64_t)thread->tid % RECENT_NAMES : 0];
+
+	if (g_strcmp0(*recent, name) != 0) {
+		*recent = g_string_chunk_insert_const(paths->names, name);
+	}
+	return *recent;
 }
 
 static void *intern(GHashTable *set, GPtrArray *members, const void *key, size_t size)
@@ -154,6 +165,7 @@ static void blame(cp_paths *paths, const cp_stretch *stretch, const char *name)
 	cp_blocker key = {.thread = name, .state = stretch->state};
 	cp_blocker *blocker;
 
+	key.rival = stretch->rival ? name_of(paths, stretch->rival) : NULL;
 	for (size_t index = 0, next; index < stretch->hop_count; index = next) {
 		const cp_hop *hop = &stretch->hops[index];
 

@@ -40,6 +40,8 @@ typedef struct {
 typedef struct {
 	const char *thread;
 	cp_state state;
+	/* Whom they waited behind for a CPU, or NULL. */
+	const char *rival;
 	cp_chain_link chain[CP_MAX_CHAIN];
 	size_t chain_length;
 	gboolean is_shortened;

@@ -5,6 +5,7 @@
 #include "plugin/limits.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
+#include "report/dot.h"
 #include "sink/waits/activity.h"
 
 static const cp_parameter own_parameters[] = {
@@ -69,7 +70,7 @@ static const cp_parameter own_parameters[] = {
 		.help = "With --request-id: the programs that carry those messages. Sockets that lead "
 			"elsewhere then count too.",
 	},
-	CP_FORMAT_PARAMETER("text|json|html|lqn|lqnx", "text"),
+	CP_FORMAT_PARAMETER("text|json|html|dot|svg|lqn|lqnx", "text"),
 	{0},
 };
 
@@ -99,6 +100,7 @@ static gboolean export_model(cp_lqn *network, const cp_changes *changes, const G
 			     cp_output *output, GError **error)
 {
 	GString *text = cp_output_text(output);
+	g_autoptr(GString) dot = g_string_new(NULL);
 
 	if (!cp_changes_apply(changes, network, error)) {
 		return FALSE;
@@ -110,6 +112,11 @@ static gboolean export_model(cp_lqn *network, const cp_changes *changes, const G
 		cp_model_append_lqn(text, network, cp_output_warnings(output));
 	} else if (cp_output_is(output, "lqnx")) {
 		cp_model_append_lqnx(text, network, cp_output_warnings(output));
+	} else if (cp_output_is(output, "dot")) {
+		cp_model_append_dot(text, network);
+	} else {
+		cp_model_append_dot(dot, network);
+		return cp_dot_append_svg(text, dot->str, error);
 	}
 	return TRUE;
 }

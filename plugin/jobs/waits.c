@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/waits.h"
+#include "plugin/jobs/waits.h"
+
 #include "plugin/job.h"
 #include "plugin/limits.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
+#include "report/waits.h"
 #include "sink/waits/paths.h"
 
-static const cp_parameter own_parameters[] = {
+const cp_parameter cp_waits_parameters[] = {
 	{
 		.name = "tid",
 		.type = CP_PARAMETER_INTEGER,
@@ -24,6 +26,10 @@ static const cp_parameter own_parameters[] = {
 		.minimum = 1,
 		.maximum = 1000000,
 	},
+	{0},
+};
+
+static const cp_parameter format_parameters[] = {
 	CP_FORMAT_PARAMETER("text|json|html", "text"),
 	{0},
 };
@@ -31,10 +37,11 @@ static const cp_parameter own_parameters[] = {
 static cp_observer *observe(const cp_settings *settings, G_GNUC_UNUSED GError **error)
 {
 	gboolean has_tid = cp_settings_is_given(settings, "tid");
+	gboolean shows_segments = cp_settings_declares(settings, "format") &&
+				  !g_str_equal(cp_settings_text(settings, "format"), "text");
 
 	return cp_paths_observer_new(has_tid ? cp_settings_integer(settings, "tid") : CP_NO_ID,
-				     cp_settings_time_limits(settings),
-				     !g_str_equal(cp_settings_text(settings, "format"), "text"));
+				     cp_settings_time_limits(settings), shows_segments);
 }
 
 static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
@@ -46,7 +53,8 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 }
 
 static const cp_parameter *const parameters[] = {
-	own_parameters, cp_output_parameters, cp_reading_parameters, cp_compute_parameters, NULL,
+	cp_waits_parameters,   format_parameters,     cp_output_parameters,
+	cp_reading_parameters, cp_compute_parameters, NULL,
 };
 
 const cp_job cp_waits_job = {

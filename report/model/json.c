@@ -168,10 +168,12 @@ static json_t *predictions_json(const cp_lqn *network, const GPtrArray *predicti
 	return list;
 }
 
-static json_t *traced_json(const cp_traced_load *load, const cp_prediction *check)
+static json_t *traced_json(const cp_traced_load *load, const cp_capacity *capacity)
 {
-	json_t *traced = json_pack("{si sI}", "clients", (int)check->clients, "requests",
-				   (json_int_t)load->requests);
+	const cp_prediction *check = capacity->check->pdata[0];
+	json_t *traced =
+		json_pack("{sb si sI}", "model_matches", capacity->matches_trace, "clients",
+			  (int)check->clients, "requests", (json_int_t)load->requests);
 
 	set_number(traced, "throughput_per_s", load->throughput_per_s);
 	set_number(traced, "response_ns", load->response_ns);
@@ -186,8 +188,7 @@ json_t *cp_model_to_json(const cp_extraction *extraction, const cp_capacity *cap
 	const cp_lqn *network = extraction->network;
 	json_t *document = cp_json_result("model", 1, warnings);
 
-	json_object_set_new(document, "traced",
-			    traced_json(&extraction->load, capacity->check->pdata[0]));
+	json_object_set_new(document, "traced", traced_json(&extraction->load, capacity));
 	add_tasks(document, network);
 	add_entries(document, network);
 	add_machines(document, extraction);

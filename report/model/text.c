@@ -181,6 +181,11 @@ void cp_model_describe(cp_page *page, const cp_extraction *extraction, const cp_
 		page, CP_TONE_STRONG, "Predicted from %zu requests by %u client%s of %s%s",
 		extraction->load.requests, check->clients, cp_plural(check->clients),
 		cp_lqn_get_task(network, 0)->name, capacity->unchanged ? ", with the changes" : "");
+	if (!capacity->matches_trace) {
+		cp_page_paragraph(
+			page, CP_TONE_BAD,
+			"Do not trust these figures: the model does not reproduce the trace.");
+	}
 	cp_page_blank_line(page);
 	write_predictions(page, network, capacity->predictions);
 	if (capacity->unchanged) {

@@ -17,6 +17,8 @@ typedef struct {
 	gboolean has_kernel_names;
 	gboolean has_tid_context;
 	gboolean has_pid_context;
+	/* What all events of the class start from. */
+	cp_kernel_event blank;
 } class_plan;
 
 struct cp_kernel_decoder {
@@ -63,6 +65,14 @@ static const class_plan *plan_for(cp_kernel_decoder *decoder, const cp_event *ev
 					 cp_event_field(event, "perf_tid") != NULL;
 		plan->has_tid_context = cp_event_context(event, "tid") != NULL;
 		plan->has_pid_context = cp_event_context(event, "pid") != NULL;
+		plan->blank = (cp_kernel_event){
+			.kind = plan->meaning.kind,
+			.host = event->class->trace->host,
+			.tid = CP_NO_ID,
+			.pid = CP_NO_ID,
+			.subject_tid = CP_NO_ID,
+			.subject_pid = CP_NO_ID,
+		};
 	}
 	plan->is_known = TRUE;
 	return plan;
@@ -170,12 +180,19 @@ static void read_packet(cp_kernel_decoder *decoder, const cp_event *event)
 	cp_packet *packet = &decoder->packet;
 
 	*packet = (cp_packet){
-		.is_tcp = sequence != NULL,
+		.is_identified = sequence != NULL,
 		.sequence = (uint32_t)cp_field_integer(sequence, 0),
 		.acknowledgement = (uint32_t)cp_field_integer(cp_field_member(tcp, "ack_seq"), 0),
 		.flags = (uint32_t)cp_field_integer(cp_field_member(tcp, "flags"), 0),
 	};
-	if (decoder->for_messages && packet->is_tcp) {
+	/* Without headers, only loopback can be followed: there a packet keeps its buffer. */
+	if (!network && g_strcmp0(cp_event_string(event, "name"), "lo") == 0) {
+		uint64_t buffer = (uint64_t)cp_event_integer(event, "skbaddr", 0);
+
+		packet->is_identified = TRUE;
+		packet->sequence = (uint32_t)buffer;
+		packet->acknowledgement = (uint32_t)(buffer >> 32);
+	} else if (decoder->for_messages && packet->is_identified) {
 		packet->source = read_address(cp_field_member(network, "saddr"),
 					      cp_field_member(tcp, "source_port"));
 		packet->destination = read_address(cp_field_member(network, "daddr"),
@@ -270,16 +287,9 @@ const cp_kernel_event *cp_kernel_decode(cp_kernel_decoder *decoder, const cp_eve
 	if (plan->meaning.kind == CP_KERNEL_IGNORED || event->time_ns == CP_NO_TIME) {
 		return NULL;
 	}
-	decoder->decoded = (cp_kernel_event){
-		.kind = plan->meaning.kind,
-		.time_ns = event->time_ns,
-		.host = event->class->trace->host,
-		.cpu = cp_event_cpu(event),
-		.tid = CP_NO_ID,
-		.pid = CP_NO_ID,
-		.subject_tid = CP_NO_ID,
-		.subject_pid = CP_NO_ID,
-	};
+	decoder->decoded = plan->blank;
+	decoder->decoded.time_ns = event->time_ns;
+	decoder->decoded.cpu = cp_event_cpu(event);
 	read_author(&decoder->decoded, plan, event);
 	read_payload(decoder, plan, event);
 	return &decoder->decoded;
