@@ -50,5 +50,6 @@ include make/rank.mk
 include make/experiments.mk
 include make/functions.mk
 include make/waits.mk
+include make/pictures.mk
 include make/ecosystem.mk
 include make/tests.mk

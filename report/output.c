@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "analysis/core/error.h"
+#include "report/html/html.h"
 
 struct cp_output {
 	char *format;
@@ -16,6 +17,8 @@ struct cp_output {
 	cp_page *page;
 	cp_warnings *warnings;
 	gboolean is_finding;
+	gboolean keeps_document;
+	json_t *document;
 };
 
 cp_output *cp_output_new(const char *format, const char *path)
@@ -30,11 +33,20 @@ cp_output *cp_output_new(const char *format, const char *path)
 	return output;
 }
 
+cp_output *cp_output_new_for_document(void)
+{
+	cp_output *output = cp_output_new("json", NULL);
+
+	output->keeps_document = TRUE;
+	return output;
+}
+
 void cp_output_free(cp_output *output)
 {
 	if (!output) {
 		return;
 	}
+	json_decref(output->document);
 	cp_warnings_free(output->warnings);
 	cp_page_free(output->page);
 	g_string_free(output->text, TRUE);
@@ -70,7 +82,19 @@ gboolean cp_output_wants_document(const cp_output *output)
 
 void cp_output_set_document(cp_output *output, const json_t *document)
 {
-	cp_json_append(cp_output_text(output), document);
+	if (output->keeps_document) {
+		json_decref(output->document);
+		output->document = json_incref((json_t *)document);
+	} else if (cp_output_is(output, "html")) {
+		cp_html_append(output->text, document);
+	} else {
+		cp_json_append(output->text, document);
+	}
+}
+
+const json_t *cp_output_document(const cp_output *output)
+{
+	return output->document;
 }
 
 void cp_output_set_finding(cp_output *output)

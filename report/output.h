@@ -10,6 +10,8 @@ typedef struct cp_output cp_output;
 
 /* A NULL `format` is "text"; a NULL `path` is standard output. */
 cp_output *cp_output_new(const char *format, const char *path);
+/* One that writes nothing, for a caller that reads the result with cp_output_document(). */
+cp_output *cp_output_new_for_document(void);
 void cp_output_free(cp_output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_output, cp_output_free)
 
@@ -23,6 +25,7 @@ cp_warnings *cp_output_warnings(const cp_output *output);
 gboolean cp_output_wants_document(const cp_output *output);
 /* Writes a document that began with cp_json_result() in the output's format. */
 void cp_output_set_document(cp_output *output, const json_t *document);
+const json_t *cp_output_document(const cp_output *output);
 
 /* Marks the result as one that should fail a build. */
 void cp_output_set_finding(cp_output *output);

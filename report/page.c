@@ -78,14 +78,17 @@ static char *format_printable(const char *format, va_list arguments)
 	return g_string_free(printable, FALSE);
 }
 
-static size_t width_of(const char *text)
+size_t cp_character_width(gunichar character)
+{
+	return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+}
+
+size_t cp_text_width(const char *text)
 {
 	size_t width = 0;
 
 	for (; *text; text = g_utf8_next_char(text)) {
-		const gunichar character = g_utf8_get_char(text);
-
-		width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+		width += cp_character_width(g_utf8_get_char(text));
 	}
 	return width;
 }
@@ -102,7 +105,7 @@ static void flow(GString *text, const char *words, size_t indent, size_t width)
 	size_t column = indent;
 
 	for (size_t index = 0; parts[index]; index++) {
-		const size_t word_width = width_of(parts[index]);
+		const size_t word_width = cp_text_width(parts[index]);
 
 		if (index > 0 && column + 1 + word_width > width) {
 			g_string_append_c(text, '\n');
@@ -194,7 +197,7 @@ static void append_row(cp_page *page, const cell *cells, const size_t *widths)
 	for (size_t column = 0; column < column_count; column++) {
 		const gboolean aligns_right = g_array_index(page->aligns_right, gboolean, column);
 		const gboolean wraps = column + 1 == column_count && !aligns_right;
-		const size_t cell_width = width_of(cells[column].text);
+		const size_t cell_width = cp_text_width(cells[column].text);
 		const size_t padding = widths[column] - cell_width;
 		const size_t least_width =
 			wraps ? MIN(cell_width, MIN_WRAPPED_WIDTH) : widths[column];
@@ -225,7 +228,7 @@ void cp_page_end_table(cp_page *page)
 	for (size_t index = 0; index < page->cells->len; index++) {
 		size_t *width = &widths[index % column_count];
 
-		*width = MAX(*width, width_of(cells[index].text));
+		*width = MAX(*width, cp_text_width(cells[index].text));
 	}
 	for (size_t first = 0; first < page->cells->len; first += column_count) {
 		append_row(page, cells + first, widths);

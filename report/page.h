@@ -35,3 +35,7 @@ void cp_page_end_table(cp_page *page);
 
 /* Appends indented lines of at most `width` columns, unless a word is longer. */
 void cp_append_wrapped(GString *text, const char *words, size_t indent, size_t width);
+
+/* In columns of a terminal. The text must be UTF-8. */
+size_t cp_character_width(gunichar character);
+size_t cp_text_width(const char *text);

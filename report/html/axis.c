@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/html/axis.h"
+
+#include <math.h>
+
+/* Few enough for their labels to fit on a phone. */
+#define MAX_INTERVALS 6
+/* Labels have three digits, so the ticks of a narrower range would all read the same. */
+#define LEAST_RELATIVE_RANGE 0.04
+/* The difference of two values within these is finite. */
+#define LARGEST_VALUE 1e300
+#define SMALLEST_RANGE 1e-300
+
+cp_figure cp_figure_in_unit(const char *unit, double value)
+{
+	const gboolean is_change = g_str_equal(unit, CP_UNIT_CHANGE);
+	cp_figure figure;
+
+	if (value == 0) {
+		return (cp_figure){"0"};
+	}
+	if (!is_change && !g_str_equal(unit, CP_UNIT_SHARE)) {
+		return cp_figure_for_column(unit, value);
+	}
+	g_snprintf(figure.text, sizeof(figure.text), "%s%s%%", is_change && value > 0 ? "+" : "",
+		   cp_figure_number(value).text);
+	return figure;
+}
+
+cp_span cp_span_exact(double value)
+{
+	return (cp_span){value, NAN, NAN};
+}
+
+cp_axis cp_axis_empty(const char *unit)
+{
+	return (cp_axis){.unit = unit, .low = INFINITY, .high = -INFINITY};
+}
+
+void cp_axis_cover(cp_axis *axis, double value)
+{
+	if (fabs(value) < LARGEST_VALUE) {
+		axis->low = fmin(axis->low, value);
+		axis->high = fmax(axis->high, value);
+	}
+}
+
+void cp_axis_cover_span(cp_axis *axis, cp_span span)
+{
+	cp_axis_cover(axis, span.value);
+	cp_axis_cover(axis, span.low);
+	cp_axis_cover(axis, span.high);
+}
+
+/* The least of 1, 2, 5, 10, 20 and so on that is at least `step`. */
+static double round_step(double step)
+{
+	const double power = pow(10, floor(log10(step)));
+	const double digits = step / power;
+
+	return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
+}
+
+static void widen(cp_axis *axis, double margin)
+{
+	double range;
+	double padding;
+
+	if (axis->low > axis->high || fmax(-axis->low, axis->high) < SMALLEST_RANGE) {
+		axis->low = 0;
+		axis->high = 1;
+	}
+	range = axis->high - axis->low;
+	padding = fmax(margin * range,
+		       (LEAST_RELATIVE_RANGE * fmax(-axis->low, axis->high) - range) / 2);
+	axis->low -= axis->low != 0 ? padding : 0;
+	axis->high += axis->high != 0 ? padding : 0;
+}
+
+void cp_axis_choose_ticks(cp_axis *axis, double margin)
+{
+	double step;
+	double first;
+
+	widen(axis, margin);
+	step = fmax(round_step((axis->high - axis->low) / MAX_INTERVALS), axis->counts ? 1 : 0);
+	first = ceil(axis->low / step);
+	for (axis->tick_count = 0; axis->tick_count < CP_MAX_TICKS; axis->tick_count++) {
+		const double tick = (first + (double)axis->tick_count) * step;
+
+		if (tick > axis->high) {
+			break;
+		}
+		axis->ticks[axis->tick_count] = tick;
+	}
+}
+
+double cp_axis_place(const cp_axis *axis, double value)
+{
+	return fmin(fmax(100 * (value - axis->low) / (axis->high - axis->low), 0), 100);
+}

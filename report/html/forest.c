@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/html/forest.h"
+
+#include <math.h>
+
+/* Minor rows may stretch the scale by this many times the others' range, at each end. */
+#define MAX_STRETCH 2
+#define MARGIN 0.04
+/* In percent of the scale: a bar that is not zero stays visible. */
+#define THINNEST_BAR 0.3
+
+typedef struct {
+	char *label;
+	char *note;
+	char *tone;
+	cp_span span;
+	cp_span reference;
+	gboolean is_minor;
+} kept_row;
+
+struct cp_forest {
+	cp_forest_style style;
+	char *unit;
+	GArray *rows;
+	double goal;
+};
+
+static void clear_row(void *data)
+{
+	kept_row *row = data;
+
+	g_free(row->label);
+	g_free(row->note);
+	g_free(row->tone);
+}
+
+cp_forest *cp_forest_new(cp_forest_style style, const char *unit)
+{
+	cp_forest *forest = g_new(cp_forest, 1);
+
+	*forest = (cp_forest){style, g_strdup(unit), g_array_new(FALSE, FALSE, sizeof(kept_row)),
+			      NAN};
+	g_array_set_clear_func(forest->rows, clear_row);
+	return forest;
+}
+
+void cp_forest_free(cp_forest *forest)
+{
+	if (forest) {
+		g_array_unref(forest->rows);
+		g_free(forest->unit);
+		g_free(forest);
+	}
+}
+
+void cp_forest_add(cp_forest *forest, const cp_forest_row *row)
+{
+	const kept_row kept = {
+		.label = g_strdup(row->label),
+		.note = g_strdup(row->note ? row->note : ""),
+		.tone = g_strdup(row->tone ? row->tone : "accent"),
+		.span = row->span,
+		.reference = row->reference ? *row->reference : cp_span_exact(NAN),
+		.is_minor = row->is_minor,
+	};
+
+	g_array_append_val(forest->rows, kept);
+}
+
+void cp_forest_set_goal(cp_forest *forest, double value)
+{
+	forest->goal = value;
+}
+
+static cp_axis choose_axis(const cp_forest *forest, const kept_row *rows, size_t count)
+{
+	cp_axis axis = cp_axis_empty(forest->unit);
+	cp_axis major = axis;
+	double reach;
+
+	cp_axis_cover(&major, 0);
+	cp_axis_cover(&major, forest->goal);
+	for (const kept_row *row = rows; row < rows + count; row++) {
+		cp_axis_cover_span(row->is_minor ? &axis : &major, row->span);
+		cp_axis_cover_span(row->is_minor ? &axis : &major, row->reference);
+	}
+	reach = major.high > major.low ? MAX_STRETCH * (major.high - major.low) : INFINITY;
+	axis.low = fmax(fmin(axis.low, major.low), major.low - reach);
+	axis.high = fmin(fmax(axis.high, major.high), major.high + reach);
+	cp_axis_choose_ticks(&axis, MARGIN);
+	return axis;
+}
+
+static void draw_rule(cp_html *html, const cp_axis *axis, double value, const char *kind)
+{
+	const double x = cp_axis_place(axis, value);
+
+	cp_html_add(html, "<line class='%s' x1='%.2f%%' x2='%.2f%%' y2='100%%'/>", kind, x, x);
+}
+
+static void draw_bar(cp_html *html, const cp_axis *axis, double value, int y)
+{
+	const double zero = cp_axis_place(axis, 0);
+	const double end = cp_axis_place(axis, value);
+
+	cp_html_add(html, "<line class='bar' x1='%.2f%%' x2='%.2f%%' y1='%d%%' y2='%d%%'/>", zero,
+		    zero + copysign(fmax(fabs(end - zero), value != 0 ? THINNEST_BAR : 0), value),
+		    y, y);
+}
+
+/* `y` is in percent of the row's height. */
+static void draw_span(const cp_forest *forest, cp_html *html, const cp_axis *axis, cp_span span,
+		      int y)
+{
+	const double x = cp_axis_place(axis, span.value);
+
+	if (forest->style == CP_FOREST_BARS) {
+		draw_bar(html, axis, span.value, y);
+	}
+	if (isfinite(span.low) && isfinite(span.high)) {
+		cp_html_add(html,
+			    "<line class='interval' x1='%.2f%%' x2='%.2f%%' y1='%d%%' y2='%d%%'/>",
+			    cp_axis_place(axis, span.low), cp_axis_place(axis, span.high), y, y);
+	}
+	if (forest->style == CP_FOREST_POINTS && span.value >= axis->low &&
+	    span.value <= axis->high) {
+		cp_html_add(html, "<circle cx='%.2f%%' cy='%d%%' r='4.5'/>", x, y);
+	}
+	if (fmax(span.value, span.high) > axis->high) {
+		cp_html_add(html, "<svg x='100%%' y='%d%%'><path d='M2 0l-9-5v10z'/></svg>", y);
+	}
+	if (fmin(span.value, span.low) < axis->low) {
+		cp_html_add(html, "<svg y='%d%%'><path d='M-2 0l9-5v10z'/></svg>", y);
+	}
+}
+
+void cp_forest_begin_strip(cp_html *html, const cp_axis *axis)
+{
+	cp_html_add(html, "<div class='strip'><svg aria-hidden='true'>");
+	for (size_t index = 0; index < axis->tick_count; index++) {
+		draw_rule(html, axis, axis->ticks[index],
+			  axis->ticks[index] == 0 ? "zero" : "grid");
+	}
+}
+
+static void draw_strip(const cp_forest *forest, cp_html *html, const cp_axis *axis,
+		       const kept_row *row)
+{
+	const gboolean is_paired = isfinite(row->reference.value);
+
+	cp_forest_begin_strip(html, axis);
+	if (isfinite(forest->goal)) {
+		draw_rule(html, axis, forest->goal, "goal");
+	}
+	if (is_paired) {
+		cp_html_add(html, "<g class='mark reference'>");
+		draw_span(forest, html, axis, row->reference, 32);
+		cp_html_add(html, "</g>");
+	}
+	if (isfinite(row->span.value)) {
+		cp_html_add(html, "<g class='mark'>");
+		draw_span(forest, html, axis, row->span, is_paired ? 68 : 50);
+		cp_html_add(html, "</g>");
+	}
+	cp_html_add(html, "</svg></div>");
+}
+
+/* A change reads as it does in the text report. */
+static cp_figure figure_of(const cp_forest *forest, double value)
+{
+	cp_figure figure;
+
+	if (isnan(value) || !g_str_equal(forest->unit, CP_UNIT_CHANGE)) {
+		return isnan(value) ? (cp_figure){"?"} : cp_figure_in_unit(forest->unit, value);
+	}
+	figure = cp_figure_change(value);
+	g_strlcat(figure.text, "%", sizeof(figure.text));
+	return figure;
+}
+
+static void draw_row(const cp_forest *forest, cp_html *html, const cp_axis *axis,
+		     const kept_row *row)
+{
+	cp_html_add(html, "<div class='row %s%s'><div class='label'><code>%s</code>", row->tone,
+		    isfinite(row->reference.value) ? " paired" : "", row->label);
+	cp_html_add(html, "<small>%s</small></div>", row->note);
+	draw_strip(forest, html, axis, row);
+	cp_html_add(html, "<div class='figure'>");
+	if (isfinite(row->reference.value)) {
+		cp_html_add(html, "<small>%s</small>",
+			    figure_of(forest, row->reference.value).text);
+	}
+	cp_html_add(html, "<b>%s</b>", figure_of(forest, row->span.value).text);
+	if (isfinite(row->span.low) && isfinite(row->span.high)) {
+		cp_html_add(html, "<small>%s .. %s</small>", figure_of(forest, row->span.low).text,
+			    figure_of(forest, row->span.high).text);
+	}
+	cp_html_add(html, "</div></div>\n");
+}
+
+void cp_forest_begin(cp_html *html, const cp_axis *axis, const char *kind)
+{
+	cp_html_add(html, "<div class='forest %s'>\n", kind);
+	cp_html_add(html, "<div class='row scale'><div class='strip'><svg aria-hidden='true'>");
+	for (size_t index = 0; index < axis->tick_count; index++) {
+		cp_html_add(html, "<text x='%.2f%%' y='14'>%s</text>",
+			    cp_axis_place(axis, axis->ticks[index]),
+			    cp_figure_in_unit(axis->unit, axis->ticks[index]).text);
+	}
+	cp_html_add(html, "</svg></div></div>\n");
+}
+
+static void draw_rows(const cp_forest *forest, cp_html *html, size_t first, size_t count)
+{
+	const kept_row *rows = &g_array_index(forest->rows, kept_row, first);
+	const cp_axis axis = choose_axis(forest, rows, count);
+
+	cp_forest_begin(html, &axis, forest->style == CP_FOREST_BARS ? "bars" : "points");
+	for (size_t index = 0; index < count; index++) {
+		draw_row(forest, html, &axis, &rows[index]);
+	}
+	cp_html_add(html, "</div>\n");
+}
+
+void cp_forest_draw(const cp_forest *forest, cp_html *html, size_t shown)
+{
+	const size_t count = forest->rows->len;
+
+	if (count > 0 && shown > 0) {
+		draw_rows(forest, html, 0, MIN(count, shown));
+	}
+	if (count > shown) {
+		cp_html_begin_fold(html, "%zu more", count - shown);
+		draw_rows(forest, html, shown, count - shown);
+		cp_html_end_fold(html);
+	}
+}
