@@ -81,8 +81,12 @@ noinst_PROGRAMS += write-ctf
 write_ctf_SOURCES = tests/tools/write-ctf.c
 write_ctf_LDADD = $(GLIB_LIBS)
 
+unit_tests += tests/unit/sink
 command_tests += \
 	tests/commands/clocks.bats tests/commands/cutters.bats tests/commands/plugin.bats \
-	tests/commands/live.bats tests/commands/robustness.bats tests/commands/windows.bats
-EXTRA_DIST += tests/commands/traces.bash
+	tests/commands/inputs-manual.bats \
+	tests/commands/live.bats tests/commands/robustness.bats \
+	tests/commands/trace-to-rank.bats tests/commands/windows.bats
+EXTRA_DIST += tests/commands/traces.bash traces/examples/write.sh
+dist_doc_DATA += docs/inputs.md
 benchmarks += tests/bench/plugin-start.sh tests/bench/reading.sh

@@ -29,7 +29,8 @@ typedef struct {
 	/* Counts from 0 within a timeline. A trace that names no host is on host 0. */
 	size_t host;
 	cp_tracer tracer;
-	/* The folder or file that it came from. All are input 0, unless each input is a window. */
+	/* The folder or file that it came from. Inputs are told apart only if they configure
+	 * windows. */
 	size_t input;
 	const char *input_path;
 } cp_trace;

@@ -120,7 +120,7 @@ static cp_span *start_span(cp_intake *intake, const cp_trace *trace, int64_t tim
 	if (time_ns == CP_NO_TIME) {
 		report_no_clock(cutting, span->path);
 	}
-	if (cp_reading_is_sliced(reading) || reading->begin_event) {
+	if (cp_reading_uses_labels(reading)) {
 		span->label = cp_label_read(span->path, cp_harvest_failure(cutting->harvest));
 	}
 	if (reading->ranges && !intake->ranges) {

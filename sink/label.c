@@ -8,8 +8,8 @@
 #include "analysis/table/table.h"
 
 #define MAX_FILE_BYTES (1 << 20)
-/* A label may be on the session's folder, or on one of the two above it. */
-#define MAX_DEPTH 3
+/* A label may be on a file or a session, or on the folder that holds it. */
+#define MAX_STEPS_UP 1
 
 /* What tracers add to a name: an extension, or LTTng's date and time. */
 #define NAME_SUFFIX "(\\.perf)?\\.(data|dat|csv|txt|stat)$|-[0-9]{8}-[0-9]{6}$"
@@ -93,41 +93,48 @@ static gboolean read_file(cp_config *config, const char *path, GError **error)
 	return TRUE;
 }
 
-cp_config *cp_label_read(const char *path, GError **error)
+char *cp_label_find(const char *path)
 {
-	g_autoptr(cp_config) config = cp_config_new();
-	g_autofree char *whole = g_canonicalize_filename(path, NULL);
-	const gboolean is_in_folder =
-		g_file_test(whole, G_FILE_TEST_IS_REGULAR) && !name_has_pairs(whole);
-	g_autofree char *top = is_in_folder ? g_path_get_dirname(whole) : g_strdup(whole);
-	g_autofree char *file = find_file(top);
+	g_autofree char *candidate = g_strdup(path);
+	g_autofree char *session = without(LTTNG_FOLDERS, path);
 
-	read_name(config, top);
-	if (file && !read_file(config, file, error)) {
-		return NULL;
-	}
-	return g_steal_pointer(&config);
-}
-
-char *cp_label_find_top(const char *trace_path)
-{
-	char *top = without(LTTNG_FOLDERS, trace_path);
-	g_autofree char *candidate = g_strdup(top);
-
-	for (size_t depth = 0; depth < MAX_DEPTH; depth++) {
+	for (size_t steps = 0; steps <= MAX_STEPS_UP;) {
 		g_autofree char *file = find_file(candidate);
 		char *slash = strrchr(candidate, '/');
 
 		if (file || name_has_pairs(candidate)) {
-			g_free(top);
 			return g_steal_pointer(&candidate);
 		}
 		if (!slash || slash == candidate) {
 			break;
 		}
+		steps += strlen(candidate) <= strlen(session);
 		*slash = '\0';
 	}
-	return top;
+	return NULL;
+}
+
+char *cp_label_find_top(const char *trace_path)
+{
+	char *labelled = cp_label_find(trace_path);
+
+	return labelled ? labelled : without(LTTNG_FOLDERS, trace_path);
+}
+
+cp_config *cp_label_read(const char *path, GError **error)
+{
+	g_autoptr(cp_config) config = cp_config_new();
+	g_autofree char *whole = g_canonicalize_filename(path, NULL);
+	g_autofree char *top = cp_label_find(whole);
+	g_autofree char *file = top ? find_file(top) : NULL;
+
+	if (top) {
+		read_name(config, top);
+	}
+	if (file && !read_file(config, file, error)) {
+		return NULL;
+	}
+	return g_steal_pointer(&config);
 }
 
 char *cp_label_header(const char *name)

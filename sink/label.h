@@ -9,10 +9,13 @@
 
 /*
  * The pairs in the name of a folder or file, such as `threads=4,cache=big`, and in its
- * causalperf.config or .causalperf.config, which win. A file with no pairs in its name has those
- * of its folder.
+ * causalperf.config or .causalperf.config, which win. One that has neither takes the label of
+ * its session, or of the folder around it.
  */
 cp_config *cp_label_read(const char *path, GError **error);
+
+/* The start of `path` that bears its label, or NULL. */
+char *cp_label_find(const char *path);
 
 /* The top of the recording that holds a trace: a labelled folder, or LTTng's session. */
 char *cp_label_find_top(const char *trace_path);

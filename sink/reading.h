@@ -67,6 +67,12 @@ static inline gboolean cp_reading_is_sliced(const cp_reading *reading)
 	return reading->per_trace || reading->slice_ns > 0;
 }
 
+/* Whether windows take a configuration from their input's name or causalperf.config. */
+static inline gboolean cp_reading_uses_labels(const cp_reading *reading)
+{
+	return cp_reading_is_sliced(reading) || reading->begin_event;
+}
+
 /* Saturates, so that a far time stays in the future. */
 static inline int64_t cp_time_after(int64_t time_ns, int64_t duration_ns)
 {

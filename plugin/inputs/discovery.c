@@ -8,6 +8,7 @@
 
 #include "analysis/core/error.h"
 #include "plugin/inputs/stock.h"
+#include "sink/label.h"
 #include "source/magic.h"
 
 #define MAX_DEPTH 64
@@ -209,5 +210,44 @@ void cp_input_join_chunks(cp_input *input)
 			g_ptr_array_add(first->paths, g_strdup(feed->paths->pdata[part]));
 		}
 		g_ptr_array_remove_index(input->feeds, index);
+	}
+}
+
+/* Moves the labelled feeds of `whole` to new inputs in `parts`. */
+static void split_labelled(GPtrArray *parts, cp_input *whole)
+{
+	g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (size_t index = 0; index < whole->feeds->len;) {
+		const cp_feed *feed = whole->feeds->pdata[index];
+		g_autofree char *top = cp_label_find(feed->paths->pdata[0]);
+		cp_input *part = top ? g_hash_table_lookup(by_path, top) : NULL;
+
+		if (!top || strlen(top) <= strlen(whole->path)) {
+			index++;
+			continue;
+		}
+		if (!part) {
+			part = add_input(parts, top);
+			g_hash_table_insert(by_path, part->path, part);
+		}
+		g_ptr_array_add(part->feeds, g_ptr_array_steal_index(whole->feeds, index));
+	}
+}
+
+void cp_inputs_split_labelled(GPtrArray *inputs)
+{
+	gsize count;
+	g_autofree cp_input **wholes = (cp_input **)g_ptr_array_steal(inputs, &count);
+
+	for (size_t index = 0; index < count; index++) {
+		const gboolean is_table = wholes[index]->feeds->len == 0;
+
+		split_labelled(inputs, wholes[index]);
+		if (is_table || wholes[index]->feeds->len > 0) {
+			g_ptr_array_add(inputs, wholes[index]);
+		} else {
+			cp_input_free(wholes[index]);
+		}
 	}
 }

@@ -38,3 +38,6 @@ char *cp_feed_identity(const cp_feed *feed);
 
 /* The paths in a folder, sorted, without hidden ones. */
 GPtrArray *cp_list_folder(const char *folder, GError **error);
+
+/* Makes an input of each labelled recording inside a folder, such as runs/threads=4 in runs. */
+void cp_inputs_split_labelled(GPtrArray *inputs);

@@ -5,6 +5,7 @@
 
 #include "plugin/inputs/pipeline.h"
 #include "plugin/inputs/stock.h"
+#include "sink/label.h"
 
 /* What the start of an input tells. One that cannot be read tells nothing, and fails later. */
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
 	gboolean has_ftrace;
 	gboolean has_own_time;
 	char *session;
+	/* Where its label is, if it has one that counts; else NULL. */
+	char *labelled;
 	int64_t offset_ns;
 	int64_t first_ns;
 	/* CP_NO_TIME until it is needed, since finding it reads the index again. */
@@ -26,6 +29,7 @@ typedef struct {
 static void clear_outline(void *data)
 {
 	g_free(((outline *)data)->session);
+	g_free(((outline *)data)->labelled);
 }
 
 static cp_flow take_outline(void *data, cp_merge *merge)
@@ -103,6 +107,11 @@ static void join(outline *outlines, size_t left, size_t right)
 	outlines[MAX(first, second)].leader = MIN(first, second);
 }
 
+static gboolean are_labelled_apart(const outline *left, const outline *right)
+{
+	return left->labelled && right->labelled && !g_str_equal(left->labelled, right->labelled);
+}
+
 static void join_same_traces(outline *outlines, size_t count)
 {
 	g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -114,7 +123,9 @@ static void join_same_traces(outline *outlines, size_t count)
 			char *identity = cp_feed_identity(feeds->pdata[feed]);
 			void *owner;
 
-			if (g_hash_table_lookup_extended(owners, identity, NULL, &owner)) {
+			if (g_hash_table_lookup_extended(owners, identity, NULL, &owner) &&
+			    !are_labelled_apart(&outlines[GPOINTER_TO_SIZE(owner)],
+						&outlines[index])) {
 				join(outlines, GPOINTER_TO_SIZE(owner), index);
 			}
 			g_hash_table_insert(owners, identity, GSIZE_TO_POINTER(index));
@@ -125,7 +136,7 @@ static void join_same_traces(outline *outlines, size_t count)
 /* Two sessions that each have markers are separate experiments, even if they ran at once. */
 static gboolean ran_together(outline *left, outline *right)
 {
-	if (!left->has_own_time || !right->has_own_time ||
+	if (are_labelled_apart(left, right) || !left->has_own_time || !right->has_own_time ||
 	    (left->has_markers && right->has_markers &&
 	     (!*left->session || !g_str_equal(left->session, right->session)))) {
 		return FALSE;
@@ -155,7 +166,8 @@ static void join_guest(outline *outlines, size_t count, size_t guest, gboolean h
 		const gboolean fits = has_lttng ? anchor->has_own_time
 						: anchor->has_ftrace && !outlines[guest].has_ftrace;
 
-		if (fits && distance_from(anchor, &outlines[guest]) < least) {
+		if (fits && !are_labelled_apart(anchor, &outlines[guest]) &&
+		    distance_from(anchor, &outlines[guest]) < least) {
 			least = distance_from(anchor, &outlines[guest]);
 			nearest = index;
 		}
@@ -199,6 +211,9 @@ static GArray *outline_inputs(const GPtrArray *inputs, const cp_reading *reading
 		};
 
 		if (is_recorded(sketch.input)) {
+			sketch.labelled = cp_reading_uses_labels(reading)
+						  ? cp_label_find(sketch.input->path)
+						  : NULL;
 			cp_harvest_free(cp_pipeline_run(sketch.input,
 							cp_intake_new(reading, nobody, 0),
 							take_outline, &sketch));
@@ -214,6 +229,9 @@ void cp_join_timelines(GPtrArray *inputs, const cp_reading *reading)
 	size_t recorded_count = 0;
 	outline *outlines;
 
+	if (cp_reading_uses_labels(reading)) {
+		cp_inputs_split_labelled(inputs);
+	}
 	for (size_t index = 0; index < inputs->len; index++) {
 		cp_input_join_chunks(inputs->pdata[index]);
 		recorded_count += is_recorded(inputs->pdata[index]);

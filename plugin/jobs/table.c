@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "plugin/cluster.h"
 #include "plugin/job.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
@@ -12,10 +13,8 @@ static gboolean run(G_GNUC_UNUSED const cp_settings *settings, const cp_recordin
 }
 
 static const cp_parameter *const parameters[] = {
-	cp_output_parameters,
-	cp_reading_parameters,
-	cp_compute_parameters,
-	NULL,
+	cp_output_parameters, cp_reading_parameters, cp_compute_parameters,
+	cp_slurm_parameters,  cp_parts_parameters,   NULL,
 };
 
 const cp_job cp_table_job = {

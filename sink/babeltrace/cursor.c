@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/babeltrace/cursor.h"
 
-#include <string.h>
-
 /* Shared among the cursors that have to close their files. */
 #define MAX_MESSAGES_AHEAD 400000
 #define MIN_READ_AHEAD 64
@@ -23,10 +21,24 @@ struct cp_cursor {
 	gboolean keeps_one_shift;
 	int64_t shift_ns;
 	const cp_stream *stream;
+	gboolean has_several_streams;
 	/* What follows once the queue is empty. */
 	cp_flow flow;
 	char *failure;
 };
+
+/* Takes the text. Most of Babeltrace's causes end in a list of values for its own developers. */
+static char *make_plain(char *cause)
+{
+	g_autofree char *text = cause;
+	g_autoptr(GRegex) details =
+		g_regex_new(": (?!path=)[a-z-]+=.*$|\\.$", G_REGEX_RAW, 0, NULL);
+
+	if (g_str_has_prefix(text, "User function returned EOF")) {
+		return g_strdup("it ends in the middle of an event");
+	}
+	return g_regex_replace_literal(details, text, -1, 0, "", 0, NULL);
+}
 
 char *cp_take_babeltrace_error(void)
 {
@@ -47,14 +59,7 @@ char *cp_take_babeltrace_error(void)
 	if (error) {
 		bt_error_release(error);
 	}
-	if (text && strstr(text, "addr=")) {
-		/* What follows the colon is for those who debug Babeltrace. */
-		text[strcspn(text, ":")] = '\0';
-	}
-	if (text && g_str_has_suffix(text, ".")) {
-		text[strlen(text) - 1] = '\0';
-	}
-	return text ? text : g_strdup("Babeltrace gives no reason");
+	return text ? make_plain(text) : g_strdup("Babeltrace gives no reason");
 }
 
 cp_cursor *cp_cursor_new(cp_cursor_pool *pool, bt_self_component_port_input *port)
@@ -114,6 +119,14 @@ static void open_iterator(cp_cursor *cursor)
 	cursor->pool->open_count++;
 }
 
+static void note_stream(cp_cursor *cursor, const cp_stream *stream)
+{
+	if (stream) {
+		cursor->has_several_streams |= cursor->stream && cursor->stream != stream;
+		cursor->stream = stream;
+	}
+}
+
 static void queue_batch(cp_cursor *cursor, bt_message_array_const messages, uint64_t count)
 {
 	if (cursor->length + count > cursor->capacity) {
@@ -128,7 +141,7 @@ static void queue_batch(cp_cursor *cursor, bt_message_array_const messages, uint
 		} else {
 			cursor->length +=
 				cp_decoder_admit(cursor->pool->decoder, messages[index], slot);
-			cursor->stream = slot->stream ? slot->stream : cursor->stream;
+			note_stream(cursor, slot->stream);
 		}
 	}
 	cursor->read_count = MAX(cursor->read_count, cursor->position);
@@ -212,6 +225,20 @@ void cp_cursor_deliver(cp_cursor *cursor, gboolean is_alone)
 const cp_stream *cp_cursor_stream(const cp_cursor *cursor)
 {
 	return cursor->stream;
+}
+
+const char *cp_cursor_place(const cp_cursor *cursor)
+{
+	const cp_stream *stream = cursor->stream;
+
+	if (!stream) {
+		return NULL;
+	}
+	/* Behind a muxer, the last message need not be from the stream that failed. */
+	return !cursor->has_several_streams && stream->name &&
+			       g_file_test(stream->name, G_FILE_TEST_EXISTS)
+		       ? stream->name
+		       : stream->trace->location;
 }
 
 const char *cp_cursor_failure(const cp_cursor *cursor)

@@ -41,6 +41,8 @@ void cp_cursor_deliver(cp_cursor *cursor, gboolean is_alone);
 /* The stream of the last message read, or NULL; and after CP_FLOW_FAILED, the source's words. */
 const cp_stream *cp_cursor_stream(const cp_cursor *cursor);
 const char *cp_cursor_failure(const cp_cursor *cursor);
+/* The file or folder that it is reading, or NULL if it has read nothing. */
+const char *cp_cursor_place(const cp_cursor *cursor);
 
 /* Clears Babeltrace's error, and returns the most telling of its causes. */
 char *cp_take_babeltrace_error(void);

@@ -59,7 +59,7 @@ cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path)
 
 	decoder->intake = intake;
 	decoder->harvest = cp_intake_harvest(intake);
-	decoder->traces = cp_traces_new(input_path, cp_intake_reading(intake)->per_trace);
+	decoder->traces = cp_traces_new(input_path, cp_intake_reading(intake));
 	decoder->threads = cp_threads_new();
 	decoder->streams = g_hash_table_new_full(NULL, NULL, release_stream, g_free);
 	decoder->classes = g_hash_table_new_full(NULL, NULL, NULL, free_class);

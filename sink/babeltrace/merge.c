@@ -20,6 +20,7 @@ typedef struct {
 struct cp_merge {
 	cp_cursor_pool pool;
 	cp_harvest *harvest;
+	const char *input_path;
 	gboolean is_partial;
 	GPtrArray *cursors;
 	/* How many cursors were surveyed, and how many have joined the heap. */
@@ -67,6 +68,7 @@ cp_merge *cp_merge_new(bt_self_component_sink *sink, cp_intake *intake, const ch
 	merge->pool.decoder = cp_decoder_new(intake, input_path);
 	merge->pool.max_open = count_files_allowed();
 	merge->harvest = cp_intake_harvest(intake);
+	merge->input_path = input_path ? input_path : "the trace";
 	merge->is_partial = cp_intake_reading(intake)->partial;
 	merge->cursors = g_ptr_array_new_with_free_func((GDestroyNotify)cp_cursor_free);
 	merge->heap = g_array_new(FALSE, FALSE, sizeof(heap_entry));
@@ -109,18 +111,12 @@ static gboolean is_known_damaged(const cp_merge *merge, const cp_cursor *cursor)
 /* What came before the damage has been delivered, since a cursor fails only at its turn. */
 static cp_flow report_damage(cp_merge *merge, const cp_cursor *cursor)
 {
-	const cp_stream *stream = cp_cursor_stream(cursor);
-	const GPtrArray *traces = cp_decoder_traces(merge->pool.decoder);
-	const char *name = traces->len > 0
-				   ? ((cp_clocked_trace *)traces->pdata[traces->len - 1])->location
-				   : "the trace";
+	const char *name = cp_cursor_place(cursor);
 
-	if (stream) {
-		/* Behind a muxer, the last message need not be from the stream that failed. */
-		name = merge->cursors->len > 1 && stream->name &&
-				       !cp_trace_is_guest(&stream->trace->trace)
-			       ? stream->name
-			       : stream->trace->location;
+	if (!name) {
+		cp_fail_input(cp_harvest_failure(merge->harvest), "Cannot read %s: %s.",
+			      merge->input_path, cp_cursor_failure(cursor));
+		return CP_FLOW_FAILED;
 	}
 	if (is_known_damaged(merge, cursor)) {
 		return CP_FLOW_ENDED;

@@ -9,7 +9,11 @@ struct cp_traces {
 	/* Both of text; a position in them is a number. */
 	GPtrArray *hostnames;
 	GPtrArray *input_paths;
-	gboolean separates_inputs;
+	/* Whether each recording is an input, and whether each labelled one is. */
+	gboolean separates_all;
+	gboolean separates_labelled;
+	/* The input of the others, or SIZE_MAX while there is none. */
+	size_t common_input;
 };
 
 static void free_trace(void *data)
@@ -27,7 +31,7 @@ static void release_handle(void *handle)
 	bt_trace_put_ref(handle);
 }
 
-cp_traces *cp_traces_new(const char *input_path, gboolean separates_inputs)
+cp_traces *cp_traces_new(const char *input_path, const cp_reading *reading)
 {
 	cp_traces *traces = g_new0(cp_traces, 1);
 
@@ -35,7 +39,9 @@ cp_traces *cp_traces_new(const char *input_path, gboolean separates_inputs)
 	traces->by_handle = g_hash_table_new_full(NULL, NULL, release_handle, NULL);
 	traces->hostnames = g_ptr_array_new_with_free_func(g_free);
 	traces->input_paths = g_ptr_array_new_with_free_func(g_free);
-	traces->separates_inputs = separates_inputs && !input_path;
+	traces->separates_all = !input_path && reading->per_trace;
+	traces->separates_labelled = !input_path && cp_reading_uses_labels(reading);
+	traces->common_input = input_path ? 0 : SIZE_MAX;
 	if (input_path) {
 		g_ptr_array_add(traces->input_paths, g_strdup(input_path));
 	}
@@ -145,31 +151,57 @@ static char *location_of(const char *stream_name)
 	return g_strdup(stream_name);
 }
 
+static size_t find_input(cp_traces *traces, const char *location)
+{
+	g_autofree char *labelled = traces->separates_labelled ? cp_label_find(location) : NULL;
+	const gboolean is_apart = labelled || traces->separates_all;
+	g_autofree char *top = NULL;
+
+	if (!is_apart && traces->common_input != SIZE_MAX) {
+		return traces->common_input;
+	}
+	top = cp_label_find_top(location);
+	if (!is_apart) {
+		traces->common_input = number_for(traces->input_paths, top);
+	}
+	return number_for(traces->input_paths, top);
+}
+
 static void locate(cp_traces *traces, cp_clocked_trace *trace, const bt_stream *stream)
 {
 	const char *name = bt_stream_get_name(stream);
-	const char *path = name ? name : trace->trace.name;
 
-	trace->location = location_of(path);
-	if (traces->separates_inputs || traces->input_paths->len == 0) {
-		g_autofree char *top = cp_label_find_top(trace->location);
-
-		trace->trace.input = number_for(traces->input_paths, top);
-	}
+	trace->location = location_of(name ? name : trace->trace.name);
+	trace->trace.input = find_input(traces, trace->location);
 	trace->trace.input_path = traces->input_paths->pdata[trace->trace.input];
 }
 
-cp_clocked_trace *cp_traces_ensure(cp_traces *traces, const bt_stream *stream)
+/* The sources of perf.data and trace.dat make a trace for each iterator, but it is the same one. */
+static cp_clocked_trace *find_same_file(const cp_traces *traces, const bt_stream *stream)
+{
+	const char *name = bt_stream_get_name(stream);
+	g_autofree char *location = name ? location_of(name) : NULL;
+
+	if (!location || !g_file_test(location, G_FILE_TEST_IS_REGULAR)) {
+		return NULL;
+	}
+	for (size_t index = 0; index < traces->list->len; index++) {
+		cp_clocked_trace *trace = traces->list->pdata[index];
+
+		if (g_str_equal(trace->location, location)) {
+			return trace;
+		}
+	}
+	return NULL;
+}
+
+static cp_clocked_trace *add_trace(cp_traces *traces, const bt_stream *stream)
 {
 	const bt_trace *handle = bt_stream_borrow_trace_const(stream);
 	const char *hostname = environment_text(handle, "hostname");
-	cp_clocked_trace *trace = g_hash_table_lookup(traces->by_handle, handle);
+	cp_clocked_trace *trace = g_new0(cp_clocked_trace, 1);
 
-	if (trace) {
-		return trace;
-	}
 	hostname = *hostname ? hostname : environment_text(handle, "host");
-	trace = g_new0(cp_clocked_trace, 1);
 	trace->trace = (cp_trace){
 		.index = traces->list->len,
 		.name = bt_trace_get_name(handle) ? bt_trace_get_name(handle) : "the trace",
@@ -183,8 +215,20 @@ cp_clocked_trace *cp_traces_ensure(cp_traces *traces, const bt_stream *stream)
 		       bt_stream_class_borrow_default_clock_class_const(
 			       bt_stream_borrow_class_const(stream)));
 	locate(traces, trace, stream);
-	bt_trace_get_ref(handle);
-	g_hash_table_insert(traces->by_handle, (void *)handle, trace);
 	g_ptr_array_add(traces->list, trace);
+	return trace;
+}
+
+cp_clocked_trace *cp_traces_ensure(cp_traces *traces, const bt_stream *stream)
+{
+	const bt_trace *handle = bt_stream_borrow_trace_const(stream);
+	cp_clocked_trace *trace = g_hash_table_lookup(traces->by_handle, handle);
+
+	if (!trace) {
+		trace = find_same_file(traces, stream);
+		trace = trace ? trace : add_trace(traces, stream);
+		bt_trace_get_ref(handle);
+		g_hash_table_insert(traces->by_handle, (void *)handle, trace);
+	}
 	return trace;
 }

@@ -4,12 +4,13 @@
 #include <babeltrace2/babeltrace.h>
 
 #include "sink/clocks.h"
+#include "sink/reading.h"
 
 /* The traces of a timeline, with their hosts and inputs numbered as they turn up. */
 typedef struct cp_traces cp_traces;
 
-/* Without `input_path`, inputs are found from the streams' paths, and kept apart if asked. */
-cp_traces *cp_traces_new(const char *input_path, gboolean separates_inputs);
+/* Without `input_path`, inputs are found from the streams' paths, and kept apart if need be. */
+cp_traces *cp_traces_new(const char *input_path, const cp_reading *reading);
 void cp_traces_free(cp_traces *traces);
 
 /* The trace of a stream, added if it is new. */

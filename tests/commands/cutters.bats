@@ -182,3 +182,19 @@ ticks() {
 	column_is option.threads "4 8"
 	column_is fixed.rows "9 9"
 }
+
+@test "recordings with their own configurations stay apart, although they ran at once" {
+	ticks runs/threads=1/ust/uid/0/64-bit
+	ticks runs/threads=1/kernel
+	ticks runs/threads=2/session/kernel
+	for inputs in "runs/threads=1 runs/threads=2" runs "runs/threads=1/ust runs/threads=1/kernel runs/threads=2"; do
+		read -ra paths <<<"$inputs"
+		table "${paths[@]}" --slice 400ns
+		column_is option.threads "1 1 2 2"
+		column_is count.tick "80 80 40 40"
+	done
+	sink table --params='slice="400ns"' runs
+	[[ $(cells option.threads | tr ' ' '\n' | sort | xargs) == "1 1 2 2" ]]
+	table runs --per-trace
+	column_is count.tick "200 100"
+}
