@@ -51,3 +51,14 @@ clean-manual:
 
 command_tests += tests/commands/manual.bats
 EXTRA_DIST += cli/manual/completion.bash
+
+EXTRA_DIST += \
+	debian/causalperf.docs \
+	debian/causalperf.install \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/libcausalperf-mark-dev.install \
+	debian/libcausalperf-mark1.install \
+	debian/rules \
+	debian/source/format
