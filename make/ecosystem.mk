@@ -2,6 +2,8 @@
 
 libcore_la_SOURCES += plugin/cluster.c plugin/cluster.h
 
+commands += table
+
 libcli_la_SOURCES += \
 	cli/cluster/parts.c cli/cluster/parts.h \
 	cli/cluster/sealed.c cli/cluster/sealed.h \
@@ -10,6 +12,10 @@ libcli_la_SOURCES += \
 	cli/cluster/tasks.c cli/cluster/tasks.h \
 	cli/table.c
 
+command_tests += tests/commands/parts.bats tests/commands/slurm.bats
+benchmarks += tests/bench/scale.sh
+dist_doc_DATA += docs/clusters.md docs/install.md
+EXTRA_DIST += tests/commands/cluster.bash tests/commands/slurm.bash tests/tools/slurm-cluster
 
 # The man pages and the completion are written from the tables of parameters. Which pages there are
 # follows from the subcommands, so they are installed by folder and not by name.
