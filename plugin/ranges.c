@@ -6,7 +6,7 @@
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "analysis/table/records.h"
-#include "analysis/table/table.h"
+#include "sink/roster.h"
 
 #define DIGITS_OF_A_SECOND 9
 
@@ -19,6 +19,8 @@ typedef struct {
 	const char *path;
 	const cp_settings *settings;
 	const cp_records *records;
+	/* The headers in lower case, with `_` for a space, as those with a meaning are compared. */
+	GStrv keys;
 	size_t begin;
 	size_t end;
 } range_file;
@@ -45,7 +47,7 @@ static gboolean parse_seconds(const char *text, cp_moment *moment)
 static gboolean read_time(const range_file *file, size_t row, size_t column, cp_moment *moment,
 			  GError **error)
 {
-	const char *header = cp_records_header(file->records, column);
+	const char *header = file->keys[column];
 	const char *text = cp_records_cell(file->records, row, column);
 	const gboolean is_seconds = g_str_has_suffix(header, "_s") ||
 				    (!strchr(header, '_') && text && strchr(text, '.'));
@@ -80,22 +82,45 @@ static gboolean is_measured(const char *header)
 }
 
 /* What a column is called for cp_roster_describe(), or NULL if the trace is to supply it. */
-static char *name_for(const range_file *file, const char *header)
+static char *name_for(const range_file *file, size_t column)
 {
-	const cp_role role = cp_header_role(header);
+	const char *header = cp_records_header(file->records, column);
+	const char *key = file->keys[column];
+	const cp_role role = cp_header_role(key);
+	const size_t prefix_length = strcspn(key, ".");
 
-	if (g_str_equal(header, "status") || g_str_equal(header, "run") ||
-	    g_str_has_prefix(header, "counter.")) {
-		return g_strdup(header);
+	if (g_str_equal(key, "status") || g_str_equal(key, "run")) {
+		return g_strdup(key);
 	}
-	if (role == CP_ROLE_NOTE || g_str_equal(header, "id") ||
-	    g_strv_contains(begin_headers, header) || g_strv_contains(end_headers, header) ||
-	    is_measured(header)) {
+	if (role == CP_ROLE_NOTE || g_str_equal(key, "id") || g_strv_contains(begin_headers, key) ||
+	    g_strv_contains(end_headers, key) || is_measured(key)) {
 		return NULL;
 	}
-	return g_strconcat(role == CP_ROLE_EVENT && is_objective(file->settings, header) ? "metric."
-											 : "",
-			   header, NULL);
+	if (role != CP_ROLE_EVENT || g_str_has_prefix(key, "counter.")) {
+		return g_strdup_printf("%.*s%s", (int)prefix_length, key, header + prefix_length);
+	}
+	return g_strconcat(is_objective(file->settings, header) ? "metric." : "", header, NULL);
+}
+
+static gboolean read_description(const range_file *file, size_t row, cp_config *description,
+				 GError **error)
+{
+	for (size_t column = 0; column < cp_records_column_count(file->records); column++) {
+		g_autofree char *name = name_for(file, column);
+		const char *value = cp_records_cell(file->records, row, column);
+		double number;
+
+		if (!name || !value) {
+			continue;
+		}
+		if (cp_roster_takes_number(name) && !cp_parse_number(value, &number)) {
+			return cp_fail_input(
+				error, "%s, line %zu: %s must be a number, not \"%.60s\".",
+				file->path, cp_records_line(file->records, row), name, value);
+		}
+		cp_config_set(description, name, value);
+	}
+	return TRUE;
 }
 
 static gboolean read_range(const range_file *file, size_t row, cp_time_range *range, GError **error)
@@ -104,7 +129,7 @@ static gboolean read_range(const range_file *file, size_t row, cp_time_range *ra
 	    !read_time(file, row, file->end, &range->end, error)) {
 		return FALSE;
 	}
-	if (strstr(cp_records_header(file->records, file->end), "duration")) {
+	if (strstr(file->keys[file->end], "duration")) {
 		range->end = (cp_moment){cp_time_after(range->begin.ns, range->end.ns),
 					 range->begin.is_offset};
 	}
@@ -116,31 +141,34 @@ static gboolean read_range(const range_file *file, size_t row, cp_time_range *ra
 				     "times must have a unit or neither.",
 				     file->path, cp_records_line(file->records, row));
 	}
-	range->description = cp_config_new();
-	for (size_t column = 0; column < cp_records_column_count(file->records); column++) {
-		g_autofree char *name = name_for(file, cp_records_header(file->records, column));
-		const char *value = cp_records_cell(file->records, row, column);
-
-		if (name && value) {
-			cp_config_set(range->description, name, value);
-		}
-	}
-	return TRUE;
+	return read_description(file, row, range->description, error);
 }
 
 static gboolean find_column(const range_file *file, const char *const *headers, size_t *column,
 			    GError **error)
 {
 	for (const char *const *header = headers; *header; header++) {
-		if (cp_records_find(file->records, *header) >= 0) {
-			*column = (size_t)cp_records_find(file->records, *header);
-			return TRUE;
+		for (*column = 0; file->keys[*column]; (*column)++) {
+			if (g_str_equal(file->keys[*column], *header)) {
+				return TRUE;
+			}
 		}
 	}
 	return cp_fail_input(error,
 			     "%s has no column %s. A file of windows needs begin_ns and "
 			     "end_ns, or begin_s and end_s.",
 			     file->path, headers[0]);
+}
+
+static GStrv make_keys(const cp_records *records)
+{
+	GStrv keys = g_new0(char *, cp_records_column_count(records) + 1);
+
+	for (size_t column = 0; column < cp_records_column_count(records); column++) {
+		keys[column] = g_strdelimit(g_ascii_strdown(cp_records_header(records, column), -1),
+					    " ", '_');
+	}
+	return keys;
 }
 
 static void clear_range(void *data)
@@ -153,7 +181,8 @@ GArray *cp_ranges_read(const cp_settings *settings, cp_warnings *warnings, GErro
 	const char *path = cp_settings_text(settings, "windows");
 	g_autoptr(cp_records) records = cp_records_read(path, warnings, error);
 	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(cp_time_range));
-	range_file file = {.path = path, .settings = settings, .records = records};
+	g_auto(GStrv) keys = records ? make_keys(records) : NULL;
+	range_file file = {.path = path, .settings = settings, .records = records, .keys = keys};
 
 	g_array_set_clear_func(ranges, clear_range);
 	if (!records || !find_column(&file, begin_headers, &file.begin, error) ||
@@ -161,12 +190,16 @@ GArray *cp_ranges_read(const cp_settings *settings, cp_warnings *warnings, GErro
 		return NULL;
 	}
 	for (size_t row = 0; row < cp_records_row_count(records); row++) {
-		cp_time_range range = {0};
+		const cp_time_range range = {.description = cp_config_new()};
 
-		if (!read_range(&file, row, &range, error)) {
+		g_array_append_val(ranges, range);
+		if (!read_range(&file, row, &g_array_index(ranges, cp_time_range, row), error)) {
 			return NULL;
 		}
-		g_array_append_val(ranges, range);
+	}
+	if (ranges->len == 0) {
+		cp_fail_input(error, "%s lists no windows. Give a row for each.", path);
+		return NULL;
 	}
 	return g_steal_pointer(&ranges);
 }

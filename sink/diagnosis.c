@@ -28,6 +28,9 @@ static const tally_warning tally_warnings[] = {
 	 "thread keeps them apart."},
 	{CP_TALLY_LOST_EVENTS, "events-discarded", "The tracer lost at least", "event",
 	 ". The column lost_events shows which windows may lack some."},
+	{CP_TALLY_DOUBTFUL_PAIRS, "doubtful-pairs", "Events were lost during", "window",
+	 " without an id. If an end and the next begin were among them, two windows became one. "
+	 "Give markers an id, or use --match-by FIELD."},
 	{CP_TALLY_OWNERLESS_EVENTS, "unknown-owner", "Did not count", "event",
 	 " whose process, thread or CPU the trace does not name. Record with `lttng add-context` and "
 	 "the types vpid, vtid and procname."},

@@ -15,6 +15,7 @@ typedef struct {
 	cp_roster *roster;
 	cp_span *span;
 	gboolean is_slice;
+	gboolean is_paired_by_order;
 	/* Whether it is to become a row. Only then has it a balance, and do observers hear of it.
 	 */
 	gboolean is_row;
@@ -104,13 +105,19 @@ void cp_roster_measure(cp_window *window, const char *prefix, const char *name, 
 	g_hash_table_insert(entry->measures, header, g_memdup2(&value, sizeof(value)));
 }
 
+gboolean cp_roster_takes_number(const char *name)
+{
+	return g_str_equal(name, "status") || g_str_has_prefix(name, "metric.") ||
+	       g_str_has_prefix(name, "counter.");
+}
+
 void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, const char *value)
 {
 	open_window *entry = (open_window *)window;
 	const gboolean is_status = g_str_equal(name, "status");
 	double number = NAN;
 
-	if (is_status || g_str_has_prefix(name, "metric.") || g_str_has_prefix(name, "counter.")) {
+	if (cp_roster_takes_number(name)) {
 		if (!cp_parse_number(value, &number)) {
 			cp_fail_input(cp_harvest_failure(roster->harvest),
 				      "\"%s\" must be a number, but for %s it is \"%.60s\".", name,
@@ -234,6 +241,7 @@ cp_window *cp_roster_begin(cp_roster *roster, const cp_opening *opening)
 	entry->roster = roster;
 	entry->span = opening->span;
 	entry->is_slice = opening->is_slice;
+	entry->is_paired_by_order = event && !opening->is_keyed;
 	entry->link.data = entry;
 	g_queue_push_tail_link(&roster->open, &entry->link);
 	if (roster->open.length > MAX_OPEN_WINDOWS) {
@@ -365,6 +373,9 @@ void cp_roster_end(cp_roster *roster, cp_window *window, int64_t time_ns)
 	}
 	if (cp_accounts_close(roster->accounts, &entry->balance, TRUE)) {
 		roster->harvest->tallies[CP_TALLY_OVERLAPPING]++;
+	}
+	if (entry->is_paired_by_order && window->lost_events > 0) {
+		roster->harvest->tallies[CP_TALLY_DOUBTFUL_PAIRS]++;
 	}
 	window->row = roster->first_row + cp_table_row_count(roster->harvest->table);
 	CP_NOTIFY(roster->observers, window_end, window)

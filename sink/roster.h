@@ -45,6 +45,8 @@ typedef struct {
 	const cp_config *description;
 	/* Where slices or whole inputs are the rows, other windows only configure them. */
 	gboolean is_slice;
+	/* Whether its end will carry its id or key, and so cannot be that of another window. */
+	gboolean is_keyed;
 } cp_opening;
 
 cp_window *cp_roster_begin(cp_roster *roster, const cp_opening *opening);
@@ -57,6 +59,7 @@ void cp_roster_drop(cp_roster *roster, cp_window *window, cp_tally reason);
  * a `metric.NAME`, a `counter.NAME`, its `status` or its `run`.
  */
 void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, const char *value);
+gboolean cp_roster_takes_number(const char *name);
 /* A metric replaces its earlier value, and a counter adds to it. */
 void cp_roster_measure(cp_window *window, const char *prefix, const char *name, double value);
 

@@ -2,10 +2,15 @@
 #include "plugin/inputs/interrupt.h"
 
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "analysis/core/error.h"
 
 /* A signal handler can reach nothing but globals. */
 static bt_interrupter *interrupter;
 static gboolean is_catching;
+static char *last_words;
 
 static void handle_interrupt(G_GNUC_UNUSED int number)
 {
@@ -41,4 +46,29 @@ gboolean cp_interrupt_happened(void)
 const bt_interrupter *cp_interrupt_interrupter(void)
 {
 	return interrupter;
+}
+
+static void handle_abort(G_GNUC_UNUSED int number)
+{
+	G_GNUC_UNUSED const ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+
+	_exit(CP_ERROR_INPUT);
+}
+
+void cp_interrupt_blame_aborts_on(const char *path)
+{
+	static struct sigaction earlier;
+	const struct sigaction action = {.sa_handler = handle_abort};
+
+	if (last_words) {
+		sigaction(SIGABRT, &earlier, NULL);
+		g_clear_pointer(&last_words, g_free);
+	}
+	if (path) {
+		last_words = g_strdup_printf(
+			"causalperf: Reading %s stopped at the failed check above. It is most likely "
+			"damaged; if babeltrace2 prints all of it, the fault is ours.\n",
+			path);
+		sigaction(SIGABRT, &action, &earlier);
+	}
 }

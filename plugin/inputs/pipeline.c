@@ -239,12 +239,14 @@ cp_harvest *cp_pipeline_run(const cp_input *input, cp_intake *intake, cp_pipelin
 	cp_harvest *harvest;
 
 	g_ptr_array_set_size(salvages, (int)input->feeds->len);
+	cp_interrupt_blame_aborts_on(input->path);
 	while (!run.harvest->error) {
 		if (add_sources(&run)) {
 			run_graph(&run);
 			break;
 		}
 	}
+	cp_interrupt_blame_aborts_on(NULL);
 	harvest = run.merge ? cp_merge_finish(run.merge) : cp_intake_finish(intake, FALSE);
 	bt_graph_put_ref(run.graph);
 	return harvest;

@@ -99,17 +99,11 @@ static const char *field_of(const char *capture)
 	return dot ? dot + 1 : capture + (*capture == '@');
 }
 
-static gboolean is_outcome(const char *name)
-{
-	return g_str_equal(name, "status") || g_str_has_prefix(name, "metric.") ||
-	       g_str_has_prefix(name, "counter.");
-}
-
 static char *captured_value(const cp_field *field, const char *name)
 {
 	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
-	if (is_outcome(name) && !cp_field_string(field) &&
+	if (cp_roster_takes_number(name) && !cp_field_string(field) &&
 	    *cp_format_number(cp_field_number(field), buffer)) {
 		return g_strdup(buffer);
 	}
@@ -142,7 +136,7 @@ static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, 
 		const gboolean is_of_begin =
 			g_strcmp0(cp_config_lookup(harvest->notes, note), "begin") == 0;
 
-		if (value && (!is_end || !is_of_begin || is_outcome(*wanted))) {
+		if (value && (!is_end || !is_of_begin || cp_roster_takes_number(*wanted))) {
 			cp_config_set(description, name, value);
 			cp_config_set(harvest->notes, note,
 				      is_end && !is_of_begin ? "end" : "begin");
@@ -180,6 +174,7 @@ static void begin_window(cp_event_cutter *cutter, cp_span *span, const cp_event 
 		.time_ns = event->time_ns,
 		.event = event,
 		.description = description,
+		.is_keyed = cutter->matches_by_field,
 	};
 
 	/* A thread's windows may nest, but a key is used again only once its work is over. */

@@ -166,6 +166,7 @@ static void begin_window(cp_marker_cutter *cutter, cp_span *span, const cp_event
 		.event = event,
 		.id = marker->has_id ? &marker->id : NULL,
 		.description = options,
+		.is_keyed = marker->has_id,
 	};
 
 	cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_THREAD);

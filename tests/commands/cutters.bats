@@ -198,3 +198,22 @@ ticks() {
 	table runs --per-trace
 	column_is count.tick "200 100"
 }
+
+@test "a file of windows may have capitals in its headers, but not text for a metric" {
+	ticks trace
+	printf 'Begin,End,Status,Metric.Hits,Cache\n0ns,50ns,3,7,big\n' >windows.csv
+	table trace --windows windows.csv
+	column_is status 3
+	column_is metric.Hits 7
+	column_is option.Cache big
+	echo '50ns,60ns,0,many,small' >>windows.csv
+	refused 1 "windows.csv, line 3: metric.Hits must be a number" trace --windows windows.csv
+}
+
+@test "a loss casts doubt on windows that pair by thread, but not by key" {
+	printf '10 request id=1\n@lost 15 2\n20 reply id=1\n' | write-ctf trace
+	table trace --begin-event request --end-event reply
+	contains "$stderr" "two windows became one"
+	table trace --begin-event request --end-event reply --match-by id
+	[[ $stderr != *"two windows became one"* ]]
+}

@@ -106,3 +106,23 @@ load traces
 	column_is metric.y "5 6"
 	contains "$stderr" "--sum applies to traces"
 }
+
+@test "a packet on which Babeltrace aborts is bad input, not a crash" {
+	experiment 2 | write-ctf trace
+	# The top byte of the packet's content size.
+	printf '\xff' | dd of=trace/stream_0 bs=1 seek=35 conv=notrunc status=none
+	refused 1 "causalperf: " trace
+	contains "${stderr##*causalperf: }" trace
+}
+
+@test "a long read shows its progress on a terminal, and erases it" {
+	needs script
+	experiment 2 | write-ctf trace
+	mkfifo slow.csv
+	{ exec >slow.csv && sleep 1 && printf 'option.cache,metric.y\nbig,1\n'; } 3>&- &
+	cp -r trace later
+	TERM=xterm run -0 script --quiet --return --command \
+		"causalperf table trace slow.csv later --jobs 1 --output table.csv" /dev/null
+	contains "$output" "Reading: "
+	[[ $output == *$'\r\e[K' ]]
+}
