@@ -39,7 +39,7 @@ typedef struct {
 
 static gboolean is_left_out(const follower *self, const cp_actor *user)
 {
-	return cp_thread_is_tracer(user->thread) ||
+	return cp_thread_is_tracer(user->program->leader->thread) ||
 	       g_strv_contains(self->rules->brokers, cp_program_name(user->program));
 }
 
@@ -198,6 +198,9 @@ static void open_parcel(follower *self, cp_worker *worker, const parcel *content
 		take_answer(worker, call, action);
 	} else if (call->callee) {
 		cp_worker_take_up(worker, call->callee, action);
+	} else if (call->caller == worker->request && sending->actor != worker->actor) {
+		/* A child reports to its parent, within one request. */
+		sending->is_void = TRUE;
 	} else if (sending->kind != CP_STEP_REPLY) {
 		sending->ns = travel_ns(content, worker);
 		origin = must_be_request ? NULL : cp_call_close_loop(call, worker->request);
@@ -363,9 +366,7 @@ cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules 
 	for (size_t index = 0; index < activity->actions->len; index++) {
 		replay(&self, &g_array_index(activity->actions, cp_action, index));
 	}
-	for (size_t index = 0; index < self.crew->requests->len; index++) {
-		cp_request_finish(self.crew->requests->pdata[index]);
-	}
+	cp_crew_finish(self.crew);
 	for (size_t index = 0; index < activity->sockets->len; index++) {
 		g_queue_clear_full(&self.sockets[index].inbox, g_free);
 		g_queue_clear(&self.sockets[index].unanswered);

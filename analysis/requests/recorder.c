@@ -83,7 +83,7 @@ static gssize add_action(cp_recorder *recorder, cp_actor *actor, cp_action actio
 	GArray *actions = recorder->activity->actions;
 
 	if (!recorder->keeps_actions || actions->len == CP_MAX_ACTIONS ||
-	    cp_thread_is_tracer(actor->thread)) {
+	    cp_thread_is_tracer(actor->program->leader->thread)) {
 		return -1;
 	}
 	action.actor = actor;
@@ -216,11 +216,15 @@ static cp_socket *new_socket(cp_recorder *recorder, cp_actor *actor, int64_t des
 	return socket;
 }
 
+static cp_socket *find_socket(const cp_program *program, int64_t descriptor)
+{
+	return g_hash_table_lookup(program->sockets, descriptor_key(descriptor));
+}
+
 static void begin_transfer(cp_recorder *recorder, thread_notes *notes, const cp_kernel_event *event)
 {
 	cp_actor *actor = notes->actor;
-	cp_socket *socket =
-		g_hash_table_lookup(actor->program->sockets, descriptor_key(event->syscall.object));
+	cp_socket *socket = find_socket(actor->program, event->syscall.object);
 
 	if (!socket || (socket->is_file && event->syscall.is_for_sockets)) {
 		socket = new_socket(recorder, actor, event->syscall.object, CP_SIDE_UNKNOWN);
@@ -238,12 +242,11 @@ static void begin_transfer(cp_recorder *recorder, thread_notes *notes, const cp_
 
 static void on_close(cp_program *program, const cp_kernel_event *event)
 {
-	void *key = descriptor_key(event->syscall.object);
-	cp_socket *socket = g_hash_table_lookup(program->sockets, key);
+	cp_socket *socket = find_socket(program, event->syscall.object);
 
 	if (socket) {
 		socket->closed_ns = event->time_ns;
-		g_hash_table_remove(program->sockets, key);
+		g_hash_table_remove(program->sockets, descriptor_key(event->syscall.object));
 	}
 }
 
@@ -325,6 +328,9 @@ static void on_exit_of(cp_recorder *recorder, thread_notes *notes, const cp_sysc
 		explain_wakeup(notes, socket, CP_SYSCALL_CONNECT);
 	} else if (kind == CP_SYSCALL_OPEN) {
 		new_socket(recorder, notes->actor, event->result, CP_SIDE_UNKNOWN)->is_file = TRUE;
+	} else if (call->kind == CP_SYSCALL_DUPLICATE) {
+		g_hash_table_insert(notes->actor->program->sockets, descriptor_key(event->result),
+				    find_socket(notes->actor->program, call->object));
 	}
 }
 

@@ -2,6 +2,8 @@
 #include "analysis/requests/workers.h"
 
 #define LEAST_LAUNCHES 5
+/* So many calls are a load, rather than the work of one request. */
+#define MANY_CALLS 10
 
 static gboolean has_connected(const cp_actor *actor)
 {
@@ -74,10 +76,22 @@ static void place_carried(cp_worker *worker, const cp_action *action)
 	cp_traced_step step = cp_step_at(action, CP_STEP_CPU);
 
 	step.ns = (double)worker->carried_ns;
-	if (worker->request && step.ns > 0) {
+	if (!worker->request) {
+		worker->unowned_ns += worker->carried_ns;
+	} else if (step.ns > 0) {
 		cp_request_add(worker->request, step);
 	}
 	worker->carried_ns = 0;
+}
+
+/* What a thread did before it first passed work on was its start-up. */
+static int64_t pass_on(cp_worker *worker)
+{
+	int64_t unowned_ns = worker->has_passed_on ? worker->unowned_ns : 0;
+
+	worker->has_passed_on = TRUE;
+	worker->unowned_ns = 0;
+	return unowned_ns;
 }
 
 cp_worker *cp_crew_catch_up(cp_crew *crew, const cp_action *action)
@@ -101,8 +115,12 @@ void cp_worker_take_up(cp_worker *worker, cp_request *request, const cp_action *
 
 void cp_worker_begin(cp_worker *worker, cp_request *request, const cp_action *action)
 {
+	worker->received_count++;
 	worker->idle_counts[worker->blocked_in] += worker->is_between;
 	request->holder = worker->actor;
+	if (worker->actor->is_born_for_connection && !worker->request) {
+		worker->carried_ns += worker->unowned_ns;
+	}
 	cp_worker_take_up(worker, request, action);
 }
 
@@ -191,6 +209,10 @@ static void replay_wake(cp_crew *crew, cp_worker *worker, const cp_action *actio
 	}
 	worker->is_between = TRUE;
 	worker->blocked_in = kind;
+	if (waker && !waker->request && waker->actor->program == worker->actor->program &&
+	    was_done) {
+		worker->carried_ns += pass_on(waker);
+	}
 	if (waker && waker->request && waker->request == worker->request &&
 	    (waker->actor->program == worker->actor->program || waker->is_born_for_request ||
 	     worker->is_launcher)) {
@@ -211,12 +233,16 @@ static void replay_fork(cp_crew *crew, cp_worker *parent, const cp_action *actio
 	cp_worker *child = &crew->workers[action->other->index];
 	cp_request *request = parent->request;
 
+	if (child->actor->is_born_for_connection) {
+		child->unowned_ns = pass_on(parent);
+		return;
+	}
 	if (parent->is_launcher && !cp_worker_is_serving(parent)) {
 		request = cp_crew_caller(crew, parent);
 	} else if (!cp_worker_is_serving(parent) && !parent->is_born_for_request) {
 		return;
 	}
-	if (request && !child->actor->is_born_for_connection) {
+	if (request) {
 		cp_worker_take_up(parent, request, action);
 		child->request = request;
 		child->is_born_for_request = TRUE;
@@ -260,5 +286,39 @@ void cp_crew_replay(cp_crew *crew, const cp_action *action)
 		place_carried(worker, action);
 	} else {
 		replay_lock(worker, action);
+	}
+}
+
+static gboolean makes_many_calls(const cp_request *request)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < request->steps->len && count < MANY_CALLS; index++) {
+		const cp_traced_step *step = cp_request_step(request, index);
+
+		count += !step->is_void &&
+			 (step->kind == CP_STEP_CALL || step->kind == CP_STEP_SEND);
+	}
+	return count == MANY_CALLS;
+}
+
+/* A client may be told once to start. All that it does then is no service to whoever told it. */
+static gboolean is_client_in_disguise(const cp_crew *crew, const cp_request *request)
+{
+	return request->actor && request->call && request->reply < 0 &&
+	       crew->workers[request->actor->index].received_count == 1 &&
+	       !request->actor->is_born_for_connection && makes_many_calls(request);
+}
+
+void cp_crew_finish(cp_crew *crew)
+{
+	for (size_t index = 0; index < crew->requests->len; index++) {
+		cp_request *request = crew->requests->pdata[index];
+
+		if (is_client_in_disguise(crew, request)) {
+			request->call->callee = NULL;
+			request->call = NULL;
+		}
+		cp_request_finish(request);
 	}
 }

@@ -16,10 +16,14 @@ typedef struct {
 	/* Its CPU time is placed up to `placed_ns`, but for `carried_ns`: the next message's. */
 	int64_t placed_ns;
 	int64_t carried_ns;
+	/* What it used with no request in hand, as an acceptor does: the next thread's to work. */
+	int64_t unowned_ns;
+	gboolean has_passed_on;
 	int64_t woke_ns;
 	cp_syscall_kind blocked_in;
 
-	/* How often it was idle in each call just before it got a request. */
+	/* How many requests it got, and how often it was idle in each call just before. */
+	size_t received_count;
 	size_t idle_counts[CP_SYSCALL_EXIT + 1];
 	/* It starts short-lived clients one after another, as a shell's loop does. */
 	gboolean is_launcher;
@@ -61,3 +65,6 @@ gboolean cp_is_event_loop(const cp_request *request, const cp_action *action);
 
 /* Replays an action that is no message. */
 void cp_crew_replay(cp_crew *crew, const cp_action *action);
+
+/* Settles what could only be told at the end: which waits were idle, and who is a client. */
+void cp_crew_finish(cp_crew *crew);

@@ -55,6 +55,8 @@ static const struct {
 	{" accept accept4 ", CP_SYSCALL_ACCEPT, TRUE, "fd"},
 	{" connect ", CP_SYSCALL_CONNECT, TRUE, "fd"},
 	{" open openat ", CP_SYSCALL_OPEN, FALSE, NULL},
+	{" dup ", CP_SYSCALL_DUPLICATE, FALSE, "fildes"},
+	{" dup2 dup3 ", CP_SYSCALL_DUPLICATE, FALSE, "oldfd"},
 	{" close ", CP_SYSCALL_CLOSE, FALSE, "fd"},
 	{" futex ", CP_SYSCALL_FUTEX, FALSE, "uaddr"},
 	{" nanosleep clock_nanosleep ", CP_SYSCALL_SLEEP, FALSE, NULL},

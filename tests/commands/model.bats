@@ -99,6 +99,13 @@ one_call() {
 	calls_are 'client sync server 1'
 }
 
+@test "a client that is told to start is still a client" {
+	one_call | rounds 'thread server 20\nthread boss 30
+		client in recvfrom fd=9\nboss send 9 client\nclient recv 9' | kernel_trace trace
+	model
+	calls_are 'client sync server 1'
+}
+
 @test "a pool is counted from the whole trace, though one thread does the work" {
 	one_call | sed 's|server|server-1|' | rounds 'thread server 20 20\nthread server-1 21 20
 		thread server-2 22 20\nthread server-10 23 20\nthread janitor 24 20\nthread server-3 25 20
@@ -158,7 +165,7 @@ one_call() {
 	task_has server '.threads == 2 and .demand_ns == 420000 and .delay_ns == 0'
 }
 
-@test "a shell's loop of short clients, and a thread for each connection" {
+@test "a shell's loop of short clients, and a process for each connection" {
 	kernel_trace trace <<-'END'
 		thread sh 10
 		thread server 20
@@ -167,29 +174,34 @@ one_call() {
 		repeat 12
 		sh sleep 1000
 		sh fork curl 10$i
-		sh in wait4
+		sh in recvfrom fd=7
 		curl work 70
 		curl in connect fd=3
 		curl wake server
 		curl send 3
 		curl in recvfrom fd=3
 		server return 5
-		server fork session 20$i 20
+		server work 20
+		server fork session 20$i
 		server in accept fd=3
-		session recv 5
-		session work 300
+		session call dup2 0 oldfd=5
+		session work 30
+		session recv 0
+		session work 250
 		session send 5 curl
 		session call close 0 fd=5
 		session exit
 		curl recv 3
-		curl exit sh
+		curl send 1 sh
+		curl exit
+		sh recv 7
 		end
 		sh finish
 	END
 	model
-	calls_are 'sh sync server 1'
+	calls_are 'sh sync session 1'
 	task_has sh '.demand_ns == 70000 and .delay_ns == 0'
-	task_has server '.threads == null and .demand_ns == 300000'
+	task_has session '.threads == null and .demand_ns == 300000'
 }
 
 @test "an interpreter is named by its script" {

@@ -202,7 +202,7 @@ lock_queue() {
 		} | kernel_trace "trace$windows"
 		/usr/bin/time -f %M -o "peak$windows" causalperf waits "trace$windows" >/dev/null 2>&1
 	done
-	# Babeltrace maps the file, so its size counts too. Keeping the timelines would add 20 MB.
+	# Babeltrace maps the file, so its size counts too. All timelines would be over 10 MB.
 	(($(<peak300) - $(<peak30) - $(du -sk trace300 | cut -f 1) < 2000))
 }
 
