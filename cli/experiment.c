@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/experiment.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "analysis/table/read.h"
-#include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/study_file.h"
 #include "lttng-sessions/interrupt.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/run_log.h"
 #include "lttng-sessions/runner.h"
+#include "plugin/inputs.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
 
@@ -27,19 +29,25 @@ struct cp_experiment {
 
 	/* From the start on. */
 	char *trace_folder;
+	const char *const *empty_columns;
 	cp_runner *runner;
 	cp_run_log *log;
 	cp_progress progress;
 	size_t failure_count;
 };
 
+void cp_experiment_stop(cp_experiment *experiment)
+{
+	cp_progress_clear(&experiment->progress);
+	g_clear_pointer(&experiment->runner, cp_runner_free);
+}
+
 void cp_experiment_free(cp_experiment *experiment)
 {
 	if (!experiment) {
 		return;
 	}
-	cp_progress_clear(&experiment->progress);
-	cp_runner_free(experiment->runner);
+	cp_experiment_stop(experiment);
 	cp_run_log_free(experiment->log);
 	cp_profile_free(experiment->profile);
 	g_free(experiment->trace_folder);
@@ -86,7 +94,9 @@ static void add_role(cp_config *roles, const char *role, const char *const *name
 static gboolean open_log(cp_experiment *experiment, const char *path, const cp_config *roles,
 			 GError **error)
 {
-	const gboolean has_rows = path && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	struct stat status;
+	const gboolean has_rows =
+		path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 	cp_table *earlier = has_rows ? cp_table_read(path, NULL, error) : cp_table_new();
 
 	experiment->log = earlier ? cp_run_log_new(path, earlier, roles) : NULL;
@@ -112,6 +122,7 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 		return FALSE;
 	}
 	experiment->trace_folder = g_strdup(tracing.folder);
+	experiment->empty_columns = series->empty_columns;
 	experiment->runner =
 		cp_runner_new(&experiment->recipe, &tracing, experiment->warnings, error);
 	if (!experiment->runner) {
@@ -152,6 +163,10 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 	g_autoptr(cp_table) reading =
 		cp_runner_run(experiment->runner, config, window ? window : next_window, error);
 
+	for (const char *const *header = experiment->empty_columns; reading && header && *header;
+	     header++) {
+		cp_reading_set(reading, "", *header, NAN);
+	}
 	if (!reading || !cp_run_log_add(experiment->log, reading, error)) {
 		return NULL;
 	}
@@ -226,7 +241,6 @@ void cp_experiment_finish(cp_experiment *experiment)
 	g_auto(GStrv) silent = NULL;
 	g_autofree char *names = NULL;
 
-	cp_progress_clear(&experiment->progress);
 	if (experiment->failure_count > 0) {
 		cp_warn(experiment->warnings, "runs-failed", "%zu of %zu runs failed. %s",
 			experiment->failure_count, experiment->progress.done,
@@ -234,7 +248,7 @@ void cp_experiment_finish(cp_experiment *experiment)
 	}
 	warn_of_unmatched_metrics(experiment);
 	cp_runner_list_silent(experiment->runner, builder);
-	g_clear_pointer(&experiment->runner, cp_runner_free);
+	cp_experiment_stop(experiment);
 	if (experiment->trace_folder) {
 		list_untraced(experiment, has_kernel, builder);
 	}

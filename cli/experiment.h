@@ -21,6 +21,8 @@ typedef struct {
 	/* Both end with NULL. */
 	const char *const *minimize;
 	const char *const *maximize;
+	/* The headers of columns to leave empty in the table, or NULL. They outlive the runs. */
+	const char *const *empty_columns;
 } cp_series;
 
 /* Adds the flags of `--study` to the settings, but for `ignored`. The arguments outlive it. */
@@ -47,7 +49,10 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 /* A sentence on the last run that failed, or NULL. */
 const char *cp_experiment_last_failure(const cp_experiment *experiment);
 
-/* Ends the session, and warns of failed runs and of events that never came. */
+/* Ends the session, if it is running. */
+void cp_experiment_stop(cp_experiment *experiment);
+
+/* Stops, and warns of failed runs and of events that never came. */
 void cp_experiment_finish(cp_experiment *experiment);
 
 /* Prints an interruption, and gives the exit status for it or for any other error. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <glib.h>
+#include "report/progress.h"
 
 /* How far a series of runs has come, on standard error: one changing line on a terminal. */
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
 	size_t done_at_start;
 	gint64 start_us;
 	gint64 last_report_us;
-	gboolean has_open_line;
+	cp_progress_line line;
 } cp_progress;
 
 cp_progress cp_progress_start(size_t done, size_t total);

@@ -3,7 +3,7 @@
 
 #include "analysis/core/error.h"
 
-const cp_parameter cp_space_parameters[] = {
+const cp_parameter cp_recipe_parameters[] = {
 	{
 		.name = "study",
 		.type = CP_PARAMETER_TEXT,
@@ -11,30 +11,6 @@ const cp_parameter cp_space_parameters[] = {
 		.help = "Take the command, and the flags that are not given, from a study file, "
 			"such as the study.conf of a recording.",
 	},
-	{
-		.name = "vary",
-		.type = CP_PARAMETER_REPEATED,
-		.placeholder = "NAME=V1,V2,...",
-		.help = "An option and the values to try. @NAME is a fixed variable, such as an "
-			"input size.",
-	},
-	{
-		.name = "require",
-		.type = CP_PARAMETER_REPEATED,
-		.placeholder = "RULE",
-		.help = "Try only configurations where this holds: \"threads<=cores\", \"if "
-			"mode=wal then sync!=off\".",
-	},
-	{
-		.name = "forbid",
-		.type = CP_PARAMETER_REPEATED,
-		.placeholder = "SETTINGS",
-		.help = "Try no configuration that has all of these: \"mode=wal sync=off\".",
-	},
-	{0},
-};
-
-const cp_parameter cp_recipe_parameters[] = {
 	{
 		.name = "env",
 		.type = CP_PARAMETER_REPEATED,
@@ -179,32 +155,6 @@ const cp_parameter cp_tracing_parameters[] = {
 	},
 	{0},
 };
-
-cp_space *cp_settings_space(const cp_settings *settings, GError **error)
-{
-	g_autoptr(cp_space) space = cp_space_new();
-
-	for (const char *const *text = cp_settings_list(settings, "vary"); *text; text++) {
-		if (!cp_space_vary(space, *text, error)) {
-			return NULL;
-		}
-	}
-	return g_steal_pointer(&space);
-}
-
-gboolean cp_settings_constrain(const cp_settings *settings, cp_space *space, GError **error)
-{
-	const char *const *required = cp_settings_list(settings, "require");
-	const char *const *forbidden = cp_settings_list(settings, "forbid");
-
-	while (*required && cp_space_require(space, *required, error)) {
-		required++;
-	}
-	while (!*required && *forbidden && cp_space_forbid(space, *forbidden, error)) {
-		forbidden++;
-	}
-	return !*required && !*forbidden;
-}
 
 cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *program)
 {

@@ -135,21 +135,13 @@ static gboolean check_same_study(const cp_study_folder *folder, const char *want
 			     folder->study_path);
 }
 
-static char *trace_path(const cp_study_folder *folder, unsigned number)
-{
-	return g_strdup_printf("%s/trace-%u", folder->path, number);
-}
-
 /* A first try whose command was wrong should not cost the folder's name. */
 static void discard_failures(cp_study_folder *folder)
 {
-	for (unsigned number = 1;; number++) {
-		g_autofree char *path = trace_path(folder, number);
+	g_auto(GStrv) traces = cp_files_matching(folder->path, "trace-[0-9]*");
 
-		if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-			break;
-		}
-		cp_folder_remove(path);
+	for (char **trace = traces; *trace; trace++) {
+		cp_folder_remove(*trace);
 	}
 	unlink(folder->table_path);
 	g_hash_table_remove_all(folder->done_windows);
@@ -180,11 +172,7 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 	if (!folder->has_success && g_hash_table_size(folder->done_windows) > 0) {
 		discard_failures(folder);
 	}
-	for (unsigned number = 1;
-	     !folder->trace_path || g_file_test(folder->trace_path, G_FILE_TEST_EXISTS); number++) {
-		g_free(folder->trace_path);
-		folder->trace_path = trace_path(folder, number);
-	}
+	folder->trace_path = cp_unused_path(path, "/trace-", "");
 	return cp_write_file(folder->study_path, study, strlen(study), error)
 		       ? g_steal_pointer(&folder)
 		       : NULL;

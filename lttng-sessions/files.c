@@ -44,6 +44,17 @@ double cp_file_read_number(const char *folder, const char *name)
 	return text && cp_parse_number(text, &number) ? number : NAN;
 }
 
+char *cp_unused_path(const char *stem, const char *infix, const char *suffix)
+{
+	for (unsigned number = 1;; number++) {
+		g_autofree char *path = g_strdup_printf("%s%s%u%s", stem, infix, number, suffix);
+
+		if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+			return g_steal_pointer(&path);
+		}
+	}
+}
+
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
 			G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *position)
 {

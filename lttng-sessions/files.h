@@ -11,6 +11,9 @@ char *cp_file_read_text(const char *path);
 /* The number that a file holds, or NaN. */
 double cp_file_read_number(const char *folder, const char *name);
 
+/* The first of STEM INFIX 1 SUFFIX, STEM INFIX 2 SUFFIX, ... that does not exist. */
+char *cp_unused_path(const char *stem, const char *infix, const char *suffix);
+
 /* Removes a folder and all in it, without following links. */
 void cp_folder_remove(const char *path);
 

@@ -16,18 +16,42 @@ causalperf-mark.pc: lttng-sessions/mark/causalperf-mark.pc.in Makefile
 	  -e 's|[@]includedir@|$(includedir)|' -e 's|[@]VERSION@|$(VERSION)|' \
 	  $(srcdir)/lttng-sessions/mark/causalperf-mark.pc.in >$@
 
-commands += mark record
+jobs += debug
+commands += debug mark record verify
+
+libcore_la_SOURCES += \
+	analysis/repair/acquisition.c analysis/repair/acquisition.h \
+	analysis/repair/candidates.c analysis/repair/candidates.h \
+	analysis/repair/causes.c analysis/repair/causes.h \
+	analysis/repair/constraint.c analysis/repair/constraint.h \
+	analysis/repair/findings.c analysis/repair/findings.h \
+	analysis/repair/evidence.c analysis/repair/evidence.h \
+	analysis/repair/explorer.c analysis/repair/explorer.h \
+	analysis/repair/fault.c analysis/repair/fault.h \
+	analysis/repair/origin.c analysis/repair/origin.h \
+	analysis/repair/paths.c analysis/repair/paths.h \
+	analysis/repair/plan.c analysis/repair/plan.h \
+	analysis/repair/points.c analysis/repair/points.h \
+	analysis/repair/repairs.c analysis/repair/repairs.h \
+	analysis/repair/scale.c analysis/repair/scale.h \
+	analysis/repair/search.c analysis/repair/search.h \
+	analysis/repair/space.c analysis/repair/space.h \
+	analysis/repair/surrogate.c analysis/repair/surrogate.h \
+	analysis/repair/targets.c analysis/repair/targets.h \
+	analysis/repair/verification.c analysis/repair/verification.h \
+	plugin/jobs/debug.c plugin/jobs/debug.h \
+	plugin/spaces.c plugin/spaces.h \
+	report/debug.c report/debug.h report/debug_json.c \
+	report/verify.c report/verify.h
 
 libcli_la_SOURCES += \
-	analysis/repair/constraint.c analysis/repair/constraint.h \
-	analysis/repair/plan.c analysis/repair/plan.h \
-	analysis/repair/space.c analysis/repair/space.h \
 	cli/experiment.c cli/experiment.h \
 	cli/progress.c cli/progress.h \
 	cli/running.c cli/running.h \
 	cli/study_file.c cli/study_file.h \
 	cli/study_folder.c cli/study_folder.h \
-	cli/mark.c cli/record.c \
+	cli/trials.c cli/trials.h \
+	cli/debug.c cli/mark.c cli/record.c cli/verify.c \
 	lttng-sessions/child.c lttng-sessions/child.h \
 	lttng-sessions/counters.c lttng-sessions/counters.h \
 	lttng-sessions/daemon.c lttng-sessions/daemon.h \
@@ -64,9 +88,13 @@ check_PROGRAMS += tests/programs/marked
 tests_programs_marked_LDADD = libcausalperf-mark.la $(LTTNG_UST_LIBS)
 tests_programs_marked_LDFLAGS = -no-install
 
+unit_tests += tests/unit/causes tests/unit/plans
+tests_unit_causes_SOURCES = tests/unit/causes.c tests/unit/simulation.c tests/unit/simulation.h
+
 command_tests += \
 	tests/commands/markers.bats \
 	tests/commands/record.bats \
+	tests/commands/repair.bats \
 	tests/commands/sessions.bats \
 	tests/commands/system.bats
 
@@ -79,4 +107,5 @@ EXTRA_DIST += \
 	tests/commands/runs.bash \
 	tests/data/journal-v1.json \
 	tests/data/study-v1.conf \
+	tests/programs/toy.sh \
 	traces/sqlite

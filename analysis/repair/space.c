@@ -146,6 +146,18 @@ gboolean cp_space_forbid(cp_space *space, const char *text, GError **error)
 	return add_constraint(space, cp_constraint_parse(space, text, CP_FORBIDDEN, error));
 }
 
+void cp_space_restrict(cp_space *space, size_t variable, const cp_space *offered)
+{
+	GPtrArray *values = variable_at(space, variable)->values;
+	const int twin = offered ? cp_space_find(offered, cp_space_name(space, variable)) : -1;
+
+	for (size_t level = values->len - 1; level > 0; level--) {
+		if (twin < 0 || cp_space_find_value(offered, twin, values->pdata[level]) < 0) {
+			g_ptr_array_remove_index(values, level);
+		}
+	}
+}
+
 size_t cp_space_count(const cp_space *space)
 {
 	return space->variables->len;

@@ -30,6 +30,12 @@ gboolean cp_space_require(cp_space *space, const char *text, GError **error);
 /* Admits no point where all of these comparisons hold: "mode=wal sync=off". */
 gboolean cp_space_forbid(cp_space *space, const char *text, GError **error);
 
+/*
+ * Keeps a variable's first value, and those that `offered` (may be NULL) has under its name.
+ * Constraints may still name the others.
+ */
+void cp_space_restrict(cp_space *space, size_t variable, const cp_space *offered);
+
 size_t cp_space_count(const cp_space *space);
 /* Without the `@`. */
 const char *cp_space_name(const cp_space *space, size_t variable);

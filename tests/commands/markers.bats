@@ -35,6 +35,21 @@ teardown() {
 	[[ ${#lines[@]} == 241 ]]
 }
 
+@test "babeltrace2 ranks what a program recorded through the library" {
+	needs jq
+	start_daemon
+	start_session trace 'lttng_ust_tracef:*'
+	unprivileged "$CP_BUILDDIR/tests/programs/marked"
+	end_session
+
+	run -0 --separate-stderr babeltrace2 trace --component=sink.causalperf.rank --params=format=json
+	json_holds "$output" '.windows.used == 60 and .objectives[0].name == "cost"'
+	json_holds "$output" '.objectives[0].settings[0] | .option == "buffer" and .value == "on"
+		and .verdict == "better" and (.via[0].event | test("tracef"))'
+	json_holds "$output" 'all(.objectives[0].settings[] | select(.option != "buffer");
+		.option == "colour" and .verdict == "unclear")'
+}
+
 @test "a shell script marks a session that is already running" {
 	start_daemon
 	start_session trace

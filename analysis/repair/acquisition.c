@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/repair/acquisition.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/repair/explorer.h"
+#include "analysis/repair/origin.h"
+#include "analysis/stats/summary.h"
+
+/* A space of up to this many points is searched whole, and a larger one by climbing. */
+#define MAX_LISTED_POINTS 20000
+#define RANDOM_STARTS 1000
+#define CLIMB_ROUNDS 6
+#define CLIMBERS 5
+#define RANDOM_SUBSETS 500
+
+struct cp_acquisition {
+	const cp_evidence *evidence;
+	const cp_space *space;
+	gsl_rng *random;
+	const double *badness;
+	double *scores;
+	cp_explorer *explorer;
+	double boldness;
+};
+
+/* Ranks keep a few terrible runs from flattening the rest, and values tell big gains from small. */
+static double *score(const double *badness, size_t count)
+{
+	double *scores = cp_midranks(badness, count);
+	const double mean = cp_mean(badness, count);
+	const double spread = sqrt(cp_variance(badness, count));
+
+	for (size_t row = 0; row < count; row++) {
+		const double by_rank = gsl_cdf_ugaussian_Pinv((scores[row] + 0.5) / count);
+
+		scores[row] = (by_rank + (spread > 0 ? (badness[row] - mean) / spread : 0)) / 2;
+	}
+	return scores;
+}
+
+cp_acquisition *cp_acquisition_fit(const cp_evidence *evidence, const double *badness,
+				   double boldness, gsl_rng *random)
+{
+	g_autoptr(cp_design) design = cp_evidence_design(evidence);
+	cp_acquisition *acquisition = g_new(cp_acquisition, 1);
+
+	acquisition->evidence = evidence;
+	acquisition->space = cp_evidence_space(evidence);
+	acquisition->random = random;
+	acquisition->boldness = boldness;
+	acquisition->badness = badness;
+	acquisition->scores = score(badness, cp_evidence_row_count(evidence));
+	acquisition->explorer = cp_explorer_fit(design, acquisition->scores);
+	return acquisition;
+}
+
+void cp_acquisition_free(cp_acquisition *acquisition)
+{
+	if (!acquisition) {
+		return;
+	}
+	cp_explorer_free(acquisition->explorer);
+	g_free(acquisition->scores);
+	g_free(acquisition);
+}
+
+/* The score of a badness that no row may have, between those of the nearest rows. */
+static double score_of(const cp_acquisition *acquisition, double badness)
+{
+	const size_t count = cp_evidence_row_count(acquisition->evidence);
+	g_autofree size_t *order = cp_sort_order(acquisition->badness, count);
+
+	for (size_t place = 1; place < count; place++) {
+		const size_t below = order[place - 1];
+		const size_t above = order[place];
+		const double width = acquisition->badness[above] - acquisition->badness[below];
+
+		if (badness < acquisition->badness[above] && width > 0) {
+			return acquisition->scores[below] +
+			       (acquisition->scores[above] - acquisition->scores[below]) *
+				       fmax(badness - acquisition->badness[below], 0) / width;
+		}
+	}
+	return acquisition->scores[order[count - 1]];
+}
+
+typedef enum {
+	EXPECTED_IMPROVEMENT,
+	CHANCE_OF_IMPROVEMENT,
+} merit_kind;
+
+/* A point that cannot or need not be run has a merit of -1. */
+static double *merits_at(const cp_acquisition *acquisition, const cp_points *points,
+			 merit_kind kind, double score_to_beat)
+{
+	const size_t count = cp_points_count(points);
+	g_autoptr(cp_design) design = cp_evidence_design_at(acquisition->evidence, points);
+	g_autofree double *means = g_new(double, count);
+	g_autofree double *variances = g_new(double, count);
+	double *merits = cp_evidence_success_chances(acquisition->evidence, points);
+
+	cp_explorer_predict(acquisition->explorer, design, means, variances);
+	for (size_t index = 0; index < count; index++) {
+		const int *point = cp_points_at(points, index);
+		const double spread = (kind == EXPECTED_IMPROVEMENT ? acquisition->boldness : 1) *
+				      sqrt(variances[index] + 1e-12);
+		const double z = (score_to_beat - means[index]) / spread;
+
+		merits[index] *= kind == CHANCE_OF_IMPROVEMENT
+					 ? gsl_cdf_ugaussian_P(z)
+					 : spread * fmax(z * gsl_cdf_ugaussian_P(z) +
+								 gsl_ran_ugaussian_pdf(z),
+							 0);
+		if (cp_points_find(cp_evidence_measured(acquisition->evidence), point) >= 0 ||
+		    !cp_space_allows(acquisition->space, point)) {
+			merits[index] = -1;
+		}
+	}
+	return merits;
+}
+
+static gboolean take_best(const cp_acquisition *acquisition, const cp_points *points,
+			  const double *merits, int *point)
+{
+	size_t best = 0;
+
+	for (size_t index = 1; index < cp_points_count(points); index++) {
+		best = merits[index] > merits[best] ? index : best;
+	}
+	memcpy(point, cp_points_at(points, best), cp_space_count(acquisition->space) * sizeof(int));
+	return merits[best] >= 0;
+}
+
+/* The lowest mean, not the lowest run, which may owe much to luck. Adds the best points'
+ * neighbours. */
+static double start_from_measured(const cp_acquisition *acquisition, cp_points *candidates)
+{
+	g_autoptr(cp_points) known = cp_points_new(acquisition->space);
+	const cp_points *measured = cp_evidence_measured(acquisition->evidence);
+	g_autofree int *origin = g_new0(int, cp_space_count(acquisition->space));
+	g_autoptr(cp_design) design = NULL;
+	g_autofree double *means = NULL;
+	g_autofree size_t *order = NULL;
+
+	cp_points_add(known, origin);
+	for (size_t index = 0; index < cp_points_count(measured); index++) {
+		if (cp_evidence_measurements(acquisition->evidence, cp_points_at(measured, index),
+					     0)
+			    .failures == 0) {
+			cp_points_add(known, cp_points_at(measured, index));
+		}
+	}
+	design = cp_evidence_design_at(acquisition->evidence, known);
+	means = g_new(double, cp_points_count(known));
+	cp_explorer_predict(acquisition->explorer, design, means, NULL);
+	order = cp_sort_order(means, cp_points_count(known));
+	cp_points_add(candidates, origin);
+	for (size_t place = 0; place < MIN(CLIMBERS, cp_points_count(known)); place++) {
+		cp_points_add_neighbours(candidates, cp_points_at(known, order[place]));
+	}
+	return means[order[0]];
+}
+
+static void climb(const cp_acquisition *acquisition, cp_points *candidates, double score_to_beat)
+{
+	g_autofree int *drawn = g_new(int, cp_space_count(acquisition->space));
+
+	for (size_t start = 0; start < RANDOM_STARTS; start++) {
+		cp_space_draw(acquisition->space, acquisition->random, drawn);
+		cp_points_add(candidates, drawn);
+	}
+	for (size_t round = 0; round < CLIMB_ROUNDS; round++) {
+		const size_t count = cp_points_count(candidates);
+		g_autofree double *merits =
+			merits_at(acquisition, candidates, EXPECTED_IMPROVEMENT, score_to_beat);
+		g_autofree size_t *order = cp_sort_order(merits, count);
+
+		for (size_t place = 0; place < MIN(CLIMBERS, count); place++) {
+			cp_points_add_neighbours(
+				candidates, cp_points_at(candidates, order[count - 1 - place]));
+		}
+	}
+}
+
+gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
+{
+	const size_t variable_count = cp_space_count(acquisition->space);
+	g_autoptr(GArray) listed = cp_space_list(acquisition->space, MAX_LISTED_POINTS);
+	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
+	const double score_to_beat = start_from_measured(acquisition, candidates);
+	g_autofree double *merits = NULL;
+
+	for (size_t index = 0; listed && index < listed->len; index++) {
+		cp_points_add(candidates, &g_array_index(listed, int, index *variable_count));
+	}
+	if (!listed) {
+		climb(acquisition, candidates, score_to_beat);
+	}
+	merits = merits_at(acquisition, candidates, EXPECTED_IMPROVEMENT, score_to_beat);
+	return take_best(acquisition, candidates, merits, point);
+}
+
+/* The repair with some of its changes left out, and the fault with any one change. */
+static cp_points *smaller_repairs(const cp_acquisition *acquisition, const int *repair)
+{
+	const size_t count = cp_space_count(acquisition->space);
+	g_autofree int *subset = g_new0(int, count);
+	cp_points *points = cp_points_new(acquisition->space);
+
+	cp_points_add(points, repair);
+	cp_points_add_neighbours(points, subset);
+	cp_points_add_neighbours(points, repair);
+	for (size_t draw = 0; draw < RANDOM_SUBSETS; draw++) {
+		const double kept_share = gsl_rng_uniform(acquisition->random);
+
+		for (size_t variable = 0; variable < count; variable++) {
+			subset[variable] = gsl_rng_uniform(acquisition->random) < kept_share
+						   ? repair[variable]
+						   : 0;
+		}
+		cp_points_add(points, subset);
+	}
+	return points;
+}
+
+gboolean cp_acquisition_shrink(const cp_acquisition *acquisition, const int *repair, double limit,
+			       double least_chance, int *point)
+{
+	const double change_count = cp_point_change_count(acquisition->space, repair);
+	g_autoptr(cp_points) candidates = smaller_repairs(acquisition, repair);
+	g_autofree double *merits = merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT,
+					      score_of(acquisition, limit));
+
+	for (size_t index = 0; index < cp_points_count(candidates); index++) {
+		const double saved =
+			change_count -
+			cp_point_change_count(acquisition->space, cp_points_at(candidates, index));
+
+		merits[index] =
+			saved > 0 && merits[index] >= least_chance ? saved * merits[index] : -1;
+	}
+	return take_best(acquisition, candidates, merits, point);
+}

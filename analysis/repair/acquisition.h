@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/repair/evidence.h"
+
+/* A model of how bad configurations are, for choosing the next one to run. */
+typedef struct cp_acquisition cp_acquisition;
+
+/*
+ * Borrows `badness`, a number for each row of the evidence. `boldness` widens the model's doubt
+ * when it seeks an improvement, so above 1 it explores more.
+ */
+cp_acquisition *cp_acquisition_fit(const cp_evidence *evidence, const double *badness,
+				   double boldness, gsl_rng *random);
+void cp_acquisition_free(cp_acquisition *acquisition);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_acquisition, cp_acquisition_free)
+
+/* Each fills `point` with an allowed one that is not measured yet, or returns FALSE. */
+
+/* The point that is expected to improve most on the measured ones. */
+gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point);
+
+/* A point with fewer changes than `repair` and at least this chance to be no worse than `limit`. */
+gboolean cp_acquisition_shrink(const cp_acquisition *acquisition, const int *repair, double limit,
+			       double least_chance, int *point);

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/repair/fault.h"
+
+#include <math.h>
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "analysis/graph/encode.h"
+#include "analysis/model/regressor.h"
+#include "analysis/repair/constraint.h"
+#include "analysis/repair/origin.h"
+#include "analysis/repair/scale.h"
+#include "analysis/stats/summary.h"
+
+#define TAIL_SHARE 0.05
+/* With fewer rows for each coefficient, adjusting would explain the fault away. */
+#define ROWS_PER_COEFFICIENT 5
+
+static cp_design *fixed_design(const cp_study *study)
+{
+	const size_t row_count = cp_study_row_count(study);
+	g_autofree double *values = g_new(double, row_count *CP_MAX_NODE_WIDTH);
+	g_autofree size_t *rows = g_new(size_t, row_count);
+	cp_design *design = cp_design_new(row_count);
+
+	for (size_t row = 0; row < row_count; row++) {
+		rows[row] = row;
+	}
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_FIXED); index++) {
+		const size_t width = cp_encode_column(cp_study_column(study, CP_ROLE_FIXED, index),
+						      rows, row_count, FALSE, values);
+
+		for (size_t part = 0; part < width; part++) {
+			if ((cp_design_feature_count(design) + 1) * ROWS_PER_COEFFICIENT <=
+			    row_count) {
+				cp_design_add_numbers(design, values + part * row_count);
+			}
+		}
+	}
+	return design;
+}
+
+static double *adjusted_costs(const cp_study *study, size_t objective, const cp_design *fixed)
+{
+	const size_t row_count = cp_study_row_count(study);
+	const double *values = cp_column_numbers(cp_study_objective(study, objective));
+	double *costs =
+		cp_scale_costs(cp_scale_for(cp_study_goal(study, objective), values, row_count),
+			       values, row_count);
+
+	if (cp_design_feature_count(fixed) > 0) {
+		g_autoptr(cp_regressor) model =
+			cp_regressor_fit(CP_REGRESSOR_LINEAR, fixed, costs, 0);
+		g_autofree double *expected = cp_regressor_predict(model, fixed);
+
+		for (size_t row = 0; row < row_count; row++) {
+			costs[row] -= expected[row];
+		}
+	}
+	return costs;
+}
+
+size_t *cp_rows_by_badness(const cp_study *study)
+{
+	const size_t row_count = cp_study_row_count(study);
+	g_autoptr(cp_design) fixed = fixed_design(study);
+	g_autofree double *goodness = g_new0(double, row_count);
+
+	for (size_t objective = 0; objective < cp_study_objective_count(study); objective++) {
+		g_autofree double *costs = adjusted_costs(study, objective, fixed);
+		const double mean = cp_mean(costs, row_count);
+		const double spread = sqrt(cp_variance(costs, row_count));
+
+		for (size_t row = 0; spread > 0 && row < row_count; row++) {
+			/* A soft maximum, so that being bad at two objectives is worse than at one.
+			 */
+			goodness[row] -= exp(2 * (costs[row] - mean) / spread);
+		}
+	}
+	return cp_sort_order(goodness, row_count);
+}
+
+static gboolean have_same_variables(const cp_study *study, size_t row, size_t other)
+{
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		if (!cp_cells_are_equal(cp_variable_column(study, variable), row, other)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+GArray *cp_find_tail(const cp_study *study, size_t limit)
+{
+	const size_t tail_size = (size_t)ceil(TAIL_SHARE * cp_study_row_count(study));
+	g_autofree size_t *order = cp_rows_by_badness(study);
+	GArray *tail = g_array_new(FALSE, FALSE, sizeof(size_t));
+
+	for (size_t place = 0; place < tail_size && tail->len < limit; place++) {
+		gboolean is_new = TRUE;
+
+		for (size_t index = 0; index < tail->len; index++) {
+			is_new &= !have_same_variables(study, order[place],
+						       g_array_index(tail, size_t, index));
+		}
+		if (is_new) {
+			g_array_append_val(tail, order[place]);
+		}
+	}
+	return tail;
+}
+
+double cp_window_number(const cp_study *study, size_t row)
+{
+	const cp_column *windows = cp_table_lookup(cp_study_table(study), "window");
+
+	return windows && !isnan(cp_column_numbers(windows)[row]) ? cp_column_numbers(windows)[row]
+								  : (double)row + 1;
+}
+
+static const char *wanted_value(const cp_config *settings, const char *name)
+{
+	g_autofree char *fixed_name = g_strconcat("@", name, NULL);
+	const char *value = cp_config_lookup(settings, name);
+
+	return value ? value : cp_config_lookup(settings, fixed_name);
+}
+
+static gboolean row_matches(const cp_study *study, size_t row, const cp_config *settings,
+			    const char *window)
+{
+	if (window && g_ascii_strtod(window, NULL) != cp_window_number(study, row)) {
+		return FALSE;
+	}
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		const char *wanted = wanted_value(settings, cp_variable_name(study, variable));
+		g_autofree char *value =
+			wanted ? cp_cell_text(cp_variable_column(study, variable), row) : NULL;
+
+		if (wanted && cp_compare_values(wanted, value) != 0) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+/* The very worst window of a configuration owes part of that to chance. */
+static size_t find_row(const cp_study *study, const cp_config *settings, const char *window)
+{
+	g_autofree size_t *order = cp_rows_by_badness(study);
+	size_t count = 0;
+
+	for (size_t place = 0; place < cp_study_row_count(study); place++) {
+		if ((count == 0 || have_same_variables(study, order[place], order[0])) &&
+		    row_matches(study, order[place], settings, window)) {
+			order[count++] = order[place];
+		}
+	}
+	return count > 0 ? order[(count - 1) / 2] : CP_NO_ROW;
+}
+
+/* The commonest value, or the median of a quantity. */
+static char *usual_value(const cp_column *column, size_t row_count)
+{
+	g_autofree size_t *counts = NULL;
+	size_t usual = 0;
+
+	if (cp_column_get_type(column) != CP_COLUMN_TEXT) {
+		g_autofree size_t *order = cp_sort_order(cp_column_numbers(column), row_count);
+
+		return cp_cell_text(column, order[row_count / 2]);
+	}
+	counts = g_new0(size_t, cp_column_level_count(column));
+	for (size_t row = 0; row < row_count; row++) {
+		const size_t level = cp_column_levels(column)[row];
+
+		usual = ++counts[level] > counts[usual] ? level : usual;
+	}
+	return g_strdup(cp_column_level(column, usual));
+}
+
+static gboolean check_names(const cp_config *settings, const cp_config *variables, GError **error)
+{
+	g_autofree const char **names = g_new0(const char *, cp_config_count(variables) + 2);
+
+	for (size_t index = 0; index < cp_config_count(variables); index++) {
+		names[index] = cp_config_name(variables, index);
+	}
+	names[cp_config_count(variables)] = "window";
+	for (size_t index = 0; index < cp_config_count(settings); index++) {
+		const char *name = cp_config_name(settings, index);
+
+		if (!g_strv_contains(names, name + (*name == '@'))) {
+			return cp_fail_usage(error,
+					     "The input has no option \"%s\". Did you mean \"%s\"?",
+					     name, cp_nearest_name(name, names));
+		}
+	}
+	return TRUE;
+}
+
+cp_config *cp_complete_config(const cp_study *study, const cp_config *settings, GError **error)
+{
+	g_autoptr(cp_config) config = cp_config_new();
+
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		const char *name = cp_variable_name(study, variable);
+		const char *wanted = wanted_value(settings, name);
+		g_autofree char *usual =
+			usual_value(cp_variable_column(study, variable), cp_study_row_count(study));
+
+		cp_config_set(config, name, wanted ? wanted : usual);
+	}
+	return check_names(settings, config, error) ? g_steal_pointer(&config) : NULL;
+}
+
+gboolean cp_fault_locate(cp_fault *fault, const cp_study *study, const cp_config *settings,
+			 GError **error)
+{
+	const char *window;
+
+	fault->config = cp_complete_config(study, settings, error);
+	if (!fault->config) {
+		return FALSE;
+	}
+	window = cp_config_lookup(fault->config, "window") ? NULL
+							   : cp_config_lookup(settings, "window");
+	fault->row = find_row(study, settings, window);
+	if (fault->row != CP_NO_ROW) {
+		cp_config_free(fault->config);
+		fault->config = cp_row_config(study, fault->row);
+	} else if (window) {
+		return cp_fail_input(
+			error, "No usable window is number %s. `causalperf table` lists them.",
+			window);
+	}
+	return TRUE;
+}
+
+void cp_fault_clear(cp_fault *fault)
+{
+	g_clear_pointer(&fault->config, cp_config_free);
+}

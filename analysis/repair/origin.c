@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/repair/origin.h"
+
+#include "analysis/core/error.h"
+#include "analysis/core/text.h"
+#include "analysis/repair/constraint.h"
+#include "analysis/stats/summary.h"
+
+#define MAX_SEEN_VALUES 32
+#define QUANTILE_COUNT 9
+
+size_t cp_variable_count(const cp_study *study)
+{
+	return cp_study_count(study, CP_ROLE_OPTION) + cp_study_count(study, CP_ROLE_FIXED);
+}
+
+const cp_column *cp_variable_column(const cp_study *study, size_t variable)
+{
+	const size_t option_count = cp_study_count(study, CP_ROLE_OPTION);
+
+	return variable < option_count
+		       ? cp_study_column(study, CP_ROLE_OPTION, variable)
+		       : cp_study_column(study, CP_ROLE_FIXED, variable - option_count);
+}
+
+/* A bare name is what a command's {name} and the user's flags say, even if a metric shares it. */
+const char *cp_variable_name(const cp_study *study, size_t variable)
+{
+	return cp_column_name(cp_variable_column(study, variable));
+}
+
+char *cp_cell_text(const cp_column *column, size_t row)
+{
+	char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+	return g_strdup(cp_column_get_type(column) == CP_COLUMN_TEXT
+				? cp_column_text(column, row)
+				: cp_format_number(cp_column_numbers(column)[row], number));
+}
+
+gboolean cp_cells_are_equal(const cp_column *column, size_t row, size_t other)
+{
+	return cp_column_get_type(column) == CP_COLUMN_TEXT
+		       ? cp_column_levels(column)[row] == cp_column_levels(column)[other]
+		       : cp_column_numbers(column)[row] == cp_column_numbers(column)[other];
+}
+
+cp_config *cp_row_config(const cp_study *study, size_t row)
+{
+	cp_config *config = cp_config_new();
+
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		g_autofree char *value = cp_cell_text(cp_variable_column(study, variable), row);
+
+		cp_config_set(config, cp_variable_name(study, variable), value);
+	}
+	return config;
+}
+
+static void add_seen_values(cp_space *space, size_t variable, const cp_study *study)
+{
+	const cp_column *column = cp_variable_column(study, variable);
+	const size_t row_count = cp_study_row_count(study);
+	const size_t level_count = cp_column_get_type(column) == CP_COLUMN_TEXT
+					   ? cp_column_level_count(column)
+					   : row_count;
+
+	if (cp_column_is_numeric(column) &&
+	    (level_count > MAX_SEEN_VALUES || cp_column_get_type(column) != CP_COLUMN_TEXT)) {
+		g_autofree size_t *order = cp_sort_order(cp_column_numbers(column), row_count);
+
+		for (size_t step = 0; step < QUANTILE_COUNT; step++) {
+			g_autofree char *value = cp_cell_text(
+				column, order[step * (row_count - 1) / (QUANTILE_COUNT - 1)]);
+
+			cp_space_add_value(space, variable, value);
+		}
+		return;
+	}
+	for (size_t level = 0; level < MIN(level_count, CP_SPACE_MAX_VALUES); level++) {
+		cp_space_add_value(space, variable, cp_column_level(column, level));
+	}
+}
+
+static gboolean add_offered_values(cp_space *space, const cp_space *offered, GError **error)
+{
+	for (size_t index = 0; index < cp_space_count(offered); index++) {
+		const int variable = cp_space_expect(space, cp_space_name(offered, index), error);
+
+		if (variable < 0) {
+			g_prefix_error(error,
+				       "--vary can only offer values for the input's options. ");
+			return FALSE;
+		}
+		for (int level = 0; level < (int)cp_space_value_count(offered, index); level++) {
+			cp_space_add_value(space, variable, cp_space_value(offered, index, level));
+		}
+	}
+	return TRUE;
+}
+
+cp_space *cp_space_around(const cp_study *study, const cp_config *origin, const cp_space *offered,
+			  GError **error)
+{
+	const size_t option_count = cp_study_count(study, CP_ROLE_OPTION);
+	g_autoptr(cp_space) space = cp_space_new();
+
+	if (option_count == 0 || cp_variable_count(study) > CP_SPACE_MAX_VARIABLES) {
+		cp_fail_input(
+			error,
+			"The input has %zu options, and 1 to %d are needed. --option names them "
+			"in a table whose headers do not.",
+			option_count, CP_SPACE_MAX_VARIABLES);
+		return NULL;
+	}
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		const char *name = cp_variable_name(study, variable);
+
+		cp_space_add_variable(space, name, variable >= option_count);
+		cp_space_add_value(space, variable, cp_config_lookup(origin, name));
+	}
+	if (!add_offered_values(space, offered, error)) {
+		return NULL;
+	}
+	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
+		add_seen_values(space, variable, study);
+	}
+	return g_steal_pointer(&space);
+}
+
+cp_config *cp_point_options(const cp_space *space, const int *point, gboolean changed_only)
+{
+	cp_config *config = cp_config_new();
+
+	for (size_t variable = 0; variable < cp_space_count(space); variable++) {
+		if (!cp_space_is_fixed(space, variable) &&
+		    (!changed_only || point[variable] != 0)) {
+			cp_config_set(config, cp_space_name(space, variable),
+				      cp_space_value(space, variable, point[variable]));
+		}
+	}
+	return config;
+}
+
+size_t cp_point_change_count(const cp_space *space, const int *point)
+{
+	size_t count = 0;
+
+	for (size_t variable = 0; variable < cp_space_count(space); variable++) {
+		count += point[variable] != 0;
+	}
+	return count;
+}
+
+cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes)
+{
+	const cp_config *const layers[] = {config, changes, NULL};
+	cp_config *result = cp_config_new();
+
+	for (const cp_config *const *layer = layers; *layer; layer++) {
+		for (size_t index = 0; index < cp_config_count(*layer); index++) {
+			cp_config_set(result, cp_config_name(*layer, index),
+				      cp_config_value(*layer, index));
+		}
+	}
+	return result;
+}
+
+gboolean cp_config_includes(const cp_config *config, const cp_config *part)
+{
+	for (size_t index = 0; index < cp_config_count(part); index++) {
+		const char *value = cp_config_lookup(config, cp_config_name(part, index));
+
+		if (!value || cp_compare_values(value, cp_config_value(part, index)) != 0) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}

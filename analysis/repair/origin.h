@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/repair/space.h"
+#include "analysis/table/study.h"
+
+/* A study's variables are its options, then its fixed variables. */
+size_t cp_variable_count(const cp_study *study);
+const cp_column *cp_variable_column(const cp_study *study, size_t variable);
+const char *cp_variable_name(const cp_study *study, size_t variable);
+
+/* A cell as text, whatever its column holds. */
+char *cp_cell_text(const cp_column *column, size_t row);
+gboolean cp_cells_are_equal(const cp_column *column, size_t row, size_t other);
+
+/* The values of all variables in a row. */
+cp_config *cp_row_config(const cp_study *study, size_t row);
+
+/*
+ * A space of the study's variables, in their order. Each one's first value is that of `origin`, so
+ * the point of all zeros is the origin. Next come the values that `offered` has, then those seen in
+ * the study: all of them, or a few quantiles of a great many.
+ */
+cp_space *cp_space_around(const cp_study *study, const cp_config *origin, const cp_space *offered,
+			  GError **error);
+
+/* The options of a point, or only those that differ from the origin. */
+cp_config *cp_point_options(const cp_space *space, const int *point, gboolean changed_only);
+size_t cp_point_change_count(const cp_space *space, const int *point);
+
+/* A copy of `config` with the pairs of `changes`, which may be NULL, in place of its own. */
+cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes);
+/* Whether `config` has every pair of `part`. */
+gboolean cp_config_includes(const cp_config *config, const cp_config *part);

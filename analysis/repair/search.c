@@ -1,0 +1,366 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/repair/search.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/core/numerics.h"
+#include "analysis/repair/acquisition.h"
+#include "analysis/repair/origin.h"
+#include "analysis/repair/surrogate.h"
+#include "analysis/stats/summary.h"
+
+/* A smaller budget is spent on repairs alone. */
+#define LEAST_BUDGET_TO_RERUN_FAULT 4
+/* The shares of the budget that are kept for leaving changes out, and for repeating noisy runs. */
+#define SHRINKING_SHARE 0.15
+#define REPEATING_SHARE 0.25
+#define SOBER_SHARE 0.25
+#define BOLDNESS 2
+#define WANTED_RUNS 3
+/* A smaller repair keeps the gain if it loses less than both of these shares: of the value, and of
+ * the gain. */
+#define VALUE_TOLERANCE 0.01
+#define GAIN_TOLERANCE 0.05
+#define MAX_RESULTS 5
+
+struct cp_search {
+	const cp_evidence *evidence;
+	const cp_space *space;
+	const cp_target *wanted;
+	/* As values, which follow the fault's as it is measured; NaN where there is none. */
+	double *targets;
+	size_t objective_count;
+	gsl_rng *random;
+	size_t budget;
+	int *origin;
+	int *point;
+	/* Fitted once, for its weighing of the objectives against each other. */
+	cp_surrogates *yardstick;
+};
+
+cp_search *cp_search_new(const cp_evidence *evidence, const cp_target *targets, uint64_t seed)
+{
+	const cp_space *space = cp_evidence_space(evidence);
+	cp_search *search = g_new(cp_search, 1);
+
+	*search = (cp_search){
+		.evidence = evidence,
+		.space = space,
+		.wanted = targets,
+		.targets = g_new(double, cp_evidence_objective_count(evidence)),
+		.objective_count = cp_evidence_objective_count(evidence),
+		.random = cp_random_new(seed, 1),
+		.origin = g_new0(int, cp_space_count(space)),
+		.point = g_new0(int, cp_space_count(space)),
+	};
+	return search;
+}
+
+void cp_search_free(cp_search *search)
+{
+	if (!search) {
+		return;
+	}
+	cp_surrogates_free(search->yardstick);
+	gsl_rng_free(search->random);
+	g_free(search->targets);
+	g_free(search->origin);
+	g_free(search->point);
+	g_free(search);
+}
+
+static double sign_of(const cp_search *search, size_t objective)
+{
+	return cp_study_goal(cp_evidence_study(search->evidence), objective) == CP_GOAL_MINIMIZE
+		       ? 1
+		       : -1;
+}
+
+static double badness_of(cp_search *search, size_t objective, double value)
+{
+	if (search->objective_count == 1) {
+		g_autofree double *values = cp_evidence_values(search->evidence, 0);
+		cp_scale scale = cp_scale_for(cp_study_goal(cp_evidence_study(search->evidence), 0),
+					      values, cp_evidence_row_count(search->evidence));
+
+		/* The logarithm of a rate would spend the model on the worst runs. */
+		scale.is_logarithmic &= scale.sign > 0;
+		return cp_scale_cost(scale, value);
+	}
+	if (!search->yardstick) {
+		search->yardstick = cp_surrogates_fit(search->evidence, search->wanted);
+	}
+	return cp_surrogates_shortfall(
+		search->yardstick, objective,
+		cp_scale_cost(search->yardstick->objectives[objective].scale, value));
+}
+
+static double *row_badness(cp_search *search)
+{
+	double *badness = g_new0(double, cp_evidence_row_count(search->evidence));
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		g_autofree double *values = cp_evidence_values(search->evidence, objective);
+
+		for (size_t row = 0; row < cp_evidence_row_count(search->evidence); row++) {
+			badness[row] += badness_of(search, objective, values[row]);
+		}
+	}
+	return badness;
+}
+
+static double mean_at(const cp_search *search, const int *point, size_t objective)
+{
+	return cp_evidence_measurements(search->evidence, point, objective).mean;
+}
+
+static double badness_at(cp_search *search, const int *point)
+{
+	double badness = 0;
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		badness += badness_of(search, objective, mean_at(search, point, objective));
+	}
+	return badness;
+}
+
+/* Whether it is at least as good as each limit that is a number, and there is one. */
+static gboolean is_within(const cp_search *search, const int *point, const double *limits)
+{
+	gboolean has_limit = FALSE;
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		if (sign_of(search, objective) *
+			    (mean_at(search, point, objective) - limits[objective]) >
+		    0) {
+			return FALSE;
+		}
+		has_limit |= !isnan(limits[objective]);
+	}
+	return has_limit;
+}
+
+/* The measured points that are allowed and never failed, best first: those on target, then the
+ * rest. */
+static GPtrArray *rank_measured(cp_search *search)
+{
+	const cp_points *measured = cp_evidence_measured(search->evidence);
+	g_autofree double *badness = g_new(double, cp_points_count(measured));
+	g_autofree size_t *order = NULL;
+	GPtrArray *ranked = g_ptr_array_new();
+	int on_target = 0;
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		search->targets[objective] = cp_target_value(
+			search->wanted[objective],
+			cp_study_goal(cp_evidence_study(search->evidence), objective),
+			cp_evidence_fault_value(search->evidence, objective));
+	}
+	for (size_t index = 0; index < cp_points_count(measured); index++) {
+		const int *point = cp_points_at(measured, index);
+		const gboolean is_usable =
+			cp_evidence_measurements(search->evidence, point, 0).failures == 0 &&
+			cp_space_allows(search->space, point);
+
+		badness[index] = is_usable ? badness_at(search, point) : INFINITY;
+	}
+	order = cp_sort_order(badness, cp_points_count(measured));
+	for (size_t place = 0; place < cp_points_count(measured) && isfinite(badness[order[place]]);
+	     place++) {
+		const int *point = cp_points_at(measured, order[place]);
+
+		g_ptr_array_insert(ranked,
+				   is_within(search, point, search->targets) ? on_target++ : -1,
+				   (int *)point);
+	}
+	return ranked;
+}
+
+/* A run's standard deviation as a share of its value, from the points that ran more than once. */
+static double relative_noise(const cp_search *search, size_t objective)
+{
+	const cp_points *measured = cp_evidence_measured(search->evidence);
+	double squares = 0;
+	double degrees = 0;
+
+	for (size_t index = 0; index < cp_points_count(measured); index++) {
+		const cp_measurements tally = cp_evidence_measurements(
+			search->evidence, cp_points_at(measured, index), objective);
+
+		if (!isnan(tally.variance) && tally.mean != 0) {
+			squares += (tally.runs - tally.failures - 1) * tally.variance /
+				   pow(tally.mean, 2);
+			degrees += tally.runs - tally.failures - 1;
+		}
+	}
+	return degrees > 0 ? sqrt(squares / degrees) : 0;
+}
+
+/* How bad each objective may be in a repair that keeps the gain of `best`. */
+static double *gain_limits(const cp_search *search, const int *best)
+{
+	const gboolean is_on_target = is_within(search, best, search->targets);
+	double *limits = g_new(double, search->objective_count);
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		const double value = mean_at(search, best, objective);
+		const double gain =
+			fabs(cp_evidence_fault_value(search->evidence, objective) - value);
+		const double slack =
+			fmax(fmin(VALUE_TOLERANCE * fabs(value), GAIN_TOLERANCE * gain),
+			     relative_noise(search, objective) * fabs(value));
+
+		limits[objective] = is_on_target && !isnan(search->targets[objective])
+					    ? search->targets[objective]
+					    : value + sign_of(search, objective) * slack;
+	}
+	return limits;
+}
+
+static const int *smallest_within(const cp_search *search, const GPtrArray *ranked,
+				  const double *limits)
+{
+	const int *smallest = ranked->pdata[0];
+
+	for (size_t place = 1; place < ranked->len; place++) {
+		const int *point = ranked->pdata[place];
+
+		if (cp_point_change_count(search->space, point) <
+			    cp_point_change_count(search->space, smallest) &&
+		    is_within(search, point, limits)) {
+			smallest = point;
+		}
+	}
+	return smallest;
+}
+
+static gboolean shrink(cp_search *search, const cp_acquisition *acquisition, const int *advised,
+		       const double *limits, double least_chance)
+{
+	double limit = 0;
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		limit += badness_of(search, objective, limits[objective]);
+	}
+	return cp_acquisition_shrink(acquisition, advised, limit, least_chance, search->point);
+}
+
+/* The best of many noisy runs was probably lucky, and one run of the fault may have been unlucky.
+ */
+static const int *point_to_repeat(const cp_search *search, const int *advised)
+{
+	const size_t runs = cp_evidence_measurements(search->evidence, advised, 0).runs;
+	const cp_measurements fault = cp_evidence_measurements(search->evidence, search->origin, 0);
+
+	if (cp_evidence_is_exact(search->evidence)) {
+		return NULL;
+	}
+	if (fault.runs == 1 && fault.failures == 0 && runs > 1) {
+		return search->origin;
+	}
+	return runs < WANTED_RUNS ? advised : NULL;
+}
+
+static const int *next_after_first(cp_search *search, const GPtrArray *ranked,
+				   const cp_acquisition *acquisition, size_t runs_left)
+{
+	const size_t for_repeating = cp_evidence_is_exact(search->evidence)
+					     ? 0
+					     : (size_t)(REPEATING_SHARE * search->budget);
+	const size_t for_shrinking = (size_t)(SHRINKING_SHARE * search->budget);
+	const gboolean is_on_target = is_within(search, ranked->pdata[0], search->targets);
+	g_autofree double *limits = gain_limits(search, ranked->pdata[0]);
+	const int *advised = smallest_within(search, ranked, limits);
+	const int *repeated = point_to_repeat(search, advised);
+
+	if (runs_left <= for_repeating && repeated) {
+		return repeated;
+	}
+	if ((is_on_target || runs_left <= for_repeating + for_shrinking) &&
+	    shrink(search, acquisition, advised, limits, is_on_target ? 0.01 : 0.25)) {
+		return search->point;
+	}
+	if (!is_on_target &&
+	    (runs_left > for_repeating || cp_evidence_is_exact(search->evidence)) &&
+	    cp_acquisition_improve(acquisition, search->point)) {
+		return search->point;
+	}
+	return repeated;
+}
+
+/* Early runs look around, and the last ones take the model at its word. */
+static double boldness(const cp_search *search, size_t runs_left)
+{
+	return 1 + BOLDNESS * fmax((double)runs_left / search->budget - SOBER_SHARE, 0);
+}
+
+const int *cp_search_next(cp_search *search, size_t runs_left)
+{
+	g_autoptr(GPtrArray) ranked = NULL;
+	g_autofree double *badness = NULL;
+	g_autoptr(cp_acquisition) acquisition = NULL;
+
+	if (search->budget == 0) {
+		search->budget = runs_left;
+		/* Gains are only worth stating against a fault that was measured the same way. */
+		if (runs_left >= LEAST_BUDGET_TO_RERUN_FAULT &&
+		    cp_space_allows(search->space, search->origin)) {
+			return search->origin;
+		}
+	}
+	ranked = rank_measured(search);
+	badness = row_badness(search);
+	acquisition = cp_acquisition_fit(search->evidence, badness, boldness(search, runs_left),
+					 search->random);
+	if (ranked->len > 0) {
+		return next_after_first(search, ranked, acquisition, runs_left);
+	}
+	return cp_acquisition_improve(acquisition, search->point) ? search->point : NULL;
+}
+
+static gboolean beats_fault(cp_search *search, const int *point)
+{
+	double fault_badness = 0;
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		const double value = cp_evidence_fault_value(search->evidence, objective);
+
+		if (isnan(value)) {
+			return TRUE;
+		}
+		fault_badness += badness_of(search, objective, value);
+	}
+	return cp_point_change_count(search->space, point) > 0 &&
+	       badness_at(search, point) < fault_badness;
+}
+
+cp_points *cp_search_results(cp_search *search, cp_warnings *warnings)
+{
+	g_autoptr(GPtrArray) ranked = rank_measured(search);
+	g_autofree double *limits = ranked->len > 0 ? gain_limits(search, ranked->pdata[0]) : NULL;
+	const int *advised = limits ? smallest_within(search, ranked, limits) : NULL;
+	cp_points *results = cp_points_new(search->space);
+	size_t fewest_changes = SIZE_MAX;
+
+	if (cp_targets_ask_anything(cp_evidence_study(search->evidence), search->wanted) &&
+	    !(advised && is_within(search, advised, search->targets))) {
+		cp_warn(warnings, "target-missed",
+			"No run met the target. Raise --budget, or offer more values with --vary.");
+	}
+	if (!advised || !beats_fault(search, advised)) {
+		return results;
+	}
+	cp_points_add(results, advised);
+	for (size_t place = 0; place < ranked->len && cp_points_count(results) < MAX_RESULTS;
+	     place++) {
+		const int *point = ranked->pdata[place];
+
+		if (cp_point_change_count(search->space, point) < fewest_changes &&
+		    beats_fault(search, point)) {
+			fewest_changes = cp_point_change_count(search->space, point);
+			cp_points_add(results, point);
+		}
+	}
+	return results;
+}

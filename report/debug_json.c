@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "analysis/repair/origin.h"
+#include "report/debug.h"
+
+static json_t *objective_name(const cp_findings *findings, size_t objective)
+{
+	return cp_json_text(
+		cp_study_label(findings->study, cp_study_objective(findings->study, objective)));
+}
+
+static json_t *value_of(const cp_surrogate *surrogate, double cost)
+{
+	return cp_json_number(cp_scale_value(surrogate->scale, cost));
+}
+
+static json_t *objectives_to_json(const cp_findings *findings)
+{
+	json_t *list = json_array();
+
+	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
+		const cp_surrogate *surrogate = &findings->surrogates->objectives[objective];
+
+		json_array_append_new(
+			list, json_pack("{s:o, s:s, s:o, s:o, s:o, s:b, s:o}", "name",
+					objective_name(findings, objective), "goal",
+					surrogate->scale.sign > 0 ? "min" : "max", "fault",
+					value_of(surrogate, surrogate->observed), "healthy",
+					value_of(surrogate, surrogate->healthy), "target",
+					value_of(surrogate, surrogate->target), "is_faulty",
+					cp_surrogate_is_faulty(surrogate), "unexplained_share",
+					cp_json_number(cp_unexplained_share(surrogate))));
+	}
+	return list;
+}
+
+static json_t *window_to_json(const cp_study *study, size_t row, const cp_config *config)
+{
+	return json_pack("{s:o, s:o}", "window",
+			 row == CP_NO_ROW ? json_null()
+					  : json_integer(llround(cp_window_number(study, row))),
+			 "config", cp_json_config(config));
+}
+
+static json_t *tail_to_json(const cp_findings *findings)
+{
+	json_t *list = json_array();
+
+	for (size_t index = 0; index < findings->tail->len; index++) {
+		const size_t row = g_array_index(findings->tail, size_t, index);
+		g_autoptr(cp_config) config = cp_row_config(findings->study, row);
+
+		json_array_append_new(list, window_to_json(findings->study, row, config));
+	}
+	return list;
+}
+
+static json_t *causes_to_json(const cp_findings *findings)
+{
+	json_t *list = json_array();
+
+	for (size_t index = 0; index < findings->causes->len; index++) {
+		const cp_cause *cause = &g_array_index(findings->causes, cp_cause, index);
+		json_t *shares = json_array();
+
+		for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
+			json_array_append_new(shares, cp_json_number(cause->shares[objective]));
+		}
+		json_array_append_new(
+			list,
+			json_pack("{s:o, s:o, s:o, s:o}", "option",
+				  cp_json_text(cp_space_name(findings->space, cause->variable)),
+				  "value",
+				  cp_json_text(cp_space_value(findings->space, cause->variable, 0)),
+				  "share", cp_json_number(cause->share), "shares", shares));
+	}
+	return list;
+}
+
+static json_t *paths_to_json(const cp_findings *findings)
+{
+	json_t *list = json_array();
+
+	for (size_t index = 0; index < findings->paths->len; index++) {
+		const cp_path *path = &g_array_index(findings->paths, cp_path, index);
+		json_t *events = json_array();
+
+		for (size_t place = 0; place < path->steps->len; place++) {
+			const cp_path_step *step = &g_array_index(path->steps, cp_path_step, place);
+
+			json_array_append_new(events,
+					      json_pack("{s:o, s:o, s:o}", "event",
+							cp_json_text(cp_study_label(findings->study,
+										    step->event)),
+							"fault", cp_json_number(step->at_fault),
+							"healthy", cp_json_number(step->usually)));
+		}
+		json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o}", "option",
+						      cp_json_text(cp_space_name(findings->space,
+										 path->variable)),
+						      "events", events, "objective",
+						      objective_name(findings, path->objective),
+						      "share", cp_json_number(path->share)));
+	}
+	return list;
+}
+
+static json_t *repair_to_json(const cp_findings *findings, const cp_repair *repair)
+{
+	g_autoptr(cp_config) config = cp_point_options(findings->space, repair->point, FALSE);
+	g_autoptr(cp_config) changes = cp_point_options(findings->space, repair->point, TRUE);
+	json_t *outcomes = json_array();
+
+	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
+		const cp_outcome *outcome = &repair->outcomes[objective];
+
+		json_array_append_new(outcomes,
+				      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "objective",
+						objective_name(findings, objective),
+						"counterfactual", cp_json_number(outcome->value),
+						"low", cp_json_number(outcome->low), "high",
+						cp_json_number(outcome->high), "measured",
+						cp_json_number(outcome->measured), "change_pct",
+						cp_json_number(outcome->change_pct)));
+	}
+	return json_pack("{s:o, s:o, s:o, s:I, s:o}", "config", cp_json_config(config), "changes",
+			 cp_json_config(changes), "probability",
+			 cp_json_number(repair->probability), "runs", (json_int_t)repair->run_count,
+			 "outcomes", outcomes);
+}
+
+json_t *cp_debug_to_json(const cp_findings *findings, const cp_debug_runs *runs,
+			 const cp_warnings *warnings)
+{
+	json_t *document = cp_json_result("debug", 1, warnings);
+	json_t *repairs = json_array();
+
+	for (size_t index = 0; index < findings->repairs->len; index++) {
+		json_array_append_new(repairs,
+				      repair_to_json(findings, &g_array_index(findings->repairs,
+									      cp_repair, index)));
+	}
+	json_object_set_new(
+		document, "fault",
+		window_to_json(findings->study, findings->fault->row, findings->fault->config));
+	json_object_set_new(document, "objectives", objectives_to_json(findings));
+	json_object_set_new(document, "causes", causes_to_json(findings));
+	json_object_set_new(document, "paths", paths_to_json(findings));
+	json_object_set_new(document, "repairs", repairs);
+	json_object_set_new(document, "tail", tail_to_json(findings));
+	json_object_set_new(document, "search",
+			    runs->budget == 0 ? json_null()
+					      : json_pack("{s:I, s:I, s:o}", "runs",
+							  (json_int_t)runs->run_count, "budget",
+							  (json_int_t)runs->budget, "saved",
+							  cp_json_text(runs->saved_path)));
+	return document;
+}

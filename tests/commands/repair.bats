@@ -1,0 +1,147 @@
+#!/usr/bin/env bats
+# `causalperf verify` and `causalperf debug`, on a program whose costs are known.
+# shellcheck disable=SC2016
+
+load common
+load lttng
+load runs
+
+setup() {
+	enter_scratch_folder
+	needs jq
+	toy=("$CP_SRCDIR/tests/programs/toy.sh" '{cache}' '{sync}' '{colour}')
+}
+
+# record_toy NOISE [FLAG...]
+record_toy() {
+	causalperf record --no-trace --output study --warm-up-runs 0 --minimize time --runs 36 \
+		--vary cache=1,4,16 --vary sync=off,normal,full --vary colour=blue,green "${@:2}" \
+		-- "${toy[@]}" "$1" &>/dev/null
+	rm calls
+}
+
+as_json() {
+	run -0 --separate-stderr causalperf "$1" --format json "${@:2}"
+}
+
+@test "verify measures what rank predicts" {
+	record_toy 0.02
+	local ranked
+	ranked=$(causalperf rank study --format json | jq '.objectives[0].settings[0].change_pct')
+	as_json verify study --study study/study.conf --top 8 --rounds 9 --save runs.csv
+	# The mean of 50 + 400 / cache is 225, so cache=16 gives 75 / 225 - 1.
+	json_holds "$output" '.objectives[0].settings[0] | .set == {cache: "16"} and .verdict != "worse"
+		and (.measured.change_pct + 66.7 | fabs) < 3 and .predicted.change_pct == '"$ranked"
+	json_holds "$output" '.objectives[0] | .spearman > 0.9 and .estimation_error_pct < 5'
+	json_holds "$output" '.objectives[0].settings[-1] | .kind == "together" and .verdict == "better"'
+	equals "$(($(wc -l <calls) - 1))" "$(cells window runs.csv | wc -l)"
+}
+
+@test "verify pairs runs with a baseline, in changing order, and finds the fewest changes" {
+	record_toy 0.02
+	local verify=(verify study --no-trace --baseline 'cache=1 sync=full colour=blue' --rounds 4 --top 2)
+	as_json "${verify[@]}" --target 90% -- "${toy[@]}"
+	json_holds "$output" '.objectives[0].settings[0].measured.change_pct + 83.33 | fabs < 0.01'
+	json_holds "$output" '.fewest == {cache: "16", sync: "off"}'
+	(($(grep --count '^1 full blue' calls) == 5))
+	as_json "${verify[@]}" --target 80% -- "${toy[@]}"
+	json_holds "$output" '.fewest == {cache: "16"}'
+	run -0 causalperf "${verify[@]}" --target 99% -- "${toy[@]}"
+	contains "$output" "Nothing reached the target"
+}
+
+@test "verify says so when a prediction is wrong, a setting fails, or it is forbidden" {
+	record_toy 0.02
+	run -0 causalperf verify study --no-trace --baseline 'cache=4 sync=off colour=blue' --top 1 --rounds 3 \
+		-- sh -c 'echo causalperf: metric time={cache}' '{sync}{colour}'
+	contains "$output" "worse, not as predicted"
+	as_json verify study --no-trace --baseline 'cache=4 sync=full colour=blue' --top 2 --rounds 2 \
+		--forbid sync=off -- sh -c 'echo causalperf: metric time=1; test {cache} != 16' '{sync}{colour}'
+	json_holds "$output" '.objectives[0].settings | .[0].verdict == "failed" and all(.set.sync != "off")'
+	run -1 causalperf verify study --no-trace -- true '{cache}'
+	contains "$output" "No run gave time"
+	run -2 causalperf verify study
+	contains "$output" "--study"
+}
+
+@test "debug finds the worst window, its causes, their path and a repair" {
+	record_toy 0.02
+	as_json debug study
+	json_holds "$output" '.fault.config | .cache == "1" and .sync == "full"'
+	json_holds "$output" '[.causes[].option] == ["cache", "sync"]'
+	json_holds "$output" '.repairs[0] | .changes.cache == "16" and (.changes | has("colour") | not)
+		and (.config | length) == 3 and .probability > 0.8'
+	as_json debug study --fault 'cache=4 sync=full colour=blue' --target 170
+	json_holds "$output" '.repairs[0] | (.changes | length) == 1 and (.outcomes[0].counterfactual - 150 | fabs) < 5'
+	[[ ! -e calls ]]
+}
+
+@test "debug traces a cause through the events that carry it, as a sink too" {
+	as_json debug "$CP_SRCDIR/traces/sqlite" --fault 'cache_size=10 page_size=4096'
+	json_holds "$output" 'any(.paths[].events[].event; test("read|write|sync"))'
+	json_holds "$output" 'all(.causes[]; .option != "busy_timeout" and .option != "rows")'
+	equals "$(babeltrace2 "$CP_SRCDIR/traces/sqlite" -c sink.causalperf.debug \
+		-p 'fault="cache_size=10 page_size=4096",format=json' | jq .repairs)" "$(jq .repairs <<<"$output")"
+}
+
+@test "debug tries values never seen, within its budget, saves every run and leaves idle changes out" {
+	record_toy 0
+	as_json debug study --no-trace --vary cache=1,4,16,400 --vary colour=blue,green,red --budget 10 -- "${toy[@]}"
+	json_holds "$output" '.repairs[0] | .changes == {cache: "400", sync: "off"} and .outcomes[0].measured == 51'
+	json_holds "$output" ".search | .runs == $(wc -l <calls) and .runs <= 10 and .saved == \"study-debug-1.csv\""
+	equals "$(cells option.cache study-debug-1.csv)" "$(cut -d' ' -f1 calls)"
+	as_json debug study study-debug-1.csv
+	json_holds "$output" '.repairs[0].changes.cache == "400"'
+}
+
+@test "debug stops at the target with the smallest repair, and repeats noisy runs" {
+	record_toy 0.04
+	as_json debug study --study study/study.conf --target 75% --budget 30
+	json_holds "$output" '.repairs[0] | .changes == {cache: "16"} and .runs >= 3'
+	(($(wc -l <calls) < 15))
+	as_json debug study --study study/study.conf --target 99% --budget 5
+	json_holds "$output" 'any(.warnings[]; .code == "target-missed") and .search.saved == "study-debug-2.csv"'
+}
+
+@test "debug meets the targets of two objectives at once" {
+	record_toy 0
+	as_json debug study --no-trace --minimize time,memory --fault 'cache=1 sync=full colour=blue' \
+		--target time=160,memory=110 -- "${toy[@]}"
+	json_holds "$output" '.repairs[0].changes == {cache: "4", sync: "off"}'
+}
+
+@test "debug judges gains against the fault as it runs now, and changes only what the command sets" {
+	record_toy 0.02
+	as_json debug study --no-trace --budget 8 --target 50% -- sh -c 'echo causalperf: metric time=5' '{cache}'
+	json_holds "$output" '.repairs == [] and .objectives[0].fault == 5'
+	equals "$(cells option.sync study-debug-1.csv | sort --unique)" full
+}
+
+@test "debug refuses what it cannot do, and overwrites nothing" {
+	record_toy 0
+	run -2 causalperf debug study --fault cach=1
+	contains "$output" 'Did you mean "cache"'
+	run -2 causalperf debug study --target 5ms
+	contains "$output" "such as 30%"
+	run -2 causalperf debug study --no-trace -- true
+	contains "$output" "There is nothing to try"
+	echo precious >notes
+	run -1 causalperf debug study --no-trace --save notes -- "${toy[@]}"
+	equals "$(<notes)" precious
+	head -4 study/runs.csv >few.csv
+	run -1 causalperf debug few.csv
+	contains "$output" "3 windows are too few"
+}
+
+@test "a traced study needs no parameters, and debug and verify trace their runs too" {
+	allow_tracing
+	unprivileged causalperf record --output study --minimize time --runs 18 --vary cache=1,4,16 \
+		--vary sync=off,full --vary colour=blue -- "${toy[@]}" 0.02
+	run -0 babeltrace2 study --component=sink.causalperf.rank
+	contains "${lines[0]}" "time, lower is better"
+	contains "$output" "cache=16"
+	unprivileged causalperf debug study --study study/study.conf --budget 4
+	equals "$(babeltrace2 study-debug-1-trace-1 | grep --count window_end)" "$(cells window study-debug-1.csv | wc -l)"
+	TMPDIR=$PWD unprivileged causalperf verify study --study study/study.conf --top 1 --rounds 2
+	[[ $(echo causalperf-*) == 'causalperf-*' ]]
+}

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: MIT */
+#include <math.h>
+
+#include "analysis/repair/plan.h"
+#include "lttng-sessions/counters.h"
+#include "lttng-sessions/template.h"
+
+#define OPTION_COUNT 8
+#define LEVEL_COUNT 3
+#define RUN_COUNT 90
+
+static cp_space *large_space(void)
+{
+	cp_space *space = cp_space_new();
+
+	for (int option = 0; option < OPTION_COUNT; option++) {
+		g_autofree char *text = g_strdup_printf("%c=0,1,2", 'a' + option);
+
+		g_assert_true(cp_space_vary(space, text, NULL));
+	}
+	return space;
+}
+
+/* Drawn at random, a pair's count would have a standard deviation of 3. */
+static void test_large_plan_is_balanced(void)
+{
+	g_autoptr(cp_space) space = large_space();
+	g_autoptr(cp_run_plan) plan = cp_run_plan_new(space, 1, NULL);
+	int uses[OPTION_COUNT * LEVEL_COUNT][OPTION_COUNT * LEVEL_COUNT] = {0};
+
+	for (int run = 0; run < RUN_COUNT; run++) {
+		const int *point = cp_run_plan_next(plan);
+
+		for (int first = 0; first < OPTION_COUNT; first++) {
+			for (int second = 0; second < OPTION_COUNT; second++) {
+				uses[first * LEVEL_COUNT + point[first]]
+				    [second * LEVEL_COUNT + point[second]]++;
+			}
+		}
+	}
+	for (int first = 0; first < OPTION_COUNT * LEVEL_COUNT; first++) {
+		g_assert_cmpint(uses[first][first], ==, RUN_COUNT / LEVEL_COUNT);
+		for (int second = 0; second < first / LEVEL_COUNT * LEVEL_COUNT; second++) {
+			g_assert_cmpint(
+				abs(uses[first][second] - RUN_COUNT / LEVEL_COUNT / LEVEL_COUNT),
+				<=, 3);
+		}
+	}
+}
+
+static void test_large_plan_keeps_constraints(void)
+{
+	g_autoptr(cp_space) space = large_space();
+	g_autoptr(cp_run_plan) plan = NULL;
+
+	g_assert_true(cp_space_require(space, "a<b", NULL));
+	g_assert_true(cp_space_require(space, "if c=0 and d>=1 then e=2", NULL));
+	plan = cp_run_plan_new(space, 1, NULL);
+	for (int run = 0; run < RUN_COUNT; run++) {
+		const int *point = cp_run_plan_next(plan);
+
+		g_assert_cmpint(point[0], <, point[1]);
+		g_assert_true(point[2] != 0 || point[3] == 0 || point[4] == 2);
+	}
+}
+
+static void test_malformed_constraints(void)
+{
+	static const char *const texts[] = {
+		"", "a", "=1", "a <= b", "if a=1", "if a=1 then", "a=\"1", "z=1", "a=7", "a<x"};
+	g_autoptr(cp_space) space = large_space();
+
+	for (size_t index = 0; index < G_N_ELEMENTS(texts); index++) {
+		g_autoptr(GError) error = NULL;
+
+		g_assert_false(cp_space_require(space, texts[index], &error));
+		g_assert_nonnull(error);
+	}
+}
+
+static void test_commands_survive_a_study_file(void)
+{
+	const char *const words[] = {"a b", "",    "it's", "\"",       "$(x);*",
+				     "#",   "{x}", "\\",   "one\ntwo", NULL};
+	g_autofree char *line = cp_template_join(words);
+	g_auto(GStrv) split = cp_template_split(line, NULL);
+
+	g_assert_cmpstrv(split, words);
+}
+
+static gboolean names(cp_rule_kind kind, const char *name, const char *system, const char *event)
+{
+	return cp_rule_names_tracepoint(&(cp_rule){.kind = kind, .name = (char *)name}, system,
+					event);
+}
+
+static void test_tracepoint_names(void)
+{
+	g_assert_true(names(CP_RULE_KERNEL, "sched_switch", "sched", "sched_switch"));
+	g_assert_true(names(CP_RULE_KERNEL, "sched:*", "sched", "sched_switch"));
+	g_assert_true(names(CP_RULE_KERNEL, "kmem_mm_page_alloc", "kmem", "mm_page_alloc"));
+	g_assert_true(names(CP_RULE_KERNEL, "x86_exceptions_page_fault_user", "exceptions",
+			    "page_fault_user"));
+	g_assert_true(names(CP_RULE_SYSCALL, "read", "syscalls", "sys_enter_read"));
+	g_assert_false(names(CP_RULE_SYSCALL, "read", "syscalls", "sys_exit_read"));
+	g_assert_false(names(CP_RULE_KERNEL, "sched:*", "sched", "sched_stat_runtime"));
+}
+
+int main(int argc, char **argv)
+{
+	g_test_init(&argc, &argv, NULL);
+	g_test_add_func("/plans/large-plan-is-balanced", test_large_plan_is_balanced);
+	g_test_add_func("/plans/large-plan-keeps-constraints", test_large_plan_keeps_constraints);
+	g_test_add_func("/plans/malformed-constraints", test_malformed_constraints);
+	g_test_add_func("/plans/commands-survive-a-study-file", test_commands_survive_a_study_file);
+	g_test_add_func("/plans/tracepoint-names", test_tracepoint_names);
+	return g_test_run();
+}
