@@ -6,11 +6,13 @@
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "analysis/repair/plan.h"
+#include "cli/cluster/shards.h"
 #include "cli/command.h"
 #include "cli/experiment.h"
 #include "cli/study_folder.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/template.h"
+#include "plugin/cluster.h"
 
 /* If this many runs fail before any succeeds, the command is wrong, and not some settings. */
 #define HOPELESS_FAILURES 10
@@ -66,9 +68,13 @@ static const cp_parameter own_parameters[] = {
 	{0},
 };
 
-static const cp_parameter *const parameters[] = {
-	own_parameters, cp_space_parameters, cp_recipe_parameters, cp_tracing_parameters, NULL,
-};
+#define STUDY_GROUPS                                                                               \
+	own_parameters, cp_space_parameters, cp_recipe_parameters, cp_tracing_parameters
+
+/* Where a study runs is no part of it. */
+static const cp_parameter *const study_parameters[] = {STUDY_GROUPS, NULL};
+static const cp_parameter *const parameters[] = {STUDY_GROUPS, cp_slurm_parameters,
+						 cp_shards_parameters, NULL};
 
 /* The part of a study that this process records. */
 typedef struct {
@@ -186,7 +192,7 @@ static gboolean open_folder(recorder *self, const char *path, GError **error)
 		NULL,
 	};
 
-	self->folder = cp_study_folder_open(path, self->settings, parameters, changeable,
+	self->folder = cp_study_folder_open(path, self->settings, study_parameters, changeable,
 					    cp_experiment_recipe(self->experiment)->program, error);
 	for (size_t window = self->first_window; self->folder && window <= self->last_window;
 	     window++) {
@@ -282,6 +288,20 @@ static gboolean run_plan(recorder *self, GError **error)
 	return TRUE;
 }
 
+static gboolean open_shard(void *study, size_t *runs_left, GError **error)
+{
+	const recorder *whole = study;
+	g_auto(recorder) shard = {.settings = whole->settings, .experiment = whole->experiment};
+	g_autofree char *path = choose_share(&shard, error);
+	const gboolean is_open =
+		path && make_plan(&shard, error) && open_folder(&shard, path, error);
+
+	/* It was only borrowed. */
+	shard.experiment = NULL;
+	*runs_left = shard.runs_left;
+	return is_open;
+}
+
 static gboolean record(recorder *self, const cp_invocation *invocation, GError **error)
 {
 	static const char *const nothing[] = {NULL};
@@ -293,7 +313,13 @@ static gboolean record(recorder *self, const cp_invocation *invocation, GError *
 				     invocation->operands[0]);
 	}
 	self->experiment = cp_experiment_new(invocation, nothing, self->warnings, error);
-	path = self->experiment ? choose_share(self, error) : NULL;
+	if (!self->experiment || !cp_shards_check_flags(self->settings, error)) {
+		return FALSE;
+	}
+	if (cp_settings_flag(self->settings, "slurm")) {
+		return cp_shards_record(invocation->settings, open_shard, self, error);
+	}
+	path = choose_share(self, error);
 	if (!path || !make_plan(self, error) || !open_folder(self, path, error) ||
 	    (self->runs_left > 0 && !(start(self, error) && run_plan(self, error)))) {
 		return FALSE;
