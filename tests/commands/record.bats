@@ -85,6 +85,15 @@ record() {
 	equals "$(cells counter.bytes-written | tally)" "1000:2 50000:2"
 }
 
+@test "kernel tracepoints are counted for the program alone, and silent ones are named" {
+	run -0 record --vary count=10,500 --runs 4 --syscalls write,mkdirat \
+		--prepare 'dd if=/dev/zero of=/dev/null count=7 status=none' \
+		-- dd if=/dev/zero 'count={count}' status=none
+	[[ $output != *"not recorded"* ]] || skip "this user cannot count tracepoints"
+	equals "$(cells counter.syscalls:sys_enter_write)" "$(cells option.count)"
+	contains "$output" "never fired: syscalls:sys_enter_mkdirat"
+}
+
 @test "a run that fails or passes the time limit is kept as a failed window" {
 	run -0 record --vary 'do=exit 0,echo oops >&2; exit 3,sleep 600 & echo $! >left; wait' \
 		--runs 3 --timeout 2s -- sh -c '{do}'

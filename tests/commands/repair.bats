@@ -34,7 +34,7 @@ as_json() {
 		and (.measured.change_pct + 66.7 | fabs) < 3 and .predicted.change_pct == '"$ranked"
 	json_holds "$output" '.objectives[0] | .spearman > 0.9 and .estimation_error_pct < 5'
 	json_holds "$output" '.objectives[0].settings[-1] | .kind == "together" and .verdict == "better"'
-	equals "$(($(wc -l <calls) - 1))" "$(cells window runs.csv | wc -l)"
+	equals "$(wc -l <calls)" "$(cells window runs.csv | wc -l)"
 }
 
 @test "verify pairs runs with a baseline, in changing order, and finds the fewest changes" {

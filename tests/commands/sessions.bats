@@ -72,6 +72,7 @@ count_events() {
 	run -0 record --profile memory --user-events 'absent:*' --vary n=1 --runs 2 -- sort /dev/null
 	(($(count_events lttng_ust_libc:malloc) > 0))
 	contains "$output" "These kernel events are not recorded: x86_exceptions_page_fault_user"
+	contains "$output" "never fired: absent:*"
 }
 
 @test "a profile's filter is kept" {
