@@ -283,6 +283,27 @@ static void describe_details(cp_page *page, const cp_objective_ranking *objectiv
 	describe_list(page, "By subsystem", grouped);
 }
 
+static void suggest_waits(cp_page *page, const cp_study *study)
+{
+	gboolean has_switches = FALSE;
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
+
+		if (g_str_equal(cp_column_prefix(column), "wait.")) {
+			return;
+		}
+		has_switches |= g_str_equal(cp_column_header(column), "count.sched_switch") ||
+				g_str_equal(cp_column_header(column), "count.sched:sched_switch");
+	}
+	if (has_switches) {
+		cp_page_paragraph(
+			page, CP_TONE_FAINT,
+			"The trace has scheduler events: read it with --waits to see what each "
+			"setting waits less for.");
+	}
+}
+
 static void describe_queries(cp_page *page, const GPtrArray *queries)
 {
 	static const char *const headings[] = {
@@ -394,6 +415,7 @@ void cp_ranking_describe(cp_page *page, const cp_ranking *ranking)
 		describe_unsupported(page, objective->settings);
 		describe_details(page, objective);
 	}
+	suggest_waits(page, ranking->study);
 	if (ranking->pareto->len > 0) {
 		cp_page_blank_line(page);
 		describe_pareto_set(page, ranking);

@@ -7,7 +7,10 @@ build_packages=(
 	libglib2.0-dev libjansson-dev libcsv-dev libopenblas-dev liblapacke-dev libgsl-dev
 	liblbfgsb-dev libtraceevent-dev libtracecmd-dev libtracefs-dev libzstd-dev libdw-dev
 )
-test_packages=(bats jq graphviz binutils util-linux procps sqlite3 xz-utils time)
+test_packages=(
+	bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2
+	parallel mandoc chromium
+)
 
 is_installed() {
 	[[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]] ||

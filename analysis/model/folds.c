@@ -7,6 +7,7 @@
 #include "analysis/stats/matrix.h"
 
 #define STACKING_SWEEPS 100
+#define STACKING_RIDGE 30.0
 
 static size_t *assign_folds(const cp_design *design, size_t fold_count, uint64_t seed)
 {
@@ -110,7 +111,7 @@ void cp_stack_weights(double *const *predictions, size_t model_count, const doub
 	gram = cp_matrix_times_transposed(errors, errors);
 	/* A ridge shares the weight among models that the rows cannot tell apart. */
 	for (size_t model = 0; model < model_count; model++) {
-		cp_matrix_row(gram, model)[model] *= 1 + 4.0 / row_count;
+		cp_matrix_row(gram, model)[model] *= 1 + STACKING_RIDGE / row_count;
 	}
 	for (size_t sweep = 0; sweep < STACKING_SWEEPS; sweep++) {
 		for (size_t from = 0; from < model_count; from++) {

@@ -5,7 +5,7 @@
 #include "analysis/model/kernel.h"
 
 /* The prior standard deviation of each noise slope. */
-#define CP_NOISE_SLOPE_SPREAD 0.6
+#define CP_NOISE_SLOPE_SPREAD 0.3
 
 /*
  * The most probable kernel for a standardised target: the marginal likelihood (Rasmussen and

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/rank/support.h"
 
-#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/core/text.h"
+#include "analysis/effect/failures.h"
 #include "analysis/rank/balance.h"
 #include "analysis/rank/results.h"
 #include "analysis/stats/sampling.h"
@@ -21,8 +21,6 @@
 /* An effect may rest on the model alone for this share of the windows. */
 #define MOST_UNSEEN_SHARE 0.25
 #define MANY_LEVELS 6
-#define FAILURE_LEVEL 0.05
-#define MOST_EXTRA_FAILURES 0.25
 
 struct cp_support {
 	const cp_sample *sample;
@@ -89,14 +87,12 @@ static double failure_rate(track_record record)
 	return (double)record.failed / (double)(record.failed + record.succeeded);
 }
 
-/*
- * Compares a level with those that fail less, so that a worse one cannot hide it: by Fisher's exact
- * test, unless the rate is so much higher that no test is needed to distrust what is left.
- */
+/* Compares a level with those that fail less, so that a worse one cannot hide it. */
 static void check_failures(const cp_support *support, size_t index, int level, cp_change *change)
 {
 	const cp_factor *factor = cp_sample_factor(support->sample, index);
 	const track_record own = record_of(support, index, level);
+	const size_t own_tried = own.failed + own.succeeded;
 	track_record safer = {0};
 
 	for (size_t other = 0; own.failed > 0 && other < factor->level_count; other++) {
@@ -107,13 +103,8 @@ static void check_failures(const cp_support *support, size_t index, int level, c
 			safer.succeeded += record.succeeded;
 		}
 	}
-	if (safer.succeeded == 0) {
-		return;
-	}
-	if (failure_rate(own) >= failure_rate(safer) + MOST_EXTRA_FAILURES ||
-	    gsl_cdf_hypergeometric_Q(own.failed - 1, own.failed + safer.failed,
-				     own.succeeded + safer.succeeded,
-				     own.failed + own.succeeded) < FAILURE_LEVEL) {
+	if (cp_fails_more_often(own.failed, own_tried, own.failed + safer.failed,
+				own_tried + safer.failed + safer.succeeded)) {
 		cp_change_refuse(
 			change, "fails",
 			"%s=%s failed in %zu of %zu windows, against %.0f%% with other values, "
