@@ -192,8 +192,13 @@ double *cp_member_drift(const cp_member *member, const double *means, size_t cou
 double cp_member_drift_evidence(const cp_member *member, size_t count)
 {
 	const double *drift = cp_process_drift(member->process);
+	double noise = cp_process_noise_variance(member->process);
 
-	return cp_dot(drift, drift, count) / cp_process_noise_variance(member->process);
+	/* Drift that jumps from row to row is noise by another name. */
+	for (size_t row = 1; row < count; row++) {
+		noise += pow(drift[row] - drift[row - 1], 2) / (double)count;
+	}
+	return cp_dot(drift, drift, count) / noise;
 }
 
 double cp_member_sum_variance(const cp_member *member, const cp_design *points, const double *means,

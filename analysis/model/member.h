@@ -30,7 +30,8 @@ double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted
 				const size_t *rows, size_t count, uint64_t seed);
 /* For a process: what drift added to each fitted row, given the rows' means. */
 double *cp_member_drift(const cp_member *member, const double *means, size_t count);
-/* For a process: the sum of the squared drift over the noise's variance. */
+/* For a process fitted to rows in time order: the sum of the squared drift over the noise's
+ * variance. */
 double cp_member_drift_evidence(const cp_member *member, size_t count);
 
 /* The variance of the sum of weights times `means`, its predictions. NaN for trees. */

@@ -15,8 +15,8 @@
 #define MAX_VARIANCE_ROWS 300
 /* A model with less weight is not worth its cost. */
 #define LEAST_WEIGHT 0.03
-/* Without drift, about one fit in a hundred passes this. */
-#define DRIFT_EVIDENCE 12
+/* Without drift, a few fits in a hundred pass this. Few rows understate the noise. */
+#define DRIFT_EVIDENCE(rows) (12 * (1 + 20.0 / (rows)))
 
 struct cp_response {
 	/* The members see the target over this, so that its units change nothing. */
@@ -164,7 +164,7 @@ static void describe_fitted_rows(const fitting *fit)
 		response->held_out_means = mix(response, forecast->member_means, count);
 	}
 	response->drift = cp_member_drift(anchor, response->held_out_means, count);
-	response->has_drift = cp_member_drift_evidence(anchor, count) > DRIFT_EVIDENCE;
+	response->has_drift = cp_member_drift_evidence(anchor, count) > DRIFT_EVIDENCE(count);
 	multiply_by_unit(response, response->held_out_means, count);
 	multiply_by_unit(response, response->drift, count);
 }

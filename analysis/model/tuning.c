@@ -12,6 +12,8 @@
 #define MAX_EVALUATIONS 60
 /* Parameters stay within this many standard deviations of their prior. */
 #define REACH 6
+/* Noise slopes get that reach again for so many rows: in a short table, large ones hide misfit. */
+#define ROWS_PER_REACH 250.0
 
 /* Each is a logarithm with a normal prior, but for the noise slopes, which are not logarithms. */
 typedef enum {
@@ -310,7 +312,7 @@ static double negative_log_posterior(const double *scores, double *gradient, voi
 	return loss;
 }
 
-static double *find_best_scores(tuner *tune)
+static double *find_best_scores(tuner *tune, size_t row_count)
 {
 	double *scores = g_new0(double, tune->parameter_count);
 	g_autofree double *lower = g_new(double, tune->parameter_count);
@@ -326,8 +328,12 @@ static double *find_best_scores(tuner *tune)
 	};
 
 	for (size_t index = 0; index < tune->parameter_count; index++) {
-		lower[index] = -REACH;
-		upper[index] = REACH;
+		const parameter_family *slopes = &tune->families[NOISE_SLOPE];
+		const gboolean is_slope =
+			index >= slopes->offset && index < slopes->offset + slopes->count;
+
+		upper[index] = REACH * (is_slope ? fmax(row_count / ROWS_PER_REACH, 1) : 1);
+		lower[index] = -upper[index];
 	}
 	/* With every coordinate boxed, L-BFGS-B would take a whole first step into a corner. */
 	lower[tune->families[AMPLITUDE].offset] = -INFINITY;
@@ -344,7 +350,7 @@ cp_kernel *cp_kernel_tune(const cp_encoding *encoding, const cp_design *design,
 
 	declare_parameters(&tune, cp_design_row_count(design));
 	deal_blocks(&tune, design, target);
-	scores = find_best_scores(&tune);
+	scores = find_best_scores(&tune, cp_design_row_count(design));
 	kernel = kernel_at(&tune, scores);
 	for (size_t index = 0; index < tune.block_count; index++) {
 		cp_design_free(tune.blocks[index].design);
