@@ -54,8 +54,25 @@ static gboolean plan(split *self, const cp_invocation *invocation, GError **erro
 	return TRUE;
 }
 
+/* Naming the folder that holds the traces is an easy slip, which would leave the cluster idle. */
+static void point_out_lone_input(const split *self)
+{
+	const cp_input *input =
+		self->parts->len == 1 ? g_array_index(self->parts, cp_part, 0).input : NULL;
+	g_autoptr(cp_warnings) warnings = cp_warnings_new();
+
+	if (input && input->feeds->len > 1) {
+		cp_warn(warnings, "one-task",
+			"The %u traces count as one recording, so one task reads them all. If they "
+			"are separate, name each one, as in FOLDER/*.",
+			input->feeds->len);
+	}
+	cp_print_warnings(warnings);
+}
+
 static GStrv write_tasks(const split *self, GError **error)
 {
+	point_out_lone_input(self);
 	return cp_tasks_write(&self->batch, self->left,
 			      cp_settings_integer(self->batch.settings, "tasks"), self->folder,
 			      error);

@@ -38,6 +38,30 @@ same_as_local() {
 	contains "$(<merged.csv)" count.other:tick
 }
 
+@test "every way into windows, and every kind of input, survives the split" {
+	"$CP_SRCDIR/traces/examples/write.sh" .
+	"$CP_BUILDDIR/tests/tools/write-perf" --requests=20 >perf.data
+	for calls in 1 2; do
+		write-ctf "calls-$calls" <<-END
+			${calls}0 lttng_ust_cyg_profile:func_entry ctx.vtid=1 addr=0x${calls}0
+			${calls}5 lttng_ust_cyg_profile:func_exit ctx.vtid=1 addr=0x${calls}0
+		END
+	done
+	same_as_local marked kernel
+	same_as_local --partial damaged
+	same_as_local --begin-event web:request --end-event web:reply --match-by id --capture method server
+	same_as_local --per-trace runs perf.data
+	same_as_local --per-trace --functions calls-1 calls-2
+	contains "$(<merged.csv)" ,calls.
+}
+
+@test "a folder of traces is one task, and the user is told" {
+	write_runs 3
+	run -0 --separate-stderr causalperf table --print-tasks traces
+	[ "${#lines[@]}" = 1 ]
+	contains "$(one_line "$stderr")" "The 3 traces count as one recording"
+}
+
 @test "names that a shell would act on stay text" {
 	mkdir "it's \$(touch oops) *" && cd "it's \$(touch oops) *"
 	write_run 'a b;c' 1
