@@ -20,7 +20,7 @@ measure() {
 	done | sort -g | sed -n 1p
 }
 
-make -s -C "$CP_BUILDDIR" tests/tools/write-perf
+MAKEFLAGS="" make -s -C "$CP_BUILDDIR" tests/tools/write-perf
 "$CP_BUILDDIR/tests/tools/write-perf" --requests=$events >"$scratch/perf.data"
 [ "$(babeltrace2 "$scratch/perf.data" -c sink.utils.counter -p step=+0 |
 	awk '/ Event messages/ { print $1 }')" = $events ]
