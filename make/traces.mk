@@ -12,6 +12,7 @@ libcore_la_SOURCES += \
 	sink/babeltrace/cursor.c sink/babeltrace/cursor.h \
 	sink/babeltrace/decoder.c sink/babeltrace/decoder.h \
 	sink/babeltrace/fields.c sink/babeltrace/fields.h \
+	sink/babeltrace/losses.c sink/babeltrace/losses.h \
 	sink/babeltrace/merge.c sink/babeltrace/merge.h \
 	sink/babeltrace/traces.c sink/babeltrace/traces.h \
 	sink/clocks.c sink/clocks.h \

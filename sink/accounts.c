@@ -34,7 +34,12 @@ struct cp_accounts {
 	/* Of gboolean, by host. */
 	GArray *reserved_hosts;
 	uint64_t ownerless_count;
+	/* Of cp_tab: those with something on them. */
+	GPtrArray *tabs;
+	int64_t latest_begin_ns;
 };
+
+static void book_tabs(cp_accounts *accounts);
 
 static guint hash_key(const void *data)
 {
@@ -69,6 +74,7 @@ cp_accounts *cp_accounts_new(const cp_reading *reading)
 	accounts->by_key = g_hash_table_new_full(hash_key, equal_keys, NULL, free_account);
 	accounts->shared = g_ptr_array_new();
 	accounts->selected = g_ptr_array_new();
+	accounts->tabs = g_ptr_array_new();
 	accounts->reserved_hosts = g_array_new(FALSE, TRUE, sizeof(gboolean));
 	return accounts;
 }
@@ -78,12 +84,14 @@ void cp_accounts_free(cp_accounts *accounts)
 	g_hash_table_unref(accounts->by_key);
 	g_ptr_array_unref(accounts->shared);
 	g_ptr_array_unref(accounts->selected);
+	g_ptr_array_unref(accounts->tabs);
 	g_array_unref(accounts->reserved_hosts);
 	g_free(accounts);
 }
 
 void cp_accounts_reserve_host(cp_accounts *accounts, size_t host)
 {
+	book_tabs(accounts);
 	if (host >= accounts->reserved_hosts->len) {
 		g_array_set_size(accounts->reserved_hosts, host + 1);
 	}
@@ -151,9 +159,10 @@ void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_windo
 		[CP_SCOPE_THREAD] = window->tid,
 	};
 	const size_t host = holds_whole_input ? EVERY_HOST : window->host;
-	cp_account *account =
-		ensure_account(accounts, (account_key){input, host, owners[window->scope]});
+	cp_account *account;
 
+	book_tabs(accounts);
+	account = ensure_account(accounts, (account_key){input, host, owners[window->scope]});
 	settle(account);
 	*balance = (cp_balance){
 		.window = window,
@@ -167,6 +176,7 @@ void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_windo
 	}
 	g_queue_push_tail_link(&account->balances, &balance->link);
 	account->last_begin_ns = window->begin_ns;
+	accounts->latest_begin_ns = window->begin_ns;
 	accounts->selected_for = NULL;
 	if (!holds_whole_input) {
 		cp_accounts_reserve_host(accounts, host);
@@ -178,6 +188,7 @@ gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean 
 	cp_account *account = balance->account;
 	const gboolean overlaps = is_finished && balance->window->begin_ns < account->last_end_ns;
 
+	book_tabs(accounts);
 	settle(account);
 	g_queue_unlink(&account->balances, &balance->link);
 	accounts->selected_for = NULL;
@@ -269,6 +280,35 @@ void cp_accounts_add(cp_accounts *accounts, size_t column, double amount)
 	for (size_t index = 0; index < accounts->selected->len; index++) {
 		add_pending(accounts->selected->pdata[index], column, amount);
 	}
+}
+
+void cp_accounts_list_tab(cp_accounts *accounts, cp_tab *tab)
+{
+	tab->is_listed = TRUE;
+	g_ptr_array_add(accounts->tabs, tab);
+}
+
+static void book_tabs(cp_accounts *accounts)
+{
+	for (size_t position = 0; position < accounts->tabs->len; position++) {
+		cp_tab *tab = accounts->tabs->pdata[position];
+
+		for (size_t index = 0; index < accounts->shared->len; index++) {
+			cp_account *account = accounts->shared->pdata[index];
+
+			if (reaches(accounts, &account->key, tab->trace)) {
+				add_pending(account, tab->column, tab->amount);
+			}
+		}
+		tab->amount = 0;
+		tab->is_listed = FALSE;
+	}
+	g_ptr_array_set_size(accounts->tabs, 0);
+}
+
+const int64_t *cp_accounts_latest_begin_ns(const cp_accounts *accounts)
+{
+	return &accounts->latest_begin_ns;
 }
 
 static gboolean began_by(const cp_accounts *accounts, int64_t begin_ns, int64_t since_ns)

@@ -42,6 +42,28 @@ void cp_balance_clear(cp_balance *balance);
 gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_balance *balance,
 			   const cp_trace *trace);
 
+/* Amounts that are kept at hand, and booked only when a window is about to begin or end. */
+typedef struct {
+	const cp_trace *trace;
+	size_t column;
+	double amount;
+	gboolean is_listed;
+} cp_tab;
+
+void cp_accounts_list_tab(cp_accounts *accounts, cp_tab *tab);
+
+/* Does what cp_accounts_select() and cp_accounts_add() do, for less, where the scope is all. */
+static inline void cp_tab_add(cp_accounts *accounts, cp_tab *tab, double amount)
+{
+	if (G_UNLIKELY(!tab->is_listed)) {
+		cp_accounts_list_tab(accounts, tab);
+	}
+	tab->amount += amount;
+}
+
+/* The begin of the latest window. What began since then began within every open one. */
+const int64_t *cp_accounts_latest_begin_ns(const cp_accounts *accounts);
+
 /* Chooses the windows that hold this event, for the calls below. FALSE if there are none. */
 gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event);
 /* How many events came while windows were open, but named no process or thread for the scope. */

@@ -8,6 +8,8 @@ typedef struct {
 	const char *name;
 	size_t count;
 	gboolean may_be_marker;
+	/* Whether neither it nor its time can cut a window, and nobody observes it. */
+	gboolean is_plain;
 } class_total;
 
 struct cp_intake {
@@ -171,7 +173,7 @@ cp_cut cp_intake_preview(cp_intake *intake, const cp_event *event)
 			      : cp_marker_cutter_preview(intake->markers, event);
 }
 
-void cp_intake_event(cp_intake *intake, const cp_event *event)
+G_GNUC_NO_INLINE static void take_in_full(cp_intake *intake, const cp_event *event)
 {
 	cp_span *span = reach(intake, event->class->trace, event->time_ns);
 	class_total *total;
@@ -184,8 +186,10 @@ void cp_intake_event(cp_intake *intake, const cp_event *event)
 	if (G_UNLIKELY(total->count++ == 0)) {
 		total->name = event->class->name;
 		total->may_be_marker = cp_marker_cutter_wants(intake->markers, event);
+		total->is_plain = !total->may_be_marker && !intake->observers[0] &&
+				  !intake->events && !intake->ranges &&
+				  !cp_reading_is_sliced(intake->cutting.reading);
 	}
-	intake->event_count++;
 
 	CP_NOTIFY(intake->observers, event, event)
 	is_edge = total->may_be_marker && cp_marker_cutter_take(intake->markers, span, event);
@@ -194,6 +198,22 @@ void cp_intake_event(cp_intake *intake, const cp_event *event)
 	}
 	if (!is_edge) {
 		cp_measures_event(intake->cutting.measures, event);
+	}
+}
+
+void cp_intake_event(cp_intake *intake, const cp_event *event)
+{
+	const size_t index = event->class->index;
+	class_total *total = index < intake->totals->len
+				     ? &g_array_index(intake->totals, class_total, index)
+				     : NULL;
+
+	intake->event_count++;
+	if (total && total->is_plain) {
+		total->count++;
+		cp_measures_event(intake->cutting.measures, event);
+	} else {
+		take_in_full(intake, event);
 	}
 }
 

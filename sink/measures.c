@@ -25,10 +25,15 @@ typedef struct {
 
 /* What to do with each event of a class. */
 typedef struct {
-	gboolean is_ignored;
-	column_pair columns;
+	/* Whether it is only counted and paired, in every window alike, so that tabs will do. */
+	gboolean is_plain;
 	cp_pair_side side;
 	size_t pair_kind;
+	cp_tab count_tab;
+	cp_tab time_tab;
+
+	gboolean is_ignored;
+	column_pair columns;
 	/* Both of field_use. */
 	GArray *sums;
 	GArray *percentiles;
@@ -48,6 +53,7 @@ struct cp_measures {
 	cp_pairs *pairs;
 	GHashTable *kind_of_stem;
 	gboolean has_filters;
+	const int64_t *latest_begin_ns;
 };
 
 static void free_recipe(void *data)
@@ -70,6 +76,7 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_ha
 	measures->roster = roster;
 	measures->accounts = cp_roster_accounts(roster);
 	measures->harvest = harvest;
+	measures->latest_begin_ns = cp_accounts_latest_begin_ns(measures->accounts);
 	measures->recipes = g_ptr_array_new_with_free_func(free_recipe);
 	measures->pairs = cp_pairs_new();
 	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -215,11 +222,17 @@ G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_even
 		entry->columns = columns_for(measures, entry, name);
 		choose_fields(measures, entry, event);
 		entry->has_fields = entry->sums->len > 0 || entry->percentiles->len > 0;
+		entry->is_plain = reading->scope == CP_SCOPE_ALL && !measures->has_filters &&
+				  !entry->has_fields && !entry->split_field;
+		entry->count_tab =
+			(cp_tab){.trace = event->class->trace, .column = entry->columns.count};
+		entry->time_tab =
+			(cp_tab){.trace = event->class->trace, .column = entry->columns.time};
 	}
 	return entry;
 }
 
-static const recipe *recipe_for(cp_measures *measures, const cp_event *event)
+static recipe *recipe_for(cp_measures *measures, const cp_event *event)
 {
 	const size_t index = event->class->index;
 
@@ -338,9 +351,9 @@ static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end
 	}
 }
 
-void cp_measures_event(cp_measures *measures, const cp_event *event)
+G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, recipe *entry,
+					     const cp_event *event)
 {
-	const recipe *entry = recipe_for(measures, event);
 	const gboolean is_held = cp_accounts_select(measures->accounts, event);
 	column_pair columns = entry->columns;
 	cp_pair pair;
@@ -362,6 +375,37 @@ void cp_measures_event(cp_measures *measures, const cp_event *event)
 	}
 	if (entry->side == CP_PAIR_ENTRY) {
 		cp_pairs_enter(measures->pairs, event, entry->pair_kind, columns.time, entry);
+	}
+}
+
+static void measure_plain_exit(cp_measures *measures, const cp_event *event, const cp_pair *pair)
+{
+	recipe *entry = pair->tag;
+
+	if (entry->is_plain && pair->begin_ns >= *measures->latest_begin_ns) {
+		cp_tab_add(measures->accounts, &entry->time_tab,
+			   (double)(event->time_ns - pair->begin_ns - pair->nested_ns));
+	} else if (cp_accounts_select(measures->accounts, event)) {
+		measure_pair(measures, pair, event->time_ns);
+	}
+}
+
+void cp_measures_event(cp_measures *measures, const cp_event *event)
+{
+	recipe *entry = recipe_for(measures, event);
+	cp_pair pair;
+
+	if (!entry->is_plain) {
+		measure_in_full(measures, entry, event);
+		return;
+	}
+	cp_tab_add(measures->accounts, &entry->count_tab, 1);
+	if (entry->side == CP_PAIR_ENTRY) {
+		cp_pairs_enter(measures->pairs, event, entry->pair_kind, entry->columns.time,
+			       entry);
+	} else if (entry->side == CP_PAIR_EXIT &&
+		   cp_pairs_leave(measures->pairs, event, entry->pair_kind, &pair)) {
+		measure_plain_exit(measures, event, &pair);
 	}
 }
 

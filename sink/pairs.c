@@ -163,8 +163,7 @@ static pair_stack *find_stack(cp_pairs *pairs, const cp_event *event, size_t kin
 	return stack;
 }
 
-void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column,
-		    const void *tag)
+void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column, void *tag)
 {
 	pair_stack *stack = find_stack(pairs, event, kind, TRUE);
 

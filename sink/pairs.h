@@ -25,14 +25,13 @@ typedef struct {
 	int64_t nested_ns;
 	size_t column;
 	/* The caller's. */
-	const void *tag;
+	void *tag;
 } cp_pair;
 
 cp_pairs *cp_pairs_new(void);
 void cp_pairs_free(cp_pairs *pairs);
 
 /* `kind` is a number for the stem. */
-void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column,
-		    const void *tag);
+void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column, void *tag);
 /* Takes the latest entry of this kind in the event's thread. FALSE if there is none. */
 gboolean cp_pairs_leave(cp_pairs *pairs, const cp_event *event, size_t kind, cp_pair *pair);

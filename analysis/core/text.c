@@ -46,6 +46,24 @@ gboolean cp_parse_duration(const char *text, int64_t *duration_ns)
 	return FALSE;
 }
 
+/* Most cells of a table are counts, and printf would take longer over them than all else. */
+static const char *format_whole(int64_t number, char *buffer)
+{
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+	char *first = digits + sizeof(digits);
+	int64_t rest = ABS(number);
+
+	*--first = '\0';
+	do {
+		*--first = (char)('0' + rest % 10);
+		rest /= 10;
+	} while (rest > 0);
+	if (number < 0) {
+		*--first = '-';
+	}
+	return memcpy(buffer, first, digits + sizeof(digits) - first);
+}
+
 const char *cp_format_number(double number, char buffer[G_ASCII_DTOSTR_BUF_SIZE])
 {
 	static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
@@ -55,8 +73,7 @@ const char *cp_format_number(double number, char buffer[G_ASCII_DTOSTR_BUF_SIZE]
 		return buffer;
 	}
 	if (number == rint(number) && fabs(number) < 9e18) {
-		g_snprintf(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%" G_GINT64_FORMAT, (gint64)number);
-		return buffer;
+		return format_whole((int64_t)number, buffer);
 	}
 	for (size_t index = 0; index < G_N_ELEMENTS(formats); index++) {
 		g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, formats[index], number);

@@ -217,9 +217,8 @@ void cp_cursor_deliver(cp_cursor *cursor, gboolean is_alone)
 {
 	const size_t end = is_alone && !cursor->keeps_one_shift ? cursor->length : cursor->head + 1;
 
-	while (cursor->head < end) {
-		cp_decoder_deliver(cursor->pool->decoder, &cursor->queue[cursor->head++]);
-	}
+	cp_decoder_deliver(cursor->pool->decoder, &cursor->queue[cursor->head], end - cursor->head);
+	cursor->head = end;
 }
 
 const cp_stream *cp_cursor_stream(const cp_cursor *cursor)

@@ -5,6 +5,7 @@
 
 #include "analysis/core/error.h"
 #include "sink/babeltrace/fields.h"
+#include "sink/babeltrace/losses.h"
 
 #define NS_PER_S 1000000000
 /* Of more simultaneous events than this, the rest keep the order in which they came. */
@@ -14,6 +15,9 @@
 
 struct cp_known_class {
 	const bt_event_class *handle;
+	cp_clocked_trace *trace;
+	/* What to add to a raw time, or CP_NO_TIME if it takes more than that. */
+	int64_t offset_ns;
 	cp_event_class class;
 	/* The first stream that had one. The others have the same trace and clock. */
 	const cp_stream *stream;
@@ -171,11 +175,6 @@ static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
 {
 	int64_t time_ns;
 
-	if (stream && stream->counts_nanoseconds &&
-	    !__builtin_add_overflow(bt_clock_snapshot_get_value(snapshot), stream->offset_ns,
-				    &time_ns)) {
-		return time_ns;
-	}
 	if (bt_clock_snapshot_get_ns_from_origin(snapshot, &time_ns) ==
 	    BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK) {
 		return time_ns;
@@ -190,16 +189,20 @@ static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
 	return CP_NO_TIME;
 }
 
-static const cp_known_class *add_class(cp_decoder *decoder, const bt_event *event)
+G_GNUC_NO_INLINE static const cp_known_class *add_class(cp_decoder *decoder, const bt_event *event)
 {
 	cp_known_class *known = g_new0(cp_known_class, 1);
 
 	known->handle = bt_event_borrow_class_const(event);
 	known->stream = stream_for(decoder, bt_event_borrow_stream_const(event));
+	known->trace = known->stream->trace;
+	known->trace->has_events = TRUE;
+	known->offset_ns =
+		known->stream->counts_nanoseconds ? known->stream->offset_ns : CP_NO_TIME;
 	known->class = (cp_event_class){
 		.index = g_hash_table_size(decoder->classes),
 		.name = name_of(known->handle),
-		.trace = &known->stream->trace->trace,
+		.trace = &known->trace->trace,
 	};
 	known->fields = cp_field_index_new(known->handle);
 	known->lesson = cp_threads_lesson_for(&known->class, cp_intake_curiosity(decoder->intake));
@@ -221,54 +224,39 @@ static const cp_known_class *class_of(cp_decoder *decoder, const bt_event *event
 	return *cached;
 }
 
-static void admit_event(cp_decoder *decoder, cp_message *queued)
+static inline int64_t event_time(cp_decoder *decoder, const cp_known_class *class,
+				 const bt_message *message)
 {
-	const bt_event *event = bt_message_event_borrow_event_const(queued->message);
-	const cp_known_class *class = class_of(decoder, event);
-	const cp_stream *stream = class->stream;
-	cp_clocked_trace *trace = stream->trace;
+	const bt_clock_snapshot *snapshot;
+	int64_t time_ns;
 
-	queued->event = event;
-	queued->class = class;
-	queued->trace = trace;
-	trace->has_events = TRUE;
-	if (stream->clock) {
-		queued->time_ns = time_of(
-			decoder, stream,
-			bt_message_event_borrow_default_clock_snapshot_const(queued->message));
-		trace->last_ns = MAX(trace->last_ns, queued->time_ns);
-		if (trace->first_ns == CP_NO_TIME || queued->time_ns < trace->first_ns) {
-			trace->first_ns = queued->time_ns;
-		}
+	if (G_UNLIKELY(class->offset_ns == CP_NO_TIME) && !class->stream->clock) {
+		return CP_NO_TIME;
+	}
+	snapshot = bt_message_event_borrow_default_clock_snapshot_const(message);
+	if (G_UNLIKELY(class->offset_ns == CP_NO_TIME ||
+		       __builtin_add_overflow(bt_clock_snapshot_get_value(snapshot),
+					      class->offset_ns, &time_ns))) {
+		return time_of(decoder, class->stream, snapshot);
+	}
+	return time_ns;
+}
+
+static inline void admit_event(cp_decoder *decoder, const bt_message *message, cp_message *queued)
+{
+	const bt_event *event = bt_message_event_borrow_event_const(message);
+	const cp_known_class *class = class_of(decoder, event);
+	const int64_t time_ns = event_time(decoder, class, message);
+	cp_clocked_trace *trace = class->trace;
+
+	*queued = (cp_message){message, event, class, NULL, trace, time_ns};
+	trace->last_ns = MAX(trace->last_ns, time_ns);
+	if (G_UNLIKELY(trace->first_ns == CP_NO_TIME || time_ns < trace->first_ns)) {
+		trace->first_ns = time_ns;
 	}
 }
 
-/* Lost events and lost packets, which Babeltrace gives functions of different names. */
-typedef struct {
-	const bt_stream *(*stream)(const bt_message *message);
-	bt_bool (*has_times)(const bt_stream_class *class);
-	const bt_clock_snapshot *(*begin)(const bt_message *message);
-	const bt_clock_snapshot *(*end)(const bt_message *message);
-	bt_property_availability (*count)(const bt_message *message, uint64_t *count);
-} loss_kind;
-
-static const loss_kind lost_events = {
-	bt_message_discarded_events_borrow_stream_const,
-	bt_stream_class_discarded_events_have_default_clock_snapshots,
-	bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const,
-	bt_message_discarded_events_borrow_end_default_clock_snapshot_const,
-	bt_message_discarded_events_get_count,
-};
-
-static const loss_kind lost_packets = {
-	bt_message_discarded_packets_borrow_stream_const,
-	bt_stream_class_discarded_packets_have_default_clock_snapshots,
-	bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const,
-	bt_message_discarded_packets_borrow_end_default_clock_snapshot_const,
-	bt_message_discarded_packets_get_count,
-};
-
-static void admit_loss(cp_decoder *decoder, cp_message *queued, const loss_kind *kind)
+static void admit_loss(cp_decoder *decoder, cp_message *queued, const cp_loss_kind *kind)
 {
 	const bt_stream *handle = kind->stream(queued->message);
 
@@ -279,17 +267,18 @@ static void admit_loss(cp_decoder *decoder, cp_message *queued, const loss_kind 
 }
 
 /* Returns whether the message has to wait its turn. */
-static gboolean admit_other(cp_decoder *decoder, cp_message *queued, bt_message_type type)
+G_GNUC_NO_INLINE static gboolean admit_other(cp_decoder *decoder, cp_message *queued,
+					     bt_message_type type)
 {
 	const bt_message *message = queued->message;
 	const bt_packet *packet;
 
 	switch (type) {
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		admit_loss(decoder, queued, &lost_events);
+		admit_loss(decoder, queued, &cp_lost_events);
 		return TRUE;
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-		admit_loss(decoder, queued, &lost_packets);
+		admit_loss(decoder, queued, &cp_lost_packets);
 		return TRUE;
 	case BT_MESSAGE_TYPE_MESSAGE_ITERATOR_INACTIVITY:
 		queued->time_ns =
@@ -319,15 +308,16 @@ gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_mes
 {
 	const bt_message_type type = bt_message_get_type(message);
 
-	*queued = (cp_message){.message = message, .time_ns = CP_NO_TIME};
 	if (G_LIKELY(type == BT_MESSAGE_TYPE_EVENT)) {
-		admit_event(decoder, queued);
-	} else if (admit_other(decoder, queued, type)) {
-		queued->trace = queued->stream ? queued->stream->trace : NULL;
-	} else {
+		admit_event(decoder, message, queued);
+		return TRUE;
+	}
+	*queued = (cp_message){.message = message, .time_ns = CP_NO_TIME};
+	if (!admit_other(decoder, queued, type)) {
 		bt_message_put_ref(message);
 		return FALSE;
 	}
+	queued->trace = queued->stream ? queued->stream->trace : NULL;
 	return TRUE;
 }
 
@@ -338,7 +328,7 @@ static cp_event make_event(const cp_decoder *decoder, const cp_message *message,
 	return (cp_event){&message->class->class, decoder->now_ns, record};
 }
 
-static void hand_event(cp_decoder *decoder, const cp_message *message)
+static inline void hand_event(cp_decoder *decoder, const cp_message *message)
 {
 	cp_event_record record;
 	const cp_event event = make_event(decoder, message, &record);
@@ -349,7 +339,7 @@ static void hand_event(cp_decoder *decoder, const cp_message *message)
 	}
 }
 
-static void hand_loss(cp_decoder *decoder, const cp_message *message, const loss_kind *kind)
+static void hand_loss(cp_decoder *decoder, const cp_message *message, const cp_loss_kind *kind)
 {
 	const cp_stream *stream = message->stream;
 	cp_loss loss = {&stream->trace->trace, stream->cpu, CP_NO_TIME, CP_NO_TIME, 1};
@@ -381,14 +371,14 @@ static void hand_stream_end(cp_decoder *decoder, cp_stream *stream)
 	stream->has_ended = TRUE;
 }
 
-static void hand_other(cp_decoder *decoder, const cp_message *message)
+G_GNUC_NO_INLINE static void hand_other(cp_decoder *decoder, const cp_message *message)
 {
 	switch (bt_message_get_type(message->message)) {
 	case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-		hand_loss(decoder, message, &lost_events);
+		hand_loss(decoder, message, &cp_lost_events);
 		break;
 	case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-		hand_loss(decoder, message, &lost_packets);
+		hand_loss(decoder, message, &cp_lost_packets);
 		break;
 	case BT_MESSAGE_TYPE_STREAM_END:
 		hand_stream_end(decoder, message->stream);
@@ -463,7 +453,7 @@ G_GNUC_NO_INLINE static void hand_over_simultaneous(cp_decoder *decoder)
 	}
 }
 
-void cp_decoder_flush(cp_decoder *decoder)
+static inline void flush(cp_decoder *decoder)
 {
 	if (decoder->held_count == 1) {
 		hand_over(decoder, &decoder->held[0]);
@@ -473,15 +463,22 @@ void cp_decoder_flush(cp_decoder *decoder)
 	decoder->held_count = 0;
 }
 
-void cp_decoder_deliver(cp_decoder *decoder, const cp_message *message)
+void cp_decoder_flush(cp_decoder *decoder)
 {
-	const int64_t time_ns = cp_message_aligned_ns(message);
+	flush(decoder);
+}
 
-	/* A time that steps back, as it does between packets that overlap, is taken for now. */
-	if (time_ns > decoder->now_ns || decoder->now_ns == CP_NO_TIME ||
-	    decoder->held_count == MAX_SIMULTANEOUS) {
-		cp_decoder_flush(decoder);
-		decoder->now_ns = MAX(decoder->now_ns, time_ns);
+void cp_decoder_deliver(cp_decoder *decoder, const cp_message *messages, size_t count)
+{
+	for (const cp_message *message = messages; message < messages + count; message++) {
+		const int64_t time_ns = cp_message_aligned_ns(message);
+
+		/* A time that steps back, as between packets that overlap, is taken for now. */
+		if (time_ns > decoder->now_ns || decoder->now_ns == CP_NO_TIME ||
+		    decoder->held_count == MAX_SIMULTANEOUS) {
+			flush(decoder);
+			decoder->now_ns = MAX(decoder->now_ns, time_ns);
+		}
+		decoder->held[decoder->held_count++] = *message;
 	}
-	decoder->held[decoder->held_count++] = *message;
 }

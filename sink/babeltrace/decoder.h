@@ -51,8 +51,8 @@ gboolean cp_decoder_admit(cp_decoder *decoder, const bt_message *message, cp_mes
 /* Aligns the clocks of the traces met so far. Later ones are aligned as they come. */
 void cp_decoder_align(cp_decoder *decoder);
 
-/* Takes a message whose turn has come. It may be held back until time moves on, or a flush. */
-void cp_decoder_deliver(cp_decoder *decoder, const cp_message *message);
+/* Takes messages whose turn has come. The last are held back until time moves on, or a flush. */
+void cp_decoder_deliver(cp_decoder *decoder, const cp_message *messages, size_t count);
 void cp_decoder_flush(cp_decoder *decoder);
 
 static inline int64_t cp_message_aligned_ns(const cp_message *message)

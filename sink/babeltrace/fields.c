@@ -35,6 +35,9 @@ struct cp_field_index {
 	field_place pid;
 	field_place tid;
 	field_place comm;
+	/* A packet object is used again only by its own stream, which LTTng keeps to one CPU. */
+	const bt_packet *recent_packet;
+	int64_t recent_cpu;
 };
 
 static field_place search(const cp_field_index *index, const char *name, field_scope first_scope)
@@ -228,8 +231,19 @@ int64_t cp_packet_cpu(const bt_packet *packet)
 int64_t cp_event_cpu(const cp_event *event)
 {
 	const cp_event_record *record = event->record;
+	cp_field_index *index = record->fields;
+	const bt_packet *packet;
 
-	return identifier_at(event, &record->fields->cpu);
+	if (index->cpu.scope != IN_PACKET_CONTEXT ||
+	    event->class->trace->tracer != CP_TRACER_LTTNG_KERNEL) {
+		return identifier_at(event, &index->cpu);
+	}
+	packet = bt_event_borrow_packet_const(record->event);
+	if (packet != index->recent_packet) {
+		index->recent_packet = packet;
+		index->recent_cpu = identifier_at(event, &index->cpu);
+	}
+	return index->recent_cpu;
 }
 
 int64_t cp_event_tid(const cp_event *event)

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/babeltrace/losses.h"
+
+const cp_loss_kind cp_lost_events = {
+	bt_message_discarded_events_borrow_stream_const,
+	bt_stream_class_discarded_events_have_default_clock_snapshots,
+	bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const,
+	bt_message_discarded_events_borrow_end_default_clock_snapshot_const,
+	bt_message_discarded_events_get_count,
+};
+
+const cp_loss_kind cp_lost_packets = {
+	bt_message_discarded_packets_borrow_stream_const,
+	bt_stream_class_discarded_packets_have_default_clock_snapshots,
+	bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const,
+	bt_message_discarded_packets_borrow_end_default_clock_snapshot_const,
+	bt_message_discarded_packets_get_count,
+};
