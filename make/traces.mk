@@ -35,7 +35,6 @@ libcore_la_SOURCES += \
 	sink/threads.c sink/threads.h
 
 # Inputs by path, read through a graph of our own.
-libcli_la_SOURCES += cli/inputs.h
 libcore_la_SOURCES += \
 	plugin/inputs.c plugin/inputs.h \
 	plugin/inputs/discovery.c plugin/inputs/discovery.h \
