@@ -31,6 +31,8 @@ struct cp_counters {
 	/* The processor's counters, then the tracepoints. */
 	GArray *all;
 	size_t hardware_count;
+	/* By PERF_TYPE_*, or -1: see anchor(). */
+	int anchors[PERF_TYPE_MAX];
 	/* The folders of all tracepoints, once they are needed. */
 	GStrv tracepoints;
 };
@@ -46,6 +48,23 @@ static void close_counter(void *data)
 static counter *counter_at(const cp_counters *counters, size_t index)
 {
 	return &g_array_index(counters->all, counter, index);
+}
+
+static int open_event(struct perf_event_attr *attributes)
+{
+	return (int)syscall(SYS_perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/*
+ * If a child inherits all of a thread's counters, the kernel may swap the two sets when it switches
+ * between them, and the originals would end with the child. One that is not inherited prevents it.
+ */
+static void anchor(cp_counters *counters, struct perf_event_attr attributes)
+{
+	if (counters->anchors[attributes.type] < 0) {
+		attributes.inherit = 0;
+		counters->anchors[attributes.type] = open_event(&attributes);
+	}
 }
 
 /* It stays off in this thread. Each child inherits it, turns it on at exec, and adds its count. */
@@ -73,11 +92,11 @@ static gboolean open_counter(cp_counters *counters, const char *name, uint32_t t
 	if (counters->all->len == MAX_COUNTERS) {
 		return FALSE;
 	}
-	opened.descriptor =
-		(int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	opened.descriptor = open_event(&attributes);
 	if (opened.descriptor < 0) {
 		return FALSE;
 	}
+	anchor(counters, attributes);
 	opened.name = g_strdup(name);
 	g_array_append_val(counters->all, opened);
 	return TRUE;
@@ -98,6 +117,9 @@ cp_counters *cp_counters_new(void)
 
 	counters->all = g_array_new(FALSE, FALSE, sizeof(counter));
 	g_array_set_clear_func(counters->all, close_counter);
+	for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
+		counters->anchors[type] = -1;
+	}
 	for (size_t index = 0; index < G_N_ELEMENTS(hardware); index++) {
 		const char *name = hardware[index].name;
 
@@ -117,6 +139,11 @@ void cp_counters_free(cp_counters *counters)
 		return;
 	}
 	g_array_unref(counters->all);
+	for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
+		if (counters->anchors[type] >= 0) {
+			close(counters->anchors[type]);
+		}
+	}
 	g_strfreev(counters->tracepoints);
 	g_free(counters);
 }

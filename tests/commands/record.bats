@@ -86,7 +86,7 @@ record() {
 }
 
 @test "kernel tracepoints are counted for the program alone, and silent ones are named" {
-	run -0 record --vary count=10,500 --runs 4 --syscalls write,mkdirat \
+	run -0 record --vary count=10,500 --runs 40 --syscalls write,mkdirat \
 		--prepare 'dd if=/dev/zero of=/dev/null count=7 status=none' \
 		-- dd if=/dev/zero 'count={count}' status=none
 	[[ $output != *"not recorded"* ]] || skip "this user cannot count tracepoints"
