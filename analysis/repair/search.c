@@ -16,7 +16,7 @@
 #define SHRINKING_SHARE 0.15
 #define REPEATING_SHARE 0.25
 #define SOBER_SHARE 0.25
-#define BOLDNESS 2
+#define BOLDNESS 5
 #define WANTED_RUNS 3
 /* A smaller repair keeps the gain if it loses less than both of these shares: of the value, and of
  * the gain. */
