@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* Few enough for their labels to fit on a phone. */
 #define MAX_INTERVALS 6
+#define MAX_TICKS_ON_A_PHONE 4
 /* Labels have three digits, so the ticks of a narrower range would all read the same. */
 #define LEAST_RELATIVE_RANGE 0.04
 /* The difference of two values within these is finite. */
@@ -93,6 +93,15 @@ void cp_axis_choose_ticks(cp_axis *axis, double margin)
 		}
 		axis->ticks[axis->tick_count] = tick;
 	}
+}
+
+const char *cp_axis_tick_class(const cp_axis *axis, size_t index)
+{
+	if (axis->tick_count <= MAX_TICKS_ON_A_PHONE) {
+		return "tick";
+	}
+	return lround(axis->ticks[index] / (axis->ticks[1] - axis->ticks[0])) % 2 ? "minor"
+										  : "tick";
 }
 
 double cp_axis_place(const cp_axis *axis, double value)

@@ -44,5 +44,8 @@ void cp_axis_cover_span(cp_axis *axis, cp_span span);
 /* Widens the range by `margin` of itself at each end that is not 0, and finds round ticks in it. */
 void cp_axis_choose_ticks(cp_axis *axis, double margin);
 
+/* The class of a tick's label: of many ticks, every other one gives way where room is short. */
+const char *cp_axis_tick_class(const cp_axis *axis, size_t index);
+
 /* How far along the axis a value lies, from 0 to 100. Values beyond an end are at that end. */
 double cp_axis_place(const cp_axis *axis, double value);

@@ -99,12 +99,15 @@ static void measure_box(picture *drawing, size_t index)
 {
 	const cp_chart_box *box = cp_chart_box_at(drawing->chart, index);
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+	g_auto(GStrv) notes = g_strsplit(box->note, "\n", MAX_LINES);
 	double width = 0;
 	double height;
 
 	wrap(lines, short_name(box->name), drawing->shape->line_length);
 	drawing->name_line_counts[index] = lines->len;
-	wrap(lines, box->note, drawing->shape->line_length);
+	for (char **note = notes; *note; note++) {
+		wrap(lines, *note, drawing->shape->line_length);
+	}
 	for (size_t line = 0; line < lines->len; line++) {
 		width = fmax(width, LETTER_WIDTH * (double)cp_text_width(lines->pdata[line]));
 	}

@@ -22,6 +22,17 @@ static cp_span span_of(const json_t *outcome)
 				    : cp_span_at(outcome, "counterfactual", "low", "high");
 }
 
+/* No model is as sure as 100% would read. */
+static cp_figure chance_of(const json_t *repair)
+{
+	const double percent = 100 * cp_number_at(repair, "probability");
+	cp_figure figure;
+
+	g_snprintf(figure.text, sizeof(figure.text), "%s%.0f%%", percent > 99 ? "over " : "",
+		   fmin(percent, 99));
+	return figure;
+}
+
 static void write_repair(cp_html *html, const json_t *document, const json_t *repair)
 {
 	g_autofree char *changes = cp_config_at(repair, "changes");
@@ -37,7 +48,7 @@ static void write_repair(cp_html *html, const json_t *document, const json_t *re
 			    cp_figure_for_column(name, span_of(outcome).value).text,
 			    cp_figure_for_column(name, cp_number_at(objective, "fault")).text);
 	}
-	cp_html_add(html, ".</p>\n");
+	cp_html_add(html, ". It is %s likely to fix the fault.</p>\n", chance_of(repair).text);
 }
 
 static void write_answer(cp_html *html, const json_t *document)
@@ -64,15 +75,13 @@ static void add_repair(cp_forest *forest, const json_t *repair, const json_t *ou
 		       gboolean is_advised)
 {
 	const size_t runs = cp_integer_at(repair, "runs");
-	const double percent = 100 * cp_number_at(repair, "probability");
 	g_autofree char *label = cp_config_at(repair, "changes");
 	g_autoptr(GString) note = g_string_new(is_advised ? "advised; " : "");
 
 	if (is_measured(outcome)) {
 		g_string_append_printf(note, "measured in %zu run%s; ", runs, cp_plural(runs));
 	}
-	g_string_append_printf(note, "%s%.0f%% likely to fix it", percent > 99 ? "over " : "",
-			       fmin(percent, 99));
+	g_string_append_printf(note, "%s likely to fix it", chance_of(repair).text);
 	cp_forest_add(forest, &(cp_forest_row){.label = label,
 					       .note = note->str,
 					       .tone = is_advised ? "better" : "accent",

@@ -165,16 +165,23 @@ static void draw_strip(const cp_forest *forest, cp_html *html, const cp_axis *ax
 	cp_html_add(html, "</svg></div>");
 }
 
-/* A change reads as it does in the text report. */
+/* Points are changes, so they have a sign. Percentages read as they do in the text report. */
 static cp_figure figure_of(const cp_forest *forest, double value)
 {
-	cp_figure figure;
+	cp_figure figure = {"?"};
 
-	if (isnan(value) || !g_str_equal(forest->unit, CP_UNIT_CHANGE)) {
-		return isnan(value) ? (cp_figure){"?"} : cp_figure_in_unit(forest->unit, value);
+	if (isnan(value)) {
+		return figure;
 	}
-	figure = cp_figure_change(value);
-	g_strlcat(figure.text, "%", sizeof(figure.text));
+	if (g_str_equal(forest->unit, CP_UNIT_CHANGE)) {
+		g_snprintf(figure.text, sizeof(figure.text), "%s%%", cp_figure_change(value).text);
+	} else if (g_str_equal(forest->unit, CP_UNIT_SHARE)) {
+		g_snprintf(figure.text, sizeof(figure.text), "%.1f%%", value);
+	} else {
+		g_snprintf(figure.text, sizeof(figure.text), "%s%s",
+			   forest->style == CP_FOREST_POINTS && value > 0 ? "+" : "",
+			   cp_figure_in_unit(forest->unit, value).text);
+	}
 	return figure;
 }
 
@@ -203,7 +210,8 @@ void cp_forest_begin(cp_html *html, const cp_axis *axis, const char *kind)
 	cp_html_add(html, "<div class='forest %s'>\n", kind);
 	cp_html_add(html, "<div class='row scale'><div class='strip'><svg aria-hidden='true'>");
 	for (size_t index = 0; index < axis->tick_count; index++) {
-		cp_html_add(html, "<text x='%.2f%%' y='14'>%s</text>",
+		cp_html_add(html, "<text class='%s' x='%.2f%%' y='14'>%s</text>",
+			    cp_axis_tick_class(axis, index),
 			    cp_axis_place(axis, axis->ticks[index]),
 			    cp_figure_in_unit(axis->unit, axis->ticks[index]).text);
 	}

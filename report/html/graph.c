@@ -233,21 +233,24 @@ static void add_named_nodes(cp_chart *chart, const json_t *document, const char 
 static void draw_identification(cp_html *html, const json_t *document)
 {
 	const json_t *graph = cp_object_at(document, "graph");
+	const char *keys[7] = {"option", "set", "metric", "outcome"};
 	g_autoptr(cp_chart) chart = cp_chart_new();
 	size_t taken;
 
+	if (cp_count_at(document, "hedge") > 0) {
+		keys[4] = "worse";
+		keys[5] = "in the way";
+	} else if (cp_count_at(document, "optimal_adjustment") > 0) {
+		keys[4] = "better";
+		keys[5] = "to adjust for";
+	}
 	add_named_nodes(chart, document, "do", "option");
 	add_named_nodes(chart, document, "outcome", "metric");
 	add_named_nodes(chart, document, "optimal_adjustment", "better");
 	add_named_nodes(chart, document, "hedge", "worse");
 	taken = grow(chart, graph, MAX_GIVEN_ARROWS / 2, MAX_GIVEN_ARROWS);
 	cp_html_section(html, "The graph", "Two heads mean a common cause that is not recorded.");
-	cp_html_legend(
-		html, (const char *const[]){
-			      "option", "set", "metric", "outcome",
-			      cp_flag_at(document, "identifiable") ? "better" : "worse",
-			      cp_flag_at(document, "identifiable") ? "to adjust for" : "in the way",
-			      NULL});
+	cp_html_legend(html, keys);
 	cp_chart_draw(chart, html, "The graph that was given");
 	write_cut(html, graph, taken);
 }

@@ -21,12 +21,23 @@ struct cp_html {
 		va_end(arguments);                                                                 \
 	} while (0)
 
+/* One of these in a name would reverse the rest of its sentence, figures included. */
+static gboolean changes_direction(gunichar character)
+{
+	return (character >= 0x202a && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
 G_GNUC_PRINTF(2, 0)
 static void append_escaped(cp_html *html, const char *format, va_list arguments)
 {
 	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
 
-	g_string_append(html->text, markup);
+	for (const char *letter = markup; *letter; letter = g_utf8_next_char(letter)) {
+		const gunichar character = g_utf8_get_char(letter);
+
+		g_string_append_unichar(html->text, changes_direction(character) ? '?' : character);
+	}
 }
 
 cp_html *cp_html_new(GString *text)

@@ -54,6 +54,11 @@ static void write_answer(cp_html *html, const json_t *document)
 	const size_t clients = cp_integer_at(heaviest, "clients");
 	const size_t traced_clients = cp_integer_at(traced, "clients");
 
+	if (json_is_false(json_object_get(traced, "model_matches"))) {
+		cp_html_answer(
+			html, "worse",
+			"<b>Do not trust these figures:</b> the model does not reproduce the trace.");
+	}
 	cp_html_add(
 		html,
 		"<p class='answer accent'>With %zu client%s%s, expect <b>%s</b> requests a second",
@@ -158,7 +163,7 @@ static void add_task(cp_chart *chart, const json_t *task, const json_t *bottlene
 		threads ? g_strdup_printf("%zu thread%s", threads, cp_plural(threads))
 			: g_strdup("unlimited threads");
 	g_autofree char *note = g_strdup_printf(
-		"%s, %s on %s", count, cp_figure_duration(cp_number_at(task, "demand_ns")).text,
+		"%s\n%s on %s", count, cp_figure_duration(cp_number_at(task, "demand_ns")).text,
 		cp_text_at(task, "processor"));
 
 	cp_chart_add_box(chart, name,

@@ -54,8 +54,9 @@ void cp_plot_begin(const cp_plot *plot)
 	for (size_t index = 0; index < plot->x.tick_count; index++) {
 		const double tick = plot->x.ticks[index];
 
-		cp_html_add(html, "<text x='%.2f%%' y='100%%' dy='16'>%s</text>",
-			    across(plot, tick), cp_figure_in_unit(plot->x.unit, tick).text);
+		cp_html_add(html, "<text class='%s' x='%.2f%%' y='100%%' dy='16'>%s</text>",
+			    cp_axis_tick_class(&plot->x, index), across(plot, tick),
+			    cp_figure_in_unit(plot->x.unit, tick).text);
 	}
 	cp_html_add(html, "<line class='zero' x2='100%%' y1='100%%' y2='100%%'/>\n");
 }

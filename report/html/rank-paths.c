@@ -104,9 +104,9 @@ static void add_setting(const tracing *work, const json_t *setting)
 	const char *option = cp_text_at(setting, "option");
 	g_autofree char *label = cp_setting_label(setting);
 	g_autofree char *because = cp_setting_because(setting);
-	g_autofree char *explanation =
-		g_strdup_printf("%s, through %s.", cp_text_at(setting, "verdict"),
-				*because ? because : "nothing that was recorded");
+	g_autofree char *explanation = g_strdup_printf(
+		"%s, %s%s.", cp_text_at(setting, "verdict"),
+		*because ? "through " : "but no recorded event is shown to carry that", because);
 	double rest = 1;
 
 	cp_chart_add_choice(work->chart, label, explanation);

@@ -5,6 +5,7 @@
 #include "analysis/stats/summary.h"
 #include "report/html/plot.h"
 #include "report/html/rank.h"
+#include "report/rank-phrases.h"
 
 #define SHOWN_OPTIONS 9
 #define SHOWN_PARETO_ROWS 12
@@ -317,6 +318,21 @@ static void write_front(cp_html *html, const json_t *document)
 	cp_html_end_table(html);
 }
 
+static void write_tradeoffs(cp_html *html, const json_t *document)
+{
+	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *list = NULL;
+
+	CP_EACH_ITEM (tradeoff, document, "tradeoffs") {
+		g_ptr_array_add(labels, cp_setting_label(tradeoff));
+	}
+	list = cp_phrase_list(labels, SHOWN_PARETO_ROWS);
+	if (labels->len > 0) {
+		cp_html_paragraph(html, "Better for one objective, and worse for another: %s.",
+				  list);
+	}
+}
+
 void cp_draw_pareto_front(cp_html *html, const json_t *document)
 {
 	const size_t objective_count = cp_count_at(document, "objectives");
@@ -334,12 +350,5 @@ void cp_draw_pareto_front(cp_html *html, const json_t *document)
 	}
 	cp_html_add(html, "</div>\n");
 	write_front(html, document);
-	CP_EACH_ITEM (tradeoff, document, "tradeoffs") {
-		g_autofree char *label = cp_setting_label(tradeoff);
-
-		cp_html_add(
-			html,
-			"<p><code>%s</code> is a trade-off: better for one objective, worse for another.</p>\n",
-			label);
-	}
+	write_tradeoffs(html, document);
 }

@@ -54,6 +54,23 @@ static size_t count_verdicts(const json_t *objective, const char *verdict)
 	return count;
 }
 
+static void write_costs(cp_html *html, const json_t *document, const json_t *best)
+{
+	CP_EACH_ITEM (objective, document, "objectives") {
+		CP_EACH_ITEM (setting, objective, "settings") {
+			if (cp_text_at_is(setting, "verdict", "worse") &&
+			    cp_text_at_is(setting, "option", cp_text_at(best, "option")) &&
+			    cp_text_at_is(setting, "value", cp_text_at(best, "value"))) {
+				g_autofree char *change = phrase_change(objective, setting);
+
+				cp_html_paragraph(html,
+						  "<b>But</b> it is worse for <code>%s</code>: %s.",
+						  cp_text_at(objective, "name"), change);
+			}
+		}
+	}
+}
+
 static void write_rivals(cp_html *html, const json_t *objective, const json_t *best)
 {
 	g_autoptr(GPtrArray) rivals = g_ptr_array_new_with_free_func(g_free);
@@ -88,7 +105,7 @@ static void write_combination(cp_html *html, const json_t *objective)
 	}
 }
 
-static void write_advice(cp_html *html, const json_t *objective)
+static void write_advice(cp_html *html, const json_t *document, const json_t *objective)
 {
 	const char *name = cp_text_at(objective, "name");
 	const json_t *best = cp_item_at(objective, "settings", 0);
@@ -106,6 +123,7 @@ static void write_advice(cp_html *html, const json_t *objective)
 		cp_html_answer(html, "better",
 			       "Set <b><code>%s</code></b>: <code>%s</code> changes by %s%s%s.",
 			       label, name, change, *because ? ", through " : "", because);
+		write_costs(html, document, best);
 		write_rivals(html, objective, best);
 		write_combination(html, objective);
 	}
@@ -138,7 +156,7 @@ static void write_grounds(cp_html *html, const json_t *document, const json_t *o
 static void write_answer(cp_html *html, const json_t *document)
 {
 	CP_EACH_ITEM (objective, document, "objectives") {
-		write_advice(html, objective);
+		write_advice(html, document, objective);
 		write_grounds(html, document, objective);
 	}
 }
