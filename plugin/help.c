@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugin/help.h"
 
+#include <unistd.h>
+
 #include "report/page.h"
 
 #define HELP_WIDTH 80
+#define FLAG_INDENT 2
 #define HELP_INDENT 6
 
 static char *spell_as_flag(const cp_parameter *parameter)
@@ -43,13 +46,13 @@ char *cp_help_meaning(const cp_parameter *parameter)
 		       : g_strdup(parameter->help);
 }
 
-static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_sink)
+static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_sink, size_t width)
 {
 	g_auto(GStrv) paragraphs = g_strsplit(synopsis->description, "\n", -1);
 
 	for (char **paragraph = paragraphs; *paragraph; paragraph++) {
 		g_string_append_c(text, '\n');
-		cp_append_wrapped(text, *paragraph, 0, HELP_WIDTH);
+		cp_append_wrapped(text, *paragraph, 0, width);
 	}
 	g_string_append(text, for_sink ? "\nParameters:\n" : "\nFlags:\n");
 	for (const cp_parameter *const *group = synopsis->parameters; *group; group++) {
@@ -60,19 +63,21 @@ static void describe(GString *text, const cp_synopsis *synopsis, gboolean for_si
 			if (for_sink && parameter->command_only) {
 				continue;
 			}
-			g_string_append_printf(text, "  %s\n", spelling);
-			cp_append_wrapped(text, meaning, HELP_INDENT, HELP_WIDTH);
+			cp_append_wrapped(text, spelling, FLAG_INDENT, width);
+			cp_append_wrapped(text, meaning, HELP_INDENT, width);
 		}
 	}
 }
 
 char *cp_help_for_command(const cp_synopsis *synopsis)
 {
+	const size_t width = MIN(cp_terminal_width(STDOUT_FILENO), HELP_WIDTH);
+	g_autofree char *usage = g_strdup_printf("Usage: causalperf %s [FLAGS] %s", synopsis->name,
+						 synopsis->operands);
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "Usage: causalperf %s [FLAGS] %s\n", synopsis->name,
-			synopsis->operands);
-	describe(text, synopsis, FALSE);
+	cp_append_wrapped(text, g_strchomp(usage), 0, width);
+	describe(text, synopsis, FALSE, width);
 	return g_string_free(text, FALSE);
 }
 
@@ -84,6 +89,6 @@ char *cp_help_for_sink(const cp_synopsis *synopsis)
 		text,
 		"babeltrace2 TRACE --component=sink.causalperf.%s --params='NAME=VALUE,...'\n",
 		synopsis->name);
-	describe(text, synopsis, TRUE);
+	describe(text, synopsis, TRUE, HELP_WIDTH);
 	return g_string_free(text, FALSE);
 }

@@ -153,23 +153,28 @@ gboolean cp_output_deliver(const cp_output *output, GError **error)
 	return written;
 }
 
-static void print_notice(const char *label, const char *message)
+void cp_print_notice(const char *format, ...)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(cp_page) page = cp_page_new(text, STDERR_FILENO);
+	g_autofree char *message = NULL;
+	va_list arguments;
 
-	cp_page_paragraph(page, CP_TONE_PLAIN, "%s: %s", label, message);
+	va_start(arguments, format);
+	message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	cp_page_paragraph(page, CP_TONE_PLAIN, "%s", message);
 	fputs(text->str, stderr);
 }
 
 void cp_print_warnings(const cp_warnings *warnings)
 {
 	for (size_t index = 0; index < cp_warnings_count(warnings); index++) {
-		print_notice("Warning", cp_warnings_message(warnings, index));
+		cp_print_notice("Warning: %s", cp_warnings_message(warnings, index));
 	}
 }
 
 void cp_print_error(const GError *error)
 {
-	print_notice("causalperf", error->message);
+	cp_print_notice("causalperf: %s", error->message);
 }

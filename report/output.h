@@ -37,6 +37,7 @@ gboolean cp_output_deliver(const cp_output *output, GError **error);
 /* Writes to a temporary file and renames it. A device or a pipe is written in place. */
 gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error);
 
-/* Both print to standard error. */
+/* All three print to standard error, within its width. */
+void cp_print_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void cp_print_warnings(const cp_warnings *warnings);
 void cp_print_error(const GError *error);

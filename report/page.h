@@ -33,8 +33,11 @@ void cp_page_begin_table(cp_page *page, const char *const *headings);
 void cp_page_cell(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cp_page_end_table(cp_page *page);
 
-/* Appends indented lines of at most `width` columns, unless a word is longer. */
+/* Appends indented lines of at most `width` columns. The words must be UTF-8. */
 void cp_append_wrapped(GString *text, const char *words, size_t indent, size_t width);
+
+/* A huge number unless the descriptor is a terminal. */
+size_t cp_terminal_width(int descriptor);
 
 /* In columns of a terminal. The text must be UTF-8. */
 size_t cp_character_width(gunichar character);
