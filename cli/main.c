@@ -42,6 +42,10 @@ static int run(const char *const *words, GError **error)
 		puts(PACKAGE_STRING);
 		return EXIT_SUCCESS;
 	}
+	/* Trace Compass puts this question to the first word of `causalperf lami` alone. */
+	if (g_str_equal(words[0], "--mi-version")) {
+		return cp_command_dispatch((const char *const[]){"lami", words[0], NULL}, error);
+	}
 	return cp_command_dispatch(words, error);
 }
 

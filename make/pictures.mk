@@ -25,6 +25,16 @@ libcore_la_SOURCES += \
 	report/html/waits.c \
 	report/rank-document.c report/rank-document.h
 
+commands += lami
+
+libcli_la_SOURCES += \
+	cli/lami/lami.c \
+	cli/lami/watcher.c cli/lami/watcher.h \
+	plugin/jobs/rank.h \
+	report/lami/cells.c report/lami/cells.h \
+	report/lami/classes.c report/lami/classes.h \
+	report/lami/results.c report/lami/results.h
+
 # The style sheet as a C string, without its comments.
 BUILT_SOURCES += report/html/style.inc
 CLEANFILES += report/html/style.inc
@@ -37,3 +47,7 @@ report/html/style.inc: report/html/style.css
 # Draws a saved JSON document, so that the tests can make any result.
 check_PROGRAMS += draw-html
 draw_html_SOURCES = tests/tools/draw-html.c
+
+command_tests += tests/commands/html.bats tests/commands/lami.bats tests/commands/terminal.bats
+EXTRA_DIST += tests/commands/inspect.html tests/commands/lami.jq tests/commands/results.bash
+dist_doc_DATA += docs/rank.png docs/reports.md docs/trace-compass.md

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/rank.h"
+#include "plugin/jobs/rank.h"
+
 #include "analysis/rank/queries.h"
 #include "plugin/job.h"
 #include "plugin/learning.h"
 #include "plugin/parameters.h"
 #include "plugin/reading.h"
+#include "report/rank.h"
 
 static void write_ranking(cp_output *output, const cp_ranking *ranking, const cp_graph *graph)
 {
@@ -74,8 +76,12 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 	return study && rank_study(settings, study, &request, output, error);
 }
 
-static const cp_parameter own_parameters[] = {
+static const cp_parameter format_parameters[] = {
 	CP_FORMAT_PARAMETER("text|json|csv|html", "text"),
+	{0},
+};
+
+const cp_parameter cp_ranking_parameters[] = {
 	{
 		.name = "baseline",
 		.type = CP_PARAMETER_TEXT,
@@ -120,13 +126,8 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	cp_role_parameters,
-	own_parameters,
-	cp_output_parameters,
-	cp_reading_parameters,
-	cp_learning_parameters,
-	cp_compute_parameters,
-	NULL,
+	cp_role_parameters,    format_parameters,      cp_ranking_parameters, cp_output_parameters,
+	cp_reading_parameters, cp_learning_parameters, cp_compute_parameters, NULL,
 };
 
 const cp_job cp_rank_job = {

@@ -5,6 +5,7 @@
 
 /* Minor rows may stretch the scale by this many times the others' range, at each end. */
 #define MAX_STRETCH 2
+#define MAX_FOLDED_ROWS 400
 #define MARGIN 0.04
 /* In percent of the scale: a bar that is not zero stays visible. */
 #define THINNEST_BAR 0.3
@@ -239,7 +240,11 @@ void cp_forest_draw(const cp_forest *forest, cp_html *html, size_t shown)
 	}
 	if (count > shown) {
 		cp_html_begin_fold(html, "%zu more", count - shown);
-		draw_rows(forest, html, shown, count - shown);
+		draw_rows(forest, html, shown, MIN(count - shown, MAX_FOLDED_ROWS));
+		if (count - shown > MAX_FOLDED_ROWS) {
+			cp_html_note(html, "The last %zu are left out.",
+				     count - shown - MAX_FOLDED_ROWS);
+		}
 		cp_html_end_fold(html);
 	}
 }

@@ -1,0 +1,144 @@
+#!/usr/bin/env bats
+# `--format html`, as headless Chromium lays it out.
+# shellcheck disable=SC2016,SC2154
+
+load common
+load kernel
+load calls
+load results
+
+# The browser is given no network, and it has no sandbox to make in a container or as root.
+browse() {
+	HOME=$BATS_FILE_TMPDIR timeout 300 chromium --headless --no-sandbox --disable-gpu \
+		--user-data-dir="$BATS_FILE_TMPDIR/profile" --allow-file-access-from-files \
+		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "$@" 2>/dev/null
+}
+
+write_page() {
+	causalperf "$1" --format html --output "$1.html" "${@:2}" 2>/dev/null || [[ $? == 3 ]]
+}
+
+# One window of 40,000 segments among 30 threads, and a ranking that has nothing to show.
+write_extremes() {
+	jq -n '{format: "causalperf.waits", total_ns: 4e7, blockers: [], windows: [{window: 1, tid: 1, duration_ns: 4e7,
+		path: [range(40000) | {thread: "t\(. % 30)", tid: (. % 30 + 1), ns: 1000, state: ["running", "disk"][. % 2]}]}]}' |
+		draw-html >busy.html
+	jq -n '{format: "causalperf.rank", windows: {used: 6}, objectives: [{name: "a\u202eb", goal: "min", mean: 0,
+		settings: [{option: "x", value: "1", verdict: "unsupported", reason: "Too few."}],
+		timeline: [range(6) | {position: (. + 1), value: 0}]}]}' | draw-html >empty.html
+}
+
+setup_file() {
+	type -P jq >/dev/null || return 0
+	cd "$BATS_FILE_TMPDIR" || return
+	make_inputs
+	each_analysis write_page
+	write_extremes
+	crowded_table >crowded.csv
+	causalperf rank crowded.csv --minimize "time_ns,memory$MARKUP" --format json >crowded.json 2>/dev/null
+	draw-html <crowded.json >crowded.html
+	jq '.graph + {format: "causalperf.graph", windows}' crowded.json | draw-html >tangle.html
+	if type -P chromium >/dev/null; then
+		names=$(basename --suffix=.html ./*.html | paste -sd,)
+		cp "$BATS_TEST_DIRNAME/inspect.html" inspect.htm
+		browse --dump-dom "file://$PWD/inspect.htm?$names" |
+			sed -n 's|.*<pre id="findings">\(.*\)</pre>.*|\1|p' >findings.json
+	fi
+}
+
+setup() {
+	needs jq
+	cd "$BATS_FILE_TMPDIR" || return
+}
+
+# all_views CONDITION [SHOWN]: it holds of every page in every view.
+all_views() {
+	needs chromium
+	json_holds "$(jq -c "[length, [.[] | select($1 | not) | {name, view, seen: (${2:-null})}]]" findings.json)" \
+		'.[0] >= 45 and .[1] == []'
+}
+
+# page_holds NAME CONDITION: in each view, with $markup for the markup in names.
+page_holds() {
+	needs chromium
+	json_holds "$(jq -c "map(select(.name == \"$1\"))" findings.json)" \
+		"\"$MARKUP\" as \$markup | length == 3 and all($2)"
+}
+
+@test "a page needs nothing else, has no figure that is not a number, and is always the same" {
+	run -1 grep -Eil '<(script|link|img|iframe)|url\(|@import|https?:' ./*.html
+	run -1 grep -Ewl -- '-?(nan|inf)|\(null\)' ./*.html
+	causalperf rank good.csv --format html --jobs 1 2>/dev/null | cmp - rank.html
+}
+
+@test "a sink draws the same page as the command" {
+	babeltrace2 server --component=sink.causalperf.waits --params='format=html' 2>/dev/null | cmp - waits.html
+}
+
+@test "names that hold markup stay text" {
+	all_views '(.links == 0 and (.tags | any(IN("img", "script", "style")) | not))' .tags
+	for name in rank graph debug verify prune regress crowded; do
+		page_holds "$name" '.text | gsub("\\n"; "") | contains($markup)'
+	done
+	page_holds waits '.text | contains("<b>&amp;") and contains("mode=<i>")'
+	page_holds model '.text | contains("<b>&amp;")'
+	page_holds identify '.text | contains("The effect of <img> on c can")'
+	page_holds empty '.text | contains("The data cannot say what would improve a?b.")'
+}
+
+@test "each analysis has its picture" {
+	all_views '(.marks > 0 or .name == "empty")'
+	page_holds effect '.text | test("mode=safe is worse than what was recorded")'
+	page_holds debug '.text | test("Set mode=fast")'
+	page_holds verify '.headings == ["Predicted and measured"]'
+	page_holds regress '.text | test("Regression: duration_ns [+]4")'
+	page_holds relate '.text | test("0xb itself now takes 60 ns per call, up from 20 ns")'
+	page_holds waits '.text | test("The slowest: window 2, 14.4 ms")'
+	page_holds model '.headings == ["Against load", "The model"]'
+}
+
+@test "a ranking of 300 events has its answer, its warnings and all its pictures" {
+	page_holds crowded '.text | test("Set threads=8: time_ns changes by -2\\d%") and test("But it is worse for memory")
+		and test("Warning: The tracer lost events") and test("the mean, with its drift") and test("Only 1 ")'
+	page_holds crowded '.headings[:7] == ["The Pareto front", "time_ns", "What each setting changes",
+		"Where the data cannot say", "Why", "Each option'"'"'s response", "The windows over time"]'
+	[[ $(grep -o "class='moment loss'" crowded.html | wc -l) == 6 ]]
+}
+
+@test "a mark lies where its figure says" {
+	jq -n '{format: "causalperf.effect", objective: "x", verdict: "worse", effect: 25, low: 10, high: 100}' |
+		draw-html >"$BATS_TEST_TMPDIR/page"
+	# The scale runs from 0 to 104.
+	contains "$(<"$BATS_TEST_TMPDIR/page")" "x1='9.62%' x2='96.15%' y1='50%' y2='50%'/><circle cx='24.04%'"
+}
+
+@test "choosing a setting highlights its paths alone" {
+	page_holds crowded '.highlights | .["threads=8"] == ["threads", "time_ns", "読み込み"] and (.all | length >= 7) and
+		.["codec=fast"] == ["a_provider_with_a_long_name:event_number_2", "codec", "time_ns"]'
+}
+
+@test "nothing overflows, collides or is too small, even on a narrow screen" {
+	all_views '.overflow == 0' .overflow
+	all_views '.collisions + .spills == []' '.collisions + .spills'
+	all_views '.smallestText >= 9.5' .smallestText
+}
+
+@test "text has enough contrast in light and in dark" {
+	all_views '.isDark == (.view == "dark")'
+	all_views '.contrast >= 4.5' .contrast
+}
+
+@test "a page stays small, however much there is to draw" {
+	page_holds tangle '.height < 2000 and (.text | test("Only \\d+ of the \\d{3} edges are drawn"))'
+	page_holds busy '.text | contains("others")'
+	[[ $(wc -c <busy.html) -lt 700000 ]]
+}
+
+@test "in print a page is whole, and what was behind a click is written out" {
+	needs chromium pdftotext
+	browse --print-to-pdf="$BATS_TEST_TMPDIR/page.pdf" --no-pdf-header-footer "file://$PWD/crowded.html"
+	run -0 pdftotext "$BATS_TEST_TMPDIR/page.pdf" -
+	contains "$output" "codec=fast: better, through fewer"
+	contains "$output" "Made by causalperf"
+	[[ $(tr -cd '\f' <<<"$output" | wc -c) -le 10 ]]
+}
