@@ -11,6 +11,7 @@
 #include "analysis/effect/outcome.h"
 #include "analysis/effect/propensity.h"
 #include "analysis/graph/encode.h"
+#include "analysis/model/response.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 
@@ -21,6 +22,7 @@
 #define LEAST_FREE_VARIANCE 0.01
 /* In standard deviations of that unexplained part. */
 #define FAR_CHANGE 3
+#define CLEAR_ADVANTAGE 3
 #define RESTATING_SHARE 0.95
 #define LEAST_NEIGHBOURS 8
 
@@ -107,21 +109,39 @@ static void add_powers(curve *fit, size_t quantity)
 	}
 }
 
-static void subtract_prediction(const curve *fit, cp_outcome_model model, double *values)
+static double *predict(const cp_design *covariates, const double *values, cp_outcome_model model,
+		       uint64_t seed)
 {
-	const cp_design *covariates = fit->cohort->covariates;
 	g_autoptr(cp_regressor) line = NULL;
-	g_autofree double *predictions = NULL;
+	g_autoptr(cp_response) response = NULL;
 
 	if (model == CP_OUTCOME_LINEAR || cp_design_feature_count(covariates) == 0) {
 		line = cp_regressor_fit(CP_REGRESSOR_LINEAR, covariates, values, 0);
-		predictions = cp_regressor_predict(line, covariates);
-	} else {
-		predictions =
-			cp_regressor_cross_predict(cp_regressor_kind_for(model), covariates, values,
-						   CP_FOLD_COUNT, fit->plan->query->learning.seed);
+		return cp_regressor_predict(line, covariates);
 	}
-	for (size_t row = 0; row < fit->cohort->row_count; row++) {
+	if (model != CP_OUTCOME_AUTO) {
+		return cp_regressor_cross_predict(cp_regressor_kind_for(model), covariates, values,
+						  CP_FOLD_COUNT, seed);
+	}
+	/* It tunes its process once for all the folds, and that is most of the work. */
+	response = cp_response_fit(covariates, values, seed, 1);
+	return g_memdup2(cp_response_held_out_means(response),
+			 cp_design_row_count(covariates) * sizeof(double));
+}
+
+static void subtract_prediction(const curve *fit, cp_outcome_model model, double *values)
+{
+	const size_t count = fit->cohort->row_count;
+	const double mean = cp_mean(values, count);
+	g_autofree double *predictions = NULL;
+
+	/* Once centred, logarithms keep no trace of their unit. */
+	for (size_t row = 0; row < count; row++) {
+		values[row] -= mean;
+	}
+	predictions =
+		predict(fit->cohort->covariates, values, model, fit->plan->query->learning.seed);
+	for (size_t row = 0; row < count; row++) {
 		values[row] -= predictions[row];
 	}
 }
@@ -177,39 +197,69 @@ static curve *fit_curve(const cp_cohort *cohort, const cp_plan *plan, gboolean i
 	return fit;
 }
 
-/* The BIC on the outcome's own scale, which for logarithms takes their Jacobian. */
-static double badness(const curve *fit)
+/* The degree is chosen by the BIC of least squares, which is quick, and then fitted with the model.
+ */
+static curve *fit_best_degree(const cp_cohort *cohort, const cp_plan *plan, gboolean is_logarithmic)
 {
-	const size_t count = fit->cohort->row_count;
-	double per_row = log(cp_dot(fit->errors, fit->errors, count));
+	const size_t max_degree = plan->query->model == CP_OUTCOME_LINEAR ? 1 : MAX_DEGREE;
+	double least = INFINITY;
+	size_t best = 1;
 
-	for (size_t row = 0; fit->is_logarithmic && row < count; row++) {
-		per_row += 2 * log(fit->cohort->outcome[row]) / count;
-	}
-	return fit->cohort->unit_count * per_row + fit->factor->rows * log(fit->cohort->unit_count);
-}
+	for (size_t degree = 1; degree <= max_degree; degree++) {
+		g_autoptr(curve) fit =
+			fit_curve(cohort, plan, is_logarithmic, degree, CP_OUTCOME_LINEAR);
+		const double score = cohort->unit_count * log(cp_dot(fit->errors, fit->errors,
+								     cohort->row_count)) +
+				     fit->factor->rows * log(cohort->unit_count);
 
-/* The shape is chosen with least squares, which is quick, and then fitted with the model. */
-static curve *choose_curve(const cp_cohort *cohort, const cp_plan *plan)
-{
-	const gboolean is_positive = cp_quantile(cohort->outcome, cohort->row_count, 0) > 0;
-	g_autoptr(curve) best = fit_curve(cohort, plan, FALSE, 1, CP_OUTCOME_LINEAR);
-
-	if (plan->query->model == CP_OUTCOME_LINEAR) {
-		return g_steal_pointer(&best);
-	}
-	for (gboolean is_logarithmic = FALSE; is_logarithmic <= is_positive; is_logarithmic++) {
-		for (size_t degree = 1; degree <= MAX_DEGREE; degree++) {
-			g_autoptr(curve) fit =
-				fit_curve(cohort, plan, is_logarithmic, degree, CP_OUTCOME_LINEAR);
-
-			if (badness(fit) < badness(best)) {
-				free_curve(best);
-				best = g_steal_pointer(&fit);
-			}
+		if (score < least) {
+			least = score;
+			best = degree;
 		}
 	}
-	return fit_curve(cohort, plan, best->is_logarithmic, best->degree, plan->query->model);
+	return fit_curve(cohort, plan, is_logarithmic, best, plan->query->model);
+}
+
+/*
+ * By how many standard errors the curve on logarithms predicts better. Likelihood would not do:
+ * it prefers logarithms whenever the noise is relative, even if the costs add.
+ */
+static double advantage_of_logarithms(const curve *plain, const curve *logarithmic)
+{
+	const cp_cohort *cohort = plain->cohort;
+	const size_t count = cohort->row_count;
+	g_autofree double *gains = g_new(double, count);
+	double smearing = 0;
+
+	for (size_t row = 0; row < count; row++) {
+		smearing += exp(logarithmic->errors[row]) / count;
+	}
+	for (size_t row = 0; row < count; row++) {
+		const double predicted =
+			cohort->outcome[row] * exp(-logarithmic->errors[row]) * smearing;
+
+		gains[row] = fabs(plain->errors[row]) - fabs(cohort->outcome[row] - predicted);
+	}
+	return cp_mean(gains, count) / sqrt(cp_variance(gains, count) / cohort->unit_count);
+}
+
+/* Sets `rival` to the curve on the other scale, unless that is clearly worse. */
+static curve *choose_curve(const cp_cohort *cohort, const cp_plan *plan, curve **rival)
+{
+	g_autoptr(curve) plain = fit_best_degree(cohort, plan, FALSE);
+	g_autoptr(curve) logarithmic = NULL;
+	double advantage;
+
+	if (plan->query->model == CP_OUTCOME_LINEAR ||
+	    cp_quantile(cohort->outcome, cohort->row_count, 0) <= 0) {
+		return g_steal_pointer(&plain);
+	}
+	logarithmic = fit_best_degree(cohort, plan, TRUE);
+	advantage = advantage_of_logarithms(plain, logarithmic);
+	if (fabs(advantage) < CLEAR_ADVANTAGE) {
+		*rival = advantage > 0 ? g_steal_pointer(&plain) : g_steal_pointer(&logarithmic);
+	}
+	return advantage > 0 ? g_steal_pointer(&logarithmic) : g_steal_pointer(&plain);
 }
 
 /* Each window's outcome moved along the curve, plus its influence on the mean by way of theta. */
@@ -236,6 +286,16 @@ static void find_terms(const curve *fit, int side, double *terms)
 	for (size_t row = 0; row < count; row++) {
 		terms[row] += work[row] * fit->errors[row];
 	}
+}
+
+static cp_means find_means(const curve *fit)
+{
+	g_autoptr(cp_matrix) terms = cp_matrix_new(CP_MEAN_COUNT, fit->cohort->row_count);
+
+	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+		find_terms(fit, side, cp_matrix_row(terms, side));
+	}
+	return cp_means_from_terms(terms, fit->cohort->units, fit->cohort->unit_count);
 }
 
 static gboolean check_range(const cp_cohort *cohort, const cp_plan *plan, size_t quantity,
@@ -360,8 +420,8 @@ gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means
 			  const char **assumption, cp_effect *effect, cp_warnings *warnings)
 {
 	const size_t needed = LEAST_UNITS + 2 * (plan->covariates->len + plan->treatments->len);
-	g_autoptr(cp_matrix) terms = cp_matrix_new(CP_MEAN_COUNT, cohort->row_count);
 	g_autoptr(curve) fit = NULL;
+	g_autoptr(curve) rival = NULL;
 
 	if (cohort->unit_count < needed) {
 		return cp_effect_refuse(
@@ -374,16 +434,22 @@ gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means
 			return FALSE;
 		}
 	}
-	fit = choose_curve(cohort, plan);
+	fit = choose_curve(cohort, plan, &rival);
 	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
 		if (!check_freedom(fit, quantity, effect, warnings)) {
 			return FALSE;
 		}
 	}
-	for (int side = 0; side < CP_SIDE_COUNT; side++) {
-		find_terms(fit, side, cp_matrix_row(terms, side));
+	*means = find_means(fit);
+	if (rival) {
+		cp_means other = find_means(rival);
+
+		/* The interval spans two standard errors, so it then just takes the rival in. */
+		for (int side = 0; side < CP_SIDE_COUNT; side++) {
+			other.values[side] = (other.values[side] + means->values[side]) / 2;
+		}
+		cp_means_widen_to(means, other.values);
 	}
-	*means = cp_means_from_terms(terms, cohort->units, cohort->unit_count);
 	allow_for_misfit(fit, means);
 	warn_of_restatement(fit, warnings);
 	*assumption =

@@ -288,7 +288,7 @@ static void faulting(cp_table *table, gsl_rng *random)
 
 static void test_an_event_as_the_treatment(void)
 {
-	question asked = {faulting, 500, "faults=-50%", "", .model = CP_OUTCOME_TREES};
+	question asked = {faulting, 500, "faults=-50%", "", .model = CP_OUTCOME_PROCESS};
 	g_autoptr(cp_effect) effect = ask(asked, 1);
 
 	assert_near(effect->percent, 100 * (sqrt(0.5) - 1), 4);
@@ -297,6 +297,26 @@ static void test_an_event_as_the_treatment(void)
 	assert_refused(asked, "no-overlap");
 	asked.set = "decided=50";
 	assert_refused(asked, "no-overlap");
+}
+
+/* Each fault adds its cost, though the noise is relative. Halving them saves half their mean. */
+static void adding_costs(cp_table *table, gsl_rng *random)
+{
+	const double size = exp(0.7 * noise(random));
+	const double faults = size * exp(0.5 * noise(random));
+
+	put(table, "fixed.size", size);
+	put(table, "count.faults", faults);
+	put(table, "metric.y", (1 + 4 * size + faults) * (1 + 0.1 * noise(random)));
+}
+
+static void test_costs_that_add(void)
+{
+	const double truth = -exp((0.49 + 0.25) / 2) / 2;
+
+	/* Either scale may win here, so it is the interval that must hold. */
+	assert_coverage((question){adding_costs, 300, "faults=-50%", "", .model = CP_OUTCOME_AUTO},
+			truth, 10, -truth);
 }
 
 /* Too little and too much are both slow, so a line would find nothing. */
@@ -392,6 +412,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/effect/slices", test_slices_are_not_independent);
 	g_test_add_func("/effect/drift", test_drift_is_taken_out);
 	g_test_add_func("/effect/event", test_an_event_as_the_treatment);
+	g_test_add_func("/effect/adding-costs", test_costs_that_add);
 	g_test_add_func("/effect/many-values", test_an_option_with_many_values);
 	g_test_add_func("/effect/unsupported", test_unsupported_queries);
 	g_test_add_func("/effect/propensities", test_propensities_of_three_levels);
