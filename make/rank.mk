@@ -31,6 +31,7 @@ libcore_la_SOURCES += \
 	analysis/rank/results.c analysis/rank/results.h \
 	analysis/rank/sample.c analysis/rank/sample.h \
 	analysis/rank/settings.c \
+	analysis/rank/steadiness.c \
 	analysis/rank/support.c analysis/rank/support.h \
 	analysis/rank/verdicts.c analysis/rank/verdicts.h \
 	analysis/rank/weighting.c \

@@ -15,8 +15,6 @@
 #define MAX_VARIANCE_ROWS 300
 /* A model with less weight is not worth its cost. */
 #define LEAST_WEIGHT 0.03
-/* Without drift, a few fits in a hundred pass this. Few rows understate the noise. */
-#define DRIFT_EVIDENCE(rows) (12 * (1 + 20.0 / (rows)))
 
 struct cp_response {
 	/* The members see the target over this, so that its units change nothing. */
@@ -150,6 +148,15 @@ static void multiply_by_unit(const cp_response *response, double *values, size_t
 	}
 }
 
+/*
+ * Without drift, a few fits in a hundred pass this. Few rows understate the noise; in many, drift
+ * must also reach a thirtieth of the noise's variance to be worth a word.
+ */
+static double least_drift_evidence(size_t row_count)
+{
+	return fmax(12 * (1 + 20.0 / row_count), row_count / 30.0);
+}
+
 static void describe_fitted_rows(const fitting *fit)
 {
 	cp_response *response = fit->response;
@@ -164,7 +171,7 @@ static void describe_fitted_rows(const fitting *fit)
 		response->held_out_means = mix(response, forecast->member_means, count);
 	}
 	response->drift = cp_member_drift(anchor, response->held_out_means, count);
-	response->has_drift = cp_member_drift_evidence(anchor, count) > DRIFT_EVIDENCE(count);
+	response->has_drift = cp_member_drift_evidence(anchor, count) > least_drift_evidence(count);
 	multiply_by_unit(response, response->held_out_means, count);
 	multiply_by_unit(response, response->drift, count);
 }

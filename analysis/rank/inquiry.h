@@ -13,6 +13,8 @@ typedef struct {
 	cp_objective_ranking *objective;
 	/* The setting of each level of each option: settings[option][level]. */
 	cp_setting ***settings;
+	/* Whether the objective drifts, in time or else down the rows of the table. */
+	gboolean is_unsteady;
 	cp_warnings *warnings;
 } cp_inquiry;
 
@@ -26,6 +28,7 @@ cp_change cp_inquiry_change(const cp_inquiry *inquiry, const double *choice, con
 void cp_weigh_option(const cp_inquiry *inquiry, size_t option);
 
 /* The steps, in order. Each fills its part of the objective's ranking. */
+void cp_check_steadiness(cp_inquiry *inquiry);
 void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden);
 void cp_explain_settings(const cp_inquiry *inquiry);
 void cp_find_combination(const cp_inquiry *inquiry);

@@ -62,7 +62,7 @@ static cp_scenario *parse_query(char *line, GError **error)
 GPtrArray *cp_queries_read(const char *path, cp_warnings *warnings, GError **error)
 {
 	g_autofree char *text = cp_read_text_file(path, warnings, error);
-	g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
+	g_auto(GStrv) lines = text ? g_regex_split_simple("\\r\\n?|\\n", text, 0, 0) : NULL;
 	g_autoptr(GPtrArray) queries = cp_scenarios_new();
 
 	if (!lines) {

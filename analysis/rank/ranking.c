@@ -4,14 +4,13 @@
 #include <math.h>
 
 #include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/rank/groups.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
 #include "analysis/stats/summary.h"
 
-/* Residuals this many standard errors from independence are no accident. */
-#define AUTOCORRELATION_SCORE 4
+/* Squares of the objective must neither overflow nor vanish. */
+#define MAX_MAGNITUDE 1e100
 
 /* A choice for each `name=value` of the texts. */
 static GPtrArray *read_forbidden(const cp_sample *sample, const char *const *texts, GError **error)
@@ -63,69 +62,10 @@ static void describe_fit(const cp_inquiry *inquiry)
 	}
 }
 
-/* The order of a table's rows never changes a figure, but it can show that time was left out. */
-static gboolean row_order_matters(const cp_inquiry *inquiry)
-{
-	const size_t count = cp_study_row_count(cp_sample_study(inquiry->sample));
-	const double *means = cp_response_held_out_means(cp_whatif_response(inquiry->whatif));
-	const size_t *configurations = cp_sample_configurations(inquiry->sample);
-	g_autofree double *earlier = g_new(double, count);
-	g_autofree double *later = g_new(double, count);
-	const double *target = cp_whatif_target(inquiry->whatif);
-	size_t pairs = 0;
-
-	for (size_t window = 1; window < count; window++) {
-		const size_t before = cp_sample_row_of_window(inquiry->sample, window - 1);
-		const size_t row = cp_sample_row_of_window(inquiry->sample, window);
-
-		if (configurations[before] != configurations[row]) {
-			earlier[pairs] = target[before] - means[before];
-			later[pairs++] = target[row] - means[row];
-		}
-	}
-	return pairs > 2 &&
-	       cp_spearman(earlier, later, pairs) * sqrt(pairs) > AUTOCORRELATION_SCORE;
-}
-
-static void warn_of_time(const cp_inquiry *inquiry)
-{
-	const cp_objective_ranking *objective = inquiry->objective;
-	g_autoptr(GPtrArray) blocked = g_ptr_array_new();
-	g_autofree char *names = NULL;
-
-	if (objective->has_drift) {
-		cp_warn(inquiry->warnings, "drift",
-			"%s drifted during the recording, whatever the options were. The drift was "
-			"taken out, and the intervals allow for it.",
-			objective->name);
-		return;
-	}
-	if (!objective->drift && row_order_matters(inquiry)) {
-		cp_warn(inquiry->warnings, "order-unknown",
-			"Neighbouring rows of the table resemble each other in %s. If they are in time "
-			"order, number them in a column named window, and drift will be taken out.",
-			objective->name);
-	}
-	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
-		if (cp_support_is_blocked(inquiry->support, option, 0)) {
-			g_ptr_array_add(blocked,
-					(char *)cp_sample_factor(inquiry->sample, option)->name);
-		}
-	}
-	g_ptr_array_add(blocked, NULL);
-	names = cp_join_some((const char *const *)blocked->pdata, 5);
-	if (*names) {
-		cp_warn(inquiry->warnings, "blocked",
-			"The values of %s ran in blocks. No drift shows, but anything else that changed "
-			"between two blocks would pass for an effect. Run them in random order.",
-			names);
-	}
-}
-
 static gboolean rank_objective(cp_inquiry *inquiry, const GPtrArray *forbidden, GError **error)
 {
 	describe_fit(inquiry);
-	warn_of_time(inquiry);
+	cp_check_steadiness(inquiry);
 	cp_estimate_settings(inquiry, forbidden);
 	cp_explain_settings(inquiry);
 	cp_find_combination(inquiry);
@@ -174,6 +114,26 @@ static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
 	return TRUE;
 }
 
+static gboolean check_magnitudes(const cp_study *study, GError **error)
+{
+	for (size_t index = 0; index < cp_study_objective_count(study); index++) {
+		const cp_column *column = cp_study_objective(study, index);
+		double largest = 0;
+
+		for (size_t window = 0; window < cp_study_row_count(study); window++) {
+			largest = fmax(largest, fabs(cp_column_numbers(column)[window]));
+		}
+		if (largest > MAX_MAGNITUDE || (largest > 0 && largest < 1 / MAX_MAGNITUDE)) {
+			return cp_fail_input(
+				error,
+				"The largest value of %s is %g, outside the range from 1e-100 to "
+				"1e100. Check the column, or give it in other units.",
+				cp_study_label(study, column), largest);
+		}
+	}
+	return TRUE;
+}
+
 cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_warnings *warnings,
 		    GError **error)
 {
@@ -183,7 +143,8 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 	g_autofree double *baseline = NULL;
 	cp_inquiry shared = {.request = request, .sample = sample, .warnings = warnings};
 
-	if (!sample || !cp_groups_check(request->groups, study, warnings, error)) {
+	if (!sample || !check_magnitudes(study, error) ||
+	    !cp_groups_check(request->groups, study, warnings, error)) {
 		return NULL;
 	}
 	ranking->clock = cp_sample_clock(sample);

@@ -30,7 +30,7 @@ cp_change cp_inquiry_change(const cp_inquiry *inquiry, const double *choice, con
 	cp_change change = cp_whatif_change(inquiry->whatif, choice, versus);
 	const size_t more = cp_support_check(inquiry->support, choice,
 					     versus ? versus : cp_whatif_baseline(inquiry->whatif),
-					     inquiry->objective->has_drift, &change);
+					     inquiry->is_unsteady, &change);
 
 	if (more_windows) {
 		*more_windows = more;

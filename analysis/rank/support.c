@@ -121,12 +121,17 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 	const size_t count = cp_sample_factor(support->sample, factor)->row_counts[level];
 	const double by_chance = (double)count * (row_count - count + 1) / row_count;
 	size_t stretches = 0;
+	int previous = CP_NO_LEVEL;
 
-	for (size_t row = 0; row < row_count; row++) {
-		stretches += levels[row] == level && (row == 0 || levels[row - 1] != level);
+	for (size_t position = 0; position < row_count; position++) {
+		const size_t row = cp_sample_clock(support->sample)
+					   ? position
+					   : cp_sample_row_of_window(support->sample, position);
+
+		stretches += levels[row] == level && previous != level;
+		previous = levels[row];
 	}
-	return cp_design_times(cp_sample_design(support->sample)) &&
-	       stretches <= MOST_STRETCHES_OF_A_BLOCK && 3.0 * stretches <= by_chance;
+	return stretches <= MOST_STRETCHES_OF_A_BLOCK && 3.0 * stretches <= by_chance;
 }
 
 /* Of a number with many values, those this many levels away can stand in for each other. */

@@ -22,7 +22,7 @@ size_t cp_support_check(const cp_support *support, const double *choice, const d
 /* Whether a choice holds two settings that never ran together, though chance would have it. */
 gboolean cp_support_excludes(const cp_support *support, const double *choice);
 
-/* Whether a level ran in a few long stretches, and not spread over the recording. */
+/* Whether a level lies in a few long stretches: of time, or if that is unknown of the table. */
 gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int level);
 
 /* The failed windows that had this value of an option. */

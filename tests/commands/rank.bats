@@ -148,6 +148,19 @@ setting_holds() {
 	json_holds "$result" '.windows == {used: 33, excluded: 39}'
 }
 
+@test "blocks down a drifting table are unsupported, and a sorted table is not" {
+	write_runs 'placebo = int(row / 36); time += row / 2'
+	result=$(rank_json)
+	setting_holds "$result" placebo 0 '.reason_code == "blocked"'
+	json_holds "$result" '.warnings[0].code == "order-unknown"'
+	write_runs
+	for keys in '-k 6,6g' '-k 2,5 -k 6,6g'; do
+		# shellcheck disable=SC2086
+		{ head -n 1 runs.csv; tail -n +2 runs.csv | LC_ALL=C sort -t , $keys; } >sorted.csv
+		json_holds "$(TABLE=sorted.csv rank_json)" '.warnings == [] and .objectives[0].settings[0].verdict == "better"'
+	done
+}
+
 @test "too little data says how many more windows, and which" {
 	write_runs 'if (row == 5) placebo = 9; time = 100 + 80 * noise()'
 	result=$(rank_json)
@@ -205,7 +218,10 @@ setting_holds() {
 	contains "$output" 'name a table'"'"'s columns with --option'
 }
 
-@test "too many values are refused at once" {
+@test "too many values, and too large ones, are refused at once" {
+	write_runs 'time *= 1e300'
+	run -1 causalperf rank runs.csv --minimize time
+	contains "$output" 'outside the range'
 	{ echo option.name,metric.time; seq 1001 | sed 's/.*/n&,&/'; } >wide.csv
 	run -1 causalperf rank wide.csv --minimize time
 	contains "$output" 'the limit is 1000'
