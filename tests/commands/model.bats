@@ -448,6 +448,7 @@ tcp() {
 
 @test "the sink gives what the command gives, with any number of threads" {
 	one_call | rounds 'thread server 20' | kernel_trace trace
-	[ "$(babeltrace2 trace -c sink.causalperf.model -p 'format=json,clients=[2,3],jobs=1' 2>/dev/null)" = \
-		"$(causalperf model trace --format json --clients 2,3 --jobs 3 2>/dev/null)" ]
+	babeltrace2 trace -c sink.causalperf.model -p 'format=json,clients=[2,3],jobs=1' >sink.json
+	causalperf model trace --format json --clients 2,3 --jobs 3 >command.json
+	cmp sink.json command.json
 }

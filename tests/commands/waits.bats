@@ -100,8 +100,9 @@ lock_queue() {
 
 @test "the sink gives what the command gives" {
 	lock_queue
-	[ "$(babeltrace2 trace -c sink.causalperf.waits -p 'format=json,top=2')" = \
-		"$(causalperf waits trace --format json --top 2)" ]
+	babeltrace2 trace -c sink.causalperf.waits -p 'format=json,top=2' >sink.json
+	causalperf waits trace --format json --top 2 >command.json
+	cmp sink.json command.json
 }
 
 @test "a packet leads to its sender, not to the thread that it interrupts" {
