@@ -9,6 +9,8 @@ load common
 	(($(grep -c '^\$ ' expected) >= 14))
 	sed -n 's/^\$ //p' expected | while read -r command; do
 		echo "\$ $command"
+		# Babeltrace 2.0's CTF source never frees the event in which a stream breaks off.
+		[[ $command != *--partial* ]] || export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 		eval "{ $command; }" 2>warnings </dev/null || true
 		cat warnings
 	done >actual
