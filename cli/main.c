@@ -8,21 +8,30 @@
 #include "analysis/core/numerics.h"
 #include "cli/command.h"
 
+#define SUMMARY_COLUMN 12
+
 static void print_overview(FILE *stream)
 {
 	g_autoptr(GPtrArray) synopses = cp_subcommands();
+	g_autoptr(GString) text = g_string_new(NULL);
+	g_autoptr(cp_page) page = cp_page_new(text, fileno(stream));
 
-	fputs("Usage: causalperf COMMAND [FLAGS] INPUT...\n\n"
-	      "Says which setting to change, by how much it will help, how sure that is, and why.\n"
-	      "Start with `causalperf rank TRACE`.\n\n"
-	      "Commands:\n",
-	      stream);
+	cp_page_paragraph(page, CP_TONE_PLAIN, "Usage: causalperf COMMAND [FLAGS] INPUT...");
+	cp_page_blank_line(page);
+	cp_page_paragraph(
+		page, CP_TONE_PLAIN,
+		"Says which setting to change, by how much it will help, how sure that is, and why.");
+	cp_page_paragraph(page, CP_TONE_PLAIN, "Start with `causalperf rank TRACE`.");
+	cp_page_blank_line(page);
+	cp_page_paragraph(page, CP_TONE_PLAIN, "Commands:");
 	for (size_t index = 0; index < synopses->len; index++) {
 		const cp_synopsis *synopsis = synopses->pdata[index];
 
-		fprintf(stream, "  %-9s %s\n", synopsis->name, synopsis->summary);
+		cp_page_entry(page, synopsis->name, SUMMARY_COLUMN, synopsis->summary);
 	}
-	fputs("\n`causalperf COMMAND --help` describes one.\n", stream);
+	cp_page_blank_line(page);
+	cp_page_paragraph(page, CP_TONE_PLAIN, "`causalperf COMMAND --help` describes one.");
+	fputs(text->str, stream);
 }
 
 static int run(const char *const *words, GError **error)

@@ -184,6 +184,13 @@ void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...)
 	g_string_append_c(page->text, '\n');
 }
 
+void cp_page_entry(cp_page *page, const char *term, size_t column, const char *meaning)
+{
+	g_string_append_printf(page->text, "  %-*s ", (int)column - 3, term);
+	append_toned(page, CP_TONE_PLAIN, meaning, column);
+	g_string_append_c(page->text, '\n');
+}
+
 void cp_page_blank_line(cp_page *page)
 {
 	g_string_append_c(page->text, '\n');

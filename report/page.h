@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_page, cp_page_free)
 
 void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cp_page_blank_line(cp_page *page);
+/* A line of a list of our own terms, whose meanings start and wrap at `column`. */
+void cp_page_entry(cp_page *page, const char *term, size_t column, const char *meaning);
 
 /*
  * Starts a table. `headings` ends with NULL; one that starts with '>' aligns its column to the

@@ -77,9 +77,10 @@ page_holds() {
 
 @test "names that hold markup stay text" {
 	all_views '(.links == 0 and (.tags | any(IN("img", "script", "style")) | not))' .tags
-	for name in rank graph debug verify prune regress crowded; do
-		page_holds "$name" '.text | gsub("\\n"; "") | contains($markup)'
+	for name in rank debug verify prune regress crowded; do
+		page_holds "$name" '.text | contains($markup)'
 	done
+	page_holds graph 'any(.boxes[]; . == "sync" + $markup)'
 	page_holds waits '.text | contains("<b>&amp;") and contains("mode=<i>")'
 	page_holds model '.text | contains("<b>&amp;")'
 	page_holds identify '.text | contains("The effect of <img> on c can")'

@@ -53,6 +53,7 @@ fits_and_is_plain() {
 
 @test "help and errors fit" {
 	for columns in 80 50; do
+		fits "$columns" --help
 		for command in $(causalperf --help | awk '/^  [a-z]/ { print $1 }'); do
 			fits "$columns" "$command" --help
 		done
