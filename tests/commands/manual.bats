@@ -12,18 +12,18 @@ subcommands() {
 
 # shown PAGE: as a reader sees it, without bold.
 shown() {
-	mandoc -T ascii -O width=1000 "$CP_BUILDDIR/manual/$1" | sed 's/.\x08//g'
+	mandoc -T utf8 -O width=1000 "$CP_BUILDDIR/manual/$1" | sed 's/.\x08//g'
 }
 
 # has_all_words HELP PAGE: every word of the help, but for its headings, is in the page.
 has_all_words() {
 	local missing
-	missing=$(comm -23 <(sed '1d; /^Flags:$/d; /^Parameters:$/d' <<<"$1" | words) <(shown "$2" | words))
+	missing=$(LC_ALL=C comm -23 <(sed '1d; /^Flags:$/d; /^Parameters:$/d' <<<"$1" | words) <(shown "$2" | words))
 	equals "$2 lacks: $missing" "$2 lacks: "
 }
 
 words() {
-	tr -d '`' | tr -s ' ' '\n' | grep . | sort -u
+	tr -d '`' | tr -s ' ' '\n' | grep . | LC_ALL=C sort -u
 }
 
 # completions LINE: what Tab offers at the end of that line, sorted.
