@@ -95,6 +95,19 @@ static const char *short_name(const char *name)
 	return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : name;
 }
 
+/* The most links that meet one side of a box. */
+static size_t count_ports(const cp_chart *chart, size_t box)
+{
+	size_t entering = 0;
+	size_t leaving = 0;
+
+	for (size_t index = 0; index < chart->links->len; index++) {
+		entering += cp_chart_link_at(chart, index)->to == box;
+		leaving += cp_chart_link_at(chart, index)->from == box;
+	}
+	return MAX(entering, leaving);
+}
+
 static void measure_box(picture *drawing, size_t index)
 {
 	const cp_chart_box *box = cp_chart_box_at(drawing->chart, index);
@@ -115,6 +128,9 @@ static void measure_box(picture *drawing, size_t index)
 	height = LINE_HEIGHT * lines->len + 2 * PADDING;
 	drawing->sizes[index] =
 		drawing->shape->flows_down ? (extent){height, width} : (extent){width, height};
+	drawing->sizes[index].across =
+		fmax(drawing->sizes[index].across,
+		     HEAD_LENGTH * (double)count_ports(drawing->chart, index));
 	g_ptr_array_add(drawing->lines, lines);
 }
 

@@ -63,15 +63,15 @@ static gboolean fits(const cp_chart *chart, const json_t *edge, size_t box_limit
 	       box_limit;
 }
 
-/* Grows the chart backwards from its boxes by the strongest edges. Returns how many it took. */
-static size_t grow(cp_chart *chart, const json_t *graph, size_t box_limit, size_t arrow_limit)
+/* Grows the chart backwards from its boxes by the strongest edges, and returns those it took. */
+static GPtrArray *grow(cp_chart *chart, const json_t *graph, size_t box_limit, size_t arrow_limit)
 {
 	const size_t count = cp_count_at(graph, "edges");
 	g_autofree size_t *order = cp_order_by_size(graph, "edges", "weight");
 	g_autofree gboolean *is_taken = g_new0(gboolean, count);
-	size_t taken = 0;
+	GPtrArray *taken = g_ptr_array_new();
 
-	for (; taken < arrow_limit; taken++) {
+	while (taken->len < arrow_limit) {
 		size_t best = count;
 		int least = G_MAXINT;
 
@@ -88,9 +88,45 @@ static size_t grow(cp_chart *chart, const json_t *graph, size_t box_limit, size_
 			break;
 		}
 		is_taken[best] = TRUE;
-		add_edge(chart, graph, cp_item_at(graph, "edges", order[best]));
+		g_ptr_array_add(taken, (json_t *)cp_item_at(graph, "edges", order[best]));
+		add_edge(chart, graph, taken->pdata[taken->len - 1]);
 	}
 	return taken;
+}
+
+/* Adds again those of `edges` that lead on from a node, which puts them in the current choice. */
+static void follow(cp_chart *chart, const json_t *graph, const GPtrArray *edges, const char *name,
+		   GHashTable *reached)
+{
+	if (!g_hash_table_add(reached, (char *)name)) {
+		return;
+	}
+	for (size_t index = 0; index < edges->len; index++) {
+		const json_t *edge = edges->pdata[index];
+
+		if (cp_text_at_is(edge, "from", name) && !cp_text_at_is(edge, "edge", "<->")) {
+			add_edge(chart, graph, edge);
+			follow(chart, graph, edges, cp_text_at(edge, "to"), reached);
+		}
+	}
+}
+
+static void add_choices(cp_chart *chart, const json_t *graph, const GPtrArray *edges)
+{
+	size_t count = 0;
+
+	CP_EACH_ITEM (node, graph, "nodes") {
+		const char *name = cp_text_at(node, "name");
+
+		if (cp_text_at_is(node, "role", "option") && cp_chart_has_box(chart, name) &&
+		    count++ < CP_MAX_CHOICES) {
+			g_autoptr(GHashTable) reached = g_hash_table_new(g_str_hash, g_str_equal);
+
+			cp_chart_add_choice(chart, name, "the drawn edges that lead on from it.");
+			add_node(chart, node, NULL);
+			follow(chart, graph, edges, name, reached);
+		}
+	}
 }
 
 static void write_cut(cp_html *html, const json_t *graph, size_t taken)
@@ -156,7 +192,7 @@ static void write_graph_answer(cp_html *html, const json_t *document)
 static void draw_graph(cp_html *html, const json_t *document)
 {
 	g_autoptr(cp_chart) chart = cp_chart_new();
-	size_t taken;
+	g_autoptr(GPtrArray) taken = NULL;
 
 	CP_EACH_ITEM (node, document, "nodes") {
 		if (cp_text_at_is(node, "role", "metric") &&
@@ -165,7 +201,7 @@ static void draw_graph(cp_html *html, const json_t *document)
 		}
 	}
 	taken = grow(chart, document, MAX_BOXES, MAX_ARROWS);
-	if (taken > 0) {
+	if (taken->len > 0) {
 		cp_html_section(
 			html, "What causes what",
 			"An arrow goes from cause to effect, and is thicker where that is "
@@ -174,8 +210,9 @@ static void draw_graph(cp_html *html, const json_t *document)
 		cp_html_legend(html, (const char *const[]){"option", "option", "event",
 							   "event or fixed variable", "metric",
 							   "metric", NULL});
+		add_choices(chart, document, taken);
 		cp_chart_draw(chart, html, "The causal graph");
-		write_cut(html, document, taken);
+		write_cut(html, document, taken->len);
 		write_edges(html, document);
 	}
 	write_absent(html, document);
@@ -235,7 +272,7 @@ static void draw_identification(cp_html *html, const json_t *document)
 	const json_t *graph = cp_object_at(document, "graph");
 	const char *keys[7] = {"option", "set", "metric", "outcome"};
 	g_autoptr(cp_chart) chart = cp_chart_new();
-	size_t taken;
+	g_autoptr(GPtrArray) taken = NULL;
 
 	if (cp_count_at(document, "hedge") > 0) {
 		keys[4] = "worse";
@@ -252,7 +289,7 @@ static void draw_identification(cp_html *html, const json_t *document)
 	cp_html_section(html, "The graph", "Two heads mean a common cause that is not recorded.");
 	cp_html_legend(html, keys);
 	cp_chart_draw(chart, html, "The graph that was given");
-	write_cut(html, graph, taken);
+	write_cut(html, graph, taken->len);
 }
 
 const cp_html_page cp_identify_page = {"causalperf.identify", "whether an effect can be found",

@@ -116,6 +116,7 @@ page_holds() {
 @test "choosing a setting highlights its paths alone" {
 	page_holds crowded '.highlights | .["threads=8"] == ["threads", "time_ns", "読み込み"] and (.all | length >= 7) and
 		.["codec=fast"] == ["a_provider_with_a_long_name:event_number_2", "codec", "time_ns"]'
+	page_holds graph '.highlights.mode | any(. == "duration_ns") and all(. != "size")'
 }
 
 @test "nothing overflows, collides or is too small, even on a narrow screen" {
