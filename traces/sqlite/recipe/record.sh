@@ -1,5 +1,7 @@
 #!/bin/bash
-# record.sh FOLDER: records the demo trace into a new folder. Needs libsqlite3-dev and a daemon.
+# record.sh FOLDER: records the demo, working in the current folder, which should be on a disk.
+# Needs libsqlite3-dev, and for the kernel's tracepoints root or CAP_PERFMON. The bundled trace is
+# the files of FOLDER/trace-1/ust/uid/*/64-bit.
 set -euo pipefail
 top=$(dirname "$0")/../../..
 
@@ -7,22 +9,12 @@ top=$(dirname "$0")/../../..
 cc -O2 -I"$top" "$top/traces/sqlite/recipe/workload.c" -o workload \
 	$(pkg-config --cflags --libs sqlite3 lttng-ust)
 
-pick() {
-	shuf --head-count=1 --echo "$@"
-}
-
-lttng create demo --output="$1"
-lttng enable-event --userspace 'causalperf:*,sqlite_vfs:*'
-lttng start
-causalperf mark describe minimize=cpu_ms
-for ((id = 1; id <= 160; id++)); do
-	rows=$(pick 1000 1500 2000) batch=$(pick 100 500 2000)
-	pragmas=("page_size=$(pick 4096 16384)" "synchronous=$(pick off normal full)"
-		"journal_mode=$(pick delete wal memory)" "cache_size=$(pick 10 2000)"
-		"busy_timeout=$(pick 5 60)")
-	causalperf mark begin "id=$id" "${pragmas[@]}" "batch=$batch" "@rows=$rows"
-	metric=$(./workload "$rows" "$batch" "$(printf 'PRAGMA %s;' "${pragmas[@]}")")
-	causalperf mark metric "id=$id" "${metric##* }"
-	causalperf mark end "id=$id"
-done
-lttng destroy demo
+# With one connection, busy_timeout cannot matter: it is the placebo.
+causalperf record --output "$1" --runs 216 --minimize cpu_ms \
+	--vary page_size=4096,16384 --vary synchronous=off,normal,full \
+	--vary journal_mode=delete,wal,memory --vary cache_size=10,2000 \
+	--vary batch=100,500,2000 --vary busy_timeout=5,60 --vary @rows=1000,1500,2000 \
+	--kernel-events sched_switch,block_bio_queue,kmem_mm_page_alloc --syscalls fdatasync \
+	-- ./workload '{rows}' '{batch}' 'PRAGMA page_size={page_size}; PRAGMA synchronous={synchronous};
+		PRAGMA journal_mode={journal_mode}; PRAGMA cache_size={cache_size};
+		PRAGMA busy_timeout={busy_timeout}'
