@@ -2,7 +2,6 @@
 #include "cli/experiment.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,7 +128,7 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 		return FALSE;
 	}
 	sources = cp_runner_describe_sources(experiment->runner);
-	fprintf(stderr, "%s\n", sources);
+	cp_print_notice("%s", sources);
 	experiment->progress = cp_progress_start(0, series->run_count);
 	return TRUE;
 }

@@ -217,8 +217,8 @@ static gboolean start(const recorder *self, GError **error)
 		series.minimize = wall_time;
 	}
 	if (self->has_success) {
-		fprintf(stderr, "Resuming, with %zu run%s left.\n", self->runs_left,
-			cp_plural(self->runs_left));
+		cp_print_notice("Resuming, with %zu run%s left.", self->runs_left,
+				cp_plural(self->runs_left));
 	}
 	point_out_unused_options(self);
 	return cp_experiment_start(self->experiment, &series, error);

@@ -98,7 +98,7 @@ command_tests += \
 	tests/commands/sessions.bats \
 	tests/commands/system.bats
 
-dist_doc_DATA += docs/markers.md
+dist_doc_DATA += docs/debug.md docs/markers.md docs/record.md docs/tutorial.md docs/verify.md
 
 EXTRA_DIST += \
 	lttng-sessions/mark/causalperf-mark.map \

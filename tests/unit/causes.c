@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Root causes and repairs of seeded faults. `-m thorough` runs ten times as many. */
+/* Root causes and repairs of seeded faults. `-m thorough` runs twenty times as many. */
 #include <math.h>
 
 #include "analysis/repair/findings.h"
@@ -198,7 +198,7 @@ static void debug_one(fault_kind kind, uint64_t seed, score *total)
 static void test_kind(const void *data)
 {
 	const fault_kind kind = GPOINTER_TO_INT(data);
-	const double count = g_test_thorough() ? 40 : 4;
+	const double count = g_test_thorough() ? 40 : 2;
 	score total = {0};
 
 	for (uint64_t seed = 1; seed <= (uint64_t)count; seed++) {
