@@ -58,3 +58,4 @@ tests_unit_rank_mechanisms_SOURCES = tests/unit/rank-mechanisms.c $(simulated_sy
 command_tests += tests/commands/rank.bats
 benchmarks += tests/bench/rank.sh
 EXTRA_DIST += tests/bench/common.bash tests/data/queries-v1.txt
+dist_doc_DATA += docs/architecture.md docs/method.md docs/rank.md

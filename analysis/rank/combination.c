@@ -7,6 +7,8 @@
 
 /* A setting joins only if it gains this share of the mean, so that the advice stays short. */
 #define LEAST_GAIN_PCT 0.5
+/* It takes this many times more to displace the value that is better on its own. */
+#define DISPLACEMENT_MARGIN 3
 #define SEARCH_ROUNDS 2
 
 typedef struct {
@@ -27,7 +29,8 @@ static double score_of(const cp_inquiry *inquiry, const double *choice)
 static void try_setting(combination_search *search, size_t option, size_t level)
 {
 	const cp_inquiry *inquiry = search->inquiry;
-	const double least_pct = fmax(LEAST_GAIN_PCT, inquiry->request->least_change_pct);
+	const double least_pct = fmax(LEAST_GAIN_PCT, inquiry->request->least_change_pct) *
+				 (isnan(search->changes[option]) ? 1 : DISPLACEMENT_MARGIN);
 	g_autofree double *trial = cp_choice_copy(inquiry->sample, search->choice);
 	double score;
 

@@ -49,8 +49,9 @@ for size in '2000 32 288' '20000 32 288' '2000 32 3168' '2000 320 2880'; do
 	simulate "$windows" "$options" "$events"
 	measure "$size" causalperf rank "$scratch/table.csv" --minimize time
 	read -r seconds mebibytes < <(least "$size")
+	: "${first_seconds:=$seconds}" "${first_mebibytes:=$mebibytes}"
 	echo "$windows windows, $options options, $events events: $seconds CPU s" \
-		"($(ratio "$seconds" "${first_seconds:=$seconds}") times the first), $mebibytes MiB"
-	holds "${first_mebibytes:=$mebibytes}" "$MAX_MEBIBYTES"
+		"($(ratio "$seconds" "$first_seconds") times the first), $mebibytes MiB"
+	holds "$first_mebibytes" "$MAX_MEBIBYTES"
 done
 exit "$status"
