@@ -36,6 +36,7 @@ libcore_la_SOURCES += \
 	analysis/rank/verdicts.c analysis/rank/verdicts.h \
 	analysis/rank/weighting.c \
 	analysis/rank/whatif.c analysis/rank/whatif.h \
+	analysis/stats/decay.c analysis/stats/decay.h \
 	analysis/stats/matrix.c analysis/stats/matrix.h \
 	analysis/stats/minimize.c analysis/stats/minimize.h \
 	analysis/stats/sampling.c analysis/stats/sampling.h \

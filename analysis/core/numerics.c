@@ -3,6 +3,7 @@
 
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_randist.h>
+#include <malloc.h>
 
 /* Declared here because OpenBLAS's <cblas.h> clashes with the one that GSL includes. */
 extern void openblas_set_num_threads(int count);
@@ -23,6 +24,13 @@ void cp_numerics_init(void)
 	if (blas_thread_shutdown_) {
 		blas_thread_shutdown_();
 	}
+
+#ifdef M_MMAP_THRESHOLD
+	/* Matrices come and go quickly, and faulting their pages in again took a tenth of the time.
+	 */
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
 	g_once_init_leave(&done, 1);
 }
 

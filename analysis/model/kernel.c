@@ -4,11 +4,12 @@
 #include <gsl/gsl_cblas.h>
 #include <math.h>
 
+#include "analysis/stats/decay.h"
 #include "analysis/stats/sampling.h"
 
 /* No measurement is taken for exact, which also keeps every covariance well conditioned. */
 #define LEAST_NOISE_VARIANCE 1e-6
-#define ROWS_PER_BATCH 256
+#define ROWS_PER_BATCH 128
 
 cp_kernel *cp_kernel_new(size_t column_count)
 {
@@ -75,12 +76,6 @@ static double *squared_lengths(const cp_kernel *kernel, const cp_matrix *points)
 	return lengths;
 }
 
-/* Subnormal numbers would slow every product that they enter. */
-static double decay(double distance)
-{
-	return distance < 50 ? exp(-distance) : 0;
-}
-
 cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_matrix *left,
 				  const cp_matrix *right)
 {
@@ -92,11 +87,12 @@ cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_matrix *left
 
 	for (size_t i = 0; i < left->rows; i++) {
 		double *cells = cp_matrix_row(result, i);
+		const size_t count = is_symmetric ? i + 1 : right->rows;
 
-		for (size_t j = 0; j < (is_symmetric ? i + 1 : right->rows); j++) {
-			cells[j] = kernel->amplitude *
-				   decay(left_lengths[i] + right_lengths[j] - 2 * cells[j]);
+		for (size_t j = 0; j < count; j++) {
+			cells[j] = left_lengths[i] + right_lengths[j] - 2 * cells[j];
 		}
+		cp_decay(cells, count, kernel->amplitude);
 	}
 	if (is_symmetric) {
 		cp_matrix_mirror(result);
@@ -155,6 +151,28 @@ void cp_kernel_apply(const cp_kernel *kernel, const cp_matrix *left, const cp_ma
 	for (size_t row = 0; row < left->rows; row++) {
 		result[row] += intercept + cp_dot(cp_matrix_row(left, row), slopes, left->columns);
 	}
+}
+
+double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_matrix *points,
+			      const double *weights)
+{
+	g_autofree double *counted = g_new(double, points->rows);
+	double products[ROWS_PER_BATCH];
+	double variance = 0;
+
+	/* A batch meets itself once, and the rows before it for both sides of the diagonal. */
+	for (size_t first = 0; first < points->rows; first += ROWS_PER_BATCH) {
+		const size_t count = MIN(ROWS_PER_BATCH, points->rows - first);
+		g_autoptr(cp_matrix) batch = cp_matrix_slice(points, first, count);
+		g_autoptr(cp_matrix) so_far = cp_matrix_slice(points, 0, first + count);
+
+		for (size_t row = 0; row < first + count; row++) {
+			counted[row] = row < first ? 2 * weights[row] : weights[row];
+		}
+		cp_kernel_apply(kernel, batch, so_far, counted, products);
+		variance += cp_dot(weights + first, products, count);
+	}
+	return variance;
 }
 
 double cp_kernel_own_signal(const cp_kernel *kernel, const double *point)

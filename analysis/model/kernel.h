@@ -42,6 +42,10 @@ void cp_kernel_add_main_effects(const cp_kernel *kernel, const cp_matrix *left,
 void cp_kernel_apply(const cp_kernel *kernel, const cp_matrix *left, const cp_matrix *right,
 		     const double *weights, double *result);
 
+/* The prior variance of the sum of weights times the signal at the points. */
+double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_matrix *points,
+			      const double *weights);
+
 /* The variances of one row. */
 double cp_kernel_own_signal(const cp_kernel *kernel, const double *point);
 double cp_kernel_noise(const cp_kernel *kernel, const double *point);

@@ -279,15 +279,14 @@ double cp_process_sum_variance(const cp_process *process, const cp_design *point
 {
 	const cp_posterior *posterior = process->posterior;
 	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
-	g_autofree double *with_points = g_new(double, encoded->rows);
 	g_autofree double *with_basis = g_new(double, posterior->basis->rows);
 
-	cp_kernel_apply(process->kernel, encoded, encoded, weights, with_points);
 	cp_kernel_apply(process->kernel, posterior->basis, encoded, weights, with_basis);
 	cp_cholesky_whiten(posterior->factor, with_basis);
-	return squared_scale(process) * fmax(cp_dot(weights, with_points, encoded->rows) -
-						     explained_variance(posterior, with_basis),
-					     0);
+	return squared_scale(process) *
+	       fmax(cp_kernel_sum_variance(process->kernel, encoded, weights) -
+			    explained_variance(posterior, with_basis),
+		    0);
 }
 
 double cp_process_noise_variance(const cp_process *process)

@@ -13,6 +13,8 @@
 #define MAX_VALIDATION_ROWS 800
 /* The variance of a contrast costs the square of its points, so it is taken on this many. */
 #define MAX_VARIANCE_ROWS 300
+/* With more features than this, it is also taken from one process alone. */
+#define WIDE_FEATURE_COUNT 20
 /* A model with less weight is not worth its cost. */
 #define LEAST_WEIGHT 0.03
 
@@ -359,9 +361,11 @@ static double variance_within_members(const contrast *sum)
 	g_autoptr(cp_design) points = join_sides(sum, rows, count, weights);
 	double variance = 0;
 	double process_weight = 0;
+	const gboolean is_wide = cp_design_feature_count(points) > WIDE_FEATURE_COUNT;
 
 	for (size_t member = 0; member + 1 < response->member_count; member++) {
-		if (response->weights[member] == 0) {
+		if (response->weights[member] == 0 ||
+		    (is_wide && member != heaviest_process(response))) {
 			continue;
 		}
 		for (size_t index = 0; index < count; index++) {

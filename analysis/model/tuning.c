@@ -324,7 +324,7 @@ static double *find_best_scores(tuner *tune, size_t row_count)
 		.lower = lower,
 		.upper = upper,
 		.max_evaluations = MAX_EVALUATIONS,
-		.tolerance = 1e-5,
+		.tolerance = 1e-4,
 	};
 
 	for (size_t index = 0; index < tune->parameter_count; index++) {

@@ -6,6 +6,7 @@
 #include "analysis/model/folds.h"
 #include "analysis/model/process.h"
 #include "analysis/model/regressor.h"
+#include "analysis/stats/decay.h"
 #include "analysis/stats/summary.h"
 
 #define NOISE 0.2
@@ -171,6 +172,21 @@ static void test_stacking_cancels_opposite_errors(void)
 	g_assert_cmpfloat_with_epsilon(weights[1], 0.25, 0.01);
 }
 
+static void test_decay_agrees_with_exp(void)
+{
+	double values[1001];
+
+	for (size_t index = 0; index < G_N_ELEMENTS(values); index++) {
+		values[index] = index * 0.07 - 0.5;
+	}
+	cp_decay(values, G_N_ELEMENTS(values), 3);
+	for (size_t index = 0; index < G_N_ELEMENTS(values); index++) {
+		const double expected = 3 * exp(-fmin(index * 0.07 - 0.5, 50));
+
+		g_assert_cmpfloat_with_epsilon(values[index] / expected, 1, 2e-14);
+	}
+}
+
 static void test_one_row_without_features(void)
 {
 	const double target = 7;
@@ -197,6 +213,7 @@ int main(int argc, char **argv)
 	g_test_add_data_func("/models/drift/sparse", GSIZE_TO_POINTER(900),
 			     test_process_finds_drift);
 	g_test_add_func("/models/stacking", test_stacking_cancels_opposite_errors);
+	g_test_add_func("/models/decay", test_decay_agrees_with_exp);
 	g_test_add_func("/models/one-row", test_one_row_without_features);
 	return g_test_run();
 }
