@@ -10,6 +10,7 @@
 #include "report/json.h"
 
 #define VERSION "1"
+#define NO_BREAK_SPACE "\xC2\xA0"
 #define MAX_FILE_BYTES (1 << 20)
 
 typedef struct {
@@ -20,12 +21,33 @@ typedef struct {
 	GStrv *program;
 } file_reader;
 
-/* A value that is a JSON string is decoded, which lets it hold newlines and blanks at its ends. */
-static char *decode_value(const char *text)
+/* Where a comment starts, or NULL. */
+static const char *find_comment(const char *text)
 {
+	for (const char *sign = strchr(text, '#'); sign; sign = strchr(sign + 1, '#')) {
+		if (sign == text || g_ascii_isspace(sign[-1])) {
+			return sign;
+		}
+	}
+	return NULL;
+}
+
+/*
+ * A value that is a JSON string is decoded, which lets it hold anything. A command keeps its
+ * comments, since only splitting it tells them from quoted text.
+ */
+static char *decode_value(const char *name, const char *text)
+{
+	static const char *const commands[] = {"command", "prepare", "clean-up", NULL};
+	const char *comment = g_strv_contains(commands, name) ? NULL : find_comment(text);
+	g_autofree char *bare =
+		g_strchomp(g_strndup(text, comment ? (size_t)(comment - text) : strlen(text)));
 	g_autoptr(json_t) quoted = *text == '"' ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
 
-	return g_strdup(quoted ? json_string_value(quoted) : text);
+	if (!quoted && *bare == '"') {
+		quoted = json_loads(bare, JSON_DECODE_ANY, NULL);
+	}
+	return g_strdup(quoted ? json_string_value(quoted) : bare);
 }
 
 static gboolean read_flag(file_reader *reader, const char *name, const char *value, GError **error)
@@ -54,18 +76,19 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 	g_autofree char *name = g_ascii_strdown(start, rest - start);
 	g_autofree char *value = NULL;
 
-	if (*line == '\0' || *line == '#' || g_strv_contains(reader->ignored, name)) {
+	if (*line == '\0' || *line == '#' || *line == ';' ||
+	    g_strv_contains(reader->ignored, name)) {
 		return TRUE;
 	}
 	rest += strspn(rest, " \t");
 	if (*rest != '=') {
 		return cp_fail_usage(error, "Write it as NAME = VALUE, such as \"runs = 40\".");
 	}
-	value = decode_value(rest + 1 + strspn(rest + 1, " \t"));
+	value = decode_value(name, rest + 1 + strspn(rest + 1, " \t"));
 	if (g_str_equal(name, "version")) {
 		return g_str_equal(value, VERSION) ||
-		       cp_fail_usage(error,
-				     "This release reads version " VERSION ". Use a later one.");
+		       cp_fail_usage(error, "This release reads version " VERSION ", not \"%s\".",
+				     value);
 	}
 	if (!g_str_equal(name, "command")) {
 		return read_flag(reader, name, value, error);
@@ -80,6 +103,7 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 static GStrv read_lines(const char *path, GError **error)
 {
 	g_autofree char *text = NULL;
+	g_autoptr(GString) plain = NULL;
 	struct stat status;
 
 	if (stat(path, &status) == 0 &&
@@ -91,7 +115,13 @@ static GStrv read_lines(const char *path, GError **error)
 		return NULL;
 	}
 	text = cp_read_text_file(path, NULL, error);
-	return text ? g_strsplit(text, "\n", -1) : NULL;
+	if (!text) {
+		return NULL;
+	}
+	plain = g_string_new(text);
+	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
+	g_string_replace(plain, "\r\n", "\n", 0);
+	return g_strsplit_set(plain->str, "\r\n", -1);
 }
 
 gboolean cp_study_file_read(const char *path, cp_settings *settings, const char *const *ignored,
@@ -117,9 +147,9 @@ static void append_line(GString *file, const char *name, const char *value)
 	g_autofree char *stripped = g_strstrip(g_strdup(value));
 
 	g_string_append_printf(file, "%s = ", name);
-	if (*value == '"' || strpbrk(value, "\r\n") || !g_str_equal(stripped, value) ||
-	    !g_utf8_validate(value, -1, NULL)) {
-		g_autofree char *encoded = json_dumps(quoted, JSON_ENCODE_ANY);
+	if (*value == '"' || strpbrk(value, "\r\n#") || strstr(value, NO_BREAK_SPACE) ||
+	    !g_str_equal(stripped, value) || !g_utf8_validate(value, -1, NULL)) {
+		g_autofree char *encoded = json_dumps(quoted, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 
 		g_string_append_printf(file, "%s\n", encoded);
 	} else {

@@ -69,7 +69,10 @@ static char find_shell_syntax(const char *line)
 {
 	char quote = 0;
 
-	for (; *line; line++) {
+	for (const char *start = line; *line; line++) {
+		if (!quote && *line == '#' && (line == start || g_ascii_isspace(line[-1]))) {
+			break;
+		}
 		if (*line == '\\' && quote != '\'' && line[1]) {
 			line++;
 		} else if (*line == quote) {
