@@ -102,19 +102,28 @@ double cp_unexplained_share(const cp_surrogate *surrogate)
 
 static void blame(const cp_surrogates *surrogates, size_t objective, uint64_t seed, GArray *causes)
 {
+	const cp_surrogate *surrogate = &surrogates->objectives[objective];
 	g_autofree double *values = shapley_values(surrogates, objective, seed);
 	double harm = 0;
+	double largest = 0;
+	double least_blamed;
 
 	for (size_t variable = 0; variable < causes->len; variable++) {
 		harm += fmax(values[variable], 0);
+		largest = fmax(largest, values[variable]);
 	}
 	/* Options that are better than usual hide some of the harm that the others do. */
-	harm = fmax(harm, whole_gap(&surrogates->objectives[objective]));
+	harm = fmax(harm, whole_gap(surrogate));
+	least_blamed = LEAST_SHARE * harm;
+	/* Where many options each add a little, the largest of them are still the causes. */
+	if (cp_unexplained_share(surrogate) < 0.5) {
+		least_blamed = fmin(least_blamed, largest / 2);
+	}
 	for (size_t variable = 0; variable < causes->len; variable++) {
 		cp_cause *cause = &g_array_index(causes, cp_cause, variable);
 
 		cause->shares[objective] = values[variable] / harm;
-		if (cause->shares[objective] >= LEAST_SHARE &&
+		if (values[variable] >= least_blamed &&
 		    values[variable] >=
 			    LEAST_SCORE * effect_error(surrogates, objective, variable)) {
 			cause->share = fmax(cause->share, cause->shares[objective]);

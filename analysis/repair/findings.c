@@ -16,11 +16,11 @@ static double blamed_share(const cp_findings *findings, size_t objective)
 	return share;
 }
 
-/* What a model makes of one odd window is no ground for advice. */
+/* Without a cause, a repair would rest on what the model makes of one odd window. */
 static gboolean is_a_mystery(const cp_findings *findings)
 {
 	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
-		if (cp_unexplained_share(&findings->surrogates->objectives[objective]) > MOST) {
+		if (cp_surrogate_is_faulty(&findings->surrogates->objectives[objective])) {
 			return findings->causes->len == 0;
 		}
 	}

@@ -211,6 +211,7 @@ static void test_kind(const void *data)
 		total.named / count, total.fixed / count, total.changes / count);
 	if (kind == NO_FAULT) {
 		g_assert_cmpfloat(total.named / count, <=, 0.05);
+		g_assert_cmpfloat(total.changes, ==, 0);
 		return;
 	}
 	g_assert_cmpfloat(total.accuracy / count, >=, LEAST_SCORE);
