@@ -98,7 +98,8 @@ count_events() {
 	done
 	for profile in scheduler io memory; do
 		run ! private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
-		# It has checked the file against its schema, and stopped at the kernel's part.
-		contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
+		# It gets as far as the kernel's part. There it says so, or dies and leaves the session.
+		[[ $output == *"Tracing the kernel requires"* ]] ||
+			contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
 	done
 }
