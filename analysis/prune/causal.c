@@ -120,17 +120,29 @@ static void keep_mediators(const cp_probes *probes, double budget, cp_keeping *c
 	}
 }
 
-static double held_out_r_squared(const cp_probes *probes, const cp_stepwise *fit)
+/* Each window's squared error when left out, as a share of the variance: their mean is 1 - R². */
+static void measure_errors(const cp_probes *probes, const cp_stepwise *fit, double *errors)
 {
 	const double variance = cp_variance(probes->objective, probes->window_count);
-	double sum = 0;
 
 	for (size_t row = 0; row < probes->window_count; row++) {
 		const double residual = cp_stepwise_held_out_residual(fit, row);
 
-		sum += isnan(residual) ? variance : residual * residual;
+		errors[row] = isnan(residual) ? 1 : residual * residual / variance;
 	}
-	return 1 - sum / (variance * (probes->window_count - 1));
+}
+
+/* Events are not spent on a gain that noise could explain, up to as much again as the tolerance. */
+static gboolean is_near_enough(const double *errors, const double *least_errors, size_t count,
+			       double tolerance)
+{
+	g_autofree double *losses = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		losses[row] = errors[row] - least_errors[row];
+	}
+	return cp_mean(losses, count) <=
+	       tolerance + fmin(sqrt(cp_variance(losses, count) / count), tolerance);
 }
 
 /* The affordable candidate with the most gain for its price, or SIZE_MAX. */
@@ -160,9 +172,9 @@ static size_t find_best_buy(const cp_probes *probes, const cp_stepwise *fit,
 	return best;
 }
 
-/* Forward selection within a budget. Returns the R² on windows left out. */
-static double buy_predictors(const cp_probes *probes, const GArray *candidates, double budget,
-			     cp_keeping *choice)
+/* Forward selection within a budget. */
+static void buy_predictors(const cp_probes *probes, const GArray *candidates, double budget,
+			   cp_keeping *choice, double *errors)
 {
 	g_autoptr(cp_stepwise) fit = cp_stepwise_new(probes->objective, NULL, probes->window_count);
 
@@ -182,7 +194,7 @@ static double buy_predictors(const cp_probes *probes, const GArray *candidates, 
 		cp_probes_keep(probes, choice, g_array_index(candidates, guint, best),
 			       CP_KEPT_PREDICTS);
 	}
-	return held_out_r_squared(probes, fit);
+	measure_errors(probes, fit, errors);
 }
 
 static void keep_predictors(const cp_probes *probes, double tolerance, double budget,
@@ -194,19 +206,21 @@ static void keep_predictors(const cp_probes *probes, double tolerance, double bu
 	const double spent = cp_probes_kept_share(probes, choice);
 	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(guint));
 	g_autofree cp_keeping *trial = g_memdup2(choice, byte_count);
-	double best;
+	g_autofree double *least_errors = g_new(double, probes->window_count);
+	g_autofree double *errors = g_new(double, probes->window_count);
 
 	for (guint probe = 0; probe < probes->count; probe++) {
 		if (can_predict(probes, probe)) {
 			g_array_append_val(candidates, probe);
 		}
 	}
-	best = buy_predictors(probes, candidates, 1, trial);
+	buy_predictors(probes, candidates, 1, trial, least_errors);
 	for (size_t step = 0; step < G_N_ELEMENTS(ladder); step++) {
 		const double allowed = fmin(spent + ladder[step], budget);
 
 		memcpy(trial, choice, byte_count);
-		if (buy_predictors(probes, candidates, allowed, trial) >= best - tolerance ||
+		buy_predictors(probes, candidates, allowed, trial, errors);
+		if (is_near_enough(errors, least_errors, probes->window_count, tolerance) ||
 		    allowed == budget) {
 			break;
 		}

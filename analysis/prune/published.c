@@ -12,6 +12,7 @@
 #define LEAST_DISTINCT_SHARE 0.01
 #define KEPT_QUANTILE 0.975
 #define SIGNIFICANCE 0.05
+#define MAX_TERMS 500
 
 /* Takes sorted values. */
 typedef double (*scorer)(const double *values, size_t count);
@@ -173,7 +174,8 @@ static GArray *list_independent(const cp_probes *probes, cp_stepwise *fit)
 	g_autoptr(GArray) ranked = cp_choose_by_correlation(probes);
 	GArray *listed = g_array_new(FALSE, FALSE, sizeof(guint));
 
-	for (size_t index = 0; index < ranked->len && 2 * listed->len < probes->window_count;
+	for (size_t index = 0;
+	     index < ranked->len && listed->len < MIN(probes->window_count / 2, MAX_TERMS);
 	     index++) {
 		const guint probe = g_array_index(ranked, guint, index);
 
@@ -184,28 +186,85 @@ static GArray *list_independent(const cp_probes *probes, cp_stepwise *fit)
 	return listed;
 }
 
+/* A least-squares fit from which terms can be taken away. */
+typedef struct {
+	/* The inverse of X'X. A term that is gone has 0 on the diagonal. */
+	cp_matrix *inverse;
+	double *coefficients;
+	double sum_of_squares;
+	double freedom;
+} shrinking_fit;
+
+static void remove_term(shrinking_fit *fit, size_t term)
+{
+	const size_t count = fit->inverse->rows;
+	g_autofree double *pivots =
+		g_memdup2(cp_matrix_row(fit->inverse, term), count * sizeof(double));
+	const double step = fit->coefficients[term] / pivots[term];
+
+	fit->sum_of_squares += step * fit->coefficients[term];
+	fit->freedom++;
+	for (size_t row = 0; row < count; row++) {
+		fit->coefficients[row] -= step * pivots[row];
+		for (size_t column = 0; column < count; column++) {
+			cp_matrix_row(fit->inverse, row)[column] -=
+				pivots[row] * pivots[column] / pivots[term];
+		}
+	}
+	for (size_t other = 0; other < count; other++) {
+		cp_matrix_row(fit->inverse, term)[other] = 0;
+		cp_matrix_row(fit->inverse, other)[term] = 0;
+	}
+}
+
+/* Fills in each term's |t|, or 0 if it is gone. Returns the weakest term, or SIZE_MAX if none is
+ * left. */
+static size_t test_terms(const shrinking_fit *fit, double *statistics)
+{
+	size_t weakest = SIZE_MAX;
+
+	for (size_t term = 0; term < fit->inverse->rows; term++) {
+		const double variance = cp_matrix_row(fit->inverse, term)[term] *
+					fit->sum_of_squares / fit->freedom;
+
+		statistics[term] =
+			variance > 0 ? fabs(fit->coefficients[term]) / sqrt(variance) : 0;
+		if (variance > 0 &&
+		    (weakest == SIZE_MAX || statistics[term] < statistics[weakest])) {
+			weakest = term;
+		}
+	}
+	return weakest;
+}
+
+/* Counts that move together hide each other's significance, so they go one at a time. */
 GArray *cp_choose_by_significance(const cp_probes *probes)
 {
-	g_autoptr(cp_stepwise) fit = cp_stepwise_new(probes->objective, NULL, probes->window_count);
-	g_autoptr(GArray) listed = list_independent(probes, fit);
+	g_autoptr(cp_stepwise) whole =
+		cp_stepwise_new(probes->objective, NULL, probes->window_count);
+	const double rounding = 1e-12 * cp_stepwise_sum_of_squares(whole);
+	g_autoptr(GArray) listed = list_independent(probes, whole);
 	g_autoptr(cp_matrix) terms = cp_probes_standardize(probes, listed, FALSE);
 	g_autoptr(cp_matrix) inverse = NULL;
-	g_autofree double *scores = g_new(double, listed->len);
-	const double freedom = cp_stepwise_freedom(fit);
-	const double noise = fmax(cp_stepwise_sum_of_squares(fit) / freedom,
-				  1e-12 * cp_variance(probes->objective, probes->window_count));
+	g_autofree double *coefficients = g_new(double, listed->len);
+	g_autofree double *statistics = g_new(double, listed->len);
+	shrinking_fit fit;
+	size_t weakest;
 
 	if (listed->len == 0) {
 		return g_steal_pointer(&listed);
 	}
 	inverse = cp_matrix_times_transposed(terms, terms);
 	cp_cholesky_with_jitter(inverse);
-	cp_matrix_apply(terms, probes->objective, scores);
-	cp_cholesky_solve(inverse, scores);
+	cp_matrix_apply(terms, probes->objective, coefficients);
+	cp_cholesky_solve(inverse, coefficients);
 	cp_cholesky_invert(inverse);
-	for (size_t index = 0; index < listed->len; index++) {
-		scores[index] =
-			fabs(scores[index]) / sqrt(noise * cp_matrix_row(inverse, index)[index]);
+	fit = (shrinking_fit){inverse, coefficients,
+			      fmax(cp_stepwise_sum_of_squares(whole), rounding),
+			      cp_stepwise_freedom(whole)};
+	while ((weakest = test_terms(&fit, statistics)) != SIZE_MAX &&
+	       statistics[weakest] < gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, fit.freedom)) {
+		remove_term(&fit, weakest);
 	}
-	return rank_by(listed, scores, gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, freedom));
+	return rank_by(listed, statistics, 0);
 }

@@ -54,7 +54,7 @@ build_images full delayed.h -finstrument-functions
 begin_trace learning
 plan 80 0.3 0.8 | traced ./full 1 >/dev/null
 end_trace
-causalperf prune learning --compiler-flags flags >/dev/null
+causalperf prune learning --budget 1 --compiler-flags flags >/dev/null
 build_images pruned delayed.h @flags
 
 begin_trace runs
