@@ -12,6 +12,7 @@ libcore_la_SOURCES += \
 	analysis/prune/probes.c analysis/prune/probes.h \
 	analysis/prune/prune.c analysis/prune/prune.h \
 	analysis/prune/published.c analysis/prune/published.h \
+	analysis/regress/drift.c analysis/regress/drift.h \
 	analysis/regress/movements.c analysis/regress/movements.h \
 	analysis/regress/regress.c analysis/regress/regress.h \
 	analysis/regress/residuals.c analysis/regress/residuals.h \

@@ -6,6 +6,7 @@
 #include "analysis/calls/columns.h"
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
+#include "analysis/regress/drift.h"
 #include "analysis/regress/movements.h"
 
 /* Call counts are used if they cut the model's error to this share. */
@@ -50,7 +51,7 @@ static GPtrArray *find_work(const cp_study *study, const char *const *patterns, 
 	return g_steal_pointer(&work);
 }
 
-/* The objective, without the windows that lack one of `needed`. */
+/* The objective, less drift, and without the windows that lack one of `needed`. */
 static double *values_with(const gate *test, const cp_column *objective, const GPtrArray *needed)
 {
 	double *values = g_memdup2(cp_column_numbers(objective), test->row_count * sizeof(double));
@@ -62,6 +63,7 @@ static double *values_with(const gate *test, const cp_column *objective, const G
 			}
 		}
 	}
+	cp_remove_shared_drift(test->result->sides, test->result->adjustment, values);
 	return values;
 }
 

@@ -71,4 +71,4 @@ plan 120 0.15 1 >plan.txt
 measure images "$stb_source"
 plan 100 0.1 1 >plan.txt
 measure scripts "$duktape_source" --ignore size
-((misses == 0))
+exit "$status"

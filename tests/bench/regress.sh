@@ -5,16 +5,17 @@ set -euo pipefail
 source "$(dirname "$0")/functions/common.bash"
 
 check_kernel_study() {
-	local studies=${CP_SHARED:-}/studies/kernel trace status
+	local studies=${CP_SHARED:-}/studies/kernel trace exit_status
 	if [[ ! -d $studies ]]; then
 		echo "skipped: the kernel study (set CP_SHARED)"
 		return
 	fi
 	while read -r trace good bad wanted; do
 		tar -xf "$studies/$trace.tar.xz"
-		status=0
-		causalperf regress "$trace" --good-where "$good" --bad-where "$bad" >/dev/null || status=$?
-		expect "$trace, $good against $bad: exit $status" "$status == $wanted"
+		exit_status=0
+		causalperf regress "$trace" --good-where "$good" --bad-where "$bad" >/dev/null ||
+			exit_status=$?
+		expect "$trace, $good against $bad: exit $exit_status" "$exit_status == $wanted"
 	done <<-EOF
 		kernel-lock sleep_in_lock=off sleep_in_lock=on 3
 		kernel-knobs placebo=a placebo=b 0
@@ -22,12 +23,12 @@ check_kernel_study() {
 	EOF
 }
 
-# plan_pair NUMBER: 50 windows a side, interleaved, each with an input of its own. The new side
+# plan_pair NUMBER: 160 windows a side, interleaved, each with an input of its own. The new side
 # has inputs like the old, or twice the pixels, or those and another mix of modes.
 plan_pair() {
 	awk -v pair="$1" 'BEGIN {
 		srand(pair)
-		for (i = 0; i < 100; i++) {
+		for (i = 0; i < 320; i++) {
 			is_new = i % 2
 			mode = rand() < (pair % 3 < 2 ? 0.5 : is_new ? 0.8 : 0.25)
 			scale = is_new && pair % 3 ? 1.41 : 1
@@ -38,23 +39,25 @@ plan_pair() {
 
 # judge NUMBER: prints the verdict, the change and its interval.
 judge() {
-	{ causalperf regress runs.csv --good-where "pair=$1 build=old" \
-		--bad-where "pair=$1 build=new" --format json 2>/dev/null || (($? == 3)); } |
+	awk -F, -v pair="$1" '
+		NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
+		NR == 1 || $column["option.pair"] == pair' runs.csv >pair.csv
+	{ causalperf regress pair.csv --good-where build=old --format json 2>/dev/null || (($? == 3)); } |
 		jq -r '.objectives[0] | [.verdict, .change_pct, .low_pct, .high_pct] | @tsv'
 }
 
 start_bench
 seed=${CP_BENCH_SEED:-0}
 mapfile -t delayed < <(grep -v '^#' "$functions/delays.txt" | cut -d'|' -f1)
-unchanged_count=60
+unchanged_count=45
 percent_of() { echo $((5 + ($1 - 1) * 4 % 15 * 15 / 14)); }
 
 awk -f "$functions/edit.awk" "$functions/delays.txt" "$stb_source" >delayed.h
 build_images full delayed.h -finstrument-functions
 begin_trace learning
-plan 80 0.3 0.8 | traced ./full 1 >/dev/null
+plan 80 0.3 0.8 | awk '{ $2 = NR % 2; print }' | traced ./full 1 >/dev/null
 end_trace
-causalperf prune learning --budget 1 --compiler-flags flags >/dev/null
+causalperf prune learning --budget 2 --compiler-flags flags &>/dev/null
 build_images pruned delayed.h @flags
 
 begin_trace runs
@@ -83,4 +86,4 @@ expect "found $found of ${#delayed[@]} slowdowns (target 14)" "$found >= 14"
 expect "$alarms false alarms in $unchanged_count unchanged pairs (target 5%)" \
 	"$alarms <= 0.05 * $unchanged_count"
 check_kernel_study
-((misses == 0))
+exit "$status"

@@ -55,4 +55,4 @@ expect "the true cause is first for $first_count of $bug bugs (target 10); by a 
 	"$first_count >= 10"
 expect "$reported findings in $((2 * good_count)) comparisons of good with good (target 0)" \
 	"$reported == 0"
-((misses == 0))
+exit "$status"

@@ -17,6 +17,8 @@ needs() {
 	done
 }
 
+# shellcheck source=tests/bench/common.bash
+source "$top/tests/bench/common.bash"
 # shellcheck source=tests/commands/lttng.bash
 source "$top/tests/commands/lttng.bash"
 
@@ -25,9 +27,9 @@ start_bench() {
 	needs gcc jq
 	[[ -e $stb_source ]] || skip "libstb-dev is not installed"
 	[[ -e $duktape_source ]] || skip "duktape-dev is not installed"
-	BATS_TEST_TMPDIR=$(mktemp -d)
+	BATS_TEST_TMPDIR=$scratch
 	BATS_RUN_TMPDIR=$BATS_TEST_TMPDIR
-	trap 'stop_daemon; rm -rf "$BATS_RUN_TMPDIR"' EXIT
+	trap 'stop_daemon; rm -rf "$scratch"' EXIT
 	cd "$BATS_TEST_TMPDIR" || exit
 	export HOME=$PWD LTTNG_HOME=$PWD LC_ALL=C
 	start_daemon
@@ -80,13 +82,12 @@ end_trace() {
 	private_lttng --quiet destroy bench
 }
 
-# expect TEXT CONDITION: prints the text, and notes a miss unless awk finds the condition true.
-misses=0
+# expect TEXT CONDITION: prints the text, and sets the status unless awk finds the condition true.
 expect() {
 	if awk "BEGIN { exit !($2) }"; then
 		echo "met     $1"
 	else
 		echo "MISSED  $1"
-		misses=$((misses + 1))
+		status=1
 	fi
 }

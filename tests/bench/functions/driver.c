@@ -5,23 +5,22 @@
  * Runs a window for each line of the plan, `SCALE MODE IS_SLOW CONFIG`, and prints the CPU time of
  * them all. With PERCENT, the fault is a delay that slows the slow windows by that much.
  */
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "lttng-sessions/mark/causalperf-mark.h"
 #include "tests/bench/functions/faults.h"
 #include "tests/bench/functions/workload.h"
 
-#define CALIBRATION_RUNS 21
+#define HISTORY_LENGTH 15
 #define MAX_WINDOWS 1000
-/* Small enough never to be paid, so that the debt counts the calls. */
-#define TOKEN_DELAY_NS 1e-6
 
 int injected_fault;
 double injected_delay_ns;
-double injected_debt_ns;
+double injected_paid_ns;
+long injected_call_count;
 
 typedef struct {
 	double scale;
@@ -29,6 +28,13 @@ typedef struct {
 	int is_slow;
 	char config[100];
 } planned_window;
+
+/* The slow windows of one mode. */
+typedef struct {
+	double times[HISTORY_LENGTH];
+	size_t run_count;
+	double delay_ns;
+} history;
 
 static double read_clock(clockid_t clock)
 {
@@ -38,13 +44,17 @@ static double read_clock(clockid_t clock)
 	return 1e9 * now.tv_sec + now.tv_nsec;
 }
 
+/* Reading the clock takes time too, so what was really paid is counted. */
 void injected_pay_debt(void)
 {
-	const double end_ns = read_clock(CLOCK_MONOTONIC) + injected_debt_ns;
+	const double debt_ns = injected_call_count * injected_delay_ns - injected_paid_ns;
+	const double begin_ns = read_clock(CLOCK_MONOTONIC);
+	double waited_ns = 0;
 
-	while (read_clock(CLOCK_MONOTONIC) < end_ns) {
+	while (waited_ns < debt_ns) {
+		waited_ns = read_clock(CLOCK_MONOTONIC) - begin_ns;
 	}
-	injected_debt_ns = 0;
+	injected_paid_ns += waited_ns < 2 * debt_ns ? waited_ns : debt_ns;
 }
 
 void injected_sleep(void)
@@ -56,8 +66,12 @@ static double timed_run(int *status)
 {
 	const double begin_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
-	injected_debt_ns = 0;
+	injected_call_count = 0;
+	injected_paid_ns = 0;
 	*status = workload_run();
+	if (injected_delay_ns > 0) {
+		injected_pay_debt();
+	}
 	return read_clock(CLOCK_THREAD_CPUTIME_ID) - begin_ns;
 }
 
@@ -67,25 +81,23 @@ static int compare_numbers(const void *left, const void *right)
 	       (*(const double *)left < *(const double *)right);
 }
 
-/* The delay per call that slows the median input of the slow windows by a percentage. */
-static double calibrate_delay(const planned_window *plan, size_t count, double percent)
+/*
+ * Notes a run, and returns the median of the latest runs' own time per call of the delayed
+ * function. The delay follows that, as real extra work follows the speed of a busy machine.
+ */
+static double typical_time_per_call(history *past, double time_ns)
 {
-	double times_per_call[CALIBRATION_RUNS];
-	size_t run = 0;
-	int status;
+	double sorted[HISTORY_LENGTH];
+	size_t count;
 
-	injected_delay_ns = TOKEN_DELAY_NS;
-	for (size_t index = 0; run < CALIBRATION_RUNS; index = (index + 1) % count) {
-		if (plan[index].is_slow) {
-			double time_ns;
-
-			workload_prepare(plan[index].scale, plan[index].mode);
-			time_ns = timed_run(&status);
-			times_per_call[run++] = time_ns * TOKEN_DELAY_NS / injected_debt_ns;
-		}
+	if (injected_call_count > 0) {
+		past->times[past->run_count++ % HISTORY_LENGTH] =
+			(time_ns - injected_paid_ns) / injected_call_count;
 	}
-	qsort(times_per_call, CALIBRATION_RUNS, sizeof(double), compare_numbers);
-	return times_per_call[CALIBRATION_RUNS / 2] * percent / 100;
+	count = past->run_count < HISTORY_LENGTH ? past->run_count : HISTORY_LENGTH;
+	memcpy(sorted, past->times, sizeof(sorted));
+	qsort(sorted, count, sizeof(double), compare_numbers);
+	return sorted[count / 2];
 }
 
 static size_t read_plan(planned_window *plan)
@@ -104,7 +116,8 @@ int main(int argc, char **argv)
 {
 	static planned_window plan[MAX_WINDOWS];
 	const size_t count = read_plan(plan);
-	double delay_ns = 0;
+	const double slowdown = argc > 3 ? strtod(argv[3], NULL) / 100 : 0;
+	history of_mode[2] = {0};
 	double total_ns = 0;
 	int status = 0;
 
@@ -117,24 +130,21 @@ int main(int argc, char **argv)
 	workload_start();
 	workload_prepare(1, 0);
 	timed_run(&status);
-	if (argc > 3) {
-		delay_ns = calibrate_delay(plan, count, strtod(argv[3], NULL));
-	}
-	if (!isfinite(delay_ns)) {
-		fputs("The delayed function is seldom called.\n", stderr);
-		return EXIT_FAILURE;
-	}
 	causalperf_describe("minimize=cpu_ns");
 	for (size_t index = 0; index < count && status == 0; index++) {
 		const char *sizes = workload_prepare(plan[index].scale, plan[index].mode);
 		const uint64_t window = causalperf_begin("%s %s", sizes, plan[index].config);
+		history *past = &of_mode[plan[index].mode != 0];
 		double time_ns;
 
-		injected_delay_ns = plan[index].is_slow ? delay_ns : 0;
+		injected_delay_ns = plan[index].is_slow ? past->delay_ns : 0;
 		time_ns = timed_run(&status);
 		causalperf_metric(window, "cpu_ns", time_ns);
 		causalperf_end(window, status);
 		total_ns += time_ns;
+		if (plan[index].is_slow) {
+			past->delay_ns = slowdown * typical_time_per_call(past, time_ns);
+		}
 	}
 	printf("%.0f\n", total_ns);
 	return status;

@@ -5,8 +5,9 @@
  */
 
 extern int injected_fault;
+extern long injected_call_count;
 extern double injected_delay_ns;
-extern double injected_debt_ns;
+extern double injected_paid_ns;
 
 void injected_pay_debt(void);
 void injected_sleep(void);
@@ -16,7 +17,8 @@ void injected_sleep(void);
 /* A constant delay per call. Those too short to wait for are added up first. */
 #define DELAY(number)                                                                              \
 	do {                                                                                       \
-		if (FAULT(number) && (injected_debt_ns += injected_delay_ns) > 1000) {             \
+		if (FAULT(number) &&                                                               \
+		    ++injected_call_count * injected_delay_ns > injected_paid_ns + 1000) {         \
 			injected_pay_debt();                                                       \
 		}                                                                                  \
 	} while (0)

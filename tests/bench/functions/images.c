@@ -74,8 +74,9 @@ const char *workload_prepare(double scale, int mode)
 	draw_image(&jpeg, scale);
 	draw_image(&png, scale);
 	wanted_channels = mode ? 2 : CHANNELS;
-	snprintf(sizes, sizeof(sizes), "@jpeg_pixels=%d @png_pixels=%d", jpeg.pixel_count,
-		 png.pixel_count);
+	snprintf(sizes, sizeof(sizes),
+		 "@jpeg_pixels=%d @jpeg_bytes=%d @png_pixels=%d @png_bytes=%d", jpeg.pixel_count,
+		 jpeg.length, png.pixel_count, png.length);
 	return sizes;
 }
 

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/regress/terms.h"
+
+/*
+ * Where good and bad windows took turns, the machine's changes of speed hit both alike. This
+ * divides each value (or NaN) by how slow the windows around it were, if that makes the values
+ * steadier.
+ */
+void cp_remove_shared_drift(const cp_sides *sides, const cp_adjustment *adjustment, double *values);
