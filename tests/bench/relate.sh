@@ -11,7 +11,7 @@ good_count=5
 # record FOLDER SEED [BUG]
 record() {
 	begin_trace "$1" 'lttng_ust_libc:*'
-	plan 20  0.8 1.2 | traced ./engine $((seed + $2)) "${3:-0}" >/dev/null
+	plan 16   0.8 1.2 | traced ./engine $((seed + $2)) "${3:-0}" >/dev/null
 	end_trace
 }
 

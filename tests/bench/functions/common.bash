@@ -37,7 +37,7 @@ start_bench() {
 
 # link_workload PROGRAM WORKLOAD OBJECT...
 link_workload() {
-	gcc -O2 -I"$top" -o "$1" "$functions/driver.c" "$functions/$2.c" "${@:3}" -lm \
+	gcc -O2 -D_GNU_SOURCE -I"$top" -o "$1" "$functions/driver.c" "$functions/$2.c" "${@:3}" -lm \
 		-L"$CP_BUILDDIR/.libs" -Wl,-rpath,"$CP_BUILDDIR/.libs" -lcausalperf-mark
 }
 

@@ -5,6 +5,7 @@
  * Runs a window for each line of the plan, `SCALE MODE IS_SLOW CONFIG`, and prints the CPU time of
  * them all. With PERCENT, the fault is a delay that slows the slow windows by that much.
  */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,28 @@ typedef struct {
 	size_t run_count;
 	double delay_ns;
 } history;
+
+/* The tracer's own hooks, once the workload has started: that makes more calls than all windows. */
+typedef void (*hook)(void *function, void *call_site);
+static hook trace_entry;
+static hook trace_exit;
+
+void __cyg_profile_func_enter(void *function, void *call_site);
+void __cyg_profile_func_exit(void *function, void *call_site);
+
+void __cyg_profile_func_enter(void *function, void *call_site)
+{
+	if (trace_entry) {
+		trace_entry(function, call_site);
+	}
+}
+
+void __cyg_profile_func_exit(void *function, void *call_site)
+{
+	if (trace_exit) {
+		trace_exit(function, call_site);
+	}
+}
 
 static double read_clock(clockid_t clock)
 {
@@ -130,6 +153,8 @@ int main(int argc, char **argv)
 	workload_start();
 	workload_prepare(1, 0);
 	timed_run(&status);
+	trace_entry = (hook)dlsym(RTLD_NEXT, "__cyg_profile_func_enter");
+	trace_exit = (hook)dlsym(RTLD_NEXT, "__cyg_profile_func_exit");
 	causalperf_describe("minimize=cpu_ns");
 	for (size_t index = 0; index < count && status == 0; index++) {
 		const char *sizes = workload_prepare(plan[index].scale, plan[index].mode);
