@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/calls/tree.h"
 
+/* An interpreter passes through the same few calls for a script, a builtin and its callback. */
+#define UNFOLDED_REPEATS 3
+
 /* The keys of both tables start with the value that is looked up. */
 typedef struct {
 	cp_call_node step;
@@ -146,21 +149,24 @@ const cp_routine *cp_call_tree_find_routine(const cp_call_tree *tree, const char
 	return index == CP_ROOT ? NULL : cp_call_tree_routine(tree, index);
 }
 
-/* The ancestor that the same pair of routines led to, or CP_ROOT. */
+/* The ancestor that a step leads back to, or CP_ROOT. */
 static guint32 find_repeat(const cp_call_tree *tree, const cp_call_node *step)
 {
 	const guint32 from = cp_call_tree_node(tree, step->parent)->routine;
+	guint32 nearest = CP_ROOT;
+	size_t repeat_count = 0;
 
 	for (guint32 index = step->parent; index != CP_ROOT;) {
 		const cp_call_node *node = cp_call_tree_node(tree, index);
 
 		if (node->routine == step->routine && node->is_link == step->is_link &&
 		    cp_call_tree_node(tree, node->parent)->routine == from) {
-			return index;
+			nearest = repeat_count == 0 ? index : nearest;
+			repeat_count++;
 		}
 		index = node->parent;
 	}
-	return CP_ROOT;
+	return from == step->routine || repeat_count >= UNFOLDED_REPEATS ? nearest : CP_ROOT;
 }
 
 guint32 cp_call_tree_step(cp_call_tree *tree, const cp_call_node *step)
@@ -178,6 +184,8 @@ guint32 cp_call_tree_step(cp_call_tree *tree, const cp_call_node *step)
 	if (known->node == CP_ROOT) {
 		known->node = tree->nodes->len;
 		g_array_append_val(tree->nodes, known->step);
+	} else {
+		g_array_index(tree->nodes, cp_call_node, known->node).is_reentered = TRUE;
 	}
 	g_hash_table_add(tree->steps, known);
 	return known->node;
@@ -263,6 +271,8 @@ guint32 *cp_call_tree_import(cp_call_tree *tree, const cp_call_tree *other)
 		step.routine = routines[step.routine];
 		step.caller = routines[step.caller];
 		nodes[index] = cp_call_tree_step(tree, &step);
+		g_array_index(tree->nodes, cp_call_node, nodes[index]).is_reentered |=
+			step.is_reentered;
 	}
 	return nodes;
 }

@@ -6,8 +6,8 @@
 
 /*
  * A calling-context tree: a node for each path of calls, and for each window what happened at each
- * node. A pair of caller and callee that is already on the path leads back to its node, so
- * recursion does not make the tree grow.
+ * node. A function that calls itself, or a pair of caller and callee that is on the path three
+ * times already, leads back to the latest such node. So recursion does not make the tree grow.
  */
 typedef struct cp_call_tree cp_call_tree;
 
@@ -57,6 +57,8 @@ typedef struct {
 	gboolean is_link;
 	/* For a link, the node of the same event on its own stack; CP_ROOT if that is not kept. */
 	guint32 twin;
+	/* Whether calls from further down lead back to it, and so count among its own. */
+	gboolean is_reentered;
 } cp_call_node;
 
 /* One place from which a routine is called. */

@@ -18,8 +18,8 @@ static gboolean is_subject(const cp_call_tree *tree, const cp_relation *relation
 	       (relation->kind != CP_RELATION_FOLLOWS || step->caller == relation->within);
 }
 
-static double rate_over_all_paths(const cp_call_profile *profile, const cp_relation *relation,
-				  cp_side side)
+double cp_relation_plain_rate(const cp_call_profile *profile, const cp_relation *relation,
+			      cp_side side)
 {
 	const cp_call_tree *tree = profile->tree;
 	double subjects = 0;
@@ -66,7 +66,7 @@ void cp_relation_rates(const cp_call_profile *profile, const cp_relation *relati
 	const double change = relation->observed - relation->expected;
 
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		rates[side] = rate_over_all_paths(profile, relation, side);
+		rates[side] = cp_relation_plain_rate(profile, relation, side);
 	}
 	/*
 	 * The plain rates can be checked against a profiler. But a change in the mix of paths can

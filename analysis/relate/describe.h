@@ -3,6 +3,10 @@
 
 #include "analysis/relate/relate.h"
 
+/* The calls of a relation per call of its subject, as a profiler would give them. */
+double cp_relation_plain_rate(const cp_call_profile *profile, const cp_relation *relation,
+			      cp_side side);
+
 /* Fills in a relation's count or amount per call, on each side. */
 void cp_relation_rates(const cp_call_profile *profile, const cp_relation *relation,
 		       double rates[CP_SIDE_COUNT]);

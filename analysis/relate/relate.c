@@ -52,6 +52,15 @@ static gboolean is_slower_on_main_path(const inquiry *search, const cp_relation 
 	       bad->own - expected >= search->least_impact;
 }
 
+/* More turns through a cycle of calls all count at the node that it leads back to. */
+static gboolean only_closes_a_cycle(const cp_call_profile *profile, const cp_relation *relation)
+{
+	return relation->kind != CP_RELATION_OWN && relation->from != relation->to &&
+	       cp_call_tree_node(profile->tree, relation->main_node)->is_reentered &&
+	       cp_relation_plain_rate(profile, relation, CP_SIDE_BAD) <
+		       LEAST_COUNT_RATIO * cp_relation_plain_rate(profile, relation, CP_SIDE_GOOD);
+}
+
 static gboolean has_risen(const inquiry *search, const cp_relation *relation)
 {
 	if (relation->impact <= 0 || relation->impact < search->least_impact) {
@@ -61,7 +70,8 @@ static gboolean has_risen(const inquiry *search, const cp_relation *relation)
 		return relation->observed >= LEAST_TIME_RATIO * relation->expected ||
 		       is_slower_on_main_path(search, relation);
 	}
-	return relation->observed >= LEAST_COUNT_RATIO * relation->expected;
+	return relation->observed >= LEAST_COUNT_RATIO * relation->expected &&
+	       !only_closes_a_cycle(search->profile, relation);
 }
 
 static gboolean leaves_symptom_unanswered(const inquiry *search, const cp_relation *relation)

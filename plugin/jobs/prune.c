@@ -242,7 +242,7 @@ static const cp_parameter own_parameters[] = {
 		.name = "tolerance",
 		.type = CP_PARAMETER_NUMBER,
 		.placeholder = "R2",
-		.fallback = "0.01",
+		.fallback = "0.005",
 		.help = "How much R² the causal method may give up for fewer events.",
 		.maximum = 1,
 	},

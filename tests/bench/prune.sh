@@ -37,8 +37,9 @@ measure() {
 	local plain_ns full_ns pruned_ns events overhead before after again
 	"build_$1" plain "$2"
 	"build_$1" full "$2" -finstrument-functions
-	record learning full 1 1 >/dev/null
-	causalperf prune learning --compare --compiler-flags flags --format json "${@:3}" >advice.json
+	record learning full 1 3 >/dev/null
+	fastest_runs learning >learning.csv
+	causalperf prune learning.csv --compare --compiler-flags flags --format json "${@:3}" >advice.json
 	"build_$1" pruned "$2" @flags
 	rm -r learning
 
@@ -67,8 +68,8 @@ measure() {
 	rm -r before after
 }
 
-plan 120 0.15 1 >plan.txt
+plan 100 0.1 0.8 >plan.txt
 measure images "$stb_source"
-plan 100 0.1 1 >plan.txt
+plan 100 0.03 0.5 >plan.txt
 measure scripts "$duktape_source" --ignore size
 exit "$status"

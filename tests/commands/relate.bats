@@ -77,6 +77,16 @@ load_file() {
 	json_holds "$json" '.causes[0].impact == 70 * 510'
 }
 
+@test "a dispatcher that a callback passes through again is not blamed" {
+	dispatch() {
+		echo "+a +b +c $(repeat $(($1 * $2)) '+a +b +d .100 -d -b -a') -c -b -a"
+	}
+	windows good dispatch 1
+	windows bad dispatch 3
+	relate_json
+	json_holds "$json" '.causes[0].to == "0xa" and all(.causes[]; .function == "0xc")'
+}
+
 @test "a renamed function is no cause" {
 	under() {
 		echo "+a $(repeat "$1" "+$2 .100 -$2") -a"
