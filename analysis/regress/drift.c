@@ -10,7 +10,7 @@
 #define NEIGHBOURS_EACH_WAY 4
 #define MIN_WINDOWS 20
 /* Random turns change sides at every other window. */
-#define WINDOWS_PER_TURN 4
+#define WINDOWS_PER_TURN 2.5
 #define USEFUL_VARIANCE_SHARE 0.9
 
 /* The rows that have a residual, in order of time; NULL unless the sides take turns. */
@@ -40,6 +40,13 @@ static GArray *list_turns(const cp_sides *sides, const double *log_ratios)
 	return rows->len >= MIN_WINDOWS && turn_count * WINDOWS_PER_TURN >= rows->len
 		       ? g_steal_pointer(&rows)
 		       : NULL;
+}
+
+gboolean cp_sides_take_turns(const cp_sides *sides, const double *values)
+{
+	g_autoptr(GArray) rows = list_turns(sides, values);
+
+	return rows != NULL;
 }
 
 /* The residuals in order of time, each less the median of its side: the change is not drift. */

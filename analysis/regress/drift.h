@@ -9,3 +9,6 @@
  * steadier.
  */
 void cp_remove_shared_drift(const cp_sides *sides, const cp_adjustment *adjustment, double *values);
+
+/* Whether the windows that have a value (not NaN) change sides about as often as by lot. */
+gboolean cp_sides_take_turns(const cp_sides *sides, const double *values);

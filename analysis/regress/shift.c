@@ -4,6 +4,7 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "analysis/regress/drift.h"
 #include "analysis/regress/residuals.h"
 #include "analysis/stats/summary.h"
 
@@ -183,6 +184,11 @@ static cp_shift measure_form(const cp_sides *sides, const cp_terms *terms, cp_fo
 
 	if (MIN(good.ratios->len, bad.ratios->len) < CP_SHIFT_MIN_WINDOWS) {
 		return shift;
+	}
+	/* Drift that both sides share cancels in their difference. */
+	if (cp_sides_take_turns(sides, residuals.log_ratios)) {
+		good.middle.inflation = 1;
+		bad.middle.inflation = 1;
 	}
 	test_shift(&shift, &good, &bad, &residuals);
 	shift.ranks = cp_rank_sum_test((double *)good.ratios->data, good.ratios->len,

@@ -112,6 +112,29 @@ static cp_evidence test_totals(const cp_call_profile *profile, const cp_relation
 	return evidence;
 }
 
+/*
+ * The time of a short function on its many other paths drowns a change on one. That path is tested
+ * by itself too, at a price for having been picked from them all.
+ */
+static cp_evidence allow_for_main_path(const cp_call_profile *profile,
+				       const cp_adjustment *adjustment, const cp_relation *relation,
+				       cp_evidence whole)
+{
+	cp_relation path = *relation;
+	g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	g_autoptr(cp_matrix) ratios = NULL;
+	cp_evidence alone;
+
+	path.nodes = g_array_append_val(nodes, relation->main_node);
+	g_ptr_array_add(paths, &path);
+	ratios = tabulate(profile, paths);
+	alone = test_windows(profile, adjustment, &path, cp_matrix_row(ratios, 0));
+	alone.p_value = fmin(2 * alone.p_value * relation->nodes->len, 1);
+	whole.p_value = fmin(2 * whole.p_value, 1);
+	return alone.p_value < whole.p_value ? alone : whole;
+}
+
 cp_evidence *cp_evidence_gather(const cp_call_profile *profile, const cp_adjustment *adjustment,
 				const GPtrArray *relations)
 {
@@ -125,6 +148,10 @@ cp_evidence *cp_evidence_gather(const cp_call_profile *profile, const cp_adjustm
 		evidence[index] = ratios ? test_windows(profile, adjustment, relation,
 							cp_matrix_row(ratios, index))
 					 : test_totals(profile, relation);
+		if (ratios && relation->kind == CP_RELATION_OWN && relation->nodes->len > 1) {
+			evidence[index] =
+				allow_for_main_path(profile, adjustment, relation, evidence[index]);
+		}
 	}
 	return evidence;
 }

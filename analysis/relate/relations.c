@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* A smaller change of a rate's logarithm is noise, and takes nothing from the nodes below. */
-#define MATERIAL_CHANGE 0.1
+/* A smaller change of a rate's logarithm may be the inputs', and takes nothing from below. */
+#define MATERIAL_CHANGE 0.4
 
 /* How the excess under a node divides between its own rate and what happens below. */
 typedef struct {

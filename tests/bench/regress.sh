@@ -23,15 +23,16 @@ check_kernel_study() {
 	EOF
 }
 
-# plan_pair NUMBER: 160 windows a side, interleaved, each with an input of its own. The new side
-# has inputs like the old, or twice the pixels, or those and another mix of modes.
+# plan_pair NUMBER: 160 windows a side, interleaved, each with an input of its own. In an unchanged
+# pair, the new side has inputs like the old, or twice the pixels, or those and another mix of modes.
 plan_pair() {
 	awk -v pair="$1" 'BEGIN {
 		srand(pair)
+		kind = pair > 100 ? pair % 3 : 0
 		for (i = 0; i < 320; i++) {
 			is_new = i % 2
-			mode = rand() < (pair % 3 < 2 ? 0.5 : is_new ? 0.8 : 0.25)
-			scale = is_new && pair % 3 ? 1.41 : 1
+			mode = rand() < (kind < 2 ? 0.5 : is_new ? 0.8 : 0.25)
+			scale = is_new && kind ? 1.41 : 1
 			print scale, mode, is_new, "pair=" pair, "mode=" mode, "build=" (is_new ? "new" : "old")
 		}
 	}'

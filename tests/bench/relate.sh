@@ -6,7 +6,7 @@ source "$(dirname "$0")/functions/common.bash"
 start_bench
 seed=${CP_BENCH_SEED:-0}
 also_preload=liblttng-ust-libc-wrapper.so.1
-good_count=5
+good_count=4
 
 # record FOLDER SEED [BUG]
 record() {

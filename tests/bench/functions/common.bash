@@ -83,6 +83,7 @@ end_trace() {
 }
 
 # expect TEXT CONDITION: prints the text, and sets the status unless awk finds the condition true.
+# shellcheck disable=SC2034
 expect() {
 	if awk "BEGIN { exit !($2) }"; then
 		echo "met     $1"
