@@ -8,6 +8,7 @@
 #include "analysis/stats/sweep.h"
 
 #define MAX_STEPS 200
+#define HELPING_SCORE 3.5
 
 /* The variables of the sweep are the events, the factors' columns and the objective, in order. */
 typedef struct {
@@ -104,6 +105,18 @@ static gboolean *find_causes(const cp_graph *graph, const char *objective)
 }
 
 /*
+ * That more of an event helps is an odd claim, and usually a side effect: a faster compressor
+ * writes more bytes. It has to show among windows that ran alike, too.
+ */
+static gboolean helps_beyond_the_options(const cp_event_set *events, const cp_event_series *series,
+					 double slope)
+{
+	const double correlation = cp_spearman(series->residuals, events->noise, events->row_count);
+
+	return copysign(1, slope) * correlation * sqrt(events->row_count) > HELPING_SCORE;
+}
+
+/*
  * A cause in the graph needs only BIC's threshold. Any other event is the best of many that were
  * tried, and needs that of the risk inflation criterion (Foster and George) on top.
  */
@@ -122,8 +135,9 @@ static void set_event_thresholds(selection *choice, const cp_event_set *events,
 			choice->thresholds[index] += 2 * log(candidates->len + 1);
 		}
 		choice->signs[index] = cp_sweep_slope(choice->sweep, index);
-		if (choice->signs[index] * choice->harmful_sign < 0) {
-			choice->thresholds[index] *= 2;
+		if (choice->signs[index] * choice->harmful_sign < 0 &&
+		    !helps_beyond_the_options(events, series, choice->signs[index])) {
+			choice->thresholds[index] = INFINITY;
 		}
 	}
 }

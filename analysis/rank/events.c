@@ -276,8 +276,12 @@ static GPtrArray *gather(const cp_event_set *events, const cp_sample *sample, co
 	return list;
 }
 
-cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target, const double *drift)
+cp_event_set *cp_event_set_new(const cp_whatif *whatif)
 {
+	const cp_sample *sample = cp_whatif_sample(whatif);
+	const double *target = cp_whatif_target(whatif);
+	const double *drift = cp_response_drift(cp_whatif_response(whatif));
+	const double *means = cp_response_held_out_means(cp_whatif_response(whatif));
 	g_autoptr(cp_event_set) events = g_new0(cp_event_set, 1);
 
 	find_whole_rows(events, sample);
@@ -287,9 +291,11 @@ cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target, co
 	events->balance = cp_balance_new(sample, events->rows, events->row_count);
 	events->raw_target = cp_select_values(target, events->rows, events->row_count);
 	events->raw_residuals = residuals_of(events, events->raw_target);
+	events->noise = g_new(double, events->row_count);
 	events->target = g_new(double, events->row_count);
 	for (size_t row = 0; row < events->row_count; row++) {
 		events->target[row] = events->raw_target[row] - drift[events->rows[row]];
+		events->noise[row] = events->target[row] - means[events->rows[row]];
 	}
 	events->target_residuals = residuals_of(events, events->target);
 	events->counts = gather(events, sample, "");
@@ -307,6 +313,7 @@ void cp_event_set_free(cp_event_set *events)
 	cp_balance_free(events->balance);
 	g_free(events->raw_target);
 	g_free(events->raw_residuals);
+	g_free(events->noise);
 	g_free(events->target);
 	g_free(events->target_residuals);
 	g_clear_pointer(&events->counts, g_ptr_array_unref);

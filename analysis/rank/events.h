@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/rank/balance.h"
+#include "analysis/rank/whatif.h"
 
 /* The events of a sample that could explain an objective, on the rows that lost none. */
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
 	double *raw_residuals;
 	double *target;
 	double *target_residuals;
+	/* What not even the outcome model, with its interactions, explains of it. */
+	double *noise;
 	/* Of cp_event_series: counts and sums; times between entry and exit; kinds of waiting. */
 	GPtrArray *counts;
 	GPtrArray *times;
@@ -32,9 +35,9 @@ typedef struct {
 } cp_event_set;
 
 /*
- * `target` and `drift` have a value for each row of the sample. Constant events are left out, and
+ * Constant events are left out, and
  * so are those that restate the objective. NULL if too few rows have events.
  */
-cp_event_set *cp_event_set_new(const cp_sample *sample, const double *target, const double *drift);
+cp_event_set *cp_event_set_new(const cp_whatif *whatif);
 void cp_event_set_free(cp_event_set *events);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_event_set, cp_event_set_free)

@@ -109,9 +109,7 @@ void cp_explain_settings(const cp_inquiry *inquiry)
 {
 	const cp_graph *graph = inquiry->request->graph;
 	const cp_sample *sample = inquiry->sample;
-	const double *drift = cp_response_drift(cp_whatif_response(inquiry->whatif));
-	g_autoptr(cp_event_set) events =
-		graph ? cp_event_set_new(sample, cp_whatif_target(inquiry->whatif), drift) : NULL;
+	g_autoptr(cp_event_set) events = graph ? cp_event_set_new(inquiry->whatif) : NULL;
 	explainer work = {.inquiry = inquiry, .events = events};
 
 	if (!events) {

@@ -97,6 +97,29 @@ static void test_lossy_windows_explain_nothing(void)
 				       0.75, 0.05);
 }
 
+static void test_more_of_an_event_helps_only_if_that_shows(void)
+{
+	for (int is_cause = 0; is_cause <= 1; is_cause++) {
+		g_autoptr(gsl_rng) random = cp_random_new(9, 0);
+		cp_table *table = cp_table_new();
+		g_auto(ranked_table) ranked = {0};
+
+		for (size_t row = 0; row < WINDOW_COUNT; row++) {
+			const double gain = 100.0 * (row % 2) * (1 + row % 3);
+			const double count = 500 + gain + is_cause * gsl_ran_gaussian(random, 50);
+
+			cp_table_add_row(table);
+			set_cell(table, "option.fast", row, row % 2);
+			set_cell(table, "option.level", row, row % 3);
+			set_cell(table, "count.hit", row, count);
+			set_cell(table, "metric.cost", row,
+				 30 - count / 50 + gsl_ran_gaussian(random, 0.8));
+		}
+		ranked = rank_table(table);
+		g_assert_cmpuint(setting_of(&ranked, "fast", "1")->via->len, ==, is_cause);
+	}
+}
+
 /* Both values have the same geometric mean, but exp(1/2) times the other's arithmetic one. */
 static void test_spread_counts_in_the_arithmetic_mean(void)
 {
@@ -140,6 +163,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/mechanisms/shares", test_mediators_get_their_shares);
 	g_test_add_func("/mechanisms/hidden-cause",
 			test_total_effects_ignore_events_and_their_hidden_cause);
+	g_test_add_func("/mechanisms/helping", test_more_of_an_event_helps_only_if_that_shows);
 	g_test_add_func("/mechanisms/lossy", test_lossy_windows_explain_nothing);
 	g_test_add_func("/mechanisms/spread", test_spread_counts_in_the_arithmetic_mean);
 	g_test_add_func("/mechanisms/blocks", test_blocks_under_drift_are_unsupported);
