@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/core/error.h"
+#include "analysis/core/text.h"
 #include "analysis/queueing/changes.h"
 #include "analysis/requests/entries.h"
 #include "analysis/requests/pools.h"
@@ -150,6 +151,30 @@ static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const 
 	}
 }
 
+static gboolean check_brokers(const cp_activity *activity, const char *const *brokers,
+			      GError **error)
+{
+	g_autofree const char **names = g_new0(const char *, activity->programs->len + 1);
+	size_t count = 0;
+
+	for (size_t index = 0; index < activity->programs->len; index++) {
+		const cp_program *program = activity->programs->pdata[index];
+
+		if (program->leader) {
+			names[count++] = cp_program_name(program);
+		}
+	}
+	for (; count > 0 && *brokers; brokers++) {
+		if (!g_strv_contains(names, *brokers)) {
+			return cp_fail_usage(
+				error,
+				"The trace has no program \"%s\" for --broker. Did you mean \"%s\"?",
+				*brokers, cp_nearest_name(*brokers, names));
+		}
+	}
+	return TRUE;
+}
+
 cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, const char *client,
 			  cp_warnings *warnings, GError **error)
 {
@@ -157,6 +182,9 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 	g_autoptr(cp_crew) crew = NULL;
 	g_autoptr(GPtrArray) groups = NULL;
 
+	if (!check_brokers(activity, rules->brokers, error)) {
+		return NULL;
+	}
 	align_hosts(extraction, activity, warnings);
 	warn_of_length(activity, warnings);
 	cp_pair_sockets(activity);

@@ -316,6 +316,8 @@ locking_server() {
 	run -1 causalperf model trace --request-id id --send-event '*:publish' --receive-event '*:consume'
 	contains "$output" 'has the field "id"'
 	run -2 causalperf model trace --request-id job
+	run -2 causalperf model trace --request-id job --send-event '*:publish' --receive-event '*:consume' --broker brokr
+	contains "$output" 'no program "brokr" for --broker. Did you mean "broker"?'
 }
 
 # tcp SOURCE SOURCE_PORT DESTINATION DESTINATION_PORT
