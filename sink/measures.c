@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/calls/columns.h"
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "sink/pairs.h"
@@ -198,6 +199,16 @@ static size_t kind_of(cp_measures *measures, const char *stem)
 	return GPOINTER_TO_SIZE(kind);
 }
 
+/*
+ * The windows' own events are paired as --match-by says. The time inside any function at all would
+ * only restate the window's duration.
+ */
+static gboolean is_paired_by_thread(const cp_reading *reading, const char *name)
+{
+	return !(reading->begin_event && g_pattern_match_simple(reading->begin_event, name)) &&
+	       !cp_is_function_event(name);
+}
+
 G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_event *event)
 {
 	const cp_reading *reading = measures->reading;
@@ -210,9 +221,7 @@ G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_even
 	entry->is_ignored = g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
 			    (reading->events[0] && !cp_matches_any(name, reading->events)) ||
 			    cp_matches_any(name, reading->excluded_events);
-	/* The windows' own events are paired as --match-by says, not by thread. */
-	if (event->time_ns != CP_NO_TIME &&
-	    !(reading->begin_event && g_pattern_match_simple(reading->begin_event, name))) {
+	if (event->time_ns != CP_NO_TIME && is_paired_by_thread(reading, name)) {
 		entry->side = cp_pair_side_of(name, &stem);
 	}
 	if (stem) {

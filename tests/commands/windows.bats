@@ -161,12 +161,16 @@ load traces
 		54 app:parse_end ctx.tid=1
 		60 app:parse_end ctx.tid=1
 		70 syscall_entry_exit ctx.tid=1
+		80 lttng_ust_cyg_profile:func_entry ctx.tid=1
+		90 lttng_ust_cyg_profile:func_exit ctx.tid=1
 		$(end 100 1)
 	END
 	table trace
 	column_is time.syscall_entry_read 25
 	column_is time.app:parse_begin 10
 	column_is time.syscall_entry_exit absent
+	column_is count.lttng_ust_cyg_profile:func_entry 1
+	column_is time.lttng_ust_cyg_profile:func_entry absent
 }
 
 @test "lost events and packets mark the windows that they overlap" {
