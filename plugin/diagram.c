@@ -134,7 +134,8 @@ static cp_graph *read_graph(const char *path, cp_warnings *warnings, GError **er
 	if (contents[strspn(contents, " \t\r\n")] == '{') {
 		is_translated = translate_json(contents, text, error);
 	} else if (looks_like_table(contents)) {
-		g_autoptr(cp_records) records = cp_records_parse(path, contents, warnings, error);
+		g_autoptr(cp_records) records =
+			cp_records_parse(path, contents, CP_ROWS_NAMES, warnings, error);
 
 		if (!records) {
 			return NULL;

@@ -145,7 +145,7 @@ static gboolean is_units(const cp_grid *grid, size_t header, size_t row)
 }
 
 /* What a row is, if it is not data. */
-static const char *other_purpose(const cp_grid *grid, size_t header, size_t row,
+static const char *other_purpose(const cp_grid *grid, size_t header, size_t row, cp_row_kind kind,
 				 gboolean ends_in_newline)
 {
 	const gboolean is_short = cp_grid_width(grid, row) < cp_grid_width(grid, header);
@@ -156,6 +156,9 @@ static const char *other_purpose(const cp_grid *grid, size_t header, size_t row,
 	}
 	if (is_short && (cp_grid_width(grid, row) == 1 || (first && *first == '#'))) {
 		return "is a note";
+	}
+	if (kind == CP_ROWS_NAMES) {
+		return NULL;
 	}
 	if (is_units(grid, header, row)) {
 		return "holds units or a second header";
@@ -196,7 +199,7 @@ static void note_oddity(oddities *seen, size_t line, const char *reason)
 	}
 }
 
-GArray *cp_layout_find_data(const char *name, const cp_grid *grid, size_t header,
+GArray *cp_layout_find_data(const char *name, const cp_grid *grid, size_t header, cp_row_kind kind,
 			    gboolean ends_in_newline, cp_warnings *warnings, GError **error)
 {
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -204,7 +207,7 @@ GArray *cp_layout_find_data(const char *name, const cp_grid *grid, size_t header
 	oddities short_rows = {0};
 
 	for (size_t row = header + 1; row < cp_grid_row_count(grid); row++) {
-		const char *purpose = other_purpose(grid, header, row, ends_in_newline);
+		const char *purpose = other_purpose(grid, header, row, kind, ends_in_newline);
 
 		if (repeats_header(grid, header, row)) {
 			continue;

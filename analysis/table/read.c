@@ -176,7 +176,7 @@ cp_table *cp_table_parse(const char *name, const char *text, cp_warnings *warnin
 	if (cp_perf_stat_recognize(text)) {
 		return cp_perf_stat_parse(name, text, warnings, error);
 	}
-	records = cp_records_parse(name, text, warnings, error);
+	records = cp_records_parse(name, text, CP_ROWS_MEASUREMENTS, warnings, error);
 	return records ? convert(name, records, warnings, error) : NULL;
 }
 

@@ -6,7 +6,6 @@
 #include "analysis/core/error.h"
 #include "analysis/core/text.h"
 #include "analysis/table/decode.h"
-#include "analysis/table/layout.h"
 #include "analysis/table/numerals.h"
 #include "analysis/table/table.h"
 
@@ -296,8 +295,8 @@ static void uncomment_header(cp_records *records)
 	}
 }
 
-cp_records *cp_records_parse(const char *name, const char *text, cp_warnings *warnings,
-			     GError **error)
+cp_records *cp_records_parse(const char *name, const char *text, cp_row_kind kind,
+			     cp_warnings *warnings, GError **error)
 {
 	g_autoptr(cp_records) records = g_new0(cp_records, 1);
 	const gboolean ends_in_newline =
@@ -316,8 +315,8 @@ cp_records *cp_records_parse(const char *name, const char *text, cp_warnings *wa
 	    !cp_layout_find_header(name, records->grid, &records->header, warnings, error)) {
 		return NULL;
 	}
-	records->rows = cp_layout_find_data(name, records->grid, records->header, ends_in_newline,
-					    warnings, error);
+	records->rows = cp_layout_find_data(name, records->grid, records->header, kind,
+					    ends_in_newline, warnings, error);
 	uncomment_header(records);
 	if (!records->rows || !choose_columns(records, warnings, error) ||
 	    !respell_numbers(records, warnings, error)) {
@@ -330,7 +329,7 @@ cp_records *cp_records_read(const char *path, cp_warnings *warnings, GError **er
 {
 	g_autofree char *text = cp_read_text_file(path, warnings, error);
 
-	return text ? cp_records_parse(path, text, warnings, error) : NULL;
+	return text ? cp_records_parse(path, text, CP_ROWS_MEASUREMENTS, warnings, error) : NULL;
 }
 
 void cp_records_free(cp_records *records)

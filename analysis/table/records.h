@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
+#include "analysis/table/layout.h"
 
 /*
  * A CSV file as people save it, reduced to named columns of clean cells (docs/tables.md). The
@@ -11,8 +11,8 @@ typedef struct cp_records cp_records;
 
 cp_records *cp_records_read(const char *path, cp_warnings *warnings, GError **error);
 /* The same from UTF-8 text; `name` is for messages. */
-cp_records *cp_records_parse(const char *name, const char *text, cp_warnings *warnings,
-			     GError **error);
+cp_records *cp_records_parse(const char *name, const char *text, cp_row_kind kind,
+			     cp_warnings *warnings, GError **error);
 void cp_records_free(cp_records *records);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_records, cp_records_free)
 

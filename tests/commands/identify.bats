@@ -48,6 +48,12 @@ data=$CP_SRCDIR/tests/data/graph
 	done
 }
 
+@test "no edge of a graph file is taken for a row of units or of totals" {
+	printf 'from,to,weight\nz,x,strong\nz,y,0.5\nx,y,2\ntotal,y,1\n' >graph.csv
+	run -0 causalperf identify --graph-file graph.csv --do x --outcome y --format json
+	json_holds "$output" '.adjustment == ["z"] and (.graph.edges | length == 4) and .warnings == []'
+}
+
 @test "mistakes are named" {
 	run -2 causalperf identify --graph 'a->b->c->a' --do a --outcome c
 	contains "$output" cycle

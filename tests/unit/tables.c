@@ -168,8 +168,9 @@ static void test_utf16(void)
 
 static void test_records_keep_digits(void)
 {
-	g_autoptr(cp_records) records = cp_records_parse(
-		"file", "Windows\nbegin;end\n\n1.790.000.000.123.456.789;0,5\n", NULL, NULL);
+	g_autoptr(cp_records) records =
+		cp_records_parse("file", "Windows\nbegin;end\n\n1.790.000.000.123.456.789;0,5\n",
+				 CP_ROWS_MEASUREMENTS, NULL, NULL);
 
 	g_assert_cmpstr(cp_records_cell(records, 0, cp_records_find(records, "begin")), ==,
 			"1790000000123456789");
