@@ -22,6 +22,16 @@ cp_config *cp_config_new(void)
 	return config;
 }
 
+cp_config *cp_config_copy(const cp_config *config)
+{
+	cp_config *copy = config ? cp_config_new() : NULL;
+
+	for (size_t index = 0; config && index < cp_config_count(config); index++) {
+		cp_config_set(copy, cp_config_name(config, index), cp_config_value(config, index));
+	}
+	return copy;
+}
+
 void cp_config_free(cp_config *config)
 {
 	if (!config) {

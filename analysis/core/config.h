@@ -7,6 +7,8 @@
 typedef struct cp_config cp_config;
 
 cp_config *cp_config_new(void);
+/* NULL gives NULL. */
+cp_config *cp_config_copy(const cp_config *config);
 void cp_config_free(cp_config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_config, cp_config_free)
 

@@ -150,16 +150,6 @@ static void on_begin(cp_observer *observer, const cp_window *window)
 	}
 }
 
-static cp_config *copy_config(const cp_config *config)
-{
-	cp_config *copy = cp_config_new();
-
-	for (size_t index = 0; index < cp_config_count(config); index++) {
-		cp_config_set(copy, cp_config_name(config, index), cp_config_value(config, index));
-	}
-	return copy;
-}
-
 static void on_end(cp_observer *observer, cp_window *window)
 {
 	paths_observer *self = (paths_observer *)observer;
@@ -168,7 +158,7 @@ static void on_end(cp_observer *observer, cp_window *window)
 
 	ended->outline = (cp_path){
 		.window = window->id,
-		.config = copy_config(window->config),
+		.config = cp_config_copy(window->config),
 		.begin_ns = window->begin_ns,
 		.duration_ns =
 			window->begin_ns == CP_NO_TIME ? 0 : window->end_ns - window->begin_ns,
