@@ -3,12 +3,11 @@
 # TABLE_50 and TABLE_100 name other tables of 50 and 100 columns to use for the comparison.
 set -euo pipefail
 
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+
 PYTHON=${PYTHON:-python3}
 MAX_MEBIBYTES=200
-
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-status=0
 
 # simulate ROWS COLUMNS: prints the name of a new table.
 simulate() {
@@ -18,8 +17,9 @@ simulate() {
 
 # cost FLAG...: the CPU seconds and peak MiB of `causalperf graph`.
 cost() {
-	command time --format='%U %S %M' --output="$scratch/cost" causalperf graph "$@" &>/dev/null
-	awk '{ printf "%.2f %d\n", $1 + $2, $3 / 1024 }' "$scratch/cost"
+	rm -f "$scratch/cost"
+	measure cost causalperf graph "$@"
+	least cost | awk '{ printf "%.2f %d\n", $1, $2 }'
 }
 
 # pc_seconds TABLE: without starting Python and reading the table.

@@ -2,12 +2,13 @@
 # What the plugin costs a babeltrace2 command that does not use it.
 set -euo pipefail
 
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+
 MAX_RATIO=1.10
 RUNS=100
 ROUNDS=7
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/with" "$scratch/without"
 cp "$BABELTRACE_PLUGIN_PATH/babeltrace-plugin-causalperf.so" "$scratch/with"
 echo '1 work' | write-ctf "$scratch/session/trace"

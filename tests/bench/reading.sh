@@ -3,13 +3,12 @@
 # TRACES names more traces to measure, with spaces between them.
 set -euo pipefail
 
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+
 MAX_CPU_RATIO=1.15
 MAX_MEMORY_GROWTH=1.25
 ROUNDS=${ROUNDS:-5}
-
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-status=0
 
 # write_trace FOLDER EVENTS: 500 windows on four streams; half the events are entries and exits.
 write_trace() {
@@ -26,27 +25,6 @@ write_trace() {
 			printf "%.0f causalperf:window_end id=%d status=0 %s\n", time + each * 100, id, context
 		}
 	}' | write-ctf "$1"
-}
-
-# measure NAME COMMAND...: appends its CPU seconds and peak KiB to a file.
-measure() {
-	local TIMEFORMAT='%3U %3S' seconds
-	seconds=$({ time command time --format=%M --output="$scratch/peak" "${@:2}" &>/dev/null; } 2>&1)
-	echo "$seconds $(<"$scratch/peak")" >>"$scratch/$1"
-}
-
-# least NAME: the CPU seconds and peak MiB of its quickest round, which others disturbed least.
-least() {
-	awk '{ print $1 + $2, $3 / 1024 }' "$scratch/$1" | sort -g | head -n 1
-}
-
-# holds VALUE LIMIT
-holds() {
-	awk -v value="$1" -v limit="$2" 'BEGIN { exit !(value <= limit) }' || status=1
-}
-
-ratio() {
-	awk -v over="$1" -v under="$2" 'BEGIN { printf "%.2f", over / under }'
 }
 
 # compare LABEL TRACE: sets `peak` to the sink's memory.

@@ -4,18 +4,20 @@
 # TRACES names more traces to measure, with spaces between them.
 set -euo pipefail
 
+# shellcheck source=tests/bench/common.bash
+source "$(dirname "$0")/common.bash"
+
 MAX_CPU_RATIO=2
 ROUNDS=${ROUNDS:-5}
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-
 # cpu_s COMMAND...: of the fastest run.
 cpu_s() {
-	local TIMEFORMAT='%3U %3S' round
+	local round
+	rm -f "$scratch/rounds"
 	for ((round = 0; round < ROUNDS; round++)); do
-		{ time "$@" >/dev/null 2>&1; } 2>&1
-	done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { print least }'
+		measure rounds "$@"
+	done
+	least rounds | cut -d' ' -f1
 }
 
 # events_of CPU
@@ -43,7 +45,6 @@ for cpu in {0..7}; do
 	events_of "$cpu"
 done | write-ctf "$scratch/many-threads"
 
-status=0
 for trace in "$scratch/many-threads" ${TRACES:-}; do
 	causalperf waits "$trace" >/dev/null 2>&1
 	awk -v name="$(basename "$trace")" -v limit=$MAX_CPU_RATIO \
