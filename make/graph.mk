@@ -74,7 +74,7 @@ EXTRA_DIST += \
 	tests/data/graph/graph-version-1.json \
 	tests/data/graph/identification.jsonl \
 	tests/data/graph/mediator.csv \
-	tests/data/graph/y_structure.csv
+	tests/data/graph/y-structure.csv
 
 dist_doc_DATA += \
 	docs/effects.md \

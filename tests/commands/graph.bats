@@ -12,7 +12,7 @@ with_awkward_names() {
 }
 
 @test "FCI gives causal-learn's graph" {
-	run -0 causalperf graph "$data/y_structure.csv" --method fci --raw --format csv
+	run -0 causalperf graph "$data/y-structure.csv" --method fci --raw --format csv
 	[ "${lines[0]}" = from,edge,to,weight ]
 	[ "$(cut -d, -f1-3 <<<"$output" | xargs)" = \
 		'from,edge,to A,o->,C B,o->,C C,-->,D D,-->,E E,<->,F G,o->,F' ]
@@ -36,7 +36,7 @@ with_awkward_names() {
 }
 
 @test "--bootstrap adds the stability of each edge" {
-	run -0 causalperf graph "$data/y_structure.csv" --bootstrap 10 --format csv
+	run -0 causalperf graph "$data/y-structure.csv" --bootstrap 10 --format csv
 	[ "${lines[0]}" = from,edge,to,weight,stability,direction_stability ]
 	[[ ${lines[1]} == 'A,-->,C,0.'*,1,* ]]
 }
