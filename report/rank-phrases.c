@@ -128,6 +128,11 @@ char *cp_phrase_groups(const cp_setting *setting)
 	return g_string_free(text, FALSE);
 }
 
+static const char *shown(const char *value)
+{
+	return *value ? value : "\"\"";
+}
+
 char *cp_phrase_interaction(const cp_interaction *interaction)
 {
 	g_autofree char *strong = cp_phrase_setting(interaction->other, interaction->strong_value);
@@ -135,7 +140,7 @@ char *cp_phrase_interaction(const cp_interaction *interaction)
 
 	return g_strdup_printf(
 		"%s matters mainly with %s: from %s to %s is %s there, and %s with %s.",
-		interaction->option, strong, interaction->from, interaction->to,
+		interaction->option, strong, shown(interaction->from), shown(interaction->to),
 		cp_phrase_change(&interaction->strong).text,
 		cp_phrase_change(&interaction->weak).text, weak);
 }
