@@ -98,7 +98,7 @@ static void write_document(cp_output *output, const cp_study *study, const cp_qu
 			    json_string(cp_estimator_name(effect->estimator)));
 	json_object_set_new(document, "model", json_string(cp_outcome_model_name(query->model)));
 	json_object_set_new(document, "windows", windows_to_json(study, effect));
-	json_object_set_new(document, "adjusted",
+	json_object_set_new(document, "adjusted_for",
 			    cp_json_texts((const char *const *)effect->adjusted));
 	json_object_set_new(document, "mediators",
 			    cp_json_texts((const char *const *)effect->mediators));

@@ -50,7 +50,7 @@ static void draw_pictures(cp_html *html, const json_t *document)
 	const char *objective = cp_text_at(document, "objective");
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_POINTS, objective);
 	g_autofree char *mediators = cp_names_at(document, "mediators", MAX_NAMED);
-	g_autofree char *adjusted = cp_names_at(document, "adjusted", MAX_NAMED);
+	g_autofree char *adjusted = cp_names_at(document, "adjusted_for", MAX_NAMED);
 	g_autofree char *through = g_strconcat("through ", mediators, NULL);
 
 	if (cp_text_at_is(document, "verdict", "unsupported")) {
