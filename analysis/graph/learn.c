@@ -162,7 +162,7 @@ cp_graph *cp_graph_learn(const cp_study *study, const cp_learning *learning, cp_
 	}
 	if (variables->row_count < LEAST_ROWS) {
 		cp_warn(warnings, "graph-too-few-windows",
-			"A graph needs at least %d windows with events, and there are %zu. Record more.",
+			"A graph needs at least %d windows with events, and the input has %zu. Record more.",
 			LEAST_ROWS, variables->row_count);
 	} else if (node_count > 1) {
 		moments = cp_moments_new(variables->values, variables->row_count, variables->first,
