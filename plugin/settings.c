@@ -77,9 +77,15 @@ const cp_parameter *cp_settings_find(const cp_settings *settings, const char *na
 	if (cp_settings_declares(settings, dashed)) {
 		return declared(settings, dashed)->parameter;
 	}
-	nearest = cp_nearest_name(dashed, (const char *const *)settings->names->pdata);
-	cp_fail_usage(error, "Unknown parameter \"%s\". Did you mean \"%s\"?", name,
-		      nearest ? nearest : "help");
+	nearest = cp_similar_name(dashed, (const char *const *)settings->names->pdata);
+	if (nearest) {
+		cp_fail_usage(error, "Unknown parameter \"%s\". Did you mean \"%s\"?", name,
+			      nearest);
+	} else {
+		cp_fail_usage(error,
+			      "Unknown parameter \"%s\". The help lists those that apply here.",
+			      name);
+	}
 	return NULL;
 }
 

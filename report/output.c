@@ -118,6 +118,15 @@ static gboolean write_stream(FILE *stream, const char *name, const char *bytes, 
 	return TRUE;
 }
 
+gboolean cp_check_destination(const char *path, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(path ? path : ".");
+
+	return g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+	       cp_fail_input(error, "Cannot write %s: there is no folder %s. Make it first.", path,
+			     folder);
+}
+
 gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error)
 {
 	g_autoptr(GError) cause = NULL;

@@ -34,6 +34,9 @@ gboolean cp_output_is_finding(const cp_output *output);
 /* Writes the result, then the warnings to standard error. */
 gboolean cp_output_deliver(const cp_output *output, GError **error);
 
+/* Fails if the folder of `path` (which may be NULL) is missing. To ask before any long work. */
+gboolean cp_check_destination(const char *path, GError **error);
+
 /* Writes to a temporary file and renames it. A device or a pipe is written in place. */
 gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error);
 

@@ -151,6 +151,16 @@ const char *cp_nearest_name(const char *word, const char *const *candidates)
 	return nearest;
 }
 
+const char *cp_similar_name(const char *word, const char *const *candidates)
+{
+	const char *nearest = cp_nearest_name(word, candidates);
+
+	return nearest && (strstr(nearest, word) ||
+			   2 * edit_distance(word, nearest) <= strlen(word))
+		       ? nearest
+		       : NULL;
+}
+
 gboolean cp_matches_any(const char *name, const char *const *patterns)
 {
 	while (*patterns && !g_pattern_match_simple(*patterns, name)) {

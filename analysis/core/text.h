@@ -18,6 +18,8 @@ GStrv cp_split_list(const char *text);
 
 /* The candidate (from a NULL-terminated list) nearest to `word`, or NULL if there are none. */
 const char *cp_nearest_name(const char *word, const char *const *candidates);
+/* The same, but NULL unless `word` could be a slip for it, or a part of it. */
+const char *cp_similar_name(const char *word, const char *const *candidates);
 
 /* Whether `name` matches one of a NULL-terminated list of patterns with `*` and `?`. */
 gboolean cp_matches_any(const char *name, const char *const *patterns);

@@ -15,6 +15,19 @@ load traces
 	done
 }
 
+@test "a parameter that is like none gets no guess" {
+	run -2 causalperf table trace --format json
+	contains "$output" 'Unknown parameter "format". The help lists'
+}
+
+@test "a missing folder for the result is named before the input is read" {
+	run -1 causalperf rank absent-trace --output results/rank.txt
+	contains "$output" 'causalperf: Cannot write results/rank.txt: there is no folder results. Make it first.'
+	experiment 2 | write-ctf trace
+	run -1 babeltrace2 trace --component=sink.causalperf.table --params='output="results/table.csv"'
+	contains "$output" 'there is no folder'
+}
+
 @test "an unknown or mistyped parameter is refused, with the nearest name" {
 	experiment 2 | write-ctf trace
 	run -1 babeltrace2 trace --component=sink.causalperf.table --params='summ=[a.b]'
