@@ -3,19 +3,35 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 static const int caught[] = {SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
 static struct sigaction former_actions[G_N_ELEMENTS(caught)];
 static volatile sig_atomic_t ending_signal;
 static int wake_up = -1;
 
+static gboolean is_output_broken(void)
+{
+	struct pollfd outputs[] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+
+	poll(outputs, G_N_ELEMENTS(outputs), 0);
+	return ((outputs[0].revents | outputs[1].revents) & (POLLERR | POLLHUP)) != 0;
+}
+
+/* LTTng's daemon hangs up on a request that it refuses, which may raise SIGPIPE too. */
+static gboolean ends_the_study(int signal_number)
+{
+	return signal_number == SIGPIPE ? is_output_broken() : signal_number != SIGCHLD;
+}
+
 static void note_signal(int signal_number)
 {
 	const int saved_errno = errno;
 
-	if (signal_number != SIGCHLD && !ending_signal) {
+	if (!ending_signal && ends_the_study(signal_number)) {
 		ending_signal = signal_number;
 	}
 	eventfd_write(wake_up, 1);

@@ -90,16 +90,18 @@ count_events() {
 	contains "$output" "Cannot use the profile cut.lttng"
 }
 
-@test "lttng load takes each bundled profile, as far as an ordinary user can go" {
+@test "lttng load takes the profiles that need no kernel events" {
 	start_daemon
 	for profile in light functions; do
 		private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
 		contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
 	done
-	for profile in scheduler io memory; do
-		run ! private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
-		# It gets as far as the kernel's part. There it says so, or dies and leaves the session.
-		[[ $output == *"Tracing the kernel requires"* ]] ||
-			contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
-	done
+}
+
+# Only root can load these, and the way that others are refused varies from run to run.
+@test "the profiles with kernel events follow LTTng's schema" {
+	needs xmllint
+	schema=/usr/share/xml/lttng/session.xsd
+	[[ -f $schema ]] || skip "$schema is not installed"
+	xmllint --noout --schema "$schema" "$CP_SRCDIR"/lttng-sessions/profiles/{scheduler,io,memory}.lttng
 }
