@@ -25,6 +25,12 @@ static const char clocks[] =
 	"*@(hrtimer|timer_|_timer|tick|sched_stat_runtime|task-clock|cpu-clock|"
 	"cycles|rcu_utilization|softirq_raise)*";
 
+typedef enum {
+	ECHO_NO,
+	ECHO_MAYBE,
+	ECHO_YES,
+} echo_verdict;
+
 typedef struct {
 	const cp_column *column;
 	size_t position;
@@ -169,8 +175,8 @@ static gboolean leaves_a_remainder(const cp_event_set *events, const cp_event_se
  * A mediator screens the options off from the objective; the objective screens them off from an
  * event that only measures it. Whichever holds better tells the two apart, unless both hold.
  */
-static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series,
-				   size_t parameter_count)
+static echo_verdict restates_objective(const cp_event_set *events, const cp_event_series *series,
+				       size_t parameter_count)
 {
 	const size_t count = events->row_count;
 	const double correlation = fabs(cp_correlation(series->values, events->raw_target, count));
@@ -183,15 +189,15 @@ static gboolean restates_objective(const cp_event_set *events, const cp_event_se
 
 	if (fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0 ||
 	    correlation > EXACT_CORRELATION) {
-		return TRUE;
+		return ECHO_YES;
 	}
 	if (correlation < ECHO_CORRELATION || around_objective > by_chance + ECHO_SLACK) {
-		return FALSE;
+		return ECHO_NO;
 	}
 	if (fmax(around_objective, around_event) > by_chance) {
-		return around_objective < around_event;
+		return around_objective < around_event ? ECHO_YES : ECHO_NO;
 	}
-	return !leaves_a_remainder(events, series);
+	return leaves_a_remainder(events, series) ? ECHO_NO : ECHO_MAYBE;
 }
 
 static double *residuals_of(const cp_event_set *events, const double *values)
@@ -262,12 +268,17 @@ static GPtrArray *gather(const cp_event_set *events, const cp_sample *sample, co
 	for (size_t index = 0; index < candidates->len; index++) {
 		cp_event_series *series = read_series(
 			events, sample, g_array_index(candidates, candidate, index).column);
+		const echo_verdict echo =
+			are_waits ? ECHO_NO
+				  : restates_objective(events, series,
+						       cp_sample_parameter_count(sample));
 
-		if (!are_waits &&
-		    restates_objective(events, series, cp_sample_parameter_count(sample))) {
-			free_series(series);
-		} else {
+		if (echo == ECHO_NO) {
 			g_ptr_array_add(list, series);
+		} else if (echo == ECHO_MAYBE && !*kind) {
+			g_ptr_array_add(events->lookalikes, series);
+		} else {
+			free_series(series);
 		}
 	}
 	if (!are_waits) {
@@ -298,7 +309,9 @@ cp_event_set *cp_event_set_new(const cp_whatif *whatif)
 		events->noise[row] = events->target[row] - means[events->rows[row]];
 	}
 	events->target_residuals = residuals_of(events, events->target);
+	events->lookalikes = g_ptr_array_new_with_free_func(free_series);
 	events->counts = gather(events, sample, "");
+	merge_twins(events->lookalikes, events->row_count);
 	events->times = gather(events, sample, "time.");
 	events->waits = gather(events, sample, "wait.");
 	return g_steal_pointer(&events);
@@ -317,6 +330,7 @@ void cp_event_set_free(cp_event_set *events)
 	g_free(events->target);
 	g_free(events->target_residuals);
 	g_clear_pointer(&events->counts, g_ptr_array_unref);
+	g_clear_pointer(&events->lookalikes, g_ptr_array_unref);
 	g_clear_pointer(&events->times, g_ptr_array_unref);
 	g_clear_pointer(&events->waits, g_ptr_array_unref);
 	g_free(events);

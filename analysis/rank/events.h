@@ -32,6 +32,8 @@ typedef struct {
 	GPtrArray *counts;
 	GPtrArray *times;
 	GPtrArray *waits;
+	/* Counts so like the objective that they could be its only cause, or a measure of it. */
+	GPtrArray *lookalikes;
 } cp_event_set;
 
 /*

@@ -16,8 +16,8 @@
 typedef struct {
 	const cp_inquiry *inquiry;
 	const cp_event_set *events;
-	double *count_costs;
-	double *time_costs;
+	const GPtrArray *candidates;
+	const double *costs;
 } explainer;
 
 /* How much a setting changes an event; 0 unless that is beyond doubt. */
@@ -94,41 +94,50 @@ static void explain_setting(const explainer *work, size_t option, size_t level)
 	if (!(whole * setting->change.amount > 0)) {
 		return;
 	}
-	add_parts(setting->via, events->counts, work->count_costs, weights, events->row_count,
-		  whole);
-	/* Time in a call is a part of the objective more than a cause, so it is the last resort. */
-	if (setting->via->len == 0) {
-		add_parts(setting->via, events->times, work->time_costs, weights, events->row_count,
-			  whole);
-	}
+	add_parts(setting->via, work->candidates, work->costs, weights, events->row_count, whole);
 	cp_groups_attribute(work->inquiry->request->groups, setting->via, setting->groups);
-	explain_waits(events, weights, setting);
+	if (setting->waits->len == 0) {
+		explain_waits(events, weights, setting);
+	}
+}
+
+/* Tries these events on each effect that has no explanation yet. Returns how many got one. */
+static size_t explain_by(const cp_inquiry *inquiry, const cp_event_set *events,
+			 const GPtrArray *candidates)
+{
+	const cp_sample *sample = inquiry->sample;
+	g_autofree double *costs = cp_fit_event_costs(sample, events, candidates,
+						      inquiry->request->graph, inquiry->objective);
+	const explainer work = {inquiry, events, candidates, costs};
+	size_t explained = 0;
+
+	for (size_t option = 0; option < cp_sample_option_count(sample); option++) {
+		for (size_t level = 0; level < cp_sample_factor(sample, option)->level_count;
+		     level++) {
+			const cp_setting *setting = inquiry->settings[option][level];
+			const cp_verdict verdict = setting->change.verdict;
+
+			if ((verdict == CP_VERDICT_BETTER || verdict == CP_VERDICT_WORSE) &&
+			    setting->via->len == 0) {
+				explain_setting(&work, option, level);
+				explained += setting->via->len > 0;
+			}
+		}
+	}
+	return explained;
 }
 
 void cp_explain_settings(const cp_inquiry *inquiry)
 {
-	const cp_graph *graph = inquiry->request->graph;
-	const cp_sample *sample = inquiry->sample;
-	g_autoptr(cp_event_set) events = graph ? cp_event_set_new(inquiry->whatif) : NULL;
-	explainer work = {.inquiry = inquiry, .events = events};
+	g_autoptr(cp_event_set) events =
+		inquiry->request->graph ? cp_event_set_new(inquiry->whatif) : NULL;
 
 	if (!events) {
 		return;
 	}
-	work.count_costs =
-		cp_fit_event_costs(sample, events, events->counts, graph, inquiry->objective);
-	work.time_costs =
-		cp_fit_event_costs(sample, events, events->times, graph, inquiry->objective);
-	for (size_t option = 0; option < cp_sample_option_count(sample); option++) {
-		for (size_t level = 0; level < cp_sample_factor(sample, option)->level_count;
-		     level++) {
-			const cp_verdict verdict = inquiry->settings[option][level]->change.verdict;
-
-			if (verdict == CP_VERDICT_BETTER || verdict == CP_VERDICT_WORSE) {
-				explain_setting(&work, option, level);
-			}
-		}
+	if (explain_by(inquiry, events, events->counts) == 0) {
+		explain_by(inquiry, events, events->lookalikes);
 	}
-	g_free(work.count_costs);
-	g_free(work.time_costs);
+	/* Time in a call is a part of the objective more than a cause, so it is the last resort. */
+	explain_by(inquiry, events, events->times);
 }

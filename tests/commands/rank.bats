@@ -119,6 +119,15 @@ setting_holds() {
 	contains "$output" 'bad.txt, line 2'
 }
 
+@test "a sole cause is named, and a clock or a copy of the objective is not" {
+	write_runs 'time = reads / 10 + noise() / 2'
+	setting_holds "$(rank_json)" buffer big '.via | map(.event) == ["read"]'
+	sed 1s/count.read/count.timer_tick/ runs.csv >ticks.csv
+	setting_holds "$(TABLE=ticks.csv rank_json)" buffer big '.verdict == "better" and .via == []'
+	write_runs 'reads = 1000 * time'
+	setting_holds "$(rank_json)" buffer big '.verdict == "better" and .via == []'
+}
+
 @test "effects are attributed to the user's groups" {
 	write_runs
 	setting_holds "$(rank_json --group 'storage=*sync,storage=read')" sync off \
