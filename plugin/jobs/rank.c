@@ -27,12 +27,17 @@ static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 {
 	cp_warnings *warnings = cp_output_warnings(output);
 	const cp_learning learning = cp_settings_learning(settings, CP_EFFORT_QUICK);
-	g_autoptr(cp_graph) graph = cp_graph_learn(study, &learning, warnings, error);
+	g_autoptr(cp_warnings) graph_warnings = cp_warnings_new();
+	g_autoptr(cp_graph) graph = cp_graph_learn(study, &learning, graph_warnings, error);
 	g_autoptr(cp_ranking) ranking = NULL;
 
 	request->graph = graph;
 	request->learning = learning;
 	ranking = graph ? cp_rank(study, request, warnings, error) : NULL;
+	/* The graph only serves to explain a ranking by events. */
+	if (ranking && cp_study_count(study, CP_ROLE_EVENT) > 0) {
+		cp_warnings_add_all(warnings, graph_warnings);
+	}
 	if (ranking) {
 		write_ranking(output, ranking, graph);
 	}

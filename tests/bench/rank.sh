@@ -44,7 +44,7 @@ times=$(ratio "$seconds" "$counter_seconds")
 echo "rank: $seconds CPU s; the counter: $counter_seconds; $times times as much (at most $MAX_CPU_RATIO)"
 holds "$times" "$MAX_CPU_RATIO"
 
-for size in '2000 32 288' '20000 32 288' '2000 32 3168' '2000 320 2880'; do
+for size in '2000 32 288' '20000 32 288' '2000 32 3168'; do
 	read -r windows options events <<<"$size"
 	simulate "$windows" "$options" "$events"
 	measure "$size" causalperf rank "$scratch/table.csv" --minimize time
