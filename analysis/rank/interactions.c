@@ -143,8 +143,13 @@ static cp_change effect_at(const cp_inquiry *inquiry, const suspect *pair, size_
 	return change;
 }
 
-static gboolean is_reported(const GPtrArray *interactions, const char *option, const char *other)
+/* An interaction has two sides, and one tells it. */
+static gboolean is_reported(const cp_inquiry *inquiry, const suspect *pair)
 {
+	const GPtrArray *interactions = inquiry->objective->interactions;
+	const char *option = cp_sample_factor(inquiry->sample, pair->moved.option)->name;
+	const char *other = cp_sample_factor(inquiry->sample, pair->other)->name;
+
 	for (size_t index = 0; index < interactions->len; index++) {
 		const cp_interaction *known = interactions->pdata[index];
 
@@ -168,8 +173,7 @@ static void test_suspect(const cp_inquiry *inquiry, const suspect *pair)
 	cp_interaction *interaction;
 
 	if (strong.verdict == CP_VERDICT_UNSUPPORTED || weak.verdict == CP_VERDICT_UNSUPPORTED ||
-	    !(fabs(gap) > DISTINCT_SCORE * error) ||
-	    is_reported(inquiry->objective->interactions, option->name, other->name)) {
+	    !(fabs(gap) > DISTINCT_SCORE * error)) {
 		return;
 	}
 	interaction = g_new(cp_interaction, 1);
@@ -201,6 +205,10 @@ void cp_find_interactions(const cp_inquiry *inquiry)
 	}
 	g_array_sort(suspects, compare_suspects);
 	for (size_t index = 0; index < MIN(suspects->len, MAX_TESTED); index++) {
-		test_suspect(inquiry, &g_array_index(suspects, suspect, index));
+		const suspect *pair = &g_array_index(suspects, suspect, index);
+
+		if (!is_reported(inquiry, pair)) {
+			test_suspect(inquiry, pair);
+		}
 	}
 }
