@@ -48,7 +48,8 @@ same_as_local() {
 		END
 	done
 	same_as_local marked kernel
-	same_as_local --partial damaged
+	# Babeltrace 2.0's CTF source never frees the event in which a stream breaks off.
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 same_as_local --partial damaged
 	same_as_local --begin-event web:request --end-event web:reply --match-by id --capture method server
 	same_as_local --per-trace runs perf.data
 	same_as_local --per-trace --functions calls-1 calls-2
