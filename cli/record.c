@@ -9,7 +9,7 @@
 #include "cli/cluster/shards.h"
 #include "cli/command.h"
 #include "cli/experiment.h"
-#include "cli/study_folder.h"
+#include "cli/study-folder.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/template.h"
 #include "plugin/cluster.h"

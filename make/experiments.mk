@@ -41,15 +41,15 @@ libcore_la_SOURCES += \
 	analysis/repair/verification.c analysis/repair/verification.h \
 	plugin/jobs/debug.c plugin/jobs/debug.h \
 	plugin/spaces.c plugin/spaces.h \
-	report/debug.c report/debug.h report/debug_json.c \
+	report/debug.c report/debug.h report/debug-json.c \
 	report/verify.c report/verify.h
 
 libcli_la_SOURCES += \
 	cli/experiment.c cli/experiment.h \
 	cli/progress.c cli/progress.h \
 	cli/running.c cli/running.h \
-	cli/study_file.c cli/study_file.h \
-	cli/study_folder.c cli/study_folder.h \
+	cli/study-file.c cli/study_file.h \
+	cli/study-folder.c cli/study_folder.h \
 	cli/trials.c cli/trials.h \
 	cli/debug.c cli/mark.c cli/record.c cli/verify.c \
 	lttng-sessions/child.c lttng-sessions/child.h \
@@ -63,7 +63,7 @@ libcli_la_SOURCES += \
 	lttng-sessions/profile.c lttng-sessions/profile.h \
 	lttng-sessions/reading.c lttng-sessions/reading.h \
 	lttng-sessions/recipe.c lttng-sessions/recipe.h \
-	lttng-sessions/run_log.c lttng-sessions/run_log.h \
+	lttng-sessions/run-log.c lttng-sessions/run_log.h \
 	lttng-sessions/runner.c lttng-sessions/runner.h \
 	lttng-sessions/scheduling.c lttng-sessions/scheduling.h \
 	lttng-sessions/session.c lttng-sessions/session.h \

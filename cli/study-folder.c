@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/study_folder.h"
+#include "cli/study-folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 
 #include "analysis/core/error.h"
 #include "analysis/table/read.h"
-#include "cli/study_file.h"
+#include "cli/study-file.h"
 #include "lttng-sessions/files.h"
 #include "report/output.h"
 

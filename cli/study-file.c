@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/study_file.h"
+#include "cli/study-file.h"
 
 #include <string.h>
 #include <sys/stat.h>

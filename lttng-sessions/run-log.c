@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "lttng-sessions/run_log.h"
+#include "lttng-sessions/run-log.h"
 
 #include <fcntl.h>
 #include <string.h>
