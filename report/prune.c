@@ -83,6 +83,15 @@ static json_t *probe_to_json(const cp_prune_report *report, size_t index)
 			 cp_json_number(stand_in ? correlation : NAN));
 }
 
+static json_t *windows_to_json(const cp_probes *probes)
+{
+	const size_t total =
+		cp_study_row_count(probes->study) + cp_study_excluded_count(probes->study);
+
+	return json_pack("{s:I, s:I}", "used", (json_int_t)probes->window_count, "excluded",
+			 (json_int_t)(total - probes->window_count));
+}
+
 static void write_document(cp_output *output, const cp_prune_report *report)
 {
 	const cp_probes *probes = report->probes;
@@ -101,7 +110,7 @@ static void write_document(cp_output *output, const cp_prune_report *report)
 	}
 	json_object_set_new(document, "objective",
 			    cp_json_text(cp_study_label(probes->study, objective_of(report))));
-	json_object_set_new(document, "windows", json_integer((json_int_t)probes->window_count));
+	json_object_set_new(document, "windows", windows_to_json(probes));
 	json_object_set_new(document, "route",
 			    json_string(report->route == CP_ROUTE_FILTER ? "filter" : "compiler"));
 	json_object_set_new(document, "before", pruning_to_json(probes, report->before));

@@ -28,7 +28,7 @@ static void write_answer(cp_html *html, const json_t *document)
 	cp_html_note(html, "A window's trace goes from about %s to %s. From %zu windows.",
 		     cp_figure_bytes(cp_number_at(before, "bytes")).text,
 		     cp_figure_bytes(cp_number_at(after, "bytes")).text,
-		     (size_t)cp_integer_at(document, "windows"));
+		     (size_t)cp_integer_at(cp_object_at(document, "windows"), "used"));
 }
 
 static void add_probe(cp_forest *forest, const json_t *probe)

@@ -43,6 +43,7 @@ kept_functions() {
 		[["app:read", "predicts"], ["app:sync", "explains"]]'
 	json_holds "$json" '.after | .events_saved_pct > 99.9 and .models.linear.r_squared > 0.999'
 	json_holds "$json" '.probes[0] | .name == "app:tick" and .stand_in == "app:read"'
+	json_holds "$json" '.windows | .used >= 10 and .excluded == 0'
 	json_holds "$json" '.before.models | keys == ["boosted", "forest", "linear"]'
 }
 
