@@ -5,9 +5,9 @@ set -euo pipefail
 source "$(dirname "$0")/functions/common.bash"
 
 check_kernel_study() {
-	local studies=${CP_SHARED:-}/studies/kernel trace exit_status
+	local studies=${CAUSALPERF_CORPUS:-}/studies/kernel trace exit_status
 	if [[ ! -d $studies ]]; then
-		echo "skipped: the kernel study (set CP_SHARED)"
+		echo "skipped: the kernel study (CAUSALPERF_CORPUS names the reference corpus)"
 		return
 	fi
 	while read -r trace good bad wanted; do
