@@ -37,14 +37,19 @@ static void write_fault(const cp_findings *findings, cp_page *page)
 	}
 	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
 		const cp_surrogate *surrogate = &findings->surrogates->objectives[objective];
+		const gboolean is_only_kept = !cp_surrogate_is_faulty(surrogate) &&
+					      surrogate->target >= surrogate->observed;
 
-		cp_page_paragraph(page, CP_TONE_PLAIN,
-				  "%s is %s, where good settings give %s. Fixed means %s or %s.",
-				  objective_name(findings, objective),
-				  cost_figure(findings, objective, surrogate->observed).text,
-				  cost_figure(findings, objective, surrogate->healthy).text,
-				  cost_figure(findings, objective, surrogate->target).text,
-				  surrogate->scale.sign > 0 ? "less" : "more");
+		cp_page_paragraph(
+			page, CP_TONE_PLAIN, "%s is %s, where good settings give %s. %s %s or %s.",
+			objective_name(findings, objective),
+			cost_figure(findings, objective, surrogate->observed).text,
+			cost_figure(findings, objective, surrogate->healthy).text,
+			is_only_kept
+				? "That is no worse than one window's noise can explain, so a repair need only keep it at"
+				: "Fixed means",
+			cost_figure(findings, objective, surrogate->target).text,
+			surrogate->scale.sign > 0 ? "less" : "more");
 	}
 }
 
@@ -81,7 +86,7 @@ static void write_repairs(const cp_findings *findings, gboolean are_measured, cp
 			page, CP_TONE_PLAIN, "%s",
 			are_measured
 				? "No run did better than the fault."
-				: "No repair is needed, or the data show none that would help.");
+				: "No repair is needed, or the data show none that would help. `causalperf rank` judges all the windows together.");
 		return;
 	}
 	cp_page_paragraph(page, CP_TONE_STRONG, "Repairs, the advised one first:");

@@ -11,6 +11,7 @@
 #define MAX_EVENTS_ON_PATH 4
 #define MAX_PATHS_FOUND 10000
 #define MAX_PATHS_SHOWN 8
+#define NEARLY_ALL 0.9
 #define LEAST_STRENGTH 0.01
 #define LEAST_SHARE 0.03
 /* An event that is this near its usual count in the fault's window cannot be carrying the fault. */
@@ -124,6 +125,29 @@ static void add_paths(path_finder *finder, const cp_cause *cause, size_t objecti
 	}
 }
 
+/* Such as the time in which the window's thread waits for those that do its work. */
+static gboolean spans_windows(const cp_study *study, const cp_column *event)
+{
+	const cp_column *duration = cp_table_lookup(cp_study_table(study), "metric.duration_ns");
+	size_t count = 0;
+
+	if (!duration || !cp_column_is_numeric(duration) || !cp_column_is_numeric(event) ||
+	    !g_str_has_prefix(cp_column_header(event), "time.")) {
+		return FALSE;
+	}
+	for (size_t row = 0; row < cp_study_row_count(study); row++) {
+		count += cp_column_numbers(event)[row] >=
+			 NEARLY_ALL * cp_column_numbers(duration)[row];
+	}
+	return count >= NEARLY_ALL * cp_study_row_count(study);
+}
+
+static void forbid_effects(GString *edges, const cp_column *column)
+{
+	cp_graph_append_quoted(edges, cp_column_header(column));
+	g_string_append(edges, "->\"*\" ");
+}
+
 /* Two measures of one thing, such as wall and CPU time, would stand between events and objective.
  */
 static cp_graph *learn_graph(const cp_study *study, uint64_t seed)
@@ -132,9 +156,14 @@ static cp_graph *learn_graph(const cp_study *study, uint64_t seed)
 	const char *forbidden[] = {NULL, NULL};
 
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_METRIC); index++) {
-		cp_graph_append_quoted(
-			edges, cp_column_header(cp_study_column(study, CP_ROLE_METRIC, index)));
-		g_string_append(edges, "->\"*\" ");
+		forbid_effects(edges, cp_study_column(study, CP_ROLE_METRIC, index));
+	}
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		const cp_column *event = cp_study_column(study, CP_ROLE_EVENT, index);
+
+		if (spans_windows(study, event)) {
+			forbid_effects(edges, event);
+		}
 	}
 	forbidden[0] = edges->str;
 	return cp_graph_learn(study, &(cp_learning){.forbidden = forbidden, .seed = seed}, NULL,

@@ -82,9 +82,9 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 	if (cp_study_row_count(subject.study) < LEAST_WINDOWS) {
 		return cp_fail_input(
 			error,
-			"%zu windows are too few to find causes in; it takes %d. Record more, or "
+			"Finding causes takes %d windows, and the input has %zu. Record more, or "
 			"give `causalperf debug` a command after --, so that it can measure.",
-			cp_study_row_count(subject.study), LEAST_WINDOWS);
+			LEAST_WINDOWS, cp_study_row_count(subject.study));
 	}
 	evidence = cp_evidence_new(subject.study, subject.space, &subject.fault);
 	findings = cp_findings_new(evidence, subject.targets, NULL,

@@ -130,7 +130,7 @@ as_json() {
 	equals "$(<notes)" precious
 	head -4 study/runs.csv >few.csv
 	run -1 causalperf debug few.csv
-	contains "$output" "3 windows are too few"
+	contains "$output" "takes 8 windows, and the input has 3"
 }
 
 @test "a traced study needs no parameters, and debug and verify trace their runs too" {
@@ -144,4 +144,29 @@ as_json() {
 	equals "$(babeltrace2 study-debug-1-trace-1 | grep --count window_end)" "$(cells window study-debug-1.csv | wc -l)"
 	TMPDIR=$PWD unprivileged causalperf verify study --study study/study.conf --top 1 --rounds 2
 	[[ $(echo causalperf-*) == 'causalperf-*' ]]
+}
+
+# write_syncs NOISE: syncs cost time, and the main thread spends all of it in one call.
+write_syncs() {
+	awk -v noise="$1" 'BEGIN {
+		print "option.sync,count.fsync,time.join_entry,metric.duration_ns"
+		for (row = 0; row < 60; row++) {
+			syncs = (row % 2 ? 40 : 10) + row * 7 % 13
+			ns = int(1e5 * syncs * exp(noise * sin(row * row)))
+			print (row % 2 ? "on" : "off") "," syncs "," (ns - 1000 - row * 5 % 11 * 100) "," ns
+		}
+	}' >syncs.csv
+}
+
+@test "a time that fills the window is on no path" {
+	write_syncs 0.05
+	as_json debug syncs.csv
+	json_holds "$output" '[.paths[].events[].event] | unique == ["fsync"]'
+}
+
+@test "a gap that noise explains is not given a target to fix" {
+	write_syncs 1.5
+	run -0 causalperf debug syncs.csv --fault window=3
+	contains "$output" "no worse than one window's noise can explain"
+	[[ $output != *"Fixed means"* ]]
 }
