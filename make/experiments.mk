@@ -48,8 +48,8 @@ libcli_la_SOURCES += \
 	cli/experiment.c cli/experiment.h \
 	cli/progress.c cli/progress.h \
 	cli/running.c cli/running.h \
-	cli/study-file.c cli/study_file.h \
-	cli/study-folder.c cli/study_folder.h \
+	cli/study-file.c cli/study-file.h \
+	cli/study-folder.c cli/study-folder.h \
 	cli/trials.c cli/trials.h \
 	cli/debug.c cli/mark.c cli/record.c cli/verify.c \
 	lttng-sessions/child.c lttng-sessions/child.h \
@@ -63,7 +63,7 @@ libcli_la_SOURCES += \
 	lttng-sessions/profile.c lttng-sessions/profile.h \
 	lttng-sessions/reading.c lttng-sessions/reading.h \
 	lttng-sessions/recipe.c lttng-sessions/recipe.h \
-	lttng-sessions/run-log.c lttng-sessions/run_log.h \
+	lttng-sessions/run-log.c lttng-sessions/run-log.h \
 	lttng-sessions/runner.c lttng-sessions/runner.h \
 	lttng-sessions/scheduling.c lttng-sessions/scheduling.h \
 	lttng-sessions/session.c lttng-sessions/session.h \
