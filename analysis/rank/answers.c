@@ -4,16 +4,6 @@
 #include "analysis/rank/results.h"
 #include "analysis/rank/verdicts.h"
 
-static cp_config *copy_config(const cp_config *config)
-{
-	cp_config *copy = config ? cp_config_new() : NULL;
-
-	for (size_t index = 0; config && index < cp_config_count(config); index++) {
-		cp_config_set(copy, cp_config_name(config, index), cp_config_value(config, index));
-	}
-	return copy;
-}
-
 static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
 {
 	const cp_sample *sample = inquiry->sample;
@@ -88,8 +78,9 @@ gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
 
 	for (size_t index = 0; index < count; index++) {
 		const cp_scenario *question = asked->pdata[index];
-		cp_scenario *query = cp_scenario_new(question->name, copy_config(question->set),
-						     copy_config(question->versus));
+		cp_scenario *query =
+			cp_scenario_new(question->name, cp_config_copy(question->set),
+					question->versus ? cp_config_copy(question->versus) : NULL);
 
 		g_ptr_array_add(inquiry->objective->queries, query);
 		changes[index] = &query->change;
