@@ -64,7 +64,8 @@ according_to_perf() {
 	local work=(-- dd if=/dev/zero of=/dev/null bs=2M count=1 status=none)
 	local record=(perf record --quiet --no-buildid --no-bpf-event -c 1)
 	"${record[@]}" -e page-faults -o plain "${work[@]}" || skip "perf may not record here"
-	"${record[@]}" -e page-faults,minor-faults -g -d -o - "${work[@]}" >piped
+	# An ordinary user may not have the kernel's call chains.
+	"${record[@]}" -e page-faults,minor-faults -g --user-callchains -d -o - "${work[@]}" >piped
 	"${record[@]}" -e '{page-faults,minor-faults}:S' -o group "${work[@]}"
 	local inputs=(plain piped group)
 	# Not every perf has these.
