@@ -39,6 +39,16 @@ json_t *cp_json_number(double number)
 	return isfinite(number) ? json_real(number) : json_null();
 }
 
+void cp_json_set_text(json_t *object, const char *key, const char *text)
+{
+	json_object_set_new(object, key, cp_json_text(text));
+}
+
+void cp_json_set_number(json_t *object, const char *key, double number)
+{
+	json_object_set_new(object, key, cp_json_number(number));
+}
+
 json_t *cp_json_config(const cp_config *config)
 {
 	json_t *object = json_object();

@@ -17,6 +17,9 @@ json_t *cp_json_text(const char *text);
 json_t *cp_json_texts(const char *const *texts);
 /* Null for NaN and the infinities. */
 json_t *cp_json_number(double number);
+/* These two give an object a key with such a value. */
+void cp_json_set_text(json_t *object, const char *key, const char *text);
+void cp_json_set_number(json_t *object, const char *key, double number);
 /* An object with a string for each name. */
 json_t *cp_json_config(const cp_config *config);
 

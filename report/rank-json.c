@@ -9,16 +9,6 @@
 #define FORMAT_VERSION 1
 #define MAX_TIMELINE_POINTS 2000
 
-static void set_number(json_t *object, const char *key, double number)
-{
-	json_object_set_new(object, key, cp_json_number(number));
-}
-
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	json_object_set_new(object, key, cp_json_text(text));
-}
-
 static void set_count(json_t *object, const char *key, size_t count)
 {
 	json_object_set_new(object, key, json_integer((json_int_t)count));
@@ -36,15 +26,15 @@ static json_t *config_or_null(const cp_config *config)
 
 static json_t *add_change(json_t *object, const cp_change *change)
 {
-	set_number(object, "change_pct", cp_change_pct(change, change->amount));
-	set_number(object, "low_pct", cp_change_pct(change, change->low));
-	set_number(object, "high_pct", cp_change_pct(change, change->high));
-	set_number(object, "change", change->amount);
-	set_number(object, "low", change->low);
-	set_number(object, "high", change->high);
-	set_text(object, "verdict", cp_verdict_name(change->verdict));
-	set_text(object, "reason", change->reason);
-	set_text(object, "reason_code", change->reason_code);
+	cp_json_set_number(object, "change_pct", cp_change_pct(change, change->amount));
+	cp_json_set_number(object, "low_pct", cp_change_pct(change, change->low));
+	cp_json_set_number(object, "high_pct", cp_change_pct(change, change->high));
+	cp_json_set_number(object, "change", change->amount);
+	cp_json_set_number(object, "low", change->low);
+	cp_json_set_number(object, "high", change->high);
+	cp_json_set_text(object, "verdict", cp_verdict_name(change->verdict));
+	cp_json_set_text(object, "reason", change->reason);
+	cp_json_set_text(object, "reason_code", change->reason_code);
 	return object;
 }
 
@@ -57,11 +47,11 @@ static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean h
 		const cp_part *part = parts->pdata[index];
 		json_t *object = json_object();
 
-		set_text(object, key, part->name);
-		set_number(object, "share", part->share);
+		cp_json_set_text(object, key, part->name);
+		cp_json_set_number(object, "share", part->share);
 		if (have_changes) {
-			set_number(object, "change", part->change);
-			set_number(object, "mean", part->mean);
+			cp_json_set_number(object, "change", part->change);
+			cp_json_set_number(object, "mean", part->mean);
 		}
 		if (part->also->len > 0) {
 			json_t *also = json_array();
@@ -81,8 +71,8 @@ static json_t *setting_to_json(const void *item)
 	const cp_setting *setting = item;
 	json_t *object = json_object();
 
-	set_text(object, "option", setting->option);
-	set_text(object, "value", setting->value);
+	cp_json_set_text(object, "option", setting->option);
+	cp_json_set_text(object, "value", setting->value);
 	add_change(object, &setting->change);
 	set_count(object, "windows", setting->windows);
 	set_count(object, "failed", setting->failed);
@@ -101,7 +91,7 @@ static json_t *scenario_to_json(const void *item)
 	json_t *object = json_object();
 
 	if (scenario->name) {
-		set_text(object, "name", scenario->name);
+		cp_json_set_text(object, "name", scenario->name);
 	}
 	json_object_set_new(object, "set", cp_json_config(scenario->set));
 	json_object_set_new(object, "versus", config_or_null(scenario->versus));
@@ -128,10 +118,10 @@ static json_t *interaction_to_json(const void *item)
 	const cp_interaction *interaction = item;
 	json_t *object = json_object();
 
-	set_text(object, "option", interaction->option);
-	set_text(object, "from", interaction->from);
-	set_text(object, "to", interaction->to);
-	set_text(object, "depends_on", interaction->other);
+	cp_json_set_text(object, "option", interaction->option);
+	cp_json_set_text(object, "from", interaction->from);
+	cp_json_set_text(object, "to", interaction->to);
+	cp_json_set_text(object, "depends_on", interaction->other);
 	json_object_set_new(object, "strong",
 			    effect_at_value(interaction->strong_value, &interaction->strong));
 	json_object_set_new(object, "weak",
@@ -183,8 +173,8 @@ static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ra
 			lost += fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
 		}
 		set_count(point, "position", positions[index] + 1);
-		set_number(point, "value", cp_column_numbers(objective->column)[window]);
-		set_number(point, "drift", objective->drift[window]);
+		cp_json_set_number(point, "value", cp_column_numbers(objective->column)[window]);
+		cp_json_set_number(point, "drift", objective->drift[window]);
 		set_count(point, "lost_events", (size_t)fmin(lost, 1e18));
 		json_array_append_new(array, point);
 	}
@@ -195,11 +185,11 @@ static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_r
 {
 	json_t *object = json_object();
 
-	set_text(object, "name", objective->name);
-	set_text(object, "goal", objective->goal == CP_GOAL_MINIMIZE ? "min" : "max");
-	set_number(object, "mean", objective->mean);
+	cp_json_set_text(object, "name", objective->name);
+	cp_json_set_text(object, "goal", objective->goal == CP_GOAL_MINIMIZE ? "min" : "max");
+	cp_json_set_number(object, "mean", objective->mean);
 	json_object_set_new(object, "baseline", config_or_null(ranking->baseline));
-	set_number(object, "baseline_mean", objective->baseline_mean);
+	cp_json_set_number(object, "baseline_mean", objective->baseline_mean);
 	json_object_set_new(object, "settings", list_to_json(objective->settings, setting_to_json));
 	json_object_set_new(object, "combined",
 			    objective->combined ? scenario_to_json(objective->combined)

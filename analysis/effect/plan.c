@@ -252,12 +252,6 @@ static gboolean read_mediators(cp_plan *plan, GError **error)
 	return TRUE;
 }
 
-static int compare_columns(const void *left, const void *right)
-{
-	return strcmp(cp_column_header(*(const cp_column *const *)left),
-		      cp_column_header(*(const cp_column *const *)right));
-}
-
 cp_plan *cp_plan_new(const cp_study *study, const cp_query *query, cp_effect *effect,
 		     cp_warnings *warnings, GError **error)
 {
@@ -281,8 +275,8 @@ cp_plan *cp_plan_new(const cp_study *study, const cp_query *query, cp_effect *ef
 		return NULL;
 	}
 	plan->estimator = plan->is_dose ? CP_ESTIMATOR_DOSE : plan->estimator;
-	g_ptr_array_sort(plan->covariates, compare_columns);
-	g_ptr_array_sort(plan->mediators, compare_columns);
+	cp_columns_sort(plan->covariates);
+	cp_columns_sort(plan->mediators);
 	return g_steal_pointer(&plan);
 }
 

@@ -149,20 +149,13 @@ double *cp_member_predict(const cp_member *member, const cp_design *points)
 	return values;
 }
 
-static void learn_again(const cp_design *training, const double *latent, const cp_design *held_out,
+static void boost_again(const cp_design *training, const double *latent, const cp_design *held_out,
 			double *predictions, const void *data)
 {
 	const cp_member *member = data;
+	g_autoptr(cp_trees) trees = cp_trees_boost(training, latent, member->seed);
 
-	if (member->trees) {
-		g_autoptr(cp_trees) trees = cp_trees_boost(training, latent, member->seed);
-
-		cp_trees_predict(trees, held_out, predictions);
-	} else {
-		g_autoptr(cp_process) process = cp_process_refit(member->process, training, latent);
-
-		cp_process_predict(process, held_out, predictions, NULL);
-	}
+	cp_trees_predict(trees, held_out, predictions);
 }
 
 double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted,
@@ -170,9 +163,10 @@ double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted
 {
 	g_autoptr(cp_design) design = cp_design_select_rows(fitted, rows, count);
 	g_autofree double *latent = cp_select_values(member->latent, rows, count);
-	double *values =
-		cp_cross_predict(design, latent, member->trees ? TREE_FOLD_COUNT : FOLD_COUNT, seed,
-				 learn_again, member);
+	double *values = member->trees ? cp_cross_predict(design, latent, TREE_FOLD_COUNT, seed,
+							  boost_again, member)
+				       : cp_process_cross_predict(member->process, design, latent,
+								  FOLD_COUNT, seed);
 
 	transform_back(member, design, values);
 	return values;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/model/folds.h"
 #include "analysis/model/posterior.h"
 #include "analysis/model/tuning.h"
 #include "analysis/stats/sampling.h"
@@ -115,6 +116,20 @@ cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
 {
 	return condition(g_atomic_rc_box_acquire(process->units), cp_kernel_copy(process->kernel),
 			 design, target);
+}
+
+static void refit_and_predict(const cp_design *training, const double *target,
+			      const cp_design *held_out, double *predictions, const void *process)
+{
+	g_autoptr(cp_process) refitted = cp_process_refit(process, training, target);
+
+	cp_process_predict(refitted, held_out, predictions, NULL);
+}
+
+double *cp_process_cross_predict(const cp_process *process, const cp_design *design,
+				 const double *target, size_t fold_count, uint64_t seed)
+{
+	return cp_cross_predict(design, target, fold_count, seed, refit_and_predict, process);
 }
 
 /* Of the residuals, each over its own noise; 3 if they are normal. */

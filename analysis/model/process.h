@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdint.h>
+
 #include "analysis/model/design.h"
 
 /*
@@ -32,6 +34,10 @@ double cp_process_noise_variance(const cp_process *process);
 /* A process with the same kernel, for other rows of the same features. */
 cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
 			     const double *target);
+
+/* For each row, the mean of such a process on the other folds. The caller frees it. */
+double *cp_process_cross_predict(const cp_process *process, const cp_design *design,
+				 const double *target, size_t fold_count, uint64_t seed);
 
 /*
  * Like cp_process_refit(), but it assumes of no feature that its own effect is small, nor of a

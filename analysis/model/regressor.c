@@ -56,14 +56,6 @@ static void learn_by_recipe(const cp_design *training, const double *target,
 	}
 }
 
-static void learn_with_kernel(const cp_design *training, const double *target,
-			      const cp_design *held_out, double *predictions, const void *data)
-{
-	g_autoptr(cp_process) process = cp_process_refit(data, training, target);
-
-	cp_process_predict(process, held_out, predictions, NULL);
-}
-
 static void weigh_stack(cp_regressor *regressor, const cp_design *design, const double *target,
 			uint64_t seed)
 {
@@ -71,8 +63,8 @@ static void weigh_stack(cp_regressor *regressor, const cp_design *design, const 
 	g_autofree size_t *rows = cp_spread_rows(cp_design_row_count(design), count);
 	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
 	g_autofree double *sample_target = cp_select_values(target, rows, count);
-	g_autofree double *by_process = cp_cross_predict(
-		sample, sample_target, STACKING_FOLDS, seed, learn_with_kernel, regressor->process);
+	g_autofree double *by_process = cp_process_cross_predict(
+		regressor->process, sample, sample_target, STACKING_FOLDS, seed);
 	g_autofree double *by_trees = cp_regressor_cross_predict(
 		CP_REGRESSOR_BOOSTED_TREES, sample, sample_target, STACKING_FOLDS, seed);
 	double *const predictions[] = {by_process, by_trees};

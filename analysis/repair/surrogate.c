@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/model/folds.h"
 #include "analysis/stats/summary.h"
 
 #define HEALTHY_SHARE 0.25
@@ -15,20 +14,12 @@
 #define MIN_ROWS_TO_COMPARE_SCALES 20
 #define POINTS_PER_BATCH 63
 
-static void refit_and_predict(const cp_design *training, const double *target,
-			      const cp_design *held_out, double *predictions, const void *process)
-{
-	g_autoptr(cp_process) refitted = cp_process_refit(process, training, target);
-
-	cp_process_predict(refitted, held_out, predictions, NULL);
-}
-
 /* Box and Cox's criterion, on rows left out: minus the mean log likelihood of the plain values. */
 static double misfit(const cp_surrogate *surrogate, const cp_design *design, const double *costs)
 {
 	const size_t count = cp_design_row_count(design);
-	g_autofree double *predictions = cp_cross_predict(design, costs, FOLD_COUNT, 0,
-							  refit_and_predict, surrogate->process);
+	g_autofree double *predictions =
+		cp_process_cross_predict(surrogate->process, design, costs, FOLD_COUNT, 0);
 	double squares = 0;
 
 	for (size_t row = 0; row < count; row++) {

@@ -297,6 +297,11 @@ static int compare_headers(const void *left, const void *right)
 		      cp_column_header(*(const cp_column *const *)right));
 }
 
+void cp_columns_sort(GPtrArray *columns)
+{
+	g_ptr_array_sort(columns, compare_headers);
+}
+
 static void sort_columns_by_role(cp_study *study, const casting *cast)
 {
 	for (size_t index = 0; index < cp_table_column_count(study->table); index++) {
@@ -310,7 +315,7 @@ static void sort_columns_by_role(cp_study *study, const casting *cast)
 		g_ptr_array_add(study->columns[role], column);
 	}
 	for (size_t role = 0; role < ROLE_COUNT; role++) {
-		g_ptr_array_sort(study->columns[role], compare_headers);
+		cp_columns_sort(study->columns[role]);
 	}
 	for (size_t index = 0; index < cast->objectives->len; index++) {
 		const char *header = cp_column_header(cast->objectives->pdata[index]);

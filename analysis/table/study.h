@@ -51,3 +51,6 @@ const char *cp_study_label(const cp_study *study, const cp_column *column);
 size_t cp_study_objective_count(const cp_study *study);
 const cp_column *cp_study_objective(const cp_study *study, size_t index);
 cp_goal cp_study_goal(const cp_study *study, size_t index);
+
+/* Puts an array of cp_column in the order that a study gives them. */
+void cp_columns_sort(GPtrArray *columns);

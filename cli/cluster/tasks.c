@@ -156,12 +156,6 @@ static cp_settings *unpack_flags(GVariantIter *flags)
 	return settings;
 }
 
-static void free_feed(void *feed)
-{
-	g_ptr_array_unref(((cp_feed *)feed)->paths);
-	g_free(feed);
-}
-
 static cp_input *unpack_input(const char *path, GVariantIter *feeds)
 {
 	cp_input *input = g_new0(cp_input, 1);
@@ -169,7 +163,7 @@ static cp_input *unpack_input(const char *path, GVariantIter *feeds)
 	guint32 kind;
 
 	input->path = g_strdup(path);
-	input->feeds = g_ptr_array_new_with_free_func(free_feed);
+	input->feeds = cp_feeds_new();
 	while (g_variant_iter_loop(feeds, "(uaay)", &kind, &paths)) {
 		cp_feed *feed = g_new0(cp_feed, 1);
 		char *chunk;

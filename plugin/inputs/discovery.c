@@ -29,6 +29,11 @@ static void free_feed(void *data)
 	g_free(data);
 }
 
+GPtrArray *cp_feeds_new(void)
+{
+	return g_ptr_array_new_with_free_func(free_feed);
+}
+
 static void add_feed(GPtrArray *feeds, cp_feed_kind kind, const char *path)
 {
 	cp_feed *feed = g_new0(cp_feed, 1);
@@ -48,7 +53,7 @@ static cp_input *add_input(GPtrArray *inputs, const char *path)
 	for (size_t length = strlen(path); length > 1 && input->path[length - 1] == '/'; length--) {
 		input->path[length - 1] = '\0';
 	}
-	input->feeds = g_ptr_array_new_with_free_func(free_feed);
+	input->feeds = cp_feeds_new();
 	g_ptr_array_add(inputs, input);
 	return input;
 }

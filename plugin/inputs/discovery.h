@@ -17,6 +17,9 @@ typedef struct {
 	GPtrArray *paths;
 } cp_feed;
 
+/* An empty array that owns its feeds. */
+GPtrArray *cp_feeds_new(void);
+
 /* What is read in one go: a table, or the feeds of one timeline. */
 typedef struct {
 	/* What the user called it, or its first part. */

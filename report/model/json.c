@@ -2,16 +2,6 @@
 #include "analysis/queueing/means.h"
 #include "report/model/model.h"
 
-static void set_number(json_t *object, const char *key, double number)
-{
-	json_object_set_new(object, key, cp_json_number(number));
-}
-
-static void set_text(json_t *object, const char *key, const char *text)
-{
-	json_object_set_new(object, key, cp_json_text(text));
-}
-
 static json_t *add_list(json_t *object, const char *key)
 {
 	json_t *list = json_array();
@@ -24,7 +14,7 @@ static json_t *add_named(json_t *list, const char *name)
 {
 	json_t *item = json_object();
 
-	set_text(item, "name", name);
+	cp_json_set_text(item, "name", name);
 	json_array_append_new(list, item);
 	return item;
 }
@@ -39,12 +29,12 @@ static void set_means(json_t *item, const cp_means *means, gboolean is_client)
 	double sleep_ns = cp_both_phases(means->ns[CP_STEP_SLEEP]);
 
 	json_object_set_new(item, "requests", json_integer((json_int_t)means->request_count));
-	set_number(item, "demand_ns", cp_both_phases(means->ns[CP_STEP_CPU]));
-	set_number(item, "second_phase_demand_ns", means->ns[CP_STEP_CPU][CP_PHASE_SECOND]);
-	set_number(item, "think_ns", is_client ? sleep_ns : 0);
-	set_number(item, "sleep_ns", is_client ? 0 : sleep_ns);
-	set_number(item, "disk_ns", cp_both_phases(means->ns[CP_STEP_DISK]));
-	set_number(item, "delay_ns", cp_both_phases(means->ns[CP_STEP_DELAY]));
+	cp_json_set_number(item, "demand_ns", cp_both_phases(means->ns[CP_STEP_CPU]));
+	cp_json_set_number(item, "second_phase_demand_ns", means->ns[CP_STEP_CPU][CP_PHASE_SECOND]);
+	cp_json_set_number(item, "think_ns", is_client ? sleep_ns : 0);
+	cp_json_set_number(item, "sleep_ns", is_client ? 0 : sleep_ns);
+	cp_json_set_number(item, "disk_ns", cp_both_phases(means->ns[CP_STEP_DISK]));
+	cp_json_set_number(item, "delay_ns", cp_both_phases(means->ns[CP_STEP_DELAY]));
 }
 
 /* The targets are tasks or entries, each of which starts with its name. */
@@ -73,7 +63,8 @@ static void add_tasks(json_t *document, const cp_lqn *network)
 		json_t *item = add_named(tasks, task->name);
 
 		json_object_set_new(item, "threads", units_json(task->threads));
-		set_text(item, "processor", cp_lqn_get_processor(network, task->processor)->name);
+		cp_json_set_text(item, "processor",
+				 cp_lqn_get_processor(network, task->processor)->name);
 		json_object_set_new(item, "client", json_boolean(task->is_client));
 		json_object_set_new(item, "traced", json_boolean(!task->is_untraced));
 		json_object_set_new(item, "event_driven", json_boolean(means->is_event_driven));
@@ -93,7 +84,7 @@ static void add_entries(json_t *document, const cp_lqn *network)
 		g_autoptr(cp_means) means = cp_entry_means(network, index);
 		json_t *item = add_named(entries, entry->name);
 
-		set_text(item, "task", task->name);
+		cp_json_set_text(item, "task", task->name);
 		set_means(item, means, task->is_client);
 		add_calls(calls, entry->name, means, network->entries);
 	}
@@ -116,7 +107,7 @@ static void add_machines(json_t *document, const cp_extraction *extraction)
 		json_t *item = add_named(hosts, extraction->host_names->pdata[index]);
 
 		json_object_set_new(item, "clock_offset_ns", json_integer(clock->offset_ns));
-		set_number(item, "clock_uncertainty_ns", clock->uncertainty_ns);
+		cp_json_set_number(item, "clock_uncertainty_ns", clock->uncertainty_ns);
 		json_object_set_new(item, "matched_packets",
 				    json_integer((json_int_t)clock->packet_count));
 	}
@@ -140,12 +131,12 @@ static json_t *prediction_json(const cp_lqn *network, const cp_prediction *predi
 	json_t *item = json_pack("{si}", "clients", (int)prediction->clients);
 	json_t *resources;
 
-	set_number(item, "throughput_per_s", prediction->throughput_per_s.value);
-	set_number(item, "throughput_low_per_s", prediction->throughput_per_s.low);
-	set_number(item, "throughput_high_per_s", prediction->throughput_per_s.high);
-	set_number(item, "response_ns", prediction->response_ns.value);
-	set_number(item, "response_low_ns", prediction->response_ns.low);
-	set_number(item, "response_high_ns", prediction->response_ns.high);
+	cp_json_set_number(item, "throughput_per_s", prediction->throughput_per_s.value);
+	cp_json_set_number(item, "throughput_low_per_s", prediction->throughput_per_s.low);
+	cp_json_set_number(item, "throughput_high_per_s", prediction->throughput_per_s.high);
+	cp_json_set_number(item, "response_ns", prediction->response_ns.value);
+	cp_json_set_number(item, "response_low_ns", prediction->response_ns.low);
+	cp_json_set_number(item, "response_high_ns", prediction->response_ns.high);
 	json_object_set_new(item, "bottleneck",
 			    prediction->bottleneck ? resource_json(network, prediction->bottleneck)
 						   : json_null());
@@ -175,10 +166,10 @@ static json_t *traced_json(const cp_traced_load *load, const cp_capacity *capaci
 		json_pack("{sb si sI}", "model_matches", capacity->matches_trace, "clients",
 			  (int)check->clients, "requests", (json_int_t)load->requests);
 
-	set_number(traced, "throughput_per_s", load->throughput_per_s);
-	set_number(traced, "response_ns", load->response_ns);
-	set_number(traced, "model_throughput_per_s", check->throughput_per_s.value);
-	set_number(traced, "model_response_ns", check->response_ns.value);
+	cp_json_set_number(traced, "throughput_per_s", load->throughput_per_s);
+	cp_json_set_number(traced, "response_ns", load->response_ns);
+	cp_json_set_number(traced, "model_throughput_per_s", check->throughput_per_s.value);
+	cp_json_set_number(traced, "model_response_ns", check->response_ns.value);
 	return traced;
 }
 
