@@ -1,4 +1,4 @@
-# One non-recursive build. Each file under make/ adds the sources, tests and pages of one feature.
+# One non-recursive build. Each folder is a library, with a file under make/.
 
 ACLOCAL_AMFLAGS = -I m4
 
@@ -11,45 +11,30 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prot
 	-fno-semantic-interposition $(WERROR_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
 
-# libcore is all that the sinks and the command share; libcli is what the command alone needs.
-noinst_LTLIBRARIES = libcore.la libcli.la
-libcore_la_SOURCES =
-libcore_la_LIBADD = $(GLIB_LIBS) $(BABELTRACE_LIBS) $(JANSSON_LIBS) $(OPENBLAS_LIBS) \
-	$(LAPACKE_LIBS) $(GSL_LIBS) $(CSV_LIBS) $(LBFGSB_LIBS) $(TRACE_FORMATS_LIBS) $(LIBDW_LIBS) -lm
-libcli_la_SOURCES =
-libcli_la_LIBADD = $(LTTNG_CTL_LIBS)
-LDADD = libcli.la libcore.la
+# What the sinks need; the command needs all that and more.
+engine_libraries = $(layers_jobs_la_LIBADD)
+LDADD = libcli.la liblttng-sessions.la $(engine_libraries)
 
-bin_PROGRAMS = causalperf
-causalperf_SOURCES = cli/main.c
+# `make check` links each library with only those that it may use, and allows no undefined symbol.
+# So the linker refuses a call that goes the wrong way.
+layer_flags = -module -avoid-version -rpath /nowhere -Wl,-z,defs
+check_LTLIBRARIES =
 
-# Each NAME in `jobs` is a cp_NAME_job: a sink and a subcommand.
-# Each NAME in `commands` is a cp_NAME_command: a subcommand with a main function of its own.
-jobs =
-commands =
-
-# Programs that print TAP, the programs that they run, and the scripts of `make bench`.
-unit_tests =
-command_tests =
-check_PROGRAMS = $(unit_tests)
-benchmarks =
-
+noinst_LTLIBRARIES =
 noinst_PROGRAMS =
-EXTRA_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md LICENSE $(command_tests) $(benchmarks)
-dist_doc_DATA =
+EXTRA_DIST = README.md LICENSE
 
-include make/core.mk
-include make/tables.mk
-include make/traces.mk
-include make/sources.mk
-include make/graph.mk
-include make/rank.mk
-include make/experiments.mk
-include make/functions.mk
-include make/waits.mk
-include make/pictures.mk
-include make/ecosystem.mk
+include make/base.mk
+include make/table.mk
+include make/source.mk
+include make/sink.mk
+include make/analysis.mk
+include make/report.mk
+include make/lttng-sessions.mk
+include make/jobs.mk
+include make/plugin.mk
+include make/cli.mk
 include make/tests.mk
+include make/docs.mk

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "catalogue.h"
-#include "plugin/inputs.h"
+#include "jobs/inputs/inputs.h"
 
 #define DECLARE_COMMAND(name) extern const cp_command cp_##name##_command;
 #define LIST_COMMAND(name) &cp_##name##_command,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/flags.h"
-#include "plugin/job.h"
+#include "jobs/job.h"
 
 /* The exit status of a result that should fail a build. */
 #define CP_EXIT_FINDING 3

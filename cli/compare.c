@@ -2,7 +2,7 @@
 /* `regress` and `relate`, whose input may come as --bad. */
 #include <stdlib.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "cli/command.h"
 
 extern const cp_job cp_regress_job;

@@ -2,15 +2,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
 #include "analysis/repair/search.h"
+#include "base/error.h"
 #include "cli/command.h"
 #include "cli/trials.h"
+#include "jobs/debug.h"
+#include "jobs/inputs/inputs.h"
+#include "jobs/parameters/parameters.h"
+#include "jobs/parameters/reading.h"
 #include "lttng-sessions/files.h"
-#include "plugin/inputs.h"
-#include "plugin/jobs/debug.h"
-#include "plugin/parameters.h"
-#include "plugin/reading.h"
 #include "report/debug.h"
 
 static const cp_parameter own_parameters[] = {

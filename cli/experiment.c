@@ -6,18 +6,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/table/read.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/progress.h"
 #include "cli/study-file.h"
+#include "jobs/inputs/inputs.h"
+#include "jobs/parameters/parameters.h"
+#include "jobs/parameters/reading.h"
 #include "lttng-sessions/interrupt.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/run-log.h"
 #include "lttng-sessions/runner.h"
-#include "plugin/inputs.h"
-#include "plugin/parameters.h"
-#include "plugin/reading.h"
+#include "table/read.h"
 
 struct cp_experiment {
 	const cp_settings *settings;
@@ -164,7 +164,7 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 
 	for (const char *const *header = experiment->empty_columns; reading && header && *header;
 	     header++) {
-		cp_reading_set(reading, "", *header, NAN);
+		cp_reading_set(reading, CP_KIND_PLAIN, *header, NAN);
 	}
 	if (!reading || !cp_run_log_add(experiment->log, reading, error)) {
 		return NULL;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/table.h"
 #include "cli/flags.h"
 #include "cli/running.h"
+#include "table/table.h"
 
 /*
  * A series of runs as the command line asks for it: their recipe, session, saved table, progress

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 /* Reads `--name`, `--name=value` or `--name value`, and leaves `*cursor` at its last word. */
 static gboolean read_flag(cp_settings *settings, const char *const **cursor, GError **error)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "plugin/help.h"
+#include "jobs/parameters/help.h"
 
 /* A subcommand's command line, once read. */
 typedef struct {

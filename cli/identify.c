@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/identify/identify.h"
+#include "analysis/causal/identify/identify.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "plugin/diagram.h"
-#include "plugin/parameters.h"
+#include "jobs/parameters/diagram.h"
+#include "jobs/parameters/parameters.h"
 #include "report/identify.h"
 
 static gboolean fail_unknown_node(const cp_graph *graph, const char *name, GError **error)

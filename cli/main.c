@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/numerics.h"
+#include "base/error.h"
+#include "base/numerics.h"
 #include "cli/command.h"
 
 #define SUMMARY_COLUMN 12

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/config.h"
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/config.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "lttng-sessions/markers.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "report/units.h"
+#include "base/units.h"
 
 #define LOG_INTERVAL_US (10 * G_USEC_PER_SEC)
 

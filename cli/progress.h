@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/progress.h"
+#include "base/progress.h"
 
 /* How far a series of runs has come, on standard error: one changing line on a terminal. */
 typedef struct {

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/repair/plan.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/cluster/shards.h"
 #include "cli/command.h"
 #include "cli/experiment.h"
 #include "cli/study-folder.h"
+#include "jobs/parameters/cluster.h"
+#include "lttng-sessions/plan.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/template.h"
-#include "plugin/cluster.h"
 
 /* If this many runs fail before any succeeds, the command is wrong, and not some settings. */
 #define HOPELESS_FAILURES 10

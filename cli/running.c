@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/running.h"
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 const cp_parameter cp_recipe_parameters[] = {
 	{

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "jobs/parameters/spaces.h"
 #include "lttng-sessions/profile.h"
 #include "lttng-sessions/recipe.h"
-#include "plugin/spaces.h"
 
 /* The groups of parameters that `record`, `verify` and `debug` share. */
 

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/error.h"
-#include "analysis/table/decode.h"
+#include "base/error.h"
+#include "base/json.h"
 #include "lttng-sessions/template.h"
-#include "report/json.h"
+#include "table/decode.h"
 
 #define VERSION "1"
 #define NO_BREAK_SPACE "\xC2\xA0"

@@ -7,11 +7,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
-#include "analysis/table/read.h"
+#include "base/error.h"
 #include "cli/study-file.h"
 #include "lttng-sessions/files.h"
 #include "report/output.h"
+#include "table/read.h"
 
 struct cp_study_folder {
 	char *path;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "plugin/settings.h"
+#include "jobs/parameters/settings.h"
 
 /*
  * The folder that `record` writes: study.conf, runs.csv, and trace-1, trace-2, ... for each time

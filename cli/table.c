@@ -4,21 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/cluster/slurm.h"
 #include "cli/cluster/tasks.h"
 #include "cli/command.h"
 #include "cli/experiment.h"
-#include "plugin/inputs/interrupt.h"
-#include "plugin/inputs/workers.h"
+#include "jobs/inputs/interrupt.h"
+#include "jobs/inputs/workers.h"
 
 extern const cp_job cp_table_job;
 
 typedef struct {
 	cp_batch batch;
 	const char *folder;
-	/* Of cp_part, and pointers to those that have yet to be made. */
+	/* Of cp_stored_part, and pointers to those that have yet to be made. */
 	GArray *parts;
 	GPtrArray *left;
 } split;
@@ -58,7 +58,7 @@ static gboolean plan(split *self, const cp_invocation *invocation, GError **erro
 static void point_out_lone_input(const split *self)
 {
 	const cp_input *input =
-		self->parts->len == 1 ? g_array_index(self->parts, cp_part, 0).input : NULL;
+		self->parts->len == 1 ? g_array_index(self->parts, cp_stored_part, 0).input : NULL;
 	g_autoptr(cp_warnings) warnings = cp_warnings_new();
 
 	if (input && input->feeds->len > 1) {
@@ -114,7 +114,7 @@ static gboolean make_parts_on_slurm(const split *self, GError **error)
 static cp_harvest *make_part(void *data, size_t index)
 {
 	const split *self = data;
-	const cp_part *part = self->left->pdata[index];
+	const cp_stored_part *part = self->left->pdata[index];
 	g_autoptr(cp_harvest) harvest =
 		cp_part_make(part->path, part->input, self->batch.settings,
 			     cp_collection_reading(self->batch.collection)->names_traces);
@@ -159,7 +159,7 @@ static int merge(split *self, GError **error)
 
 	g_ptr_array_set_size(harvests, (int)self->batch.inputs->len);
 	for (size_t index = 0; index < self->parts->len; index++) {
-		const cp_part *part = &g_array_index(self->parts, cp_part, index);
+		const cp_stored_part *part = &g_array_index(self->parts, cp_stored_part, index);
 
 		harvests->pdata[part->index] = cp_part_load(part->path);
 	}

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/reading.h"
 
@@ -45,7 +45,8 @@ void cp_trials_free(cp_trials *trials)
 static gboolean comes_from_trace(const cp_column *column)
 {
 	return cp_header_role(cp_column_header(column)) == CP_ROLE_EVENT &&
-	       *cp_column_prefix(column) && !g_str_equal(cp_column_prefix(column), "counter.");
+	       cp_column_get_kind(column) != CP_KIND_PLAIN &&
+	       cp_column_get_kind(column) != CP_KIND_COUNTER;
 }
 
 /* Without these empty columns, merging the two tables would count the events as zero. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/study.h"
 #include "cli/experiment.h"
+#include "table/study.h"
 
 /* Runs that follow up on a study: they measure its objectives, and are saved in a table. */
 typedef struct cp_trials cp_trials;

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/numerics.h"
 #include "analysis/repair/candidates.h"
 #include "analysis/repair/fault.h"
 #include "analysis/repair/origin.h"
+#include "base/error.h"
+#include "base/numerics.h"
 #include "cli/command.h"
 #include "cli/trials.h"
-#include "plugin/inputs.h"
-#include "plugin/parameters.h"
-#include "plugin/reading.h"
+#include "jobs/inputs/inputs.h"
+#include "jobs/parameters/parameters.h"
+#include "jobs/parameters/reading.h"
 #include "report/verify.h"
 
 static const cp_parameter own_parameters[] = {

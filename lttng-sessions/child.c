@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/interrupt.h"
 #include "lttng-sessions/reading.h"
 
@@ -261,13 +261,13 @@ static void note_io(cp_table *reading, const io_totals *before, const io_totals 
 		return;
 	}
 	/* Our own reading of the first totals is in the second ones. */
-	cp_reading_set(reading, "counter.", "read-calls",
+	cp_reading_set(reading, CP_KIND_COUNTER, "read-calls",
 		       after->read_calls - before->read_calls - 1);
-	cp_reading_set(reading, "counter.", "bytes-read",
+	cp_reading_set(reading, CP_KIND_COUNTER, "bytes-read",
 		       after->bytes_read - before->bytes_read - before->length);
-	cp_reading_set(reading, "counter.", "write-calls",
+	cp_reading_set(reading, CP_KIND_COUNTER, "write-calls",
 		       after->write_calls - before->write_calls);
-	cp_reading_set(reading, "counter.", "bytes-written",
+	cp_reading_set(reading, CP_KIND_COUNTER, "bytes-written",
 		       after->bytes_written - before->bytes_written);
 }
 
@@ -276,14 +276,15 @@ static void note_usage(cp_table *reading, const struct rusage *usage)
 	const int64_t cpu_us = (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * G_USEC_PER_SEC +
 			       usage->ru_utime.tv_usec + usage->ru_stime.tv_usec;
 
-	cp_reading_set(reading, "metric.", "cpu_ms", cpu_us / 1e3);
-	cp_reading_set(reading, "metric.", "peak_memory_bytes", usage->ru_maxrss * 1024.0);
-	cp_reading_set(reading, "counter.", "page-faults", usage->ru_minflt + usage->ru_majflt);
-	cp_reading_set(reading, "counter.", "major-faults", usage->ru_majflt);
-	cp_reading_set(reading, "counter.", "voluntary-switches", usage->ru_nvcsw);
-	cp_reading_set(reading, "counter.", "involuntary-switches", usage->ru_nivcsw);
-	cp_reading_set(reading, "counter.", "blocks-read", usage->ru_inblock);
-	cp_reading_set(reading, "counter.", "blocks-written", usage->ru_oublock);
+	cp_reading_set(reading, CP_KIND_METRIC, "cpu_ms", cpu_us / 1e3);
+	cp_reading_set(reading, CP_KIND_METRIC, "peak_memory_bytes", usage->ru_maxrss * 1024.0);
+	cp_reading_set(reading, CP_KIND_COUNTER, "page-faults",
+		       usage->ru_minflt + usage->ru_majflt);
+	cp_reading_set(reading, CP_KIND_COUNTER, "major-faults", usage->ru_majflt);
+	cp_reading_set(reading, CP_KIND_COUNTER, "voluntary-switches", usage->ru_nvcsw);
+	cp_reading_set(reading, CP_KIND_COUNTER, "involuntary-switches", usage->ru_nivcsw);
+	cp_reading_set(reading, CP_KIND_COUNTER, "blocks-read", usage->ru_inblock);
+	cp_reading_set(reading, CP_KIND_COUNTER, "blocks-written", usage->ru_oublock);
 }
 
 static cp_table *reap(const process *running, int64_t duration_ns)
@@ -297,9 +298,10 @@ static cp_table *reap(const process *running, int64_t duration_ns)
 	wait4(running->pid, &status, 0, &usage);
 	after = read_io_totals();
 	status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	cp_reading_set(reading, "", "status", running->stop_ns ? CP_STATUS_TIMED_OUT : status);
-	cp_reading_set(reading, "metric.", "duration_ns", duration_ns);
-	cp_reading_set(reading, "metric.", "wall_ms", duration_ns / 1e6);
+	cp_reading_set(reading, CP_KIND_PLAIN, "status",
+		       running->stop_ns ? CP_STATUS_TIMED_OUT : status);
+	cp_reading_set(reading, CP_KIND_METRIC, "duration_ns", duration_ns);
+	cp_reading_set(reading, CP_KIND_METRIC, "wall_ms", duration_ns / 1e6);
 	note_usage(reading, &usage);
 	note_io(reading, &before, &after);
 	return reading;

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "analysis/table/table.h"
 #include "lttng-sessions/scheduling.h"
+#include "table/table.h"
 
 /* The status of a run that was stopped at its time limit, as with timeout(1). */
 #define CP_STATUS_TIMED_OUT 124

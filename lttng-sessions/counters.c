@@ -242,7 +242,7 @@ void cp_counters_stop(cp_counters *counters, cp_table *reading)
 			count = round(count * enabled_ns / running_ns);
 		}
 		source->has_fired |= count > 0;
-		cp_reading_set(reading, "counter.", source->name, count);
+		cp_reading_set(reading, CP_KIND_COUNTER, source->name, count);
 	}
 }
 

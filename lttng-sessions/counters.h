@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/table.h"
 #include "lttng-sessions/profile.h"
+#include "table/table.h"
 
 /*
  * Counts, through perf_event_open(2), what happens in the programs that this thread starts. The

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/interrupt.h"
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 
 #define MAX_OPEN_FOLDERS 16
 

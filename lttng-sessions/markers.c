@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/files.h"
 
 #define LIBRARY "libcausalperf-mark.so.1"

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/marker.h"
+#include "base/text.h"
 #include "lttng-sessions/reading.h"
-#include "sink/marker.h"
 
 #define MAX_LINE_BYTES 4096
 #define ERROR_TAIL_BYTES 300
@@ -85,7 +85,7 @@ static void complain_once(cp_printed *printed, const char *problem)
 	}
 }
 
-static void note(cp_printed *printed, const char *prefix, const char *name, const char *text)
+static void note(cp_printed *printed, cp_column_kind kind, const char *name, const char *text)
 {
 	g_autofree char *problem = NULL;
 	double value;
@@ -93,7 +93,7 @@ static void note(cp_printed *printed, const char *prefix, const char *name, cons
 	if (cp_table_column_count(printed->found) == MAX_NAMES) {
 		complain_once(printed, "A run may print " G_STRINGIFY(MAX_NAMES) " names.");
 	} else if (cp_parse_number(text, &value)) {
-		cp_reading_set(printed->found, prefix, name, value);
+		cp_reading_set(printed->found, kind, name, value);
 	} else {
 		problem = g_strdup_printf("%s was \"%.40s\", not a number such as 1234.5.", name,
 					  text);
@@ -114,7 +114,7 @@ static void read_marker(cp_printed *printed, const char *text)
 		return;
 	}
 	for (size_t index = 0; index < cp_config_count(marker.pairs); index++) {
-		note(printed, marker.kind == CP_MARKER_METRIC ? "metric." : "counter.",
+		note(printed, marker.kind == CP_MARKER_METRIC ? CP_KIND_METRIC : CP_KIND_COUNTER,
 		     cp_config_name(marker.pairs, index), cp_config_value(marker.pairs, index));
 	}
 }
@@ -138,7 +138,7 @@ static void end_line(cp_printed *printed, GString *line)
 			g_autofree char *text =
 				g_match_info_fetch(match, g_regex_get_capture_count(pattern) > 0);
 
-			note(printed, "metric.", printed->names->pdata[index],
+			note(printed, CP_KIND_METRIC, printed->names->pdata[index],
 			     text ? g_strstrip(text) : "");
 		}
 	}

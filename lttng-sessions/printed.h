@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
-#include "analysis/table/table.h"
+#include "base/warnings.h"
+#include "table/table.h"
 
 /* Finds metrics in what a program prints: text markers, and numbers that match a pattern. */
 typedef struct cp_printed cp_printed;

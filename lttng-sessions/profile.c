@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/files.h"
 
 #define MAX_FILE_BYTES (4 << 20)

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/table.h"
+#include "table/table.h"
 
 /* What one run gave is a table of one row, with the headers that its window has in a trace. */
 
 cp_table *cp_reading_new(void);
 
-/* Sets the cell under `prefix` and `name`, such as "metric." and "cpu_ms". */
-void cp_reading_set(cp_table *reading, const char *prefix, const char *name, double value);
+/* Sets the cell of this kind and name. */
+void cp_reading_set(cp_table *reading, cp_column_kind kind, const char *name, double value);
 
 /* The number under this header, or NaN. */
 double cp_reading_get(const cp_table *reading, const char *header);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/template.h"
 
 static char *expand_if_given(const char *text, const cp_config *config)

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "analysis/core/warnings.h"
-#include "analysis/repair/space.h"
+#include "base/space.h"
+#include "base/warnings.h"
 #include "lttng-sessions/scheduling.h"
 #include "lttng-sessions/system.h"
 

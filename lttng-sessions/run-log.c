@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/csv.h"
-#include "report/output.h"
+#include "base/write.h"
+#include "table/csv.h"
 
 struct cp_run_log {
 	char *path;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
-#include "analysis/table/table.h"
+#include "base/config.h"
+#include "table/table.h"
 
 /* A table of runs whose file is brought up to date after each one, so that a kill loses none. */
 typedef struct cp_run_log cp_run_log;

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "lttng-sessions/child.h"
 #include "lttng-sessions/counters.h"
 #include "lttng-sessions/energy.h"
@@ -194,7 +194,7 @@ static cp_table *measure(cp_runner *runner, const cp_child *child, const char *s
 		return NULL;
 	}
 	if (runner->energy) {
-		cp_reading_set(reading, "metric.", "energy_j", cp_energy_stop(runner->energy));
+		cp_reading_set(reading, CP_KIND_METRIC, "energy_j", cp_energy_stop(runner->energy));
 	}
 	cp_counters_stop(runner->counters, reading);
 	tail = cp_printed_finish(runner->printed, reading);
@@ -211,12 +211,12 @@ static void end_window(const cp_markers *markers, uint64_t window, const cp_tabl
 		const double value = cp_column_numbers(column)[0];
 
 		/* The markers' own times give a window its duration. */
-		if (isnan(value) || g_str_equal(cp_column_header(column), "metric.duration_ns")) {
+		if (isnan(value) || g_str_equal(cp_column_header(column), CP_DURATION_HEADER)) {
 			continue;
 		}
-		if (g_str_equal(cp_column_prefix(column), "metric.")) {
+		if (cp_column_get_kind(column) == CP_KIND_METRIC) {
 			markers->metric(window, cp_column_name(column), value);
-		} else if (g_str_equal(cp_column_prefix(column), "counter.")) {
+		} else if (cp_column_get_kind(column) == CP_KIND_COUNTER) {
 			markers->counter(window, cp_column_name(column), value);
 		}
 	}
@@ -271,12 +271,11 @@ static cp_table *label_reading(const cp_table *reading, const cp_config *config,
 {
 	cp_table *row = cp_reading_new();
 
-	cp_reading_set(row, "", "window", (double)window);
-	cp_reading_set(row, "", "status", 0);
+	cp_reading_set(row, CP_KIND_PLAIN, "window", (double)window);
+	cp_reading_set(row, CP_KIND_PLAIN, "status", 0);
 	for (size_t index = 0; index < cp_config_count(config); index++) {
 		const char *name = cp_config_name(config, index);
-		g_autofree char *header = *name == '@' ? g_strconcat("fixed.", name + 1, NULL)
-						       : g_strconcat("option.", name, NULL);
+		g_autofree char *header = cp_header_for_setting(name);
 
 		cp_column_set_text(cp_table_ensure_column(row, header, CP_COLUMN_TEXT), 0,
 				   cp_config_value(config, index));

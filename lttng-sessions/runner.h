@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/table.h"
 #include "lttng-sessions/profile.h"
 #include "lttng-sessions/recipe.h"
+#include "table/table.h"
 
 /* The window of a run that is not recorded. */
 #define CP_WARM_UP 0

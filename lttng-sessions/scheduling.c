@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 static gboolean parse_integer(const char *text, int minimum, int maximum, int *integer)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "lttng-sessions/daemon.h"
 
 #define CHANNEL "causalperf"

@@ -8,9 +8,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "base/write.h"
 #include "lttng-sessions/files.h"
-#include "report/output.h"
 
 #define JOURNAL_FORMAT "causalperf.journal"
 #define JOURNAL_VERSION 1

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
+#include "base/warnings.h"
 
 /*
  * Changes files of procfs and sysfs, and puts them back. Each former value is in a journal on disk

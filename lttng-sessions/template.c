@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 /* The value of the `{name}` that `text` starts with, or NULL. */
 static const char *placeholder_value(const char *text, const cp_config *config)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
+#include "base/config.h"
 
 /*
  * Puts each option's value in place of `{name}`. `{{` and `}}` give one brace, and braces around

@@ -1,4 +1,120 @@
-# `make check` and `make bench`.
+# `make check`, `make bench` and `make fuzz`.
+
+unit_tests = \
+	tests/fuzz/experiment \
+	tests/fuzz/ftrace \
+	tests/fuzz/graph \
+	tests/fuzz/marker \
+	tests/fuzz/perf \
+	tests/fuzz/table \
+	tests/unit/ancestral \
+	tests/unit/causes \
+	tests/unit/effect \
+	tests/unit/graph \
+	tests/unit/identify \
+	tests/unit/models \
+	tests/unit/plans \
+	tests/unit/pruning \
+	tests/unit/queueing \
+	tests/unit/rank-calibration \
+	tests/unit/rank-mechanisms \
+	tests/unit/regression \
+	tests/unit/sink \
+	tests/unit/tables
+
+simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
+fuzz_replay = tests/fuzz/replay.c tests/fuzz/target.h
+tests_fuzz_experiment_SOURCES = tests/fuzz/experiment.c $(fuzz_replay)
+tests_fuzz_ftrace_SOURCES = tests/fuzz/ftrace.c $(fuzz_replay)
+tests_fuzz_graph_SOURCES = tests/fuzz/graph.c $(fuzz_replay)
+tests_fuzz_marker_SOURCES = tests/fuzz/marker.c $(fuzz_replay)
+tests_fuzz_perf_SOURCES = tests/fuzz/perf.c $(fuzz_replay)
+tests_fuzz_table_SOURCES = tests/fuzz/table.c $(fuzz_replay)
+tests_unit_ancestral_SOURCES = tests/unit/ancestral.c
+tests_unit_causes_SOURCES = tests/unit/causes.c tests/unit/simulation.c tests/unit/simulation.h
+tests_unit_effect_SOURCES = tests/unit/effect.c tests/unit/simulation.c tests/unit/simulation.h
+tests_unit_graph_SOURCES = tests/unit/graph.c tests/unit/simulation.c tests/unit/simulation.h
+tests_unit_identify_SOURCES = tests/unit/identify.c
+tests_unit_models_SOURCES = tests/unit/models.c
+tests_unit_rank_calibration_SOURCES = tests/unit/rank-calibration.c $(simulated_system)
+tests_unit_rank_mechanisms_SOURCES = tests/unit/rank-mechanisms.c $(simulated_system)
+
+command_tests = \
+	tests/commands/calls.bats \
+	tests/commands/clocks.bats \
+	tests/commands/cutters.bats \
+	tests/commands/effect.bats \
+	tests/commands/ftrace.bats \
+	tests/commands/graph.bats \
+	tests/commands/html.bats \
+	tests/commands/identify.bats \
+	tests/commands/inputs-manual.bats \
+	tests/commands/lami.bats \
+	tests/commands/live.bats \
+	tests/commands/manual.bats \
+	tests/commands/markers.bats \
+	tests/commands/model.bats \
+	tests/commands/parts.bats \
+	tests/commands/perf.bats \
+	tests/commands/plugin.bats \
+	tests/commands/prune.bats \
+	tests/commands/rank.bats \
+	tests/commands/record.bats \
+	tests/commands/regress.bats \
+	tests/commands/relate.bats \
+	tests/commands/repair.bats \
+	tests/commands/robustness.bats \
+	tests/commands/sessions.bats \
+	tests/commands/slurm.bats \
+	tests/commands/system.bats \
+	tests/commands/tables.bats \
+	tests/commands/terminal.bats \
+	tests/commands/trace-to-rank.bats \
+	tests/commands/waits.bats \
+	tests/commands/windows.bats
+
+benchmarks = \
+	tests/bench/graph.sh \
+	tests/bench/perf.sh \
+	tests/bench/plugin-start.sh \
+	tests/bench/prune.sh \
+	tests/bench/rank.sh \
+	tests/bench/reading.sh \
+	tests/bench/regress.sh \
+	tests/bench/relate.sh \
+	tests/bench/scale.sh \
+	tests/bench/waits.sh
+
+check_PROGRAMS = $(unit_tests)
+
+check_PROGRAMS += tests/programs/marked
+tests_programs_marked_LDADD = libcausalperf-mark.la $(LTTNG_UST_LIBS)
+tests_programs_marked_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/tools/write-perf tests/tools/write-ftrace
+kernel_data = tests/tools/kernel-data.c tests/tools/kernel-data.h
+tests_tools_write_perf_SOURCES = tests/tools/write-perf.c $(kernel_data)
+tests_tools_write_ftrace_SOURCES = tests/tools/write-ftrace.c $(kernel_data)
+
+# Draws a saved JSON document, so that the tests can make any result.
+check_PROGRAMS += draw-html
+draw_html_SOURCES = tests/tools/draw-html.c
+
+# Writes the small traces of the tests and the large ones of the benchmarks.
+noinst_PROGRAMS += write-ctf
+write_ctf_SOURCES = tests/tools/write-ctf.c
+write_ctf_LDADD = $(GLIB_LIBS)
+
+# `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
+# `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
+fuzz_targets = marker table graph experiment perf ftrace
+FUZZ_SECONDS = 600
+
+.PHONY: fuzz
+fuzz:
+	for target in $(fuzz_targets); do \
+	  $(srcdir)/tests/fuzz/run.sh $$target $(FUZZ_SECONDS) || exit; \
+	done
 
 TESTS = $(unit_tests) $(command_tests)
 TEST_EXTENSIONS = .bats
@@ -11,7 +127,35 @@ AM_TESTS_ENVIRONMENT = \
 	G_TEST_SRCDIR='$(abs_top_srcdir)'; G_TEST_BUILDDIR='$(abs_top_builddir)'; \
 	G_SLICE=always-malloc; export G_TEST_SRCDIR G_TEST_BUILDDIR G_SLICE;
 
-EXTRA_DIST += tests/commands/common.bash tests/in-build.in
+EXTRA_DIST += \
+	$(command_tests) \
+	$(benchmarks) \
+	tests/bench/common.bash \
+	tests/bench/functions \
+	tests/bench/linear-model.awk \
+	tests/commands/calls.bash \
+	tests/commands/cluster.bash \
+	tests/commands/common.bash \
+	tests/commands/inspect.html \
+	tests/commands/kernel.awk \
+	tests/commands/kernel.bash \
+	tests/commands/lami.jq \
+	tests/commands/lttng.bash \
+	tests/commands/results.bash \
+	tests/commands/runs.bash \
+	tests/commands/slurm.bash \
+	tests/commands/sources.bash \
+	tests/commands/traces.bash \
+	tests/data \
+	tests/fuzz/corpus \
+	tests/fuzz/run.sh \
+	tests/in-build.in \
+	tests/programs/rows.c \
+	tests/programs/toy.sh \
+	tests/tools/slurm-cluster \
+	traces/examples/write.sh \
+	traces/sqlite \
+	traces/web
 
 # `./in-build COMMAND` runs a command that finds this build's program and plugin.
 noinst_SCRIPTS = in-build

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugin/sink.h"
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "plugin/collection.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "jobs/inputs/collection.h"
 
 typedef struct {
 	const cp_job *job;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "plugin/job.h"
+#include "jobs/job.h"
 #include "source/source.h"
 
 static void write_texts(const char *name, const char *description, const char *help)

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
 #include "analysis/repair/origin.h"
-#include "report/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 static const char *objective_name(const cp_findings *findings, size_t objective)
 {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
 #include "analysis/stats/summary.h"
+#include "base/text.h"
 
 const char *cp_text_at(const json_t *object, const char *key)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 /* Reading a result's JSON document. A key that is absent or null is never an error. */
 

@@ -4,7 +4,7 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 void cp_dot_append_label(GString *dot, const char *text)
 {

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
-#include "report/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #define MAX_NAMES 8
 
@@ -96,7 +96,7 @@ static void write_document(cp_output *output, const cp_study *study, const cp_qu
 	add_answer(document, effect, goal);
 	json_object_set_new(document, "estimator",
 			    json_string(cp_estimator_name(effect->estimator)));
-	json_object_set_new(document, "model", json_string(cp_outcome_model_name(query->model)));
+	json_object_set_new(document, "model", json_string(cp_model_choice_name(query->model)));
 	json_object_set_new(document, "windows", windows_to_json(study, effect));
 	json_object_set_new(document, "adjusted_for",
 			    cp_json_texts((const char *const *)effect->adjusted));

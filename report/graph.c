@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
 #include "analysis/stats/summary.h"
-#include "report/csv.h"
+#include "base/text.h"
 #include "report/dot.h"
+#include "table/csv.h"
 
 /* Past this, the layered layout takes minutes, and a force-directed one is used. */
 #define MAX_LAYERED_EDGES 300

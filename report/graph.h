@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/graph/graph.h"
-#include "report/json.h"
+#include "analysis/causal/graph/graph.h"
+#include "base/json.h"
 #include "report/page.h"
 
 /* An object with `nodes`, `edges` and `omitted` (docs/graph.md). */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/identify/identify.h"
+#include "analysis/causal/identify/identify.h"
 #include "report/output.h"
 
 /* As text, or as the document of docs/effects.md. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
-#include "report/json.h"
+#include "base/json.h"
+#include "base/warnings.h"
+#include "base/write.h"
 #include "report/page.h"
 
 /* A result on its way to standard output or a file. Nothing is written until it is whole. */
@@ -33,12 +34,6 @@ gboolean cp_output_is_finding(const cp_output *output);
 
 /* Writes the result, then the warnings to standard error. */
 gboolean cp_output_deliver(const cp_output *output, GError **error);
-
-/* Fails if the folder of `path` (which may be NULL) is missing. To ask before any long work. */
-gboolean cp_check_destination(const char *path, GError **error);
-
-/* Writes to a temporary file and renames it. A device or a pipe is written in place. */
-gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error);
 
 /* All three print to standard error, within its width. */
 void cp_print_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
-#include "report/units.h"
+#include "base/units.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_KEPT 12

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "report/csv.h"
 #include "report/rank.h"
+#include "table/csv.h"
 
 /* As many digits as the JSON has. */
 static void append_figure(GString *csv, double figure)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 
 #define MAX_EVENTS_NAMED 2
 #define LEAST_WAIT_SHARE 0.25
@@ -61,7 +61,8 @@ static const char *direction_of(const cp_part *event)
 	if (event->change > 0) {
 		return "more";
 	}
-	return g_str_has_prefix(event->name, "time.") || g_str_has_prefix(event->name, "sum.")
+	return cp_header_kind(event->name) == CP_KIND_TIME ||
+			       cp_header_kind(event->name) == CP_KIND_SUM
 		       ? "less"
 		       : "fewer";
 }
@@ -105,9 +106,9 @@ char *cp_phrase_because(const cp_setting *setting)
 			g_string_append_printf(text, "%s ", direction);
 		}
 		g_string_append_printf(text, "%s (%.0f%%)",
-				       event->name + (g_str_has_prefix(event->name, "count.")
-							      ? strlen("count.")
-							      : 0),
+				       cp_header_kind(event->name) == CP_KIND_COUNT
+					       ? cp_header_name(event->name)
+					       : event->name,
 				       100 * event->share);
 		previous = direction;
 	}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rank/ranking.h"
-#include "report/units.h"
+#include "base/units.h"
 
 /* The pieces of a ranking's text. The caller frees each string. */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 #include "report/rank-phrases.h"
 #include "report/rank.h"
 
@@ -290,7 +290,7 @@ static void suggest_waits(cp_page *page, const cp_study *study)
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
 
-		if (g_str_equal(cp_column_prefix(column), "wait.")) {
+		if (cp_column_get_kind(column) == CP_KIND_WAIT) {
 			return;
 		}
 		has_switches |= g_str_equal(cp_column_header(column), "count.sched_switch") ||

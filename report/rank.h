@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rank/ranking.h"
-#include "report/json.h"
+#include "base/json.h"
 #include "report/page.h"
 
 void cp_ranking_describe(cp_page *page, const cp_ranking *ranking);

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "analysis/calls/columns.h"
-#include "analysis/core/text.h"
-#include "report/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "sink/calls/columns.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_MOVEMENTS 8
@@ -201,7 +201,7 @@ static void write_movement(cp_page *page, const cp_movement *movement)
 	if (movement->is_per_call) {
 		cp_page_cell(page, CP_TONE_STRONG, "self time per call of %s",
 			     cp_column_name(movement->column));
-	} else if (cp_column_has_prefix(movement->column, CP_CALLS_PREFIX)) {
+	} else if (cp_column_get_kind(movement->column) == CP_KIND_CALLS) {
 		cp_page_cell(page, CP_TONE_STRONG, "calls of %s", cp_column_name(movement->column));
 	} else {
 		cp_page_cell(page, CP_TONE_STRONG, "%s", header);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/relate.h"
 
-#include "analysis/core/text.h"
-#include "report/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_CAUSES 8
@@ -108,7 +108,7 @@ static void append_relation(GString *text, const telling *story, const cp_relati
 						  : cp_figure_number(rates[CP_SIDE_GOOD]).text);
 }
 
-static char *describe_change(const telling *story, const cp_change *change)
+static char *describe_change(const telling *story, const cp_relation_change *change)
 {
 	GString *text = g_string_new(NULL);
 	const char *unit = !story->symptom ? "time" : story->weight ? story->weight : "calls";
@@ -163,7 +163,7 @@ static json_t *relation_to_json(const telling *story, const cp_relation *relatio
 			 cp_json_number(rates[CP_SIDE_BAD]));
 }
 
-static json_t *change_to_json(const telling *story, const cp_change *change)
+static json_t *change_to_json(const telling *story, const cp_relation_change *change)
 {
 	json_t *object = relation_to_json(story, change->relation, change->rates);
 	g_autoptr(GPtrArray) callers = list_callers(story, change->relation);
@@ -188,7 +188,8 @@ static json_t *causes_to_json(const telling *story)
 	json_t *list = json_array();
 
 	for (size_t index = 0; index < story->relating->causes->len; index++) {
-		const cp_change *change = &g_array_index(story->relating->causes, cp_change, index);
+		const cp_relation_change *change =
+			&g_array_index(story->relating->causes, cp_relation_change, index);
 		json_t *object = change_to_json(story, change);
 
 		json_object_set_new(object, "direction",
@@ -214,8 +215,8 @@ static void write_document(cp_output *output, const telling *story)
 
 	for (size_t index = 0; index < relating->stopped->len; index++) {
 		json_array_append_new(
-			stopped,
-			change_to_json(story, &g_array_index(relating->stopped, cp_change, index)));
+			stopped, change_to_json(story, &g_array_index(relating->stopped,
+								      cp_relation_change, index)));
 	}
 	for (size_t index = 0; index < relating->differences->len; index++) {
 		const cp_difference *difference =
@@ -240,7 +241,7 @@ static void write_document(cp_output *output, const telling *story)
 	cp_output_set_document(output, document);
 }
 
-static char *describe_place(const telling *story, const cp_change *change)
+static char *describe_place(const telling *story, const cp_relation_change *change)
 {
 	g_autoptr(GPtrArray) callers = list_callers(story, change->relation);
 	GString *text = g_string_new(NULL);
@@ -261,7 +262,8 @@ static void write_changes(cp_page *page, const telling *story, const GArray *cha
 	cp_page_blank_line(page);
 	cp_page_begin_table(page, (const char *const[]){">#", heading, NULL});
 	for (size_t index = 0; index < MIN(changes->len, limit); index++) {
-		const cp_change *change = &g_array_index(changes, cp_change, index);
+		const cp_relation_change *change =
+			&g_array_index(changes, cp_relation_change, index);
 		g_autofree char *sentence = describe_change(story, change);
 		g_autofree char *place = describe_place(story, change);
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/units.h"
+#include "base/units.h"
 
 static const char *const kind_names[] = {
 	[CP_CANDIDATE_SETTING] = "setting",

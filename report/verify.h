@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/repair/verification.h"
+#include "analysis/verify/verification.h"
 #include "report/output.h"
 
 /* Text, or the document of docs/verify.md. */

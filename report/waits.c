@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/core/text.h"
-#include "report/units.h"
+#include "base/text.h"
+#include "base/units.h"
 
 /* More configurations than this are for `rank` to compare. */
 #define MAX_CONFIGURATIONS 8
@@ -89,7 +89,7 @@ static json_t *tid_json(int64_t tid)
 	return tid == CP_NO_ID ? json_null() : json_integer(tid);
 }
 
-static json_t *path_json(const cp_path *path)
+static json_t *path_json(const cp_critical_path *path)
 {
 	json_t *segments = json_array();
 
@@ -170,7 +170,7 @@ static void write_document(cp_output *output, const cp_paths *paths, const GArra
 
 static void write_heading(cp_page *page, const cp_paths *paths)
 {
-	const cp_path *first = cp_paths_get(paths, 0);
+	const cp_critical_path *first = cp_paths_get(paths, 0);
 	size_t count = cp_paths_count(paths);
 	gboolean has_one_name = TRUE;
 	gboolean has_one_tid = TRUE;
@@ -241,7 +241,7 @@ static void write_locks(cp_page *page, const GArray *locks, int64_t total_ns)
 	cp_page_end_table(page);
 }
 
-static void add_to_group(window_group *group, const cp_path *path)
+static void add_to_group(window_group *group, const cp_critical_path *path)
 {
 	group->count++;
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
@@ -256,7 +256,7 @@ static size_t group_windows(const cp_paths *paths, window_group groups[MAX_CONFI
 
 	for (size_t index = 0; index < cp_paths_count(paths) && count <= MAX_CONFIGURATIONS;
 	     index++) {
-		const cp_path *path = cp_paths_get(paths, index);
+		const cp_critical_path *path = cp_paths_get(paths, index);
 		g_autofree char *config = cp_config_to_text(path->config);
 		size_t group = 0;
 

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "report/units.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "sink/reading.h"
 
 #define ADVICE "Record with `perf record -k CLOCK_MONOTONIC` or `trace-cmd record -C mono`."
@@ -140,7 +140,7 @@ static double distance_from_others(const cp_clocked_trace *guest, const GPtrArra
 static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_harvest *harvest)
 {
 	const cp_column *begins = cp_table_lookup(harvest->table, "begin_ns");
-	const cp_column *durations = cp_table_lookup(harvest->table, "metric.duration_ns");
+	const cp_column *durations = cp_table_lookup(harvest->table, CP_DURATION_HEADER);
 	size_t count = 0;
 
 	for (size_t row = 0; row < cp_table_row_count(harvest->table); row++) {

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define NAMES_SHOWN 5
 

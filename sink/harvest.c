@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/harvest.h"
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 /* Rows, columns, warnings, tallies, events, notes, and the error's code and message. */
 #define PACKED_TYPE "(ta(ayv)a(ayay)ata(ayt)a(ayay)iay)"

@@ -3,9 +3,9 @@
 
 #include <stdint.h>
 
-#include "analysis/core/config.h"
-#include "analysis/core/warnings.h"
-#include "analysis/table/table.h"
+#include "base/config.h"
+#include "base/warnings.h"
+#include "table/table.h"
 
 /* What is counted while reading, to be reported once for all inputs. */
 typedef enum {

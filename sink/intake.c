@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/intake.h"
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "sink/label.h"
 
 typedef struct {

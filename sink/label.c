@@ -4,8 +4,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/table/table.h"
+#include "base/error.h"
+#include "table/table.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 /* A label may be on a file or a session, or on the folder that holds it. */
@@ -140,7 +140,7 @@ cp_config *cp_label_read(const char *path, GError **error)
 char *cp_label_header(const char *name)
 {
 	if (*name == '@') {
-		return g_strconcat("fixed.", name + 1, NULL);
+		return cp_header_new(CP_KIND_FIXED, name + 1);
 	}
 	return g_strconcat(cp_header_role(name) == CP_ROLE_EVENT ? "option." : "", name, NULL);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
+#include "base/config.h"
 
 /* What the place of a trace says about its configuration. */
 

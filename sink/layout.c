@@ -4,14 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define NS_PER_S 1e9
 
 static const char *const leading_headers[] = {
-	"window",   "trace",   "run",    "begin_ns",           "status",  "lost_events", "minimize",
-	"maximize", "option.", "fixed.", "metric.duration_ns", "metric.",
+	"window",   "trace",    "run",     "begin_ns", "status",           "lost_events",
+	"minimize", "maximize", "option.", "fixed.",   CP_DURATION_HEADER, "metric.",
 };
 
 /* A column of the result, and where it comes from: a column, or else one text in every row. */
@@ -53,22 +53,22 @@ static void clear_plan(void *data)
 
 static char *rate_header(const char *header)
 {
-	return g_strconcat("rate.",
-			   header + (g_str_has_prefix(header, "count.") ? strlen("count.") : 0),
-			   NULL);
+	return g_strconcat(
+		"rate.", cp_header_kind(header) == CP_KIND_COUNT ? cp_header_name(header) : header,
+		NULL);
 }
 
 static column_plan plan_column(const cp_harvest *harvest, const cp_column *column,
 			       const char *const *fixed, const cp_column *work)
 {
 	const char *header = cp_column_header(column);
-	const char *prefix = cp_column_prefix(column);
+	const cp_column_kind kind = cp_column_get_kind(column);
 	column_plan plan = {.source = column};
 
-	if (g_str_equal(prefix, "option.") && g_strv_contains(fixed, cp_column_name(column))) {
-		plan.header = g_strconcat("fixed.", cp_column_name(column), NULL);
-	} else if (work && column != work && cp_column_role(column) == CP_ROLE_EVENT && *prefix &&
-		   !g_str_equal(prefix, "rate.")) {
+	if (kind == CP_KIND_OPTION && g_strv_contains(fixed, cp_column_name(column))) {
+		plan.header = cp_header_new(CP_KIND_FIXED, cp_column_name(column));
+	} else if (work && column != work && cp_column_role(column) == CP_ROLE_EVENT &&
+		   kind != CP_KIND_PLAIN && kind != CP_KIND_RATE) {
 		plan.header = rate_header(header);
 		plan.is_rate = TRUE;
 	} else {
@@ -142,7 +142,7 @@ static void fill_column(cp_table *table, const column_plan *plan, const cp_colum
 static const cp_column *find_work(const cp_table *table, const char *name, GError **error)
 {
 	const cp_column *work = cp_table_find(
-		table, g_str_equal(name, "second") ? "metric.duration_ns" : name, error);
+		table, g_str_equal(name, "second") ? CP_DURATION_HEADER : name, error);
 
 	if (work && !cp_column_is_numeric(work)) {
 		cp_fail_usage(error,

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/calls/columns.h"
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sink/calls/columns.h"
 #include "sink/pairs.h"
 
 /* Further values of a field share one column. */
@@ -134,9 +134,9 @@ static gboolean selects(cp_measures *measures, const cp_selector *selector, cons
 	return FALSE;
 }
 
-static size_t column_for(cp_measures *measures, const char *prefix, const char *name)
+static size_t column_for(cp_measures *measures, cp_column_kind kind, const char *name)
 {
-	g_autofree char *header = g_strconcat(prefix, name, NULL);
+	g_autofree char *header = cp_header_new(kind, name);
 
 	return cp_roster_column(measures->roster, header);
 }
@@ -144,8 +144,8 @@ static size_t column_for(cp_measures *measures, const char *prefix, const char *
 static column_pair columns_for(cp_measures *measures, const recipe *entry, const char *name)
 {
 	return (column_pair){
-		.count = column_for(measures, "count.", name),
-		.time = entry->side == CP_PAIR_ENTRY ? column_for(measures, "time.", name) : 0,
+		.count = column_for(measures, CP_KIND_COUNT, name),
+		.time = entry->side == CP_PAIR_ENTRY ? column_for(measures, CP_KIND_TIME, name) : 0,
 	};
 }
 
@@ -159,7 +159,7 @@ static void choose_fields(cp_measures *measures, recipe *entry, const cp_event *
 		if (selects(measures, sum, event, TRUE)) {
 			g_autofree char *name =
 				g_strjoin(".", event->class->name, sum->field, NULL);
-			const field_use use = {sum->field, column_for(measures, "sum.", name)};
+			const field_use use = {sum->field, column_for(measures, CP_KIND_SUM, name)};
 			gboolean is_repeat = FALSE;
 
 			for (size_t other = 0; other < entry->sums->len; other++) {
@@ -429,7 +429,7 @@ void cp_measures_interval(cp_measures *measures, const cp_event *event, const ch
 		return;
 	}
 	duration_ns = (double)(event->time_ns - begin_ns);
-	cp_accounts_add_since(measures->accounts, column_for(measures, "time.", begin_name),
+	cp_accounts_add_since(measures->accounts, column_for(measures, CP_KIND_TIME, begin_name),
 			      duration_ns, begin_ns);
 	for (size_t index = 0; index < percentiles->len; index++) {
 		const cp_selector *wanted = &g_array_index(percentiles, cp_selector, index);

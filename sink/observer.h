@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
-#include "analysis/table/table.h"
+#include "base/warnings.h"
 #include "sink/window.h"
+#include "table/table.h"
 
 /*
  * Sees events and windows as they are read, for a job that needs more than the table. Make it

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "sink/rows.h"
 
 #define MAX_OPEN_WINDOWS 100000
@@ -89,17 +89,17 @@ void cp_window_add(cp_window *window, const char *header, double amount)
 	cp_balance_add(&entry->balance, cp_roster_column(entry->roster, header), amount);
 }
 
-void cp_roster_measure(cp_window *window, const char *prefix, const char *name, double value)
+void cp_roster_measure(cp_window *window, cp_column_kind kind, const char *name, double value)
 {
 	open_window *entry = (open_window *)window;
-	char *header = g_strconcat(prefix, name, NULL);
+	char *header = cp_header_new(kind, name);
 	const double *earlier;
 
 	if (!entry->measures) {
 		entry->measures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	}
 	earlier = g_hash_table_lookup(entry->measures, header);
-	if (earlier && g_str_has_prefix(header, "counter.")) {
+	if (earlier && cp_header_kind(header) == CP_KIND_COUNTER) {
 		value += *earlier;
 	}
 	g_hash_table_insert(entry->measures, header, g_memdup2(&value, sizeof(value)));
@@ -107,8 +107,8 @@ void cp_roster_measure(cp_window *window, const char *prefix, const char *name, 
 
 gboolean cp_roster_takes_number(const char *name)
 {
-	return g_str_equal(name, "status") || g_str_has_prefix(name, "metric.") ||
-	       g_str_has_prefix(name, "counter.");
+	return g_str_equal(name, "status") || cp_header_kind(name) == CP_KIND_METRIC ||
+	       cp_header_kind(name) == CP_KIND_COUNTER;
 }
 
 void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, const char *value)
@@ -125,17 +125,17 @@ void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, 
 		} else if (is_status) {
 			window->status = (int)CLAMP(number, G_MININT, G_MAXINT);
 		} else {
-			cp_roster_measure(window, "", name, number);
+			cp_roster_measure(window, CP_KIND_PLAIN, name, number);
 		}
 	} else if (g_str_equal(name, "run")) {
 		g_free(entry->run);
 		entry->run = g_strdup(value);
-	} else if (g_str_has_prefix(name, "fixed.")) {
+	} else if (cp_header_kind(name) == CP_KIND_FIXED) {
 		g_autofree char *marked = g_strconcat("@", name + strlen("fixed."), NULL);
 
 		cp_config_set(window->config, marked, value);
 	} else {
-		name += g_str_has_prefix(name, "option.") ? strlen("option.") : 0;
+		name += cp_header_kind(name) == CP_KIND_OPTION ? strlen("option.") : 0;
 		cp_config_set(window->config, name, value);
 	}
 }

@@ -61,6 +61,6 @@ void cp_roster_drop(cp_roster *roster, cp_window *window, cp_tally reason);
 void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, const char *value);
 gboolean cp_roster_takes_number(const char *name);
 /* A metric replaces its earlier value, and a counter adds to it. */
-void cp_roster_measure(cp_window *window, const char *prefix, const char *name, double value);
+void cp_roster_measure(cp_window *window, cp_column_kind kind, const char *name, double value);
 
 void cp_roster_loss(cp_roster *roster, const cp_loss *loss);

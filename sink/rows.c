@@ -71,7 +71,7 @@ static void set_bookkeeping(cp_rows *rows, size_t row, const cp_window *window)
 	cp_rows_set_text(rows, row, "begin_ns", has_time ? text : NULL);
 	cp_rows_set_number(rows, row, "status", window->status);
 	cp_rows_set_number(rows, row, "lost_events", (double)window->lost_events);
-	cp_rows_set_number(rows, row, "metric.duration_ns", has_time ? (double)duration_ns : NAN);
+	cp_rows_set_number(rows, row, CP_DURATION_HEADER, has_time ? (double)duration_ns : NAN);
 }
 
 static void set_amounts(cp_rows *rows, size_t row, const GArray *amounts)
@@ -101,8 +101,7 @@ size_t cp_rows_add(cp_rows *rows, const cp_window *window, const GArray *amounts
 	set_bookkeeping(rows, row, window);
 	for (size_t index = 0; index < cp_config_count(window->config); index++) {
 		const char *name = cp_config_name(window->config, index);
-		g_autofree char *header = *name == '@' ? g_strconcat("fixed.", name + 1, NULL)
-						       : g_strconcat("option.", name, NULL);
+		g_autofree char *header = cp_header_for_setting(name);
 
 		cp_rows_set_text(rows, row, header, cp_config_value(window->config, index));
 	}

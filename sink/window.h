@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
+#include "base/config.h"
 #include "sink/event.h"
 
 /* Whose events a window holds. */

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 const char *cp_bytes_read_string(cp_bytes *bytes)
 {

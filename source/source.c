@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "source/source.h"
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "source/ftrace/ftrace.h"
 #include "source/magic.h"
 #include "source/messages.h"

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "analysis/core/numerics.h"
-#include "analysis/graph/encode.h"
+#include "analysis/causal/graph/encode.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/numerics.h"
 
 /* If this share of the rows were run on both sides, little rests on configurations not seen. */
 #define NEARLY_SATURATED 0.9

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/effect/plan.h"
-#include "analysis/model/design.h"
+#include "analysis/stats/models/design.h"
 
 /* The windows that a plan can use, as numbers. Each array has an entry a row. */
 typedef struct {

@@ -2,11 +2,11 @@
 /* What to adjust for: from the roles of the columns, or from a graph. */
 #include <math.h>
 
-#include "analysis/core/error.h"
+#include "analysis/causal/graph/encode.h"
+#include "analysis/causal/identify/adjust.h"
+#include "analysis/causal/identify/identify.h"
 #include "analysis/effect/plan.h"
-#include "analysis/graph/encode.h"
-#include "analysis/identify/adjust.h"
-#include "analysis/identify/identify.h"
+#include "base/error.h"
 
 /* A user's graph, tied to the study. */
 typedef struct {

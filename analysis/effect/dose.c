@@ -6,14 +6,14 @@
  */
 #include <math.h>
 
-#include "analysis/core/parallel.h"
+#include "analysis/causal/graph/encode.h"
+#include "analysis/causal/propensity.h"
 #include "analysis/effect/estimators.h"
 #include "analysis/effect/outcome.h"
-#include "analysis/effect/propensity.h"
-#include "analysis/graph/encode.h"
-#include "analysis/model/response.h"
+#include "analysis/stats/models/response.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/parallel.h"
 
 #define LEAST_UNITS 20
 #define MAX_DEGREE 3
@@ -109,7 +109,7 @@ static void add_powers(curve *fit, size_t quantity)
 	}
 }
 
-static double *predict(const cp_design *covariates, const double *values, cp_outcome_model model,
+static double *predict(const cp_design *covariates, const double *values, cp_model_choice model,
 		       uint64_t seed)
 {
 	g_autoptr(cp_regressor) line = NULL;
@@ -129,7 +129,7 @@ static double *predict(const cp_design *covariates, const double *values, cp_out
 			 cp_design_row_count(covariates) * sizeof(double));
 }
 
-static void subtract_prediction(const curve *fit, cp_outcome_model model, double *values)
+static void subtract_prediction(const curve *fit, cp_model_choice model, double *values)
 {
 	const size_t count = fit->cohort->row_count;
 	const double mean = cp_mean(values, count);
@@ -149,7 +149,7 @@ static void subtract_prediction(const curve *fit, cp_outcome_model model, double
 /* Each power, and after them the outcome. */
 typedef struct {
 	curve *fit;
-	cp_outcome_model model;
+	cp_model_choice model;
 } partialling;
 
 static void partial_out(size_t index, void *data)
@@ -162,7 +162,7 @@ static void partial_out(size_t index, void *data)
 }
 
 static curve *fit_curve(const cp_cohort *cohort, const cp_plan *plan, gboolean is_logarithmic,
-			size_t degree, cp_outcome_model model)
+			size_t degree, cp_model_choice model)
 {
 	const size_t width = plan->treatments->len * degree;
 	g_autofree double *fitted = g_new(double, cohort->row_count);

@@ -17,7 +17,7 @@ const char *cp_estimator_name(cp_estimator estimator)
 	return names[estimator];
 }
 
-const char *cp_outcome_model_name(cp_outcome_model model)
+const char *cp_model_choice_name(cp_model_choice model)
 {
 	static const char *const names[] = {"auto", "linear", "process", "trees", "forest"};
 

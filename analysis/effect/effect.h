@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
-#include "analysis/graph/learn.h"
+#include "analysis/causal/graph/learn.h"
+#include "base/config.h"
 
 typedef enum {
 	/* Efficient AIPW where adjustment works, and else the front door. */
@@ -25,7 +25,7 @@ typedef enum {
 	CP_OUTCOME_PROCESS,
 	CP_OUTCOME_TREES,
 	CP_OUTCOME_FOREST,
-} cp_outcome_model;
+} cp_model_choice;
 
 /* What would the objective's mean be with `set`, against `versus`? The rest may be zeros. */
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 	/* Events through which to split the effect into direct and indirect; NULL-terminated. */
 	const char *const *through;
 	cp_estimator estimator;
-	cp_outcome_model model;
+	cp_model_choice model;
 	/* Gives the seed and threads, and finds an event's causes when there is no graph. */
 	cp_learning learning;
 } cp_query;
@@ -91,4 +91,4 @@ gboolean cp_effect_refuse(cp_effect *effect, const char *code, const char *forma
 
 /* As the `estimator` and `model` parameters spell them. */
 const char *cp_estimator_name(cp_estimator estimator);
-const char *cp_outcome_model_name(cp_outcome_model model);
+const char *cp_model_choice_name(cp_model_choice model);

@@ -6,12 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/parallel.h"
+#include "analysis/causal/propensity.h"
 #include "analysis/effect/estimators.h"
 #include "analysis/effect/outcome.h"
-#include "analysis/effect/propensity.h"
 #include "analysis/effect/support.h"
 #include "analysis/stats/summary.h"
+#include "base/parallel.h"
 
 #define REPLICATE_COUNT 200
 #define MAX_FRONT_DOOR_ARMS 12

@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/parallel.h"
-#include "analysis/effect/propensity.h"
-#include "analysis/model/response.h"
+#include "analysis/causal/propensity.h"
+#include "analysis/stats/models/response.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/parallel.h"
 
 #define LEAST_DRIFT_ROWS 20
 
@@ -21,7 +21,7 @@ typedef struct {
 	cp_matrix *means;
 } cross_fit;
 
-cp_regressor_kind cp_regressor_kind_for(cp_outcome_model model)
+cp_regressor_kind cp_regressor_kind_for(cp_model_choice model)
 {
 	static const cp_regressor_kind kinds[] = {
 		[CP_OUTCOME_AUTO] = CP_REGRESSOR_STACK,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/effect/cohort.h"
-#include "analysis/model/regressor.h"
 #include "analysis/stats/matrix.h"
+#include "analysis/stats/models/regressor.h"
 
 /*
  * The mean of `target` for each row's features, under each of the first `arm_count` arms: a row
@@ -13,7 +13,7 @@
 cp_matrix *cp_predict_arms(const cp_cohort *cohort, const cp_design *features, const double *target,
 			   size_t arm_count, const cp_query *query);
 
-cp_regressor_kind cp_regressor_kind_for(cp_outcome_model model);
+cp_regressor_kind cp_regressor_kind_for(cp_model_choice model);
 
 /*
  * If the windows have times and the objective drifts, takes the drift out of the cohort's outcome

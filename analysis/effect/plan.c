@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define MAX_LEVELS 12
 /* A value of a numeric option counts as a level if this many windows have it. */
@@ -13,7 +13,7 @@
 #define MAX_DOSES 16
 #define MAX_NAMES 6
 
-static const cp_action no_action = {.factor = 1};
+static const cp_intervention no_action = {.factor = 1};
 
 double cp_cell_key(const cp_column *column, size_t row)
 {
@@ -155,7 +155,7 @@ static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int si
 	const cp_column *column = treatment->column;
 	const char *name = cp_study_label(plan->study, column);
 	const char *text = side_text(plan, column, side);
-	cp_action *action = &treatment->actions[side];
+	cp_intervention *action = &treatment->actions[side];
 
 	if (!text) {
 		return !plan->has_versus ||
@@ -170,7 +170,7 @@ static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int si
 			"about each by itself.",
 			name);
 	}
-	*action = (cp_action){.value = key_of_text(column, text)};
+	*action = (cp_intervention){.value = key_of_text(column, text)};
 	if (plan->is_dose) {
 		action->value = 0;
 		if (!parse_change(text, &action->factor) &&
@@ -209,7 +209,7 @@ static gboolean read_treatments(cp_plan *plan, cp_effect *effect, GError **error
 	g_array_sort(plan->treatments, compare_treatments);
 	for (size_t index = 0; index < plan->treatments->len; index++) {
 		cp_treatment *treatment = &g_array_index(plan->treatments, cp_treatment, index);
-		const cp_action *actions = treatment->actions;
+		const cp_intervention *actions = treatment->actions;
 
 		if (!read_action(plan, treatment, CP_SET, effect, error) ||
 		    !read_action(plan, treatment, CP_VERSUS, effect, error)) {

@@ -15,11 +15,11 @@ typedef struct {
 	double factor;
 	/* A number, or for a column of text the index of a level. */
 	double value;
-} cp_action;
+} cp_intervention;
 
 typedef struct {
 	const cp_column *column;
-	cp_action actions[CP_SIDE_COUNT];
+	cp_intervention actions[CP_SIDE_COUNT];
 } cp_treatment;
 
 /* A query with its names resolved, and with what the roles or the graph say to adjust for. */
@@ -61,7 +61,8 @@ char *cp_plan_join(const cp_plan *plan, const GPtrArray *columns);
 /* One side as the user would write it. */
 char *cp_plan_side_text(const cp_plan *plan, int side);
 
-/* What cp_action compares with: the number or the level in a cell, or NaN if it is missing. */
+/* What cp_intervention compares with: the number or the level in a cell, or NaN if it is missing.
+ */
 double cp_cell_key(const cp_column *column, size_t row);
 
 /* Fill the estimator, the covariates and the mediators, from the roles or from the user's graph. */

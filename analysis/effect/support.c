@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
-#include "analysis/effect/failures.h"
-#include "analysis/effect/propensity.h"
-#include "analysis/graph/encode.h"
+#include "analysis/causal/failures.h"
+#include "analysis/causal/graph/encode.h"
+#include "analysis/causal/propensity.h"
 #include "analysis/stats/sampling.h"
+#include "base/text.h"
 
 #define LEAST_UNITS 3
 /* A gap matters if it holds this share of the windows, and chance would rarely leave it. */

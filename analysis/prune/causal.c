@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/graph/learn.h"
+#include "analysis/causal/graph/learn.h"
 #include "analysis/stats/stepwise.h"
 #include "analysis/stats/summary.h"
 

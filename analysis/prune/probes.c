@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/calls/columns.h"
-#include "analysis/core/error.h"
 #include "analysis/stats/summary.h"
+#include "base/error.h"
+#include "sink/calls/columns.h"
 
 /* A function event with a compact header and thread ids, for tables that give no sizes. */
 #define USUAL_EVENT_BYTES 28
@@ -14,8 +14,9 @@
 
 static gboolean is_probe(const cp_column *column)
 {
-	return cp_column_has_prefix(column, CP_CALLS_PREFIX) || cp_column_has_prefix(column, "") ||
-	       (cp_column_has_prefix(column, "count.") &&
+	return cp_column_get_kind(column) == CP_KIND_CALLS ||
+	       cp_column_get_kind(column) == CP_KIND_PLAIN ||
+	       (cp_column_get_kind(column) == CP_KIND_COUNT &&
 		!cp_is_function_event(cp_column_name(column)));
 }
 
@@ -41,8 +42,8 @@ static GPtrArray *list_columns(const cp_study *study, const cp_call_tree *tree)
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
 		const gboolean repeats_a_count =
-			cp_column_has_prefix(column, CP_CALLS_PREFIX) &&
-			cp_column_sibling(cp_study_table(study), column, "count.");
+			cp_column_get_kind(column) == CP_KIND_CALLS &&
+			cp_column_sibling(cp_study_table(study), column, CP_KIND_COUNT);
 
 		if (is_probe(column) && !repeats_a_count &&
 		    !g_hash_table_contains(exits, cp_column_name(column))) {
@@ -124,13 +125,13 @@ static GPtrArray *list_givens(const cp_study *study, const GArray *rows, const c
 static cp_probe make_probe(const cp_table *table, const cp_call_tree *tree, const cp_column *column,
 			   const GArray *rows)
 {
-	const cp_column *self = cp_column_sibling(table, column, CP_SELF_PREFIX);
-	const cp_column *total = cp_column_sibling(table, column, CP_TOTAL_PREFIX);
-	const cp_column *duration = cp_table_lookup(table, "metric.duration_ns");
+	const cp_column *self = cp_column_sibling(table, column, CP_KIND_SELF);
+	const cp_column *total = cp_column_sibling(table, column, CP_KIND_TOTAL);
+	const cp_column *duration = cp_table_lookup(table, CP_DURATION_HEADER);
 	const double mean = fmax(mean_in(column, rows), 0);
 	cp_probe probe = {
 		.name = cp_column_name(column),
-		.is_function = cp_column_has_prefix(column, CP_CALLS_PREFIX),
+		.is_function = cp_column_get_kind(column) == CP_KIND_CALLS,
 		.routine = cp_call_tree_find_routine(tree, cp_column_name(column)),
 		.column = column,
 		.counts = values_in(column, rows),

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
-#include "analysis/table/study.h"
+#include "sink/calls/tree.h"
+#include "table/study.h"
 
 #define CP_PRUNE_MIN_WINDOWS 10
 #define CP_PRUNE_MAX_PROBES 8000

@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-#include "analysis/calls/columns.h"
-#include "analysis/core/parallel.h"
-#include "analysis/model/regressor.h"
 #include "analysis/prune/causal.h"
 #include "analysis/prune/clusters.h"
 #include "analysis/prune/published.h"
+#include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
+#include "base/parallel.h"
+#include "sink/calls/columns.h"
 
 #define FOLD_COUNT 5
 #define LEAST_STAND_IN_CORRELATION 0.7

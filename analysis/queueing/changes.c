@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/queueing/means.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define MAX_FACTOR 1000
 
@@ -97,7 +97,7 @@ static gboolean change_cores(cp_lqn *network, const char *change, GError **error
 
 static double mean_ns(const cp_lqn *network, size_t task, cp_step_kind kind)
 {
-	g_autoptr(cp_means) means = cp_task_means(network, task);
+	g_autoptr(cp_entry_means) means = cp_task_means(network, task);
 
 	return cp_both_phases(means->ns[kind]);
 }

@@ -7,7 +7,7 @@
 
 struct cp_cores {
 	const cp_lqn_processor *processor;
-	const cp_scheduling *scheduling;
+	const cp_fair_share *scheduling;
 	cp_heap *calendar;
 	/* Stays empty where cores are unlimited. */
 	GPtrArray *running;
@@ -19,7 +19,7 @@ struct cp_cores {
 	cp_occupancy busy;
 };
 
-cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_scheduling *scheduling,
+cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *scheduling,
 		       cp_heap *calendar)
 {
 	cp_cores *cores = g_new0(cp_cores, 1);
@@ -150,7 +150,7 @@ void cp_cores_block(cp_cores *cores, cp_runner *runner, double now_ns)
 
 static gboolean is_turn_over(const cp_cores *cores, const cp_runner *runner, double now_ns)
 {
-	const cp_scheduling *scheduling = cores->scheduling;
+	const cp_fair_share *scheduling = cores->scheduling;
 	double sharers = 1 + (double)cp_heap_size(cores->ready) / cores->running->len;
 	double turn_ns = MAX(scheduling->period_ns / sharers, scheduling->least_turn_ns);
 	double used_ns = now_ns - runner->turn_began_ns;

@@ -33,7 +33,7 @@ static inline gboolean cp_runner_is_due(const cp_runner *runner, const cp_heap_i
 	return runner->due_serial == event->serial;
 }
 
-cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_scheduling *scheduling,
+cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *scheduling,
 		       cp_heap *calendar);
 void cp_cores_free(cp_cores *cores);
 

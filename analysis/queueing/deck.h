@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 
 /*
  * Deals the numbers below a count in random order, and shuffles again when they run out. Each

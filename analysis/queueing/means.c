@@ -9,7 +9,7 @@ const char *cp_call_kind_name(cp_step_kind kind)
 	return kind == CP_STEP_SEND ? "async" : "forward";
 }
 
-void cp_means_free(cp_means *means)
+void cp_entry_means_free(cp_entry_means *means)
 {
 	if (means) {
 		g_array_unref(means->calls);
@@ -17,12 +17,12 @@ void cp_means_free(cp_means *means)
 	}
 }
 
-static void count_call(cp_means *means, cp_step_kind kind, size_t target, cp_phase phase)
+static void count_call(cp_entry_means *means, cp_step_kind kind, size_t target, cp_phase phase)
 {
 	size_t index = 0;
 
-	while (index < means->calls->len && (cp_means_call(means, index)->kind != kind ||
-					     cp_means_call(means, index)->target != target)) {
+	while (index < means->calls->len && (cp_entry_means_call(means, index)->kind != kind ||
+					     cp_entry_means_call(means, index)->target != target)) {
 		index++;
 	}
 	if (index == means->calls->len) {
@@ -34,7 +34,7 @@ static void count_call(cp_means *means, cp_step_kind kind, size_t target, cp_pha
 }
 
 /* Until they are divided, the means are sums, and `demand_variation` is a sum of squares. */
-static void add_sample(cp_means *means, const cp_lqn *network, const cp_lqn_entry *entry,
+static void add_sample(cp_entry_means *means, const cp_lqn *network, const cp_lqn_entry *entry,
 		       size_t sample, gboolean by_task)
 {
 	const cp_lqn_task *task = cp_lqn_get_task(network, entry->task);
@@ -65,7 +65,7 @@ static void add_sample(cp_means *means, const cp_lqn *network, const cp_lqn_entr
 	means->request_count++;
 }
 
-static void divide(cp_means *means, cp_phase phase)
+static void divide(cp_entry_means *means, cp_phase phase)
 {
 	double count = (double)MAX(means->request_count, 1);
 	double demand_ns = means->ns[CP_STEP_CPU][phase] / count;
@@ -81,9 +81,9 @@ static void divide(cp_means *means, cp_phase phase)
 	}
 }
 
-static cp_means *find_means(const cp_lqn *network, size_t wanted, gboolean by_task)
+static cp_entry_means *find_means(const cp_lqn *network, size_t wanted, gboolean by_task)
 {
-	cp_means *means = g_new0(cp_means, 1);
+	cp_entry_means *means = g_new0(cp_entry_means, 1);
 
 	means->calls = g_array_new(FALSE, FALSE, sizeof(cp_mean_call));
 	for (size_t index = 0; index < network->entries->len; index++) {
@@ -101,12 +101,12 @@ static cp_means *find_means(const cp_lqn *network, size_t wanted, gboolean by_ta
 	return means;
 }
 
-cp_means *cp_entry_means(const cp_lqn *network, size_t entry)
+cp_entry_means *cp_entry_means_new(const cp_lqn *network, size_t entry)
 {
 	return find_means(network, entry, FALSE);
 }
 
-cp_means *cp_task_means(const cp_lqn *network, size_t task)
+cp_entry_means *cp_task_means(const cp_lqn *network, size_t task)
 {
 	return find_means(network, task, TRUE);
 }

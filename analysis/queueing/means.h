@@ -30,19 +30,19 @@ typedef struct {
 	gboolean is_event_driven;
 	/* Of cp_mean_call, in the order in which they first occur. */
 	GArray *calls;
-} cp_means;
+} cp_entry_means;
 
-cp_means *cp_entry_means(const cp_lqn *network, size_t entry);
-cp_means *cp_task_means(const cp_lqn *network, size_t task);
-void cp_means_free(cp_means *means);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_means, cp_means_free)
+cp_entry_means *cp_entry_means_new(const cp_lqn *network, size_t entry);
+cp_entry_means *cp_task_means(const cp_lqn *network, size_t task);
+void cp_entry_means_free(cp_entry_means *means);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_entry_means, cp_entry_means_free)
 
 static inline double cp_both_phases(const double values[CP_PHASE_COUNT])
 {
 	return values[CP_PHASE_FIRST] + values[CP_PHASE_SECOND];
 }
 
-static inline const cp_mean_call *cp_means_call(const cp_means *means, size_t index)
+static inline const cp_mean_call *cp_entry_means_call(const cp_entry_means *means, size_t index)
 {
 	return &g_array_index(means->calls, cp_mean_call, index);
 }

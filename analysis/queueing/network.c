@@ -25,7 +25,7 @@ cp_lqn *cp_lqn_new(void)
 	network->tasks = g_ptr_array_new_with_free_func(free_named);
 	network->entries = g_ptr_array_new_with_free_func(free_entry);
 	/* Linux's defaults on two CPUs, at 250 Hz. */
-	network->scheduling = (cp_scheduling){
+	network->scheduling = (cp_fair_share){
 		.tick_ns = 4e6,
 		.period_ns = 12e6,
 		.least_turn_ns = 1.5e6,

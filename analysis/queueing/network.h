@@ -79,7 +79,7 @@ typedef struct {
 	double least_turn_ns;
 	/* How far behind the running thread a woken one has to be to preempt it. */
 	double preemption_ns;
-} cp_scheduling;
+} cp_fair_share;
 
 typedef struct {
 	GPtrArray *processors;
@@ -87,7 +87,7 @@ typedef struct {
 	GPtrArray *tasks;
 	GPtrArray *entries;
 	size_t lock_count;
-	cp_scheduling scheduling;
+	cp_fair_share scheduling;
 } cp_lqn;
 
 cp_lqn *cp_lqn_new(void);

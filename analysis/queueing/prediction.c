@@ -4,9 +4,9 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "analysis/core/parallel.h"
 #include "analysis/queueing/means.h"
 #include "analysis/stats/summary.h"
+#include "base/parallel.h"
 
 #define REQUESTS 24000
 #define REPLICATES 16
@@ -110,11 +110,11 @@ static GArray *list_resources(const cp_lqn *network, const cp_simulation *run)
 /* Marks a task, and those whose answers it waits for. */
 static void mark_needed(const cp_lqn *network, size_t task, gboolean *is_needed)
 {
-	g_autoptr(cp_means) means = cp_task_means(network, task);
+	g_autoptr(cp_entry_means) means = cp_task_means(network, task);
 
 	is_needed[task] = TRUE;
 	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(means, index);
+		const cp_mean_call *call = cp_entry_means_call(means, index);
 
 		if (call->kind != CP_STEP_SEND && !is_needed[call->target]) {
 			mark_needed(network, call->target, is_needed);

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/queueing/cores.h"
 #include "analysis/queueing/deck.h"
 #include "analysis/queueing/occupancy.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* A run ends after this many events for each request that was asked for. */
 #define EVENTS_PER_REQUEST 1000

@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: MIT */
+#include "analysis/causal/estimate.h"
 #include "analysis/effect/effect.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
-#include "analysis/rank/verdicts.h"
 
 static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
 {
-	const cp_sample *sample = inquiry->sample;
+	const cp_frame *frame = inquiry->frame;
 	g_autofree char *context = g_strdup_printf("The query \"%s\"", query->name);
-	g_autofree double *choice = cp_choice_copy(sample, cp_whatif_baseline(inquiry->whatif));
-	g_autofree double *versus = query->versus ? cp_choice_copy(sample, choice) : NULL;
+	g_autofree double *choice = cp_choice_copy(frame, cp_outcome_baseline(inquiry->outcome));
+	g_autofree double *versus = query->versus ? cp_choice_copy(frame, choice) : NULL;
 
-	if (!cp_choice_add(sample, choice, query->set, context, error) ||
-	    (versus && !cp_choice_add(sample, versus, query->versus, context, error))) {
+	if (!cp_choice_add(frame, choice, query->set, context, error) ||
+	    (versus && !cp_choice_add(frame, versus, query->versus, context, error))) {
 		return FALSE;
 	}
 	query->change = cp_inquiry_change(inquiry, choice, versus, NULL);
-	query->windows = cp_choice_window_count(sample, choice);
+	query->windows = cp_choice_window_count(frame, choice);
 	return TRUE;
 }
 
@@ -42,8 +42,8 @@ static gboolean answer_on_events(const cp_inquiry *inquiry, cp_scenario *query, 
 		.versus = query->versus,
 		.learning = inquiry->request->learning,
 	};
-	g_autoptr(cp_effect) effect = cp_effect_estimate(cp_sample_study(inquiry->sample),
-							 &question, inquiry->warnings, error);
+	g_autoptr(cp_effect) effect = cp_effect_estimate(cp_frame_study(inquiry->frame), &question,
+							 inquiry->warnings, error);
 
 	if (!effect) {
 		g_prefix_error(error, "The query \"%s\": ", query->name);
@@ -84,7 +84,7 @@ gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
 
 		g_ptr_array_add(inquiry->objective->queries, query);
 		changes[index] = &query->change;
-		if (!(sets_an_event(cp_sample_study(inquiry->sample), query->set)
+		if (!(sets_an_event(cp_frame_study(inquiry->frame), query->set)
 			      ? answer_on_events(inquiry, query, error)
 			      : answer_on_options(inquiry, query, error))) {
 			return FALSE;

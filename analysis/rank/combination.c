@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
+#include "analysis/causal/estimate.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
-#include "analysis/rank/verdicts.h"
 
 /* A setting joins only if it gains this share of the mean, so that the advice stays short. */
 #define LEAST_GAIN_PCT 0.5
@@ -21,7 +21,7 @@ typedef struct {
 
 static double score_of(const cp_inquiry *inquiry, const double *choice)
 {
-	const double mean = cp_whatif_rough_mean(inquiry->whatif, choice);
+	const double mean = cp_outcome_rough_mean(inquiry->outcome, choice);
 
 	return inquiry->objective->goal == CP_GOAL_MAXIMIZE ? mean : -mean;
 }
@@ -31,15 +31,15 @@ static void try_setting(combination_search *search, size_t option, size_t level)
 	const cp_inquiry *inquiry = search->inquiry;
 	const double least_pct = fmax(LEAST_GAIN_PCT, inquiry->request->least_change_pct) *
 				 (isnan(search->changes[option]) ? 1 : DISPLACEMENT_MARGIN);
-	g_autofree double *trial = cp_choice_copy(inquiry->sample, search->choice);
+	g_autofree double *trial = cp_choice_copy(inquiry->frame, search->choice);
 	double score;
 
-	trial[option] = cp_sample_factor(inquiry->sample, option)->values[level];
+	trial[option] = cp_frame_factor(inquiry->frame, option)->values[level];
 	if (trial[option] == search->choice[option]) {
 		return;
 	}
 	score = score_of(inquiry, trial);
-	if (score > search->score + fabs(cp_whatif_base(inquiry->whatif)) * least_pct / 100 &&
+	if (score > search->score + fabs(cp_outcome_base(inquiry->outcome)) * least_pct / 100 &&
 	    !cp_support_excludes(inquiry->support, trial)) {
 		search->choice[option] = trial[option];
 		search->changes[option] = trial[option];
@@ -50,11 +50,10 @@ static void try_setting(combination_search *search, size_t option, size_t level)
 /* An option with a great many values may describe the work, and is then no advice. */
 static void try_if_advised(combination_search *search, const cp_setting *setting)
 {
-	const cp_sample *sample = search->inquiry->sample;
+	const cp_frame *frame = search->inquiry->frame;
 
-	for (size_t option = 0; setting->place && option < cp_sample_option_count(sample);
-	     option++) {
-		const cp_factor *factor = cp_sample_factor(sample, option);
+	for (size_t option = 0; setting->place && option < cp_frame_option_count(frame); option++) {
+		const cp_factor *factor = cp_frame_factor(frame, option);
 
 		for (size_t level = 0; !factor->is_continuous && level < factor->level_count;
 		     level++) {
@@ -70,8 +69,8 @@ void cp_find_combination(const cp_inquiry *inquiry)
 {
 	const GPtrArray *settings = inquiry->objective->settings;
 	g_autofree double *choice =
-		cp_choice_copy(inquiry->sample, cp_whatif_baseline(inquiry->whatif));
-	g_autofree double *changes = cp_choice_new(inquiry->sample);
+		cp_choice_copy(inquiry->frame, cp_outcome_baseline(inquiry->outcome));
+	g_autofree double *changes = cp_choice_new(inquiry->frame);
 	combination_search search = {inquiry, choice, changes, score_of(inquiry, choice)};
 	g_autoptr(cp_config) config = NULL;
 	cp_scenario *combined;
@@ -82,13 +81,13 @@ void cp_find_combination(const cp_inquiry *inquiry)
 			try_if_advised(&search, settings->pdata[index]);
 		}
 	}
-	config = cp_choice_to_config(inquiry->sample, changes);
+	config = cp_choice_to_config(inquiry->frame, changes);
 	if (cp_config_count(config) < 2) {
 		return;
 	}
 	combined = cp_scenario_new(NULL, g_steal_pointer(&config), NULL);
 	combined->change = cp_inquiry_change(inquiry, choice, NULL, NULL);
-	combined->windows = cp_choice_window_count(inquiry->sample, choice);
+	combined->windows = cp_choice_window_count(inquiry->frame, choice);
 	change = &combined->change;
 	cp_pass_verdicts(&change, 1, inquiry->objective->goal, inquiry->request->least_change_pct);
 	inquiry->objective->combined = combined;

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
 #include "analysis/rank/results.h"
+#include "base/error.h"
 
 /* The names that LTTng, perf and ftrace give the kernel's events and system calls. */
 #define CALL "sys*_@(enter|entry|exit)_"

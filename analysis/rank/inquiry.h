@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/rank/support.h"
-#include "analysis/rank/whatif.h"
+#include "analysis/causal/outcome.h"
+#include "analysis/causal/support.h"
+#include "analysis/rank/ranking.h"
 
 /* What the steps of ranking one objective share. */
 typedef struct {
 	const cp_rank_request *request;
-	const cp_sample *sample;
+	const cp_frame *frame;
 	const cp_support *support;
-	const cp_whatif *whatif;
+	const cp_outcome *outcome;
 	cp_objective_ranking *objective;
 	/* The setting of each level of each option: settings[option][level]. */
 	cp_setting ***settings;

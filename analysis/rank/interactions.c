@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
+#include "analysis/causal/estimate.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
-#include "analysis/rank/verdicts.h"
 
 #define MAX_OPTIONS 6
 #define MAX_LEVELS 8
@@ -54,8 +54,8 @@ static GArray *find_levers(const cp_inquiry *inquiry)
 {
 	GArray *levers = g_array_new(FALSE, FALSE, sizeof(lever));
 
-	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
-		const cp_factor *factor = cp_sample_factor(inquiry->sample, option);
+	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
+		const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
 		lever found = {.option = option};
 		double least = INFINITY;
 		double most = -INFINITY;
@@ -88,7 +88,7 @@ static double *choose_pair(const cp_inquiry *inquiry, size_t option, size_t leve
 {
 	double *choice = cp_inquiry_choice(inquiry, option, level);
 
-	choice[other] = cp_sample_factor(inquiry->sample, other)->values[other_level];
+	choice[other] = cp_frame_factor(inquiry->frame, other)->values[other_level];
 	return choice;
 }
 
@@ -97,15 +97,15 @@ static double rough_effect_pct(const cp_inquiry *inquiry, const lever *moved, si
 {
 	g_autofree double *to = choose_pair(inquiry, moved->option, moved->best, other, level);
 	g_autofree double *from = choose_pair(inquiry, moved->option, moved->worst, other, level);
-	const double before = cp_whatif_rough_mean(inquiry->whatif, from);
+	const double before = cp_outcome_rough_mean(inquiry->outcome, from);
 
-	return 100 * fabs((cp_whatif_rough_mean(inquiry->whatif, to) - before) / before);
+	return 100 * fabs((cp_outcome_rough_mean(inquiry->outcome, to) - before) / before);
 }
 
 static void screen_pair(const cp_inquiry *inquiry, const lever *moved, size_t other,
 			GArray *suspects)
 {
-	const size_t level_count = cp_sample_factor(inquiry->sample, other)->level_count;
+	const size_t level_count = cp_frame_factor(inquiry->frame, other)->level_count;
 	suspect found = {.moved = *moved, .other = other};
 	double weakest = INFINITY;
 	double strongest = 0;
@@ -147,8 +147,8 @@ static cp_change effect_at(const cp_inquiry *inquiry, const suspect *pair, size_
 static gboolean is_reported(const cp_inquiry *inquiry, const suspect *pair)
 {
 	const GPtrArray *interactions = inquiry->objective->interactions;
-	const char *option = cp_sample_factor(inquiry->sample, pair->moved.option)->name;
-	const char *other = cp_sample_factor(inquiry->sample, pair->other)->name;
+	const char *option = cp_frame_factor(inquiry->frame, pair->moved.option)->name;
+	const char *other = cp_frame_factor(inquiry->frame, pair->other)->name;
 
 	for (size_t index = 0; index < interactions->len; index++) {
 		const cp_interaction *known = interactions->pdata[index];
@@ -162,8 +162,8 @@ static gboolean is_reported(const cp_inquiry *inquiry, const suspect *pair)
 
 static void test_suspect(const cp_inquiry *inquiry, const suspect *pair)
 {
-	const cp_factor *option = cp_sample_factor(inquiry->sample, pair->moved.option);
-	const cp_factor *other = cp_sample_factor(inquiry->sample, pair->other);
+	const cp_factor *option = cp_frame_factor(inquiry->frame, pair->moved.option);
+	const cp_factor *other = cp_frame_factor(inquiry->frame, pair->other);
 	const cp_change strong = effect_at(inquiry, pair, pair->strong_level);
 	const cp_change weak = effect_at(inquiry, pair, pair->weak_level);
 	const double gap =

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/rank/costs.h"
+#include "analysis/causal/mechanism/costs.h"
 #include "analysis/rank/groups.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
@@ -86,8 +86,8 @@ static void explain_setting(const explainer *work, size_t option, size_t level)
 	const cp_event_set *events = work->events;
 	cp_setting *setting = work->inquiry->settings[option][level];
 	g_autofree double *choice = cp_inquiry_choice(work->inquiry, option, level);
-	g_autofree double *weights = cp_balance_weights(events->balance, choice,
-							cp_whatif_baseline(work->inquiry->whatif));
+	g_autofree double *weights = cp_balance_weights(
+		events->balance, choice, cp_outcome_baseline(work->inquiry->outcome));
 	const double whole = cp_dot(weights, events->target, events->row_count);
 
 	/* If least squares cannot even give the sign, it cannot give shares. */
@@ -105,14 +105,14 @@ static void explain_setting(const explainer *work, size_t option, size_t level)
 static size_t explain_by(const cp_inquiry *inquiry, const cp_event_set *events,
 			 const GPtrArray *candidates)
 {
-	const cp_sample *sample = inquiry->sample;
-	g_autofree double *costs = cp_fit_event_costs(sample, events, candidates,
+	const cp_frame *frame = inquiry->frame;
+	g_autofree double *costs = cp_fit_event_costs(frame, events, candidates,
 						      inquiry->request->graph, inquiry->objective);
 	const explainer work = {inquiry, events, candidates, costs};
 	size_t explained = 0;
 
-	for (size_t option = 0; option < cp_sample_option_count(sample); option++) {
-		for (size_t level = 0; level < cp_sample_factor(sample, option)->level_count;
+	for (size_t option = 0; option < cp_frame_option_count(frame); option++) {
+		for (size_t level = 0; level < cp_frame_factor(frame, option)->level_count;
 		     level++) {
 			const cp_setting *setting = inquiry->settings[option][level];
 			const cp_verdict verdict = setting->change.verdict;
@@ -130,7 +130,7 @@ static size_t explain_by(const cp_inquiry *inquiry, const cp_event_set *events,
 void cp_explain_settings(const cp_inquiry *inquiry)
 {
 	g_autoptr(cp_event_set) events =
-		inquiry->request->graph ? cp_event_set_new(inquiry->whatif) : NULL;
+		inquiry->request->graph ? cp_event_set_new(inquiry->outcome) : NULL;
 
 	if (!events) {
 		return;

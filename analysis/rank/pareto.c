@@ -10,8 +10,8 @@
 
 static gboolean is_permitted(const cp_inquiry *inquiry, size_t row)
 {
-	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
-		const int level = cp_sample_factor(inquiry->sample, option)->levels[row];
+	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
+		const int level = cp_frame_factor(inquiry->frame, option)->levels[row];
 		const cp_setting *setting = inquiry->settings[option][level];
 
 		if (setting->is_forbidden || g_strcmp0(setting->change.reason_code, "fails") == 0) {
@@ -21,12 +21,12 @@ static gboolean is_permitted(const cp_inquiry *inquiry, size_t row)
 	return TRUE;
 }
 
-static double *options_of_row(const cp_sample *sample, size_t row)
+static double *options_of_row(const cp_frame *frame, size_t row)
 {
-	double *choice = cp_choice_new(sample);
+	double *choice = cp_choice_new(frame);
 
-	for (size_t option = 0; option < cp_sample_option_count(sample); option++) {
-		choice[option] = cp_design_values(cp_sample_design(sample), option)[row];
+	for (size_t option = 0; option < cp_frame_option_count(frame); option++) {
+		choice[option] = cp_design_values(cp_frame_design(frame), option)[row];
 	}
 	return choice;
 }
@@ -34,14 +34,14 @@ static double *options_of_row(const cp_sample *sample, size_t row)
 /* A row for each configuration that ran: the set never holds one that may be impossible. */
 static GArray *find_candidates(const cp_inquiry *inquiry)
 {
-	const cp_sample *sample = inquiry->sample;
+	const cp_frame *frame = inquiry->frame;
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 							   (GDestroyNotify)g_bytes_unref, NULL);
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(size_t));
 
-	for (size_t row = 0; row < cp_sample_row_count(sample); row++) {
-		GBytes *key = g_bytes_new_take(options_of_row(sample, row),
-					       cp_sample_option_count(sample) * sizeof(double));
+	for (size_t row = 0; row < cp_frame_row_count(frame); row++) {
+		GBytes *key = g_bytes_new_take(options_of_row(frame, row),
+					       cp_frame_option_count(frame) * sizeof(double));
 
 		if (g_hash_table_add(seen, key) && is_permitted(inquiry, row)) {
 			g_array_append_val(rows, row);
@@ -66,23 +66,23 @@ static GArray *find_candidates(const cp_inquiry *inquiry)
 static void predict_candidates(const cp_inquiry *inquiry, const GArray *rows, double *means,
 			       size_t stride)
 {
-	const cp_sample *sample = inquiry->sample;
-	const cp_design *design = cp_sample_design(sample);
-	const gboolean has_fixed = cp_sample_factor_count(sample) > cp_sample_option_count(sample);
-	const size_t count = has_fixed ? MIN(FIXED_SAMPLES, cp_sample_row_count(sample)) : 1;
-	g_autofree size_t *workloads = cp_spread_rows(cp_sample_row_count(sample), count);
+	const cp_frame *frame = inquiry->frame;
+	const cp_design *design = cp_frame_design(frame);
+	const gboolean has_fixed = cp_frame_factor_count(frame) > cp_frame_option_count(frame);
+	const size_t count = has_fixed ? MIN(FIXED_SAMPLES, cp_frame_row_count(frame)) : 1;
+	g_autofree size_t *workloads = cp_spread_rows(cp_frame_row_count(frame), count);
 	g_autoptr(cp_design) points =
 		cp_design_select_rows(design, (size_t *)rows->data, rows->len);
 
 	for (size_t index = 0; index < count; index++) {
 		g_autoptr(cp_forecast) forecast = NULL;
 
-		for (size_t factor = cp_sample_option_count(sample);
-		     factor < cp_sample_factor_count(sample); factor++) {
+		for (size_t factor = cp_frame_option_count(frame);
+		     factor < cp_frame_factor_count(frame); factor++) {
 			cp_design_force(points, factor,
 					cp_design_values(design, factor)[workloads[index]]);
 		}
-		forecast = cp_forecast_new(cp_whatif_response(inquiry->whatif), points);
+		forecast = cp_forecast_new(cp_outcome_response(inquiry->outcome), points);
 		for (size_t candidate = 0; candidate < rows->len; candidate++) {
 			means[candidate * stride] += cp_forecast_means(forecast)[candidate] / count;
 		}
@@ -124,7 +124,7 @@ static int compare_points(const void *left, const void *right, void *data)
 
 void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pareto)
 {
-	const cp_sample *sample = inquiries->sample;
+	const cp_frame *frame = inquiries->frame;
 	g_autoptr(GArray) rows = find_candidates(inquiries);
 	g_autofree double *means = g_new0(double, rows->len *count + 1);
 	g_autofree gboolean *is_out = g_new0(gboolean, rows->len);
@@ -133,8 +133,7 @@ void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pa
 		predict_candidates(&inquiries[index], rows, means + index, count);
 	}
 	for (size_t own = 0; own < rows->len; own++) {
-		g_autofree double *choice =
-			options_of_row(sample, g_array_index(rows, size_t, own));
+		g_autofree double *choice = options_of_row(frame, g_array_index(rows, size_t, own));
 		cp_pareto_point *point;
 
 		for (size_t rival = 0; !is_out[own] && rival < rows->len; rival++) {
@@ -146,9 +145,9 @@ void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pa
 			continue;
 		}
 		point = g_new(cp_pareto_point, 1);
-		point->config = cp_choice_to_config(sample, choice);
+		point->config = cp_choice_to_config(frame, choice);
 		point->means = g_memdup2(means + own * count, count * sizeof(double));
-		point->windows = cp_choice_window_count(sample, choice);
+		point->windows = cp_choice_window_count(frame, choice);
 		g_ptr_array_add(pareto, point);
 	}
 	g_ptr_array_sort_with_data(pareto, compare_points, inquiries->objective);

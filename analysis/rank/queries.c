@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "analysis/core/error.h"
 #include "analysis/rank/results.h"
-#include "analysis/table/decode.h"
+#include "base/error.h"
+#include "table/decode.h"
 
 #define MAX_QUERIES 1000
 

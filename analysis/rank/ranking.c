@@ -3,30 +3,30 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
 #include "analysis/rank/groups.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
 #include "analysis/stats/summary.h"
+#include "base/error.h"
 
 /* Squares of the objective must neither overflow nor vanish. */
 #define MAX_MAGNITUDE 1e100
 
 /* A choice for each `name=value` of the texts. */
-static GPtrArray *read_forbidden(const cp_sample *sample, const char *const *texts, GError **error)
+static GPtrArray *read_forbidden(const cp_frame *frame, const char *const *texts, GError **error)
 {
 	g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
 
 	for (; texts && *texts; texts++) {
 		g_autoptr(cp_config) config = cp_config_parse(*texts, error);
-		double *choice = cp_choice_new(sample);
+		double *choice = cp_choice_new(frame);
 
 		g_ptr_array_add(choices, choice);
 		if (!config) {
 			g_prefix_error(error, "--forbid: ");
 			return NULL;
 		}
-		if (!cp_choice_add(sample, choice, config, "--forbid", error)) {
+		if (!cp_choice_add(frame, choice, config, "--forbid", error)) {
 			return NULL;
 		}
 	}
@@ -35,14 +35,14 @@ static GPtrArray *read_forbidden(const cp_sample *sample, const char *const *tex
 
 static void describe_fit(const cp_inquiry *inquiry)
 {
-	const cp_study *study = cp_sample_study(inquiry->sample);
-	const cp_response *response = cp_whatif_response(inquiry->whatif);
+	const cp_study *study = cp_frame_study(inquiry->frame);
+	const cp_response *response = cp_outcome_response(inquiry->outcome);
 	cp_objective_ranking *objective = inquiry->objective;
 
 	objective->mean =
-		cp_mean(cp_whatif_target(inquiry->whatif), cp_sample_row_count(inquiry->sample));
+		cp_mean(cp_outcome_target(inquiry->outcome), cp_frame_row_count(inquiry->frame));
 	if (inquiry->request->baseline) {
-		objective->baseline_mean = cp_whatif_base(inquiry->whatif);
+		objective->baseline_mean = cp_outcome_base(inquiry->outcome);
 	}
 	for (size_t member = 0; member < cp_response_member_count(response); member++) {
 		cp_model_weight *model = g_new(cp_model_weight, 1);
@@ -51,14 +51,14 @@ static void describe_fit(const cp_inquiry *inquiry)
 		model->weight = cp_response_member_weight(response, member);
 		g_ptr_array_add(objective->models, model);
 	}
-	if (!cp_design_times(cp_sample_design(inquiry->sample))) {
+	if (!cp_design_times(cp_frame_design(inquiry->frame))) {
 		return;
 	}
 	objective->has_drift = cp_response_has_drift(response);
 	objective->drift = g_new(double, cp_study_row_count(study));
 	for (size_t window = 0; window < cp_study_row_count(study); window++) {
-		objective->drift[window] = cp_response_drift(
-			response)[cp_sample_row_of_window(inquiry->sample, window)];
+		objective->drift[window] =
+			cp_response_drift(response)[cp_frame_row_of_window(inquiry->frame, window)];
 	}
 }
 
@@ -77,18 +77,18 @@ static void clear_inquiry(void *data)
 {
 	cp_inquiry *inquiry = data;
 
-	for (size_t option = 0; option < cp_sample_option_count(inquiry->sample); option++) {
+	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
 		g_free(inquiry->settings[option]);
 	}
 	g_free(inquiry->settings);
-	cp_whatif_free((cp_whatif *)inquiry->whatif);
+	cp_outcome_free((cp_outcome *)inquiry->outcome);
 }
 
 static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
 				const double *baseline, GError **error)
 {
 	const cp_rank_request *request = shared->request;
-	g_autoptr(GPtrArray) forbidden = read_forbidden(shared->sample, request->forbidden, error);
+	g_autoptr(GPtrArray) forbidden = read_forbidden(shared->frame, request->forbidden, error);
 	g_autoptr(GArray) inquiries = g_array_new(FALSE, FALSE, sizeof(cp_inquiry));
 
 	if (!forbidden) {
@@ -102,8 +102,8 @@ static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
 		inquiry = &g_array_index(inquiries, cp_inquiry, index);
 		inquiry->objective = cp_objective_ranking_new(ranking->study, index);
 		g_ptr_array_add(ranking->objectives, inquiry->objective);
-		inquiry->whatif = cp_whatif_new(shared->sample, inquiry->objective->column,
-						baseline, request->seed, request->threads);
+		inquiry->outcome = cp_outcome_new(shared->frame, inquiry->objective->column,
+						  baseline, request->seed, request->threads);
 		if (!rank_objective(inquiry, forbidden, error)) {
 			return FALSE;
 		}
@@ -137,18 +137,18 @@ static gboolean check_magnitudes(const cp_study *study, GError **error)
 cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_warnings *warnings,
 		    GError **error)
 {
-	g_autoptr(cp_sample) sample = cp_sample_new(study, warnings, error);
+	g_autoptr(cp_frame) frame = cp_frame_new(study, warnings, error);
 	g_autoptr(cp_ranking) ranking = cp_ranking_new(study);
 	g_autoptr(cp_support) support = NULL;
 	g_autofree double *baseline = NULL;
-	cp_inquiry shared = {.request = request, .sample = sample, .warnings = warnings};
+	cp_inquiry shared = {.request = request, .frame = frame, .warnings = warnings};
 
-	if (!sample || !check_magnitudes(study, error) ||
+	if (!frame || !check_magnitudes(study, error) ||
 	    !cp_groups_check(request->groups, study, warnings, error)) {
 		return NULL;
 	}
-	ranking->clock = cp_sample_clock(sample);
-	baseline = cp_choice_new(sample);
+	ranking->clock = cp_frame_clock(frame);
+	baseline = cp_choice_new(frame);
 	if (request->baseline && request->estimator > CP_RANK_G_FORMULA) {
 		cp_fail_usage(error,
 			      "A change from one configuration needs the g-formula. Leave out "
@@ -156,12 +156,12 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 		return NULL;
 	}
 	if (request->baseline) {
-		if (!cp_choice_add(sample, baseline, request->baseline, "--baseline", error)) {
+		if (!cp_choice_add(frame, baseline, request->baseline, "--baseline", error)) {
 			return NULL;
 		}
-		ranking->baseline = cp_choice_to_config(sample, baseline);
+		ranking->baseline = cp_choice_to_config(frame, baseline);
 	}
-	support = cp_support_new(sample);
+	support = cp_support_new(frame);
 	shared.support = support;
 	return rank_objectives(ranking, &shared, baseline, error) ? g_steal_pointer(&ranking)
 								  : NULL;

@@ -3,33 +3,12 @@
 
 #include <stdint.h>
 
-#include "analysis/core/config.h"
-#include "analysis/graph/learn.h"
-#include "analysis/table/study.h"
+#include "analysis/causal/estimate.h"
+#include "analysis/causal/graph/learn.h"
+#include "base/config.h"
+#include "table/study.h"
 
 /* The result of `rank`. Its structs are open, since reports read all of them (docs/rank.md). */
-
-typedef enum {
-	CP_VERDICT_BETTER,
-	CP_VERDICT_WORSE,
-	CP_VERDICT_UNCLEAR,
-	CP_VERDICT_UNSUPPORTED,
-} cp_verdict;
-
-/* A change in an objective's arithmetic mean with its 95% interval. NaN where there is none. */
-typedef struct {
-	double amount;
-	double low;
-	double high;
-	double standard_error;
-	/* Percentages are of this. */
-	double base;
-	double p_value;
-	cp_verdict verdict;
-	/* Why the verdict is unsupported or unclear, for programs and for people; or NULL. */
-	const char *reason_code;
-	char *reason;
-} cp_change;
 
 /* A part of a change: that which an event carries, a group of events, or a kind of waiting. */
 typedef struct {
@@ -160,10 +139,6 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 void cp_ranking_free(cp_ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_ranking, cp_ranking_free)
 
-/* "better", "worse", "unclear" or "unsupported". */
-const char *cp_verdict_name(cp_verdict verdict);
-/* One of a change's figures as a percentage of its base; NaN if that is 0. */
-double cp_change_pct(const cp_change *change, double figure);
 /* Whether a setting is better for one objective and worse for another. */
 gboolean cp_is_tradeoff(const cp_ranking *ranking, const cp_setting *setting);
 /* The same setting for another objective. */

@@ -4,54 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *cp_verdict_name(cp_verdict verdict)
-{
-	static const char *const names[] = {"better", "worse", "unclear", "unsupported"};
-
-	return names[verdict];
-}
-
-cp_change cp_change_unknown(void)
-{
-	cp_change change = {.base = NAN, .verdict = CP_VERDICT_UNCLEAR};
-
-	cp_change_drop_figures(&change);
-	return change;
-}
-
-void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
-{
-	va_list arguments;
-
-	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
-		return;
-	}
-	change->verdict = CP_VERDICT_UNSUPPORTED;
-	change->reason_code = code;
-	g_free(change->reason);
-	va_start(arguments, format);
-	change->reason = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-}
-
-void cp_change_drop_figures(cp_change *change)
-{
-	change->amount = NAN;
-	change->low = NAN;
-	change->high = NAN;
-	change->standard_error = NAN;
-	change->p_value = NAN;
-}
-
-double cp_change_pct(const cp_change *change, double figure)
-{
-	return change->base != 0 ? 100 * figure / fabs(change->base) : NAN;
-}
-
-double cp_change_gain(const cp_change *change, cp_goal goal)
-{
-	return goal == CP_GOAL_MAXIMIZE ? change->amount : -change->amount;
-}
+/* The standard errors between two settings that the data can order, at 95%. */
+#define DISTINCT_SCORE 1.96
 
 cp_part *cp_part_new(const char *name)
 {
@@ -246,5 +200,44 @@ void cp_ranking_free(cp_ranking *ranking)
 		g_ptr_array_unref(ranking->objectives);
 		g_ptr_array_unref(ranking->pareto);
 		g_free(ranking);
+	}
+}
+
+static int compare_settings(const void *left_slot, const void *right_slot, void *data)
+{
+	const cp_objective_ranking *objective = data;
+	const cp_setting *left = *(const cp_setting *const *)left_slot;
+	const cp_setting *right = *(const cp_setting *const *)right_slot;
+
+	if (left->is_forbidden != right->is_forbidden &&
+	    left->change.verdict != CP_VERDICT_UNSUPPORTED &&
+	    right->change.verdict != CP_VERDICT_UNSUPPORTED) {
+		return left->is_forbidden - right->is_forbidden;
+	}
+	return cp_compare_changes(&left->change, &right->change, objective->goal);
+}
+
+void cp_order_settings(cp_objective_ranking *objective)
+{
+	const cp_setting *leader = NULL;
+	size_t position = 0;
+
+	g_ptr_array_sort_with_data(objective->settings, compare_settings, objective);
+	for (size_t index = 0; index < objective->settings->len; index++) {
+		cp_setting *setting = objective->settings->pdata[index];
+		const cp_change *change = &setting->change;
+
+		if (change->verdict != CP_VERDICT_BETTER || setting->is_forbidden) {
+			continue;
+		}
+		position++;
+		if (leader && fabs(leader->change.amount - change->amount) <=
+				      DISTINCT_SCORE * hypot(leader->change.standard_error,
+							     change->standard_error)) {
+			setting->place = leader->place;
+		} else {
+			setting->place = position;
+			leader = setting;
+		}
 	}
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/parallel.h"
+#include "analysis/causal/estimate.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
-#include "analysis/rank/verdicts.h"
+#include "base/parallel.h"
 
 typedef struct {
 	size_t option;
@@ -18,19 +18,19 @@ typedef struct {
 
 double *cp_inquiry_choice(const cp_inquiry *inquiry, size_t option, size_t level)
 {
-	double *choice = cp_choice_copy(inquiry->sample, cp_whatif_baseline(inquiry->whatif));
+	double *choice = cp_choice_copy(inquiry->frame, cp_outcome_baseline(inquiry->outcome));
 
-	choice[option] = cp_sample_factor(inquiry->sample, option)->values[level];
+	choice[option] = cp_frame_factor(inquiry->frame, option)->values[level];
 	return choice;
 }
 
 cp_change cp_inquiry_change(const cp_inquiry *inquiry, const double *choice, const double *versus,
 			    size_t *more_windows)
 {
-	cp_change change = cp_whatif_change(inquiry->whatif, choice, versus);
-	const size_t more = cp_support_check(inquiry->support, choice,
-					     versus ? versus : cp_whatif_baseline(inquiry->whatif),
-					     inquiry->is_unsteady, &change);
+	cp_change change = cp_outcome_change(inquiry->outcome, choice, versus);
+	const size_t more = cp_support_check(
+		inquiry->support, choice, versus ? versus : cp_outcome_baseline(inquiry->outcome),
+		inquiry->is_unsteady, &change);
 
 	if (more_windows) {
 		*more_windows = more;
@@ -71,7 +71,7 @@ static gboolean is_forbidden(const GPtrArray *forbidden, const cp_factor *factor
 static void list_settings(cp_inquiry *inquiry, size_t option, const GPtrArray *forbidden,
 			  GArray *addresses)
 {
-	const cp_factor *factor = cp_sample_factor(inquiry->sample, option);
+	const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
 
 	inquiry->settings[option] = g_new(cp_setting *, factor->level_count);
 	for (size_t level = 0; level < factor->level_count; level++) {
@@ -90,9 +90,9 @@ static void list_settings(cp_inquiry *inquiry, size_t option, const GPtrArray *f
 
 static void list_values_that_always_failed(const cp_inquiry *inquiry, size_t option)
 {
-	const cp_factor *factor = cp_sample_factor(inquiry->sample, option);
+	const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
 	const cp_column *failures =
-		cp_table_lookup(cp_study_failures(cp_sample_study(inquiry->sample)),
+		cp_table_lookup(cp_study_failures(cp_frame_study(inquiry->frame)),
 				cp_column_header(factor->column));
 
 	for (size_t level = 0; !factor->is_continuous && level < cp_column_level_count(failures);
@@ -148,7 +148,7 @@ static void judge_settings(const cp_inquiry *inquiry)
 
 void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden)
 {
-	const size_t option_count = cp_sample_option_count(inquiry->sample);
+	const size_t option_count = cp_frame_option_count(inquiry->frame);
 	g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(setting_address));
 	estimation work = {inquiry, addresses};
 

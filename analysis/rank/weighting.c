@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/effect/propensity.h"
+#include "analysis/causal/propensity.h"
 #include "analysis/rank/inquiry.h"
 #include "analysis/rank/results.h"
 #include "analysis/stats/sampling.h"
@@ -9,13 +9,13 @@
 
 #define MOST_OUT_OF_REACH 0.2
 
-static cp_design *other_factors(const cp_sample *sample, size_t option)
+static cp_design *other_factors(const cp_frame *frame, size_t option)
 {
-	const cp_design *whole = cp_sample_design(sample);
-	cp_design *design = cp_design_new(cp_sample_row_count(sample));
+	const cp_design *whole = cp_frame_design(frame);
+	cp_design *design = cp_design_new(cp_frame_row_count(frame));
 
-	for (size_t index = 0; index < cp_sample_factor_count(sample); index++) {
-		const cp_factor *factor = cp_sample_factor(sample, index);
+	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
+		const cp_factor *factor = cp_frame_factor(frame, index);
 
 		if (index != option && factor->is_continuous) {
 			cp_design_add_numbers(design, cp_design_values(whole, index));
@@ -31,12 +31,12 @@ static cp_design *other_factors(const cp_sample *sample, size_t option)
 /* What is weighted: the objective without drift, and for AIPW without the model's part too. */
 static double *residuals_of(const cp_inquiry *inquiry)
 {
-	const cp_response *response = cp_whatif_response(inquiry->whatif);
+	const cp_response *response = cp_outcome_response(inquiry->outcome);
 	const gboolean is_augmented = inquiry->request->estimator != CP_RANK_IPW;
-	double *residuals = g_new(double, cp_sample_row_count(inquiry->sample));
+	double *residuals = g_new(double, cp_frame_row_count(inquiry->frame));
 
-	for (size_t row = 0; row < cp_sample_row_count(inquiry->sample); row++) {
-		residuals[row] = cp_whatif_target(inquiry->whatif)[row] -
+	for (size_t row = 0; row < cp_frame_row_count(inquiry->frame); row++) {
+		residuals[row] = cp_outcome_target(inquiry->outcome)[row] -
 				 cp_response_drift(response)[row] -
 				 (is_augmented ? cp_response_held_out_means(response)[row] : 0);
 	}
@@ -46,8 +46,8 @@ static double *residuals_of(const cp_inquiry *inquiry)
 static void weigh_setting(const cp_inquiry *inquiry, const double *residuals, const double *weights,
 			  cp_change *change)
 {
-	const size_t count = cp_sample_row_count(inquiry->sample);
-	const size_t *groups = cp_design_groups(cp_sample_design(inquiry->sample));
+	const size_t count = cp_frame_row_count(inquiry->frame);
+	const size_t *groups = cp_design_groups(cp_frame_design(inquiry->frame));
 	const size_t group_count = groups ? cp_largest_index(groups, count) + 1 : count;
 	const double plain_mean = cp_mean(residuals, count);
 	const double weighted_mean = cp_dot(weights, residuals, count) / count;
@@ -66,13 +66,13 @@ static void weigh_setting(const cp_inquiry *inquiry, const double *residuals, co
 	change->amount += weighted_mean - plain_mean;
 	/* Weighting adds noise to what the model knows, so it never gives the narrower interval. */
 	change->standard_error = fmax(change->standard_error, error);
-	cp_whatif_fill_interval(inquiry->whatif, change);
+	cp_outcome_fill_interval(inquiry->outcome, change);
 }
 
 void cp_weigh_option(const cp_inquiry *inquiry, size_t option)
 {
-	const cp_factor *factor = cp_sample_factor(inquiry->sample, option);
-	g_autoptr(cp_design) others = other_factors(inquiry->sample, option);
+	const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
+	g_autoptr(cp_design) others = other_factors(inquiry->frame, option);
 	g_autofree double *residuals = residuals_of(inquiry);
 	g_autoptr(cp_matrix) propensities = NULL;
 

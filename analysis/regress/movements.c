@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/calls/columns.h"
 #include "analysis/stats/summary.h"
+#include "sink/calls/columns.h"
 
 #define LEAST_CHANGE_PCT 5.0
 
@@ -45,8 +45,8 @@ static cp_movement measure(const cp_sides *sides, const cp_adjustment *adjustmen
 			   const cp_column *column)
 {
 	const cp_table *table = cp_study_table(cp_sides_study(sides));
-	const cp_column *calls = cp_column_sibling(table, column, CP_CALLS_PREFIX);
-	const cp_column *self = cp_column_sibling(table, column, CP_SELF_PREFIX);
+	const cp_column *calls = cp_column_sibling(table, column, CP_KIND_CALLS);
+	const cp_column *self = cp_column_sibling(table, column, CP_KIND_SELF);
 	cp_movement movement = {.column = column, .extra_ns = NAN};
 	double extra;
 
@@ -57,7 +57,8 @@ static cp_movement measure(const cp_sides *sides, const cp_adjustment *adjustmen
 	extra = movement.shift.observed - movement.shift.expected;
 	if (column == calls && self) {
 		movement.extra_ns = extra * bad_mean(sides, self) / bad_mean(sides, calls);
-	} else if (cp_column_has_prefix(column, "time.") || cp_column_has_prefix(column, "wait.")) {
+	} else if (cp_column_get_kind(column) == CP_KIND_TIME ||
+		   cp_column_get_kind(column) == CP_KIND_WAIT) {
 		movement.extra_ns = extra;
 	}
 	return movement;
@@ -88,7 +89,7 @@ static int compare_movements(const void *left_pointer, const void *right_pointer
 /* Total times repeat what self times and calls say, as do the tracer's own events. */
 static gboolean is_redundant(const cp_column *column)
 {
-	return cp_column_has_prefix(column, CP_TOTAL_PREFIX) ||
+	return cp_column_get_kind(column) == CP_KIND_TOTAL ||
 	       cp_is_function_event(cp_column_name(column));
 }
 

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "analysis/calls/columns.h"
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/regress/drift.h"
 #include "analysis/regress/movements.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sink/calls/columns.h"
 
 /* Call counts are used if they cut the model's error to this share. */
 #define USEFUL_NOISE_SHARE 0.7
@@ -31,10 +31,10 @@ static GPtrArray *find_work(const cp_study *study, const char *const *patterns, 
 
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
-		const gboolean is_time = cp_column_has_prefix(column, CP_SELF_PREFIX) ||
-					 cp_column_has_prefix(column, CP_TOTAL_PREFIX) ||
-					 cp_column_has_prefix(column, "time.") ||
-					 cp_column_has_prefix(column, "wait.");
+		const gboolean is_time = cp_column_get_kind(column) == CP_KIND_SELF ||
+					 cp_column_get_kind(column) == CP_KIND_TOTAL ||
+					 cp_column_get_kind(column) == CP_KIND_TIME ||
+					 cp_column_get_kind(column) == CP_KIND_WAIT;
 
 		/* Adjusting for a time would explain any slowdown away. */
 		if (!is_time && cp_column_matches(column, patterns)) {
@@ -112,7 +112,7 @@ static cp_shift measure_by_calls(const gate *test, const cp_column *objective)
 		const cp_column *column = cp_study_column(test->study, CP_ROLE_EVENT, index);
 		double *known;
 
-		if (!cp_column_has_prefix(column, CP_CALLS_PREFIX) ||
+		if (cp_column_get_kind(column) != CP_KIND_CALLS ||
 		    !measures_the_input(test, column)) {
 			continue;
 		}

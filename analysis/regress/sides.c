@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define SIDE_HEADER "note.causalperf.side"
 #define ORIGIN_HEADER "note.causalperf.origin"

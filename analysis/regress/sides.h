@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
-#include "analysis/table/study.h"
+#include "base/config.h"
+#include "table/study.h"
 
 typedef enum {
 	CP_SIDE_GOOD,

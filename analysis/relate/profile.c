@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/stats/summary.h"
+#include "base/error.h"
+#include "base/text.h"
 
 /* With fewer routines than this, one that slowed down cannot be told from a slower machine. */
 #define MIN_ROUTINES_FOR_PACE 7

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
 #include "analysis/regress/sides.h"
+#include "sink/calls/tree.h"
 
 /* What one side did at a node, per window. */
 typedef struct {

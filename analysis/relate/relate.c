@@ -102,8 +102,8 @@ static gboolean has_fallen(const inquiry *search, const cp_relation *relation)
 }
 
 /*
- * The changes (cp_change) among a family of relations. Only the suspects are tested, but the
- * false-discovery rate is that of the whole family, since the same data made them suspects.
+ * The changes (cp_relation_change) among a family of relations. Only the suspects are tested, but
+ * the false-discovery rate is that of the whole family, since the same data made them suspects.
  */
 static GArray *find_changes(const inquiry *search, relation_filter in_family,
 			    relation_filter is_suspect)
@@ -113,7 +113,7 @@ static GArray *find_changes(const inquiry *search, relation_filter in_family,
 	g_autofree double *p_values = g_new(double, all->len + 1);
 	g_autofree cp_evidence *evidence = NULL;
 	g_autofree double *rates = NULL;
-	GArray *changes = g_array_new(FALSE, FALSE, sizeof(cp_change));
+	GArray *changes = g_array_new(FALSE, FALSE, sizeof(cp_relation_change));
 	size_t family_count = 0;
 
 	for (size_t index = 0; index < all->len; index++) {
@@ -133,7 +133,7 @@ static GArray *find_changes(const inquiry *search, relation_filter in_family,
 	rates = cp_false_discovery_rates(p_values, family_count);
 	for (size_t index = 0; index < suspects->len; index++) {
 		const cp_relation *relation = suspects->pdata[index];
-		const cp_change change = {
+		const cp_relation_change change = {
 			.relation = relation,
 			.p_value = evidence[index].p_value,
 			.impact = relation->impact * evidence[index].unexplained,
@@ -156,11 +156,11 @@ static void add_forward_causes(const inquiry *search)
 	double accounted = 0;
 
 	for (size_t index = 0; index < changes->len; index++) {
-		accounted += g_array_index(changes, cp_change, index).impact;
+		accounted += g_array_index(changes, cp_relation_change, index).impact;
 	}
 	extra = fmax(extra, accounted);
 	for (size_t index = 0; index < changes->len; index++) {
-		cp_change *change = &g_array_index(changes, cp_change, index);
+		cp_relation_change *change = &g_array_index(changes, cp_relation_change, index);
 
 		change->share = change->impact / extra;
 		if (change->impact >= LEAST_SHARE * accounted) {
@@ -228,14 +228,14 @@ static double weight_of_origins(const cp_call_profile *profile, const cp_relatio
 static gboolean is_a_cause(const cp_relating *result, const cp_relation *relation)
 {
 	for (size_t index = 0; index < result->causes->len; index++) {
-		if (g_array_index(result->causes, cp_change, index).relation == relation) {
+		if (g_array_index(result->causes, cp_relation_change, index).relation == relation) {
 			return TRUE;
 		}
 	}
 	return FALSE;
 }
 
-static void add_backward_cause(const inquiry *search, cp_change change)
+static void add_backward_cause(const inquiry *search, cp_relation_change change)
 {
 	const cp_call_profile *profile = search->profile;
 
@@ -255,14 +255,15 @@ static void add_falls(const inquiry *search)
 	g_autoptr(GArray) changes = find_changes(search, is_a_count, has_fallen);
 
 	for (size_t index = 0; index < changes->len; index++) {
-		const cp_change *change = &g_array_index(changes, cp_change, index);
+		const cp_relation_change *change =
+			&g_array_index(changes, cp_relation_change, index);
 
 		if (leaves_symptom_unanswered(search, change->relation)) {
 			add_backward_cause(search, *change);
 		}
 	}
 	for (size_t index = 0; index < changes->len; index++) {
-		cp_change change = g_array_index(changes, cp_change, index);
+		cp_relation_change change = g_array_index(changes, cp_relation_change, index);
 
 		if (!leaves_symptom_unanswered(search, change.relation) &&
 		    !is_a_cause(search->result, change.relation)) {
@@ -274,8 +275,8 @@ static void add_falls(const inquiry *search)
 
 static int compare_impacts(const void *left_pointer, const void *right_pointer)
 {
-	const double left = ((const cp_change *)left_pointer)->impact;
-	const double right = ((const cp_change *)right_pointer)->impact;
+	const double left = ((const cp_relation_change *)left_pointer)->impact;
+	const double right = ((const cp_relation_change *)right_pointer)->impact;
 
 	return (left < right) - (left > right);
 }
@@ -285,7 +286,7 @@ static void describe_changes(const cp_call_profile *profile, GArray *changes)
 	g_array_sort(changes, compare_impacts);
 	g_array_set_size(changes, MIN(changes->len, CP_MAX_CHANGES));
 	for (size_t index = 0; index < changes->len; index++) {
-		cp_change *change = &g_array_index(changes, cp_change, index);
+		cp_relation_change *change = &g_array_index(changes, cp_relation_change, index);
 
 		cp_relation_rates(profile, change->relation, change->rates);
 		change->location = cp_relation_locate(profile, change->relation);
@@ -326,8 +327,8 @@ cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP
 	*result = (cp_relating){
 		.profile = profile,
 		.relations = cp_relations_new(profile),
-		.causes = g_array_new(FALSE, FALSE, sizeof(cp_change)),
-		.stopped = g_array_new(FALSE, FALSE, sizeof(cp_change)),
+		.causes = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
+		.stopped = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
 		.differences = cp_profile_differences(profile),
 	};
 	search = (inquiry){result, profile, adjustment, alpha,

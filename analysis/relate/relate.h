@@ -24,7 +24,7 @@ typedef struct {
 	 */
 	const cp_relation *broken;
 	double broken_rates[CP_SIDE_COUNT];
-} cp_change;
+} cp_relation_change;
 
 /* What a plain difference of two profiles shows of a routine. */
 typedef struct {
@@ -36,9 +36,9 @@ typedef struct {
 typedef struct {
 	cp_call_profile *profile;
 	cp_relations *relations;
-	/* Of cp_change: those that account for the symptom, the largest first. */
+	/* Of cp_relation_change: those that account for the symptom, the largest first. */
 	GArray *causes;
-	/* Of cp_change: those that all but stopped, with no known tie to the symptom. */
+	/* Of cp_relation_change: those that all but stopped, with no known tie to the symptom. */
 	GArray *stopped;
 	/* Of cp_difference: the routines that grew, the largest first. */
 	GArray *differences;

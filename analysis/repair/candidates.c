@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
 #include "analysis/rank/results.h"
 #include "analysis/repair/origin.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/error.h"
 
 /* Every combination of the best values of this many options is predicted. */
 #define MAX_COMBINED_OPTIONS 7

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rank/ranking.h"
-#include "analysis/repair/verification.h"
+#include "analysis/verify/verification.h"
 
 /* Whether these settings can be run, and would change something. */
 typedef gboolean (*cp_can_try)(const cp_config *set, void *data);

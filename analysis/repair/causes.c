@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 
 #define WALK_COUNT 400
 #define MAX_PREDICTIONS 20000

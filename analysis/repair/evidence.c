@@ -4,12 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/text.h"
-#include "analysis/model/process.h"
-#include "analysis/repair/constraint.h"
 #include "analysis/repair/origin.h"
+#include "analysis/stats/models/process.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/constraint.h"
+#include "base/text.h"
 
 /* Half of them are the nearest to the fault. The cost of a fit grows with the cube of this. */
 #define MAX_WINDOWS 600

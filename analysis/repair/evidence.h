@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/model/design.h"
 #include "analysis/repair/fault.h"
-#include "analysis/repair/points.h"
+#include "analysis/stats/models/design.h"
+#include "base/points.h"
 
 /*
  * What is known about a fault: a study's windows, and the trials run since. Feature i of its

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/model/design.h"
+#include "analysis/stats/models/design.h"
 
 /*
  * A Gaussian process for searching. The windows at hand are mostly slow ones, and an option that

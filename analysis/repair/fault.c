@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/graph/encode.h"
-#include "analysis/model/regressor.h"
-#include "analysis/repair/constraint.h"
+#include "analysis/causal/graph/encode.h"
 #include "analysis/repair/origin.h"
 #include "analysis/repair/scale.h"
+#include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
+#include "base/constraint.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define TAIL_SHARE 0.05
 /* With fewer rows for each coefficient, adjusting would explain the fault away. */

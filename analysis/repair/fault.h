@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/config.h"
-#include "analysis/table/study.h"
+#include "base/config.h"
+#include "table/study.h"
 
 #define CP_NO_ROW ((size_t)-1)
 

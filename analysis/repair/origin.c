@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/repair/origin.h"
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/repair/constraint.h"
 #include "analysis/stats/summary.h"
+#include "base/constraint.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define MAX_SEEN_VALUES 32
 #define QUANTILE_COUNT 9

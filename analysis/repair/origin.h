@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/repair/space.h"
-#include "analysis/table/study.h"
+#include "base/space.h"
+#include "table/study.h"
 
 /* A study's variables are its options, then its fixed variables. */
 size_t cp_variable_count(const cp_study *study);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/graph/learn.h"
-#include "analysis/graph/parse.h"
+#include "analysis/causal/graph/learn.h"
+#include "analysis/causal/graph/parse.h"
 #include "analysis/repair/origin.h"
 #include "analysis/stats/summary.h"
 
@@ -128,11 +128,11 @@ static void add_paths(path_finder *finder, const cp_cause *cause, size_t objecti
 /* Such as the time in which the window's thread waits for those that do its work. */
 static gboolean spans_windows(const cp_study *study, const cp_column *event)
 {
-	const cp_column *duration = cp_table_lookup(cp_study_table(study), "metric.duration_ns");
+	const cp_column *duration = cp_table_lookup(cp_study_table(study), CP_DURATION_HEADER);
 	size_t count = 0;
 
 	if (!duration || !cp_column_is_numeric(duration) || !cp_column_is_numeric(event) ||
-	    !g_str_has_prefix(cp_column_header(event), "time.")) {
+	    cp_column_get_kind(event) != CP_KIND_TIME) {
 		return FALSE;
 	}
 	for (size_t row = 0; row < cp_study_row_count(study); row++) {

@@ -30,7 +30,7 @@ static void assess_objective(const cp_surrogates *surrogates, size_t objective,
 			     const cp_design *design, GArray *repairs)
 {
 	const cp_surrogate *surrogate = &surrogates->objectives[objective];
-	const cp_scale scale = surrogate->scale;
+	const cp_cost_scale scale = surrogate->scale;
 	const double fault = cp_scale_value(scale, surrogate->observed);
 	g_autofree double *costs = g_new(double, repairs->len);
 	g_autofree double *spreads = g_new(double, repairs->len);

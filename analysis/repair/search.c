@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/numerics.h"
 #include "analysis/repair/acquisition.h"
 #include "analysis/repair/origin.h"
 #include "analysis/repair/surrogate.h"
 #include "analysis/stats/summary.h"
+#include "base/numerics.h"
 
 /* A smaller budget is spent on repairs alone. */
 #define LEAST_BUDGET_TO_RERUN_FAULT 4
@@ -81,8 +81,9 @@ static double badness_of(cp_search *search, size_t objective, double value)
 {
 	if (search->objective_count == 1) {
 		g_autofree double *values = cp_evidence_values(search->evidence, 0);
-		cp_scale scale = cp_scale_for(cp_study_goal(cp_evidence_study(search->evidence), 0),
-					      values, cp_evidence_row_count(search->evidence));
+		cp_cost_scale scale =
+			cp_scale_for(cp_study_goal(cp_evidence_study(search->evidence), 0), values,
+				     cp_evidence_row_count(search->evidence));
 
 		/* The logarithm of a rate would spend the model on the worst runs. */
 		scale.is_logarithmic &= scale.sign > 0;

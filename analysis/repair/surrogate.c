@@ -35,7 +35,7 @@ static void fit_on_best_scale(cp_surrogate *surrogate, cp_goal goal, const cp_de
 			      const double *values)
 {
 	const size_t count = cp_design_row_count(design);
-	const cp_scale scale = cp_scale_for(goal, values, count);
+	const cp_cost_scale scale = cp_scale_for(goal, values, count);
 	g_autofree double *costs = cp_scale_costs(scale, values, count);
 
 	*surrogate = (cp_surrogate){.scale = scale, .process = cp_process_fit(design, costs)};

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/model/process.h"
 #include "analysis/repair/evidence.h"
 #include "analysis/repair/scale.h"
 #include "analysis/repair/targets.h"
+#include "analysis/stats/models/process.h"
 
 /* A model of one objective, and what it says of the fault. All figures are costs on `scale`. */
 typedef struct {
-	cp_scale scale;
+	cp_cost_scale scale;
 	cp_process *process;
 	/* What the fault cost, and what its settings would be expected to. */
 	double observed;

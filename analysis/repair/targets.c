@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 static gboolean read_target(const cp_study *study, const char *text, cp_target *targets,
 			    GError **error)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/table/study.h"
+#include "table/study.h"
 
 /* How good an objective is wanted to be. */
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 
 #define THROUGHPUT_TOLERANCE 0.1
 #define RESPONSE_TOLERANCE 0.2

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/requests/activity.h"
+#include "sink/requests/activity.h"
 
 /* What to add to a host's times to get the first host's. */
 typedef struct {

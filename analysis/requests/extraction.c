@@ -3,13 +3,13 @@
 
 #include <math.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
 #include "analysis/queueing/changes.h"
 #include "analysis/requests/entries.h"
 #include "analysis/requests/pools.h"
 #include "analysis/requests/processors.h"
 #include "analysis/requests/sockets.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define ENOUGH_REQUESTS 100
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/requests/groups.h"
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #define LEAST_ROUNDS 5
 
@@ -34,7 +34,7 @@ static GHashTable *find_ports(const cp_crew *crew)
 		unsigned port = 0;
 		unsigned known;
 
-		if (!request->actor || !socket || socket->side != CP_SIDE_SERVER) {
+		if (!request->actor || !socket || socket->side != CP_SOCKET_SERVER) {
 			continue;
 		}
 		if (socket->has_addresses) {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/core/warnings.h"
 #include "analysis/requests/cycles.h"
 #include "analysis/requests/workers.h"
+#include "base/warnings.h"
 
 /* No more tasks than this are modelled. */
 #define CP_MAX_TASKS 200

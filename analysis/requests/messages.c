@@ -56,7 +56,7 @@ static gboolean carries_messages(const follower *self, const cp_socket *socket)
 	}
 	return !is_left_out(self, peer->user) && peer != socket &&
 	       (socket->has_addresses || peer->user->program != socket->user->program ||
-		socket->side != CP_SIDE_UNKNOWN);
+		socket->side != CP_SOCKET_UNKNOWN);
 }
 
 static void post(GQueue *queue, parcel content)
@@ -141,7 +141,7 @@ static void on_send(follower *self, const cp_action *action)
 		if (!content.call->caller->actor) {
 			answer_outsider(self, content.answered, action);
 		}
-	} else if (socket->side != CP_SIDE_SERVER || cp_worker_is_serving(worker)) {
+	} else if (socket->side != CP_SOCKET_SERVER || cp_worker_is_serving(worker)) {
 		content.call = make_call(self, worker, action);
 	}
 	if (socket->peer) {
@@ -189,7 +189,7 @@ static void open_parcel(follower *self, cp_worker *worker, const parcel *content
 	const cp_socket *socket = action->socket;
 	cp_call *call = content->call;
 	cp_traced_step *sending = cp_request_step(call->caller, call->step);
-	gboolean must_be_request = socket && socket->side == CP_SIDE_SERVER && socket->has_sent;
+	gboolean must_be_request = socket && socket->side == CP_SOCKET_SERVER && socket->has_sent;
 	cp_call *origin;
 
 	if (content->answered) {
@@ -280,7 +280,7 @@ static void on_receive(follower *self, const cp_action *action)
 
 	if (!action->socket->peer && state->last_call) {
 		hear_from_remote(worker, state->last_call, action);
-	} else if (!action->socket->peer && action->socket->side != CP_SIDE_CLIENT) {
+	} else if (!action->socket->peer && action->socket->side != CP_SOCKET_CLIENT) {
 		hear_from_outsider(self, worker, action);
 	}
 	while (bytes > 0 && (content = g_queue_peek_head(&state->inbox))) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/queueing/network.h"
-#include "analysis/requests/activity.h"
+#include "sink/requests/activity.h"
 
 typedef struct cp_request cp_request;
 

@@ -62,21 +62,21 @@ static void pair_by_wakeup(const GPtrArray *sockets)
 	}
 }
 
-static cp_side find_side(const cp_socket *socket)
+static cp_socket_side find_side(const cp_socket *socket)
 {
 	gboolean is_local_fixed = socket->local.port < FIRST_EPHEMERAL_PORT;
 	gboolean is_remote_fixed = socket->remote.port < FIRST_EPHEMERAL_PORT;
 
-	if (socket->side != CP_SIDE_UNKNOWN) {
+	if (socket->side != CP_SOCKET_UNKNOWN) {
 		return socket->side;
 	}
-	if (socket->peer && socket->peer->side != CP_SIDE_UNKNOWN) {
-		return socket->peer->side == CP_SIDE_CLIENT ? CP_SIDE_SERVER : CP_SIDE_CLIENT;
+	if (socket->peer && socket->peer->side != CP_SOCKET_UNKNOWN) {
+		return socket->peer->side == CP_SOCKET_CLIENT ? CP_SOCKET_SERVER : CP_SOCKET_CLIENT;
 	}
 	if (socket->has_addresses && is_local_fixed != is_remote_fixed) {
-		return is_local_fixed ? CP_SIDE_SERVER : CP_SIDE_CLIENT;
+		return is_local_fixed ? CP_SOCKET_SERVER : CP_SOCKET_CLIENT;
 	}
-	return CP_SIDE_UNKNOWN;
+	return CP_SOCKET_UNKNOWN;
 }
 
 void cp_pair_sockets(cp_activity *activity)

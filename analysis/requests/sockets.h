@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/requests/activity.h"
+#include "sink/requests/activity.h"
 
 /*
  * Finds each socket's other end: by the addresses in its packets, or else by whom its messages

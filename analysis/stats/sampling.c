@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/stats/sampling.h"
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 
 size_t *cp_spread_rows(size_t total, size_t count)
 {

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "cli/cluster/sealed.h"
-#include "plugin/inputs/interrupt.h"
-#include "plugin/inputs/pipeline.h"
-#include "plugin/reading.h"
+#include "jobs/inputs/interrupt.h"
+#include "jobs/inputs/pipeline.h"
+#include "jobs/parameters/reading.h"
 #include "sink/label.h"
 
 /* All that decides a part's content, as words that each end with a null byte. */
@@ -89,14 +89,14 @@ static void add_input(fingerprint *print, const cp_input *input)
 	}
 }
 
-static cp_part plan_part(const cp_batch *batch, size_t index, const char *folder,
-			 const GString *common_words)
+static cp_stored_part plan_part(const cp_batch *batch, size_t index, const char *folder,
+				const GString *common_words)
 {
 	g_autoptr(GString) words = g_string_new_len(common_words->str, (gssize)common_words->len);
 	fingerprint print = {.words = words};
 
 	add_input(&print, batch->inputs->pdata[index]);
-	return (cp_part){
+	return (cp_stored_part){
 		.input = batch->inputs->pdata[index],
 		.index = index,
 		.path = cp_sealed_name(folder, words->str, words->len, "part"),
@@ -106,12 +106,12 @@ static cp_part plan_part(const cp_batch *batch, size_t index, const char *folder
 
 static void clear_part(void *part)
 {
-	g_free(((cp_part *)part)->path);
+	g_free(((cp_stored_part *)part)->path);
 }
 
 GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error)
 {
-	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(cp_part));
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(cp_stored_part));
 	g_autoptr(GString) common_words = g_string_new(NULL);
 	fingerprint common = {.words = common_words};
 
@@ -121,7 +121,7 @@ GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error)
 	add_word(&common, cp_collection_reading(batch->collection)->names_traces ? "named" : "");
 	for (size_t index = 0; index < batch->inputs->len; index++) {
 		const cp_input *input = batch->inputs->pdata[index];
-		cp_part part;
+		cp_stored_part part;
 
 		if (input->feeds->len == 0) {
 			continue;
@@ -144,7 +144,7 @@ GPtrArray *cp_parts_left(const GArray *parts)
 	GPtrArray *left = g_ptr_array_new();
 
 	for (size_t index = 0; index < parts->len; index++) {
-		cp_part *part = &g_array_index(parts, cp_part, index);
+		cp_stored_part *part = &g_array_index(parts, cp_stored_part, index);
 		g_autoptr(GBytes) content = cp_sealed_read(part->path);
 
 		if (!content) {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "plugin/inputs.h"
-#include "plugin/inputs/discovery.h"
+#include "jobs/inputs/discovery.h"
+#include "jobs/inputs/inputs.h"
 
 /*
  * One timeline's share of a table, in a file. It holds what a worker of a local run hands back,
@@ -15,9 +15,9 @@ typedef struct {
 	size_t index;
 	char *path;
 	uint64_t input_bytes;
-} cp_part;
+} cp_stored_part;
 
-/* An array of cp_part, one for each timeline of the batch, which outlives it. */
+/* An array of cp_stored_part, one for each timeline of the batch, which outlives it. */
 GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error);
 
 /* Those of `parts` whose files are missing or damaged. It borrows from them. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "cli/cluster/slurm.h"
 #include "cli/cluster/tasks.h"
 #include "lttng-sessions/template.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "plugin/settings.h"
+#include "jobs/parameters/settings.h"
 
 /*
  * Makes the folder of the shard that the settings now name, saves or checks its study.conf, and

@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
 #include "cli/cluster/sealed.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/interrupt.h"
 #include "report/output.h"
-#include "report/progress.h"
 
 /* Each question costs the controller, so they grow rarer: a pause is a tenth of the wait so far. */
 #define PAUSE_DIVISOR 10

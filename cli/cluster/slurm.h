@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "plugin/settings.h"
+#include "jobs/parameters/settings.h"
 
 /* A Slurm job array with a task for each of some shell commands. */
 typedef struct {

@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/cluster/sealed.h"
+#include "jobs/inputs/interrupt.h"
+#include "jobs/parameters/reading.h"
 #include "lttng-sessions/template.h"
-#include "plugin/inputs/interrupt.h"
-#include "plugin/reading.h"
 
 /* Text is kept as bytes, since paths need not be UTF-8. A flag's name and its items: */
 #define FLAGS_TYPE "a(saay)"
@@ -55,7 +55,7 @@ static GVariant *pack_flags(const cp_settings *settings)
 	return g_variant_builder_end(&flags);
 }
 
-static void pack_part(GVariantBuilder *parts, const cp_part *part)
+static void pack_part(GVariantBuilder *parts, const cp_stored_part *part)
 {
 	g_autoptr(GVariantBuilder) feeds = g_variant_builder_new(G_VARIANT_TYPE(FEEDS_TYPE));
 
@@ -94,8 +94,8 @@ static char *write_task(const cp_batch *batch, const GPtrArray *share, const cha
 
 static int compare_largest_first(const void *left, const void *right)
 {
-	const uint64_t left_bytes = (*(const cp_part *const *)left)->input_bytes;
-	const uint64_t right_bytes = (*(const cp_part *const *)right)->input_bytes;
+	const uint64_t left_bytes = (*(const cp_stored_part *const *)left)->input_bytes;
+	const uint64_t right_bytes = (*(const cp_stored_part *const *)right)->input_bytes;
 
 	return (left_bytes < right_bytes) - (left_bytes > right_bytes);
 }
@@ -112,7 +112,7 @@ static GPtrArray *share_out(const GPtrArray *parts, size_t count)
 	}
 	g_ptr_array_sort(sorted, compare_largest_first);
 	for (size_t index = 0; count > 0 && index < sorted->len; index++) {
-		cp_part *part = sorted->pdata[index];
+		cp_stored_part *part = sorted->pdata[index];
 		size_t lightest = 0;
 
 		for (size_t share = 1; share < count; share++) {

@@ -6,8 +6,8 @@
 /* A task is a file that says which parts to make, from what, and with which flags. */
 
 /*
- * Shares the parts (of cp_part) among at most `max_count` tasks with about as much to read each,
- * and writes these in `folder`. Returns their shell commands, which work from any folder.
+ * Shares the parts (of cp_stored_part) among at most `max_count` tasks with about as much to read
+ * each, and writes these in `folder`. Returns their shell commands, which work from any folder.
  */
 GStrv cp_tasks_write(const cp_batch *batch, const GPtrArray *parts, size_t max_count,
 		     const char *folder, GError **error);

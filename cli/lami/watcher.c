@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/units.h"
+#include "base/units.h"
 
 #define EVENTS_BETWEEN_LOOKS 65536
 #define PROGRESS_PERIOD_US 250000

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "report/units.h"
+#include "base/units.h"
 
 #define CP_MAX_TICKS 12
 

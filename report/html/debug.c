@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 #include "report/html/chart.h"
 #include "report/html/forest.h"
 #include "report/html/pages.h"

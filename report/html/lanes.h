@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/kernel/thread.h"
 #include "report/document.h"
 #include "report/html/markup.h"
+#include "sink/kernel/thread.h"
 
 /* The `path` of one window of `waits`, with a lane for each thread. Its size has a limit. */
 void cp_draw_lanes(cp_html *html, const json_t *window);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/text.h"
 #include "analysis/stats/summary.h"
+#include "base/text.h"
 #include "report/html/plot.h"
 #include "report/html/rank.h"
 #include "report/rank-phrases.h"

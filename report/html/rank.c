@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 #include "report/html/forest.h"
 #include "report/rank-phrases.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "report/json.h"
+#include "base/json.h"
 
 /*
  * The cells of a LAMI table. Trace Compass rejects a whole report for one bad cell, so each of

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/json.h"
+#include "base/json.h"
 
 #define CP_LAMI_VERSION "1.0"
 

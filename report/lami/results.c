@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-#include "analysis/kernel/thread.h"
 #include "report/lami/cells.h"
 #include "report/lami/classes.h"
 #include "report/rank-document.h"
+#include "sink/kernel/thread.h"
 
-#define DURATION_HEADER "metric.duration_ns"
+#define DURATION_HEADER CP_DURATION_HEADER
 
 struct cp_lami_results {
 	int64_t begin_ns;

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "analysis/table/table.h"
-#include "report/json.h"
+#include "base/json.h"
+#include "table/table.h"
 
 /* The tables of one run of the external analysis. A table without rows is left out. */
 typedef struct cp_lami_results cp_lami_results;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/dot.h"
-#include "analysis/core/text.h"
 #include "analysis/queueing/means.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "report/model/model.h"
-#include "report/units.h"
 
 static void append_units(GString *dot, unsigned units, const char *noun)
 {
@@ -25,7 +25,7 @@ static void append_time(GString *dot, const char *what, const double *phases_ns)
 static void append_entry(GString *dot, const cp_lqn *network, size_t index)
 {
 	const cp_lqn_entry *entry = cp_lqn_get_entry(network, index);
-	g_autoptr(cp_means) means = cp_entry_means(network, index);
+	g_autoptr(cp_entry_means) means = cp_entry_means_new(network, index);
 
 	g_string_append_printf(dot, "    e%zu [label=\"", index);
 	cp_dot_append_label(dot, entry->name);
@@ -63,10 +63,10 @@ static void append_task(GString *dot, const cp_lqn *network, size_t index)
 /* As in LQN diagrams: a full head is synchronous, an open one is not, and dashes forward. */
 static void append_calls(GString *dot, const cp_lqn *network, size_t entry)
 {
-	g_autoptr(cp_means) means = cp_entry_means(network, entry);
+	g_autoptr(cp_entry_means) means = cp_entry_means_new(network, entry);
 
 	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(means, index);
+		const cp_mean_call *call = cp_entry_means_call(means, index);
 
 		g_string_append_printf(
 			dot, "  e%zu -> e%zu [label=\" %s\", arrowhead=%s, style=%s];\n", entry,

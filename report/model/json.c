@@ -24,7 +24,7 @@ static json_t *units_json(unsigned units)
 	return units == CP_UNLIMITED ? json_null() : json_integer(units);
 }
 
-static void set_means(json_t *item, const cp_means *means, gboolean is_client)
+static void set_means(json_t *item, const cp_entry_means *means, gboolean is_client)
 {
 	double sleep_ns = cp_both_phases(means->ns[CP_STEP_SLEEP]);
 
@@ -38,11 +38,11 @@ static void set_means(json_t *item, const cp_means *means, gboolean is_client)
 }
 
 /* The targets are tasks or entries, each of which starts with its name. */
-static void add_calls(json_t *list, const char *from, const cp_means *means,
+static void add_calls(json_t *list, const char *from, const cp_entry_means *means,
 		      const GPtrArray *targets)
 {
 	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(means, index);
+		const cp_mean_call *call = cp_entry_means_call(means, index);
 
 		json_array_append_new(
 			list, json_pack("{so so ss sf}", "from", cp_json_text(from), "to",
@@ -59,7 +59,7 @@ static void add_tasks(json_t *document, const cp_lqn *network)
 
 	for (size_t index = 0; index < network->tasks->len; index++) {
 		const cp_lqn_task *task = cp_lqn_get_task(network, index);
-		g_autoptr(cp_means) means = cp_task_means(network, index);
+		g_autoptr(cp_entry_means) means = cp_task_means(network, index);
 		json_t *item = add_named(tasks, task->name);
 
 		json_object_set_new(item, "threads", units_json(task->threads));
@@ -81,7 +81,7 @@ static void add_entries(json_t *document, const cp_lqn *network)
 	for (size_t index = 0; index < network->entries->len; index++) {
 		const cp_lqn_entry *entry = cp_lqn_get_entry(network, index);
 		const cp_lqn_task *task = cp_lqn_get_task(network, entry->task);
-		g_autoptr(cp_means) means = cp_entry_means(network, index);
+		g_autoptr(cp_entry_means) means = cp_entry_means_new(network, index);
 		json_t *item = add_named(entries, entry->name);
 
 		cp_json_set_text(item, "task", task->name);

@@ -36,7 +36,7 @@ static identifier identify(char prefix, const GPtrArray *items, size_t index)
 /* An entry's means in the formats' terms. */
 typedef struct {
 	identifier name;
-	cp_means *means;
+	cp_entry_means *means;
 	int phase_count;
 	double demand_ms[CP_PHASE_COUNT];
 	/* All of its delays, and the travel of the messages that it waits for or answers with. */
@@ -45,7 +45,7 @@ typedef struct {
 
 static void clear_figures(entry_figures *figures)
 {
-	cp_means_free(figures->means);
+	cp_entry_means_free(figures->means);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(entry_figures, clear_figures)
@@ -56,7 +56,7 @@ static entry_figures figures_of(const cp_lqn *network, size_t entry)
 					      CP_STEP_CALL,  CP_STEP_FORWARD, CP_STEP_REPLY};
 	entry_figures figures = {
 		.name = identify('e', network->entries, entry),
-		.means = cp_entry_means(network, entry),
+		.means = cp_entry_means_new(network, entry),
 	};
 
 	for (cp_phase phase = 0; phase < CP_PHASE_COUNT; phase++) {
@@ -72,7 +72,7 @@ static entry_figures figures_of(const cp_lqn *network, size_t entry)
 /* An LQN task is held while it waits, so an event loop is nearest to one that never queues. */
 static unsigned exported_threads(const cp_lqn *network, size_t task)
 {
-	g_autoptr(cp_means) means = cp_task_means(network, task);
+	g_autoptr(cp_entry_means) means = cp_task_means(network, task);
 
 	return means->is_event_driven ? CP_UNLIMITED : cp_lqn_get_task(network, task)->threads;
 }
@@ -112,7 +112,7 @@ static void append_lqn_entry(GString *text, const cp_lqn *network, size_t entry)
 		append_phases(text, figures.think_ms, figures.phase_count);
 	}
 	for (size_t index = 0; index < figures.means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(figures.means, index);
+		const cp_mean_call *call = cp_entry_means_call(figures.means, index);
 		gboolean forwards = call->kind == CP_STEP_FORWARD;
 		const char *letter = call->kind == CP_STEP_CALL ? "y" : "z";
 
@@ -172,11 +172,11 @@ void cp_model_append_lqn(GString *text, const cp_lqn *network, cp_warnings *warn
 	g_string_append(text, "-1\n");
 }
 
-static void append_xml_calls(GString *xml, const cp_lqn *network, const cp_means *means,
+static void append_xml_calls(GString *xml, const cp_lqn *network, const cp_entry_means *means,
 			     cp_step_kind kind, cp_phase phase, const char *opening)
 {
 	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(means, index);
+		const cp_mean_call *call = cp_entry_means_call(means, index);
 
 		if (call->kind == kind && call->count[phase] > 0) {
 			g_string_append_printf(xml, "%s dest=\"%s\" %s=\"%s\"/>\n", opening,
@@ -190,7 +190,7 @@ static void append_xml_calls(GString *xml, const cp_lqn *network, const cp_means
 static void append_xml_entry(GString *xml, const cp_lqn *network, size_t entry)
 {
 	g_auto(entry_figures) figures = figures_of(network, entry);
-	const cp_means *means = figures.means;
+	const cp_entry_means *means = figures.means;
 
 	g_string_append_printf(xml, "      <entry name=\"%s\" type=\"PH1PH2\">\n",
 			       figures.name.text);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/requests/capacity.h"
-#include "report/json.h"
+#include "base/json.h"
 #include "report/page.h"
 
 /* The ways to write a queueing model. docs/model.md has the keys of the document. */

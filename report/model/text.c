@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/text.h"
 #include "analysis/queueing/means.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "report/model/model.h"
-#include "report/units.h"
 
 /* From this utilisation on, a resource is what limits the throughput. */
 #define SATURATED 0.8
@@ -78,12 +78,12 @@ static void write_units(cp_page *page, unsigned units, const char *note)
 	}
 }
 
-static void write_calls(cp_page *page, const cp_lqn *network, const cp_means *means)
+static void write_calls(cp_page *page, const cp_lqn *network, const cp_entry_means *means)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_means_call(means, index);
+		const cp_mean_call *call = cp_entry_means_call(means, index);
 
 		g_string_append_printf(text, "%s%s x%.3g", index > 0 ? ", " : "",
 				       cp_lqn_get_task(network, call->target)->name,
@@ -103,7 +103,7 @@ static void write_tasks(cp_page *page, const cp_lqn *network, const cp_predictio
 		static const cp_step_kind shown[] = {CP_STEP_CPU, CP_STEP_SLEEP, CP_STEP_DISK,
 						     CP_STEP_DELAY};
 		const cp_lqn_task *task = cp_lqn_get_task(network, index);
-		g_autoptr(cp_means) means = cp_task_means(network, index);
+		g_autoptr(cp_entry_means) means = cp_task_means(network, index);
 
 		cp_page_cell(page, CP_TONE_PLAIN, "%s", task->name);
 		write_units(page, index == 0 ? heaviest->clients : task->threads,

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "sink/babeltrace/fields.h"
 #include "sink/babeltrace/losses.h"
 

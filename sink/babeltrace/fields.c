@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 
 /* In the order in which they are searched. */
 typedef enum {

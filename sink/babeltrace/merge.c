@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 #define DELIVERIES_PER_STEP 4096
 /* For the standard streams, the output, and what observers open. */

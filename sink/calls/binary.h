@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
+#include "sink/calls/tree.h"
 
 /* The symbols and source lines of an ELF file, by the addresses that the file itself uses. */
 typedef struct cp_binary cp_binary;

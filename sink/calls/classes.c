@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/calls/columns.h"
+#include "sink/calls/columns.h"
 #include "sink/calls/symbols.h"
 #include "sink/pairs.h"
 
@@ -93,7 +93,7 @@ static void find_span(cp_call_classes *classes, cp_call_class *class, gboolean i
 	class->role = side == CP_PAIR_ENTRY ? CP_CALL_SPAN_ENTRY : CP_CALL_SPAN_EXIT;
 	class->span = g_hash_table_lookup(classes->span_of_stem, stem);
 	if (!class->span) {
-		class->span = g_new0(cp_span, 1);
+		class->span = g_new0(cp_event_pair, 1);
 		g_hash_table_insert(classes->span_of_stem, g_steal_pointer(&stem), class->span);
 	}
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
+#include "sink/calls/tree.h"
 #include "sink/event.h"
 
 typedef enum {
@@ -23,14 +23,14 @@ typedef struct {
 	/* Named after the entry; CP_ROOT until one is seen. */
 	guint32 routine;
 	gboolean has_exited;
-} cp_span;
+} cp_event_pair;
 
 /* What the events of one class mean for a call stack. */
 typedef struct {
 	cp_call_role role;
 	/* For all but functions: the routine that has the event's own name. */
 	guint32 routine;
-	cp_span *span;
+	cp_event_pair *span;
 	/* The interned name of the event, and its rough size in the trace. */
 	const char *name;
 	double bytes;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/core/text.h"
+#include "base/text.h"
 
 typedef struct {
 	char *declaration;

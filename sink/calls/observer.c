@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "analysis/calls/columns.h"
+#include "base/marker.h"
 #include "sink/calls/classes.h"
+#include "sink/calls/columns.h"
 #include "sink/calls/keys.h"
-#include "sink/marker.h"
 
 /* A timeline that had no window. */
 typedef struct {
@@ -190,9 +190,9 @@ static void begin_window(cp_observer *observer, const cp_window *window)
 	cp_stacks_open_window(self->stacks, window);
 }
 
-static void add_cell(cp_window *window, const char *prefix, const char *name, double amount)
+static void add_cell(cp_window *window, cp_column_kind kind, const char *name, double amount)
 {
-	g_autofree char *header = g_strconcat(prefix, name, NULL);
+	g_autofree char *header = cp_header_new(kind, name);
 
 	cp_window_add(window, header, amount);
 }
@@ -217,9 +217,9 @@ static void add_columns(const call_observer *self, cp_window *window, const GArr
 		if (sums[index].calls + sums[index].carried > 0 &&
 		    (routine->kind == CP_ROUTINE_FUNCTION ||
 		     (routine->kind == CP_ROUTINE_SPAN && self->options.adds_span_columns))) {
-			add_cell(window, CP_CALLS_PREFIX, routine->name, sums[index].calls);
-			add_cell(window, CP_SELF_PREFIX, routine->name, sums[index].self_ns);
-			add_cell(window, CP_TOTAL_PREFIX, routine->name, sums[index].total_ns);
+			add_cell(window, CP_KIND_CALLS, routine->name, sums[index].calls);
+			add_cell(window, CP_KIND_SELF, routine->name, sums[index].self_ns);
+			add_cell(window, CP_KIND_TOTAL, routine->name, sums[index].total_ns);
 		}
 	}
 }
@@ -267,7 +267,7 @@ static void add_whole_rows(call_observer *self, cp_table *table)
 		const size_t row = cp_table_add_row(table);
 
 		cp_column_set_number(
-			cp_table_ensure_column(table, "metric.duration_ns", CP_COLUMN_NUMBERS), row,
+			cp_table_ensure_column(table, CP_DURATION_HEADER, CP_COLUMN_NUMBERS), row,
 			timeline->duration_ns);
 		cp_column_set_number(
 			cp_table_ensure_column(table, "lost_events", CP_COLUMN_NUMBERS), row,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
+#include "sink/calls/tree.h"
 #include "sink/observer.h"
 
 /* What to make of the call stacks. Each list is NULL-terminated, or NULL. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
 #include "sink/calls/symbols.h"
+#include "sink/calls/tree.h"
 #include "sink/window.h"
 
 /* A deeper stack is taken for one whose exits are missing, and is emptied. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
-#include "analysis/core/warnings.h"
+#include "base/warnings.h"
+#include "sink/calls/tree.h"
 #include "sink/event.h"
 
 /* Turns the addresses of traced processes into routines, by what their state dumps say. */

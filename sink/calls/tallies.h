@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/calls/tree.h"
+#include "sink/calls/tree.h"
 
 /* The tallies of one window, for the few nodes or sites that it sees. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "sink/cutters/cutters.h"
 #include "sink/cutters/matching.h"
 
@@ -117,9 +117,9 @@ static char *name_for(const char *capture, const cp_field *field, gboolean is_en
 		return g_strdup(capture);
 	}
 	if (is_end && !cp_field_string(field) && !cp_field_label(field)) {
-		return g_strconcat("metric.", capture, NULL);
+		return cp_header_new(CP_KIND_METRIC, capture);
 	}
-	return g_strconcat("option.", capture, NULL);
+	return cp_header_new(CP_KIND_OPTION, capture);
 }
 
 /* The harvest's notes remember which captures were found, and on which side. */

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/marker.h"
+#include "base/text.h"
 #include "sink/cutters/cutters.h"
 #include "sink/cutters/matching.h"
-#include "sink/marker.h"
 
 /* How the events of a class carry markers. */
 typedef struct {
@@ -149,7 +149,7 @@ static cp_config *as_options(const cp_config *pairs)
 
 	for (size_t index = 0; index < cp_config_count(pairs); index++) {
 		g_autofree char *header =
-			g_strconcat("option.", cp_config_name(pairs, index), NULL);
+			cp_header_new(CP_KIND_OPTION, cp_config_name(pairs, index));
 
 		cp_config_set(options, header, cp_config_value(pairs, index));
 	}
@@ -176,13 +176,13 @@ static void begin_window(cp_marker_cutter *cutter, cp_span *span, const cp_event
 /* The pairs of an end marker are metrics too. */
 static void add_measures(cp_window *window, const cp_marker *marker)
 {
-	const char *prefix = marker->kind == CP_MARKER_COUNTER ? "counter." : "metric.";
+	cp_column_kind kind = marker->kind == CP_MARKER_COUNTER ? CP_KIND_COUNTER : CP_KIND_METRIC;
 
 	for (size_t index = 0; index < cp_config_count(marker->pairs); index++) {
 		double value = NAN;
 
 		cp_parse_number(cp_config_value(marker->pairs, index), &value);
-		cp_roster_measure(window, prefix, cp_config_name(marker->pairs, index), value);
+		cp_roster_measure(window, kind, cp_config_name(marker->pairs, index), value);
 	}
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/core/error.h"
-#include "report/units.h"
+#include "base/error.h"
+#include "base/units.h"
 #include "sink/cutters/cutters.h"
 
 #define MAX_SLICES 1000000

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/waits/activity.h"
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
-#include "analysis/requests/recorder.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "sink/requests/recorder.h"
 #include "sink/waits/decoder.h"
 
 /* What is learnt from the first event of a class. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/requests/activity.h"
 #include "sink/observer.h"
+#include "sink/requests/activity.h"
 #include "sink/waits/limits.h"
 
 /* User-space events that mark messages. The lists are of patterns, and end with NULL. */

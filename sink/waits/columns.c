@@ -46,7 +46,7 @@ static void on_end(cp_observer *observer, cp_window *window)
 		cp_critical_path_walk(owner, window->begin_ns, window->end_ns, add_stretch,
 				      state_ns);
 		for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
-			g_autofree char *header = g_strconcat("wait.", cp_state_name(state), NULL);
+			g_autofree char *header = cp_header_new(CP_KIND_WAIT, cp_state_name(state));
 
 			cp_window_add(window, header, (double)state_ns[state]);
 		}

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/kernel/event.h"
 #include "sink/event.h"
+#include "sink/kernel/event.h"
 
 /* Reads kernel events under LTTng's, perf's and ftrace's names. */
 typedef struct cp_kernel_decoder cp_kernel_decoder;

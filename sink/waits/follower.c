@@ -32,7 +32,7 @@ static gboolean is_history_needed(const cp_follower *follower)
 	return follower->held_ns != CP_NOT_YET || g_hash_table_size(follower->owners) > 0;
 }
 
-static void keep_interval(cp_thread *thread, const cp_interval *interval, void *data)
+static void keep_interval(cp_thread *thread, const cp_state_interval *interval, void *data)
 {
 	cp_follower *follower = data;
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/kernel/scheduler.h"
-#include "analysis/waits/history.h"
+#include "sink/kernel/scheduler.h"
 #include "sink/observer.h"
+#include "sink/waits/history.h"
 
 /* Keeps the timelines that the open windows need, and knows whose path each window is. */
 typedef struct cp_follower cp_follower;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/kernel/event.h"
+#include "sink/kernel/event.h"
 
 /* What an event's name says of it. */
 typedef struct {

@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "sink/waits/follower.h"
 
 /* The most intervals (of 48 bytes) that are kept for anything but an open window. */
@@ -12,7 +12,7 @@
 
 /* A window that has ended while its thread was blocked: only the wake-up will say why. */
 typedef struct {
-	cp_path outline;
+	cp_critical_path outline;
 	cp_thread *thread;
 } ended_window;
 
@@ -63,7 +63,8 @@ static void settle_ended(paths_observer *self, gboolean is_forced)
 	}
 }
 
-static cp_thread *choose_thread(paths_observer *self, cp_thread *owner, const cp_path *outline)
+static cp_thread *choose_thread(paths_observer *self, cp_thread *owner,
+				const cp_critical_path *outline)
 {
 	const cp_history *history = cp_follower_history(self->follower);
 	cp_thread *thread = self->tid == CP_NO_ID ? owner : NULL;
@@ -86,7 +87,7 @@ static cp_thread *choose_thread(paths_observer *self, cp_thread *owner, const cp
 static void end_piece(paths_observer *self)
 {
 	int64_t end_ns = MIN(self->latest_ns, self->limits.end_ns);
-	cp_path outline = {
+	cp_critical_path outline = {
 		.window = cp_paths_count(self->pieces) + 1,
 		.begin_ns = self->piece_begin_ns,
 		.duration_ns = end_ns - self->piece_begin_ns,
@@ -156,7 +157,7 @@ static void on_end(cp_observer *observer, cp_window *window)
 	ended_window *ended = g_new0(ended_window, 1);
 	cp_thread *thread;
 
-	ended->outline = (cp_path){
+	ended->outline = (cp_critical_path){
 		.window = window->id,
 		.config = cp_config_copy(window->config),
 		.begin_ns = window->begin_ns,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/waits/paths.h"
 #include "sink/observer.h"
+#include "sink/waits/critical-path.h"
 #include "sink/waits/limits.h"
 
 /*

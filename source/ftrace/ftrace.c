@@ -9,7 +9,7 @@
 #include <trace-cmd.h>
 #include <unistd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "source/ftrace/header.h"
 #include "source/queue.h"
 

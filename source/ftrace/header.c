@@ -2,7 +2,7 @@
 /* The formats are those of trace-cmd.dat.v6(5) and trace-cmd.dat.v7(5). */
 #include "source/ftrace/header.h"
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "source/formats.h"
 
 #define LABEL_SIZE 10

@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 #define MAX_ATTRIBUTES 65536
 #define MAX_COUNTERS (1 << 24)

@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "source/perf/unpack.h"
 
 #define RECORDS_KEPT_IN_MEMORY 32768

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 #include "source/perf/index.h"
 #include "source/perf/types.h"
 #include "source/queue.h"

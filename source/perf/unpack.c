@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "analysis/core/error.h"
+#include "base/error.h"
 
 /* Samples with copies of the stack pack best, at about 100 to 1. */
 #define MAX_RATIO 2000

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Any text gives a graph or an error, and a graph's edges join nodes that it has. */
-#include "analysis/graph/parse.h"
+#include "analysis/causal/graph/parse.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

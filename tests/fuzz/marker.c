@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Any text gives a marker or an error, and a marker's pairs survive being written out. */
-#include "sink/marker.h"
+#include "base/marker.h"
 #include "tests/fuzz/target.h"
 
 static void check_writing(const cp_config *pairs)

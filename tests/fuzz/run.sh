@@ -6,16 +6,16 @@ set -euo pipefail
 target=$1
 seconds=$2
 top=$(cd "$(dirname "$0")/../.." && pwd)
-sources=("$top"/analysis/core/{config,error,text,warnings}.c)
+sources=("$top"/base/{config,error,text,warnings}.c)
 packages=(glib-2.0)
 max_length=4096
 
 case $target in
-table) sources+=("$top"/analysis/table/*.c "$top"/report/csv.c -lcsv) ;;
-marker) sources+=("$top"/sink/marker.c) ;;
-graph) sources+=("$top"/analysis/graph/{graph,parse}.c) ;;
+table) sources+=("$top"/table/*.c "$top"/table/import/*.c -lcsv) ;;
+marker) sources+=("$top"/base/marker.c) ;;
+graph) sources+=("$top"/analysis/causal/graph/{graph,parse}.c) ;;
 experiment)
-	sources+=("$top"/analysis/repair/{constraint,space}.c "$top"/lttng-sessions/template.c)
+	sources+=("$top"/base/{constraint,space}.c "$top"/lttng-sessions/template.c)
 	packages+=(gsl)
 	;;
 perf)

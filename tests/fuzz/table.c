@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Any bytes give a table or an error, and a table that is saved reads back as it was. */
-#include "analysis/table/decode.h"
-#include "analysis/table/read.h"
-#include "analysis/table/study.h"
-#include "report/csv.h"
+#include "table/csv.h"
+#include "table/decode.h"
+#include "table/read.h"
+#include "table/study.h"
 #include "tests/fuzz/target.h"
 
 /* The table after it has been saved into `csv` and read again. */

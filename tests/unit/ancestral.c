@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* FCI's rules, with independence read off a known graph that has hidden and selected nodes. */
 
-#include "analysis/core/numerics.h"
-#include "analysis/graph/pag.h"
-#include "analysis/graph/parse.h"
+#include "analysis/causal/graph/pag.h"
+#include "analysis/causal/graph/parse.h"
+#include "base/numerics.h"
 
 #define MAX_NODES 10
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "analysis/effect/propensity.h"
-#include "analysis/graph/parse.h"
+#include "analysis/causal/graph/parse.h"
+#include "analysis/causal/propensity.h"
 #include "tests/unit/simulation.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 	const char *graph;
 	const char *through;
 	cp_estimator estimator;
-	cp_outcome_model model;
+	cp_model_choice model;
 	unsigned threads;
 } question;
 
@@ -119,7 +119,7 @@ static void test_intervals_cover(void)
 
 static void test_direct_and_indirect(void)
 {
-	static const cp_outcome_model models[] = {CP_OUTCOME_LINEAR, CP_OUTCOME_TREES};
+	static const cp_model_choice models[] = {CP_OUTCOME_LINEAR, CP_OUTCOME_TREES};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(models); index++) {
 		g_autoptr(cp_effect) effect =
@@ -144,7 +144,7 @@ static void test_a_confounded_mediator_gives_no_split(void)
 
 static void test_threads_change_nothing(void)
 {
-	for (cp_outcome_model model = CP_OUTCOME_AUTO; model <= CP_OUTCOME_LINEAR; model++) {
+	for (cp_model_choice model = CP_OUTCOME_AUTO; model <= CP_OUTCOME_LINEAR; model++) {
 		g_autoptr(cp_effect) one =
 			ask((question){mediated, 60, .model = model, .threads = 1}, 1);
 		g_autoptr(cp_effect) many =

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/graph/learn.h"
-#include "analysis/graph/parse.h"
+#include "analysis/causal/graph/learn.h"
+#include "analysis/causal/graph/parse.h"
 #include "tests/unit/simulation.h"
 
 #define PIPELINE "mode --> reads, rows --> reads, reads --> y, sync --> flushes, flushes --> y"

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* Formulas are evaluated on random binary models, and held against real interventions in them. */
-#include "analysis/identify/identify.h"
+#include "analysis/causal/identify/identify.h"
 
 #include <math.h>
 
-#include "analysis/core/numerics.h"
-#include "analysis/graph/parse.h"
-#include "analysis/identify/adjust.h"
+#include "analysis/causal/graph/parse.h"
+#include "analysis/causal/identify/adjust.h"
+#include "base/numerics.h"
 
 #define NODES 6
 #define MAX_HIDDEN 5

@@ -2,12 +2,12 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/core/numerics.h"
-#include "analysis/model/folds.h"
-#include "analysis/model/process.h"
-#include "analysis/model/regressor.h"
 #include "analysis/stats/decay.h"
+#include "analysis/stats/models/folds.h"
+#include "analysis/stats/models/process.h"
+#include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
+#include "base/numerics.h"
 
 #define NOISE 0.2
 

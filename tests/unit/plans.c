@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/repair/plan.h"
 #include "lttng-sessions/counters.h"
+#include "lttng-sessions/plan.h"
 #include "lttng-sessions/template.h"
 
 #define OPTION_COUNT 8

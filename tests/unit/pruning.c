@@ -2,11 +2,11 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/core/numerics.h"
 #include "analysis/prune/clusters.h"
 #include "analysis/prune/knee.h"
 #include "analysis/prune/prune.h"
 #include "analysis/prune/published.h"
+#include "base/numerics.h"
 
 #define WINDOW_COUNT 200
 

@@ -5,11 +5,11 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "analysis/core/error.h"
-#include "analysis/core/numerics.h"
 #include "analysis/queueing/means.h"
 #include "analysis/queueing/prediction.h"
 #include "analysis/requests/clocks.h"
+#include "base/error.h"
+#include "base/numerics.h"
 
 #define MS 1e6
 #define SAMPLES 2000
@@ -157,7 +157,7 @@ static void test_processor_sharing(void)
 {
 	g_autoptr(cp_lqn) network = new_network(10 * MS, 1);
 
-	network->scheduling = (cp_scheduling){.tick_ns = 0.05 * MS};
+	network->scheduling = (cp_fair_share){.tick_ns = 0.05 * MS};
 	ADD_SAMPLE(network, add_server(network, CP_UNLIMITED, 1), timed(CP_STEP_CPU, 2 * MS));
 	assert_exact(network, &(station){2 * MS, 1}, 1, 10 * MS);
 }
@@ -201,7 +201,7 @@ static void test_parallel_calls_and_second_phase(void)
 {
 	g_autoptr(cp_lqn) network = cp_lqn_new();
 	g_autoptr(cp_simulation) result = NULL;
-	g_autoptr(cp_means) means = NULL;
+	g_autoptr(cp_entry_means) means = NULL;
 
 	ADD_SAMPLE(network, add_server(network, 1, 1), timed(CP_STEP_SLEEP, 10 * MS),
 		   aimed(CP_STEP_CALL, 1), aimed(CP_STEP_CALL, 2), aimed(CP_STEP_AWAIT, 0),

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 #include "tests/unit/simulated-system.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 #include "tests/unit/simulated-system.h"
 
 #define WINDOW_COUNT 200

@@ -2,9 +2,9 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/core/numerics.h"
 #include "analysis/regress/regress.h"
 #include "analysis/stats/stepwise.h"
+#include "base/numerics.h"
 
 #define WINDOW_COUNT 40
 #define TRIAL_COUNT 200

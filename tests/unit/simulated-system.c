@@ -4,7 +4,7 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/core/numerics.h"
+#include "base/numerics.h"
 
 #define DRIFT_MEMORY 0.95
 #define STALL_FACTOR 5

@@ -3,8 +3,8 @@
 
 #include <gsl/gsl_randist.h>
 
-#include "analysis/core/numerics.h"
-#include "analysis/table/study.h"
+#include "base/numerics.h"
+#include "table/study.h"
 
 /* Fills the table's last row with put(), and with put_text(). */
 typedef void (*row_maker)(cp_table *table, gsl_rng *random);

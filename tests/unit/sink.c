@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/core/error.h"
 #include "analysis/stats/summary.h"
+#include "base/error.h"
+#include "base/marker.h"
 #include "sink/harvest.h"
 #include "sink/histogram.h"
-#include "sink/marker.h"
 #include "sink/pairs.h"
 
 static void test_marker_text(void)

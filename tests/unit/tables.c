@@ -2,12 +2,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/core/numerics.h"
-#include "analysis/table/decode.h"
-#include "analysis/table/read.h"
-#include "analysis/table/records.h"
-#include "analysis/table/study.h"
-#include "report/csv.h"
+#include "base/numerics.h"
+#include "table/csv.h"
+#include "table/decode.h"
+#include "table/read.h"
+#include "table/records.h"
+#include "table/study.h"
 
 #define CLEAN "threads,cache,ms\n1,small,1234.5\n2,big,-0.25\n4,big,31752618\n"
 

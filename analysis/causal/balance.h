@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/causal/frame.h"
+
+/*
+ * Least squares on the factors, without interactions. It is too crude for the size of an effect,
+ * but it shows exactly which options the plan cannot tell apart, and it serves any number of
+ * events for the price of one.
+ */
+typedef struct cp_balance cp_balance;
+
+/* On these rows of the frame, which it borrows. */
+cp_balance *cp_balance_new(const cp_frame *frame, const size_t *rows, size_t count);
+void cp_balance_free(cp_balance *balance);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_balance, cp_balance_free)
+
+/* A weight per row: with any column, they give its change from choice `versus` to `choice`. */
+double *cp_balance_weights(const cp_balance *balance, const double *choice, const double *versus);
+
+/* The names of the other factors that this change cannot be told from, then NULL. */
+const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
+				const double *versus);
+
+/* Takes off a value per row what the factors explain of it. */
+void cp_balance_subtract_fit(const cp_balance *balance, double *values);

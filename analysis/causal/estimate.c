@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/estimate.h"
+
+#include <math.h>
+
+#include "analysis/stats/summary.h"
+
+#define FALSE_DISCOVERY_RATE 0.05
+/* An interval within this many percent of no change needs no more windows. */
+#define SETTLED_PCT 5.0
+/* The standard errors that an effect must span to be found four times out of five. */
+#define DETECTABLE_SCORE 2.8
+
+const char *cp_verdict_name(cp_verdict verdict)
+{
+	static const char *const names[] = {"better", "worse", "unclear", "unsupported"};
+
+	return names[verdict];
+}
+
+cp_change cp_change_unknown(void)
+{
+	cp_change change = {.base = NAN, .verdict = CP_VERDICT_UNCLEAR};
+
+	cp_change_drop_figures(&change);
+	return change;
+}
+
+void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
+{
+	va_list arguments;
+
+	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
+		return;
+	}
+	change->verdict = CP_VERDICT_UNSUPPORTED;
+	change->reason_code = code;
+	g_free(change->reason);
+	va_start(arguments, format);
+	change->reason = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+}
+
+void cp_change_drop_figures(cp_change *change)
+{
+	change->amount = NAN;
+	change->low = NAN;
+	change->high = NAN;
+	change->standard_error = NAN;
+	change->p_value = NAN;
+}
+
+double cp_change_pct(const cp_change *change, double figure)
+{
+	return change->base != 0 ? 100 * figure / fabs(change->base) : NAN;
+}
+
+double cp_change_gain(const cp_change *change, cp_goal goal)
+{
+	return goal == CP_GOAL_MAXIMIZE ? change->amount : -change->amount;
+}
+
+static void pass_verdict(cp_change *change, double rate, cp_goal goal, double least_change_pct)
+{
+	if (rate > FALSE_DISCOVERY_RATE) {
+		change->verdict = CP_VERDICT_UNCLEAR;
+	} else if (fabs(cp_change_pct(change, change->amount)) < least_change_pct) {
+		change->verdict = CP_VERDICT_UNCLEAR;
+		change->reason_code = "small";
+		change->reason = g_strdup("The effect is too small to matter.");
+	} else {
+		change->verdict =
+			cp_change_gain(change, goal) > 0 ? CP_VERDICT_BETTER : CP_VERDICT_WORSE;
+	}
+}
+
+void cp_pass_verdicts(cp_change *const *changes, size_t count, cp_goal goal,
+		      double least_change_pct)
+{
+	g_autofree cp_change **open = g_new(cp_change *, count);
+	g_autofree double *p_values = g_new0(double, count);
+	g_autofree double *rates = NULL;
+	size_t open_count = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		if (changes[index]->verdict != CP_VERDICT_UNSUPPORTED) {
+			p_values[open_count] =
+				isnan(changes[index]->p_value) ? 1 : changes[index]->p_value;
+			open[open_count++] = changes[index];
+		}
+	}
+	rates = cp_false_discovery_rates(p_values, open_count);
+	for (size_t index = 0; index < open_count; index++) {
+		pass_verdict(open[index], rates[index], goal, least_change_pct);
+	}
+}
+
+double cp_growth_to_settle(const cp_change *change, double least_change_pct)
+{
+	const double settled = fmax(SETTLED_PCT, least_change_pct);
+	const double reach = cp_change_pct(change, fmax(fabs(change->low), fabs(change->high)));
+	const double sought = fmax(fabs(cp_change_pct(change, change->amount)), settled);
+
+	if (change->verdict != CP_VERDICT_UNCLEAR || change->reason || !(reach > settled)) {
+		return 1;
+	}
+	return fmax(
+		pow(DETECTABLE_SCORE * cp_change_pct(change, change->standard_error) / sought, 2),
+		1.5);
+}
+
+int cp_compare_changes(const cp_change *left, const cp_change *right, cp_goal goal)
+{
+	const gboolean left_is_out = left->verdict == CP_VERDICT_UNSUPPORTED;
+	const gboolean right_is_out = right->verdict == CP_VERDICT_UNSUPPORTED;
+	const double lead = cp_change_gain(left, goal) - cp_change_gain(right, goal);
+
+	if (left_is_out || right_is_out) {
+		return left_is_out - right_is_out;
+	}
+	return (lead < 0) - (lead > 0);
+}

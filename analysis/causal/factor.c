@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/factor.h"
+
+#include <math.h>
+
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+
+#define RANGE_COUNT 5
+#define ALWAYS_LEVELS 12
+#define NEVER_LEVELS 24
+#define LEAST_ROWS_PER_LEVEL 4
+
+static gboolean looks_continuous(const cp_column *column, size_t row_count)
+{
+	const size_t level_count = cp_column_level_count(column);
+
+	if (!cp_column_is_numeric(column) || level_count <= ALWAYS_LEVELS) {
+		return FALSE;
+	}
+	return cp_column_role(column) == CP_ROLE_FIXED || level_count > NEVER_LEVELS ||
+	       level_count * LEAST_ROWS_PER_LEVEL > row_count;
+}
+
+static void read_ranges(cp_factor *factor, const size_t *windows, cp_design *design)
+{
+	const size_t row_count = cp_design_row_count(design);
+	g_autofree double *numbers =
+		cp_select_values(cp_column_numbers(factor->column), windows, row_count);
+	g_autofree size_t *order = cp_sort_order(numbers, row_count);
+
+	for (size_t range = 0; range < RANGE_COUNT; range++) {
+		const size_t median =
+			order[(2 * range + 1) * row_count / (2 * (size_t)RANGE_COUNT)];
+		const size_t level = factor->level_count;
+
+		if (level == 0 || numbers[median] > factor->values[level - 1]) {
+			factor->labels[level] = cp_column_text(factor->column, windows[median]);
+			factor->values[level] = numbers[median];
+			factor->level_count++;
+		}
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		factor->levels[row] = cp_factor_level_of(factor, numbers[row]);
+	}
+	cp_design_add_numbers(design, numbers);
+}
+
+static void read_levels(cp_factor *factor, const size_t *windows, cp_design *design)
+{
+	factor->level_count = cp_column_level_count(factor->column);
+	for (size_t level = 0; level < factor->level_count; level++) {
+		factor->labels[level] = cp_column_level(factor->column, level);
+		factor->values[level] = level;
+	}
+	for (size_t row = 0; row < cp_design_row_count(design); row++) {
+		factor->levels[row] = cp_column_levels(factor->column)[windows[row]];
+	}
+	cp_design_add_levels(design, factor->levels, factor->level_count,
+			     cp_column_is_numeric(factor->column));
+}
+
+void cp_factor_init(cp_factor *factor, const cp_study *study, const cp_column *column,
+		    const size_t *windows, const size_t *window_counts, cp_design *design)
+{
+	const size_t row_count = cp_design_row_count(design);
+	const size_t most_levels = cp_column_level_count(column);
+
+	*factor = (cp_factor){
+		.column = column,
+		.name = cp_study_label(study, column),
+		.is_option = cp_column_role(column) == CP_ROLE_OPTION,
+		.is_continuous = looks_continuous(column, row_count),
+		.labels = g_new(const char *, most_levels),
+		.values = g_new(double, most_levels),
+		.row_counts = g_new0(size_t, most_levels),
+		.window_counts = g_new0(size_t, most_levels),
+		.levels = g_new(int, row_count),
+	};
+	if (factor->is_continuous) {
+		read_ranges(factor, windows, design);
+	} else {
+		read_levels(factor, windows, design);
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		factor->row_counts[factor->levels[row]]++;
+		factor->window_counts[factor->levels[row]] += window_counts[row];
+	}
+}
+
+void cp_factor_clear(cp_factor *factor)
+{
+	g_free(factor->labels);
+	g_free(factor->values);
+	g_free(factor->row_counts);
+	g_free(factor->window_counts);
+	g_free(factor->levels);
+}
+
+int cp_factor_level_of(const cp_factor *factor, double value)
+{
+	size_t level = 0;
+
+	if (!factor->is_continuous) {
+		return (int)value;
+	}
+	while (level + 1 < factor->level_count &&
+	       fabs(factor->values[level + 1] - value) < fabs(factor->values[level] - value)) {
+		level++;
+	}
+	return (int)level;
+}

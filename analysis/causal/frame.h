@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/stats/models/design.h"
+#include "base/config.h"
+#include "table/study.h"
+
+/*
+ * A study as the ranking sees it. A row is a window, or the mean of the slices of one run. Rows
+ * are in time order, or if time is unknown in an order that does not depend on the table's.
+ */
+typedef struct cp_frame cp_frame;
+
+/* An option or a fixed variable. Factor i is feature i of the design; the options come first. */
+typedef struct {
+	const cp_column *column;
+	const char *name;
+	gboolean is_option;
+	/* A number with so many values that its levels are ranges, each named after its median. */
+	gboolean is_continuous;
+	size_t level_count;
+	/* For each level: its name, its value in the design, its rows and its windows. */
+	const char **labels;
+	double *values;
+	size_t *row_counts;
+	size_t *window_counts;
+	/* For each row. */
+	int *levels;
+} cp_factor;
+
+/* Borrows the study. Fails if there is nothing to compare, or too much. */
+cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error);
+void cp_frame_free(cp_frame *frame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_frame, cp_frame_free)
+
+const cp_study *cp_frame_study(const cp_frame *frame);
+const cp_design *cp_frame_design(const cp_frame *frame);
+size_t cp_frame_row_count(const cp_frame *frame);
+size_t cp_frame_option_count(const cp_frame *frame);
+size_t cp_frame_factor_count(const cp_frame *frame);
+const cp_factor *cp_frame_factor(const cp_frame *frame, size_t factor);
+
+/* When each window of the study ran, in any unit; NULL if that is unknown. */
+const double *cp_frame_clock(const cp_frame *frame);
+/* A numeric column of the study, row by row. The caller frees it. */
+double *cp_frame_values(const cp_frame *frame, const cp_column *column);
+/* The row that holds a window of the study. */
+size_t cp_frame_row_of_window(const cp_frame *frame, size_t window);
+/* For each row, a number from 0 that rows share if all their factors are equal. */
+const size_t *cp_frame_configurations(const cp_frame *frame);
+
+/* The parameters of a model without interactions, and the independent rows that are left over. */
+size_t cp_frame_parameter_count(const cp_frame *frame);
+double cp_frame_degrees_of_freedom(const cp_frame *frame);
+
+/*
+ * A choice says what to force: it is an array with a design value per factor, or NaN to leave the
+ * factor as it was. The caller frees it.
+ */
+double *cp_choice_new(const cp_frame *frame);
+double *cp_choice_copy(const cp_frame *frame, const double *choice);
+/* Adds the user's `name=value` pairs. The error starts with `context`, such as "--baseline". */
+gboolean cp_choice_add(const cp_frame *frame, double *choice, const cp_config *config,
+		       const char *context, GError **error);
+cp_config *cp_choice_to_config(const cp_frame *frame, const double *choice);
+/* The level that a design value falls in. */
+int cp_factor_level_of(const cp_factor *factor, double value);
+/* How many windows ran with all of a choice. */
+size_t cp_choice_window_count(const cp_frame *frame, const double *choice);

@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/graph/variables.h"
+
+#include <gsl/gsl_cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/causal/graph/encode.h"
+#include "analysis/causal/graph/missing.h"
+#include "analysis/stats/summary.h"
+#include "base/numerics.h"
+#include "base/text.h"
+
+#define SAME_VALUE 1e-9
+#define MAX_ANCHORS 64
+
+typedef struct {
+	const cp_column *column;
+	size_t width;
+	/* Equal for copies, so that only near neighbours in it need comparing. */
+	double fingerprint;
+	/* The candidate that this one is a copy of, or itself. */
+	size_t original;
+	/* Why it is no node, or NULL. */
+	const char *omission;
+} candidate;
+
+/* Columns are encoded anew when needed, so that memory follows the nodes kept and not the table. */
+typedef struct {
+	const cp_study *study;
+	size_t *rows;
+	size_t row_count;
+	candidate *candidates;
+	size_t count;
+	double *scratch;
+	double *other_scratch;
+} selection;
+
+static void clear_selection(selection *choice)
+{
+	g_free(choice->rows);
+	g_free(choice->candidates);
+	g_free(choice->scratch);
+	g_free(choice->other_scratch);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection, clear_selection)
+
+/* Standardized, with zeros for missing cells. */
+static size_t encode(const selection *choice, size_t index, double *values)
+{
+	const size_t width = cp_encode_column(choice->candidates[index].column, choice->rows,
+					      choice->row_count, FALSE, values);
+
+	for (size_t cell = 0; cell < width * choice->row_count; cell++) {
+		values[cell] = isnan(values[cell]) ? 0 : values[cell];
+	}
+	return width;
+}
+
+static void list_candidates(selection *choice)
+{
+	static const cp_role roles[] = {CP_ROLE_FIXED, CP_ROLE_OPTION, CP_ROLE_EVENT,
+					CP_ROLE_METRIC};
+	g_autoptr(gsl_rng) random = cp_random_new(0, 0);
+	g_autofree double *probe = g_new(double, choice->row_count);
+
+	for (size_t row = 0; row < choice->row_count; row++) {
+		probe[row] = gsl_rng_uniform(random) / choice->row_count;
+	}
+	for (size_t tier = 0; tier < G_N_ELEMENTS(roles); tier++) {
+		for (size_t index = 0; index < cp_study_count(choice->study, roles[tier]);
+		     index++) {
+			candidate *next = &choice->candidates[choice->count];
+
+			next->column = cp_study_column(choice->study, roles[tier], index);
+			next->original = choice->count++;
+			next->width = encode(choice, next->original, choice->scratch);
+			if (cp_is_mostly_missing(next->column, choice->rows, choice->row_count)) {
+				next->omission = "missing";
+			} else if (next->width == 0) {
+				next->omission = "constant";
+			} else {
+				next->fingerprint = fabs(cblas_ddot(choice->row_count, probe, 1,
+								    choice->scratch, 1));
+			}
+		}
+	}
+}
+
+static gboolean is_node(const selection *choice, size_t index)
+{
+	return !choice->candidates[index].omission && choice->candidates[index].original == index;
+}
+
+/* Whether two columns are one up to unit and sign. A metric is never merged: it may be the goal. */
+static gboolean are_copies(const selection *choice, size_t left, size_t right)
+{
+	const cp_role role = cp_column_role(choice->candidates[left].column);
+	const size_t cell_count = choice->candidates[left].width * choice->row_count;
+	double sign;
+
+	if (!is_node(choice, left) || !is_node(choice, right) || role == CP_ROLE_METRIC ||
+	    role != cp_column_role(choice->candidates[right].column) ||
+	    choice->candidates[left].width != choice->candidates[right].width) {
+		return FALSE;
+	}
+	encode(choice, left, choice->scratch);
+	encode(choice, right, choice->other_scratch);
+	sign = copysign(1, cblas_ddot(cell_count, choice->scratch, 1, choice->other_scratch, 1));
+	for (size_t cell = 0; cell < cell_count; cell++) {
+		if (fabs(choice->scratch[cell] - sign * choice->other_scratch[cell]) > SAME_VALUE) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static void merge_copies(selection *choice)
+{
+	candidate *candidates = choice->candidates;
+
+	for (size_t copy = 0; copy < choice->count; copy++) {
+		for (size_t original = 0; original < copy; original++) {
+			if (fabs(candidates[copy].fingerprint - candidates[original].fingerprint) <
+				    SAME_VALUE &&
+			    are_copies(choice, original, copy)) {
+				candidates[copy].original = original;
+				break;
+			}
+		}
+	}
+}
+
+/* Adds to each node's relevance its strongest correlation with a spread of the nodes of a role. */
+static gboolean add_relevance(const selection *choice, cp_role role, double *relevance)
+{
+	const size_t rows = choice->row_count;
+	const size_t stride = cp_study_count(choice->study, role) / MAX_ANCHORS + 1;
+	g_autofree double *anchors = g_new(double, (MAX_ANCHORS + CP_MAX_NODE_WIDTH) * rows);
+	size_t owners[MAX_ANCHORS + CP_MAX_NODE_WIDTH];
+	double products[MAX_ANCHORS + CP_MAX_NODE_WIDTH];
+	size_t anchor_count = 0;
+	size_t seen = 0;
+
+	for (size_t index = 0; index < choice->count && anchor_count < MAX_ANCHORS; index++) {
+		if (is_node(choice, index) &&
+		    cp_column_role(choice->candidates[index].column) == role &&
+		    seen++ % stride == 0) {
+			for (size_t left = encode(choice, index, anchors + anchor_count * rows);
+			     left > 0; left--) {
+				owners[anchor_count++] = index;
+			}
+		}
+	}
+	for (size_t index = 0; index < choice->count && anchor_count > 0; index++) {
+		double strongest = 0;
+
+		if (!is_node(choice, index)) {
+			continue;
+		}
+		encode(choice, index, choice->scratch);
+		cblas_dgemv(CblasRowMajor, CblasNoTrans, anchor_count, rows, 1.0 / rows, anchors,
+			    rows, choice->scratch, 1, 0, products, 1);
+		for (size_t anchor = 0; anchor < anchor_count; anchor++) {
+			strongest = fmax(strongest,
+					 owners[anchor] == index ? 0 : fabs(products[anchor]));
+		}
+		relevance[index] += strongest;
+	}
+	return anchor_count > 0;
+}
+
+/* A mechanism moves with an option and with a metric, so those two correlations rank the events. */
+static void screen(selection *choice, size_t limit, GHashTable *spared, cp_warnings *warnings)
+{
+	g_autofree double *relevance = g_new0(double, choice->count);
+	g_autofree size_t *order = NULL;
+	size_t node_count = 0;
+	size_t dropped = 0;
+	gboolean has_anchors;
+
+	for (size_t index = 0; index < choice->count; index++) {
+		node_count += is_node(choice, index);
+	}
+	if (node_count <= limit) {
+		return;
+	}
+	has_anchors = add_relevance(choice, CP_ROLE_METRIC, relevance);
+	has_anchors |= add_relevance(choice, CP_ROLE_OPTION, relevance);
+	if (!has_anchors) {
+		add_relevance(choice, CP_ROLE_EVENT, relevance);
+	}
+	for (size_t index = 0; index < choice->count; index++) {
+		const candidate *next = &choice->candidates[index];
+
+		/* Events go first, then options and metrics. */
+		relevance[index] += cp_column_role(next->column) == CP_ROLE_EVENT ? 0 : 3;
+		if (g_hash_table_contains(spared, next->column)) {
+			relevance[next->original] = INFINITY;
+		}
+	}
+	order = cp_sort_order(relevance, choice->count);
+	for (size_t rank = 0; rank < choice->count && node_count - dropped > limit; rank++) {
+		if (is_node(choice, order[rank]) && isfinite(relevance[order[rank]])) {
+			choice->candidates[order[rank]].omission = "screened";
+			dropped++;
+		}
+	}
+	cp_warn(warnings, "screened-columns",
+		"The graph leaves out the %zu of %zu columns that move least with the options and "
+		"metrics. Raise --max-nodes to keep more.",
+		dropped, node_count);
+}
+
+static void build_nodes(cp_variables *variables, const selection *choice, gboolean is_raw)
+{
+	const size_t rows = choice->row_count;
+	g_autofree size_t *node_of = g_new(size_t, choice->count);
+	size_t column_count = 0;
+
+	for (size_t index = 0; index < choice->count; index++) {
+		column_count += is_node(choice, index) ? choice->candidates[index].width : 0;
+	}
+	variables->first = g_new0(size_t, choice->count + 1);
+	variables->values = g_new0(double, column_count *rows);
+	for (size_t index = 0; index < choice->count; index++) {
+		const candidate *next = &choice->candidates[index];
+		const char *omission = choice->candidates[next->original].omission;
+		const char *name = cp_study_label(choice->study, next->column);
+		size_t *first;
+
+		if (omission) {
+			cp_graph_omit(variables->nodes, name, omission);
+		} else if (next->original != index) {
+			cp_graph_merge_name(variables->nodes, node_of[next->original], name);
+		} else {
+			node_of[index] = cp_graph_ensure_node(variables->nodes, name, next->column);
+			first = variables->first + node_of[index];
+			first[1] = first[0] + next->width;
+			cp_encode_column(next->column, choice->rows, rows, is_raw,
+					 variables->values + first[0] * rows);
+		}
+	}
+}
+
+static size_t node_limit(const cp_learning *learning)
+{
+	static const size_t limits[][3] = {
+		[CP_METHOD_ORDER] = {350, 500, 1000},
+		[CP_METHOD_NOTEARS] = {60, 100, 350},
+		[CP_METHOD_FCI] = {100, 350, 500},
+	};
+
+	return learning->max_nodes ? learning->max_nodes
+				   : limits[learning->method][learning->effort];
+}
+
+cp_variables *cp_variables_new(const cp_study *study, const cp_learning *learning,
+			       GHashTable *spared, cp_warnings *warnings)
+{
+	cp_variables *variables = g_new0(cp_variables, 1);
+	g_auto(selection) choice = {.study = study};
+	size_t filled;
+
+	choice.rows = cp_choose_rows(study, &choice.row_count);
+	choice.candidates = g_new0(candidate, cp_table_column_count(cp_study_table(study)));
+	choice.scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
+	choice.other_scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
+	list_candidates(&choice);
+	merge_copies(&choice);
+	screen(&choice, node_limit(learning), spared, warnings);
+
+	variables->nodes = cp_graph_new();
+	variables->row_count = choice.row_count;
+	build_nodes(variables, &choice, learning->is_raw);
+	filled = cp_impute(variables->values, choice.row_count,
+			   variables->first[cp_graph_node_count(variables->nodes)], learning->seed);
+	if (filled > 0) {
+		cp_warn(warnings, "imputed-cells",
+			"For the graph, %zu missing cell%s got values that suit the rest of the row.",
+			filled, cp_plural(filled));
+	}
+	return variables;
+}
+
+void cp_variables_free(cp_variables *variables)
+{
+	if (variables) {
+		cp_graph_free(variables->nodes);
+		g_free(variables->first);
+		g_free(variables->values);
+		g_free(variables);
+	}
+}

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/outcome.h"
+
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "analysis/stats/matrix.h"
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+
+/* Settings times rows to predict: the more settings there are, the fewer rows each gets. */
+#define PREDICTION_BUDGET 80000
+#define LEAST_POPULATION 500
+#define ROUGH_POPULATION 60
+#define LEAST_DEGREES_OF_FREEDOM 2
+
+/* The windows that a mean is taken over: distinct configurations, each with its share. */
+typedef struct {
+	cp_design *points;
+	double *weights;
+	/* The share of the rows that were left out to save time. */
+	double unsampled_share;
+} population;
+
+struct cp_outcome {
+	const cp_frame *frame;
+	double *target;
+	double *baseline;
+	cp_response *response;
+	population everyone;
+	population few;
+	cp_forecast *reference;
+	double base;
+	/* Whether changes can be ratios, which models estimate better than differences. */
+	gboolean is_positive;
+	gboolean is_constant;
+};
+
+static population gather_population(const cp_frame *frame, size_t limit)
+{
+	const size_t row_count = cp_frame_row_count(frame);
+	const size_t *configurations = cp_frame_configurations(frame);
+	const size_t distinct = cp_largest_index(configurations, row_count) + 1;
+	const size_t taken = distinct <= limit ? row_count : limit;
+	g_autofree size_t *rows = cp_spread_rows(row_count, taken);
+	g_autofree size_t *repeats = g_new0(size_t, distinct);
+	population result = {.unsampled_share = 1 - (double)taken / row_count};
+	size_t count = 0;
+
+	for (size_t index = 0; index < taken; index++) {
+		if (repeats[configurations[rows[index]]]++ == 0) {
+			rows[count++] = rows[index];
+		}
+	}
+	result.points = cp_design_select_rows(cp_frame_design(frame), rows, count);
+	result.weights = g_new(double, count);
+	for (size_t index = 0; index < count; index++) {
+		result.weights[index] = (double)repeats[configurations[rows[index]]] / taken;
+	}
+	return result;
+}
+
+static void clear_population(population *group)
+{
+	cp_design_free(group->points);
+	g_free(group->weights);
+}
+
+static cp_forecast *forecast_choice(const cp_outcome *outcome, const population *group,
+				    const double *choice)
+{
+	g_autoptr(cp_design) points = cp_design_copy(group->points);
+
+	for (size_t factor = 0; factor < cp_design_feature_count(points); factor++) {
+		const double value =
+			isnan(choice[factor]) ? outcome->baseline[factor] : choice[factor];
+
+		if (!isnan(value)) {
+			cp_design_force(points, factor, value);
+		}
+	}
+	return cp_forecast_new(outcome->response, points);
+}
+
+static double mean_of(const population *group, const cp_forecast *forecast)
+{
+	return cp_dot(group->weights, cp_forecast_means(forecast),
+		      cp_design_row_count(group->points));
+}
+
+static gboolean forces_nothing(const cp_frame *frame, const double *choice)
+{
+	for (size_t factor = 0; factor < cp_frame_factor_count(frame); factor++) {
+		if (!isnan(choice[factor])) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
+			   const double *baseline, uint64_t seed, unsigned threads)
+{
+	const size_t row_count = cp_frame_row_count(frame);
+	const size_t setting_count = cp_frame_parameter_count(frame) + cp_frame_option_count(frame);
+	cp_outcome *outcome = g_new0(cp_outcome, 1);
+	double least;
+
+	outcome->frame = frame;
+	outcome->target = cp_frame_values(frame, objective);
+	outcome->baseline = cp_choice_copy(frame, baseline);
+	least = cp_quantile(outcome->target, row_count, 0);
+	outcome->is_constant = least == cp_quantile(outcome->target, row_count, 1);
+	outcome->is_positive = least >= 0 && !outcome->is_constant;
+	outcome->response = cp_response_fit(cp_frame_design(frame), outcome->target, seed, threads);
+	outcome->everyone =
+		gather_population(frame, MAX(PREDICTION_BUDGET / setting_count, LEAST_POPULATION));
+	outcome->few = gather_population(frame, ROUGH_POPULATION);
+	outcome->reference = forecast_choice(outcome, &outcome->everyone, baseline);
+	outcome->base = forces_nothing(frame, baseline)
+				? cp_mean(outcome->target, row_count)
+				: mean_of(&outcome->everyone, outcome->reference);
+	return outcome;
+}
+
+void cp_outcome_free(cp_outcome *outcome)
+{
+	if (!outcome) {
+		return;
+	}
+	cp_forecast_free(outcome->reference);
+	cp_response_free(outcome->response);
+	clear_population(&outcome->everyone);
+	clear_population(&outcome->few);
+	g_free(outcome->target);
+	g_free(outcome->baseline);
+	g_free(outcome);
+}
+
+const cp_frame *cp_outcome_frame(const cp_outcome *outcome)
+{
+	return outcome->frame;
+}
+
+const cp_response *cp_outcome_response(const cp_outcome *outcome)
+{
+	return outcome->response;
+}
+
+const double *cp_outcome_baseline(const cp_outcome *outcome)
+{
+	return outcome->baseline;
+}
+
+const double *cp_outcome_target(const cp_outcome *outcome)
+{
+	return outcome->target;
+}
+
+double cp_outcome_base(const cp_outcome *outcome)
+{
+	return outcome->base;
+}
+
+/* What it adds to the variance that the mean is of some of the windows, and not of all. */
+static double sampling_variance(const population *group, const cp_forecast *changed,
+				const cp_forecast *reference, double factor)
+{
+	const double mean = mean_of(group, changed) - factor * mean_of(group, reference);
+	double variance = 0;
+
+	for (size_t row = 0; row < cp_design_row_count(group->points); row++) {
+		const double own = cp_forecast_means(changed)[row] -
+				   factor * cp_forecast_means(reference)[row];
+
+		variance += pow(group->weights[row] * (own - mean), 2);
+	}
+	return variance * group->unsampled_share;
+}
+
+void cp_outcome_fill_interval(const cp_outcome *outcome, cp_change *change)
+{
+	const double freedom =
+		fmax(cp_frame_degrees_of_freedom(outcome->frame), LEAST_DEGREES_OF_FREEDOM);
+	const double reach = gsl_cdf_tdist_Pinv(0.975, freedom) * change->standard_error;
+	const double score = fabs(change->amount) / change->standard_error;
+
+	change->low = change->amount - reach;
+	change->high = change->amount + reach;
+	if (outcome->is_positive) {
+		change->low = fmax(change->low, fmin(-change->base, change->amount));
+	}
+	change->p_value = isnan(score) ? 1 : 2 * gsl_cdf_tdist_Q(fmin(score, 1e6), freedom);
+}
+
+static cp_change compare(const cp_outcome *outcome, const cp_forecast *changed,
+			 const cp_forecast *reference, double base)
+{
+	const population *group = &outcome->everyone;
+	const double before = mean_of(group, reference);
+	const double after = mean_of(group, changed);
+	const gboolean is_ratio = outcome->is_positive && before > 0;
+	/* To first order, after / before varies as (after - ratio * before) / before does. */
+	const double factor = is_ratio ? after / before : 1;
+	const double scale = is_ratio ? base / before : 1;
+	cp_change change = cp_change_unknown();
+
+	change.base = base;
+	change.amount = 0;
+	change.standard_error = 0;
+	if (!outcome->is_constant && after != before) {
+		change.amount = scale * (after - before);
+		change.standard_error =
+			scale * sqrt(cp_forecast_contrast_variance(changed, reference, factor,
+								   group->weights) +
+				     sampling_variance(group, changed, reference, factor));
+	}
+	cp_outcome_fill_interval(outcome, &change);
+	return change;
+}
+
+cp_change cp_outcome_change(const cp_outcome *outcome, const double *choice, const double *versus)
+{
+	g_autoptr(cp_forecast) changed = forecast_choice(outcome, &outcome->everyone, choice);
+	g_autoptr(cp_forecast) origin = NULL;
+
+	if (!versus) {
+		return compare(outcome, changed, outcome->reference, outcome->base);
+	}
+	origin = forecast_choice(outcome, &outcome->everyone, versus);
+	return compare(outcome, changed, origin, mean_of(&outcome->everyone, origin));
+}
+
+double cp_outcome_rough_mean(const cp_outcome *outcome, const double *choice)
+{
+	g_autoptr(cp_forecast) forecast = forecast_choice(outcome, &outcome->few, choice);
+
+	return mean_of(&outcome->few, forecast);
+}

@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/stats/models/encoding.h"
+
+#include <math.h>
+
+#include "analysis/stats/summary.h"
+
+#define QUANTILE_STEP_COUNT 4
+
+typedef enum {
+	/* 1 at `low`, else 0. */
+	SHAPE_EQUALS,
+	/* From 0 at `low` to 1 at `high`, and flat outside. */
+	SHAPE_RAMP,
+	/* The same, but it goes on outside. */
+	SHAPE_LINE,
+	/* The same in logarithms. */
+	SHAPE_LOGARITHM,
+} column_shape;
+
+typedef struct {
+	size_t feature;
+	column_shape shape;
+	double low;
+	double high;
+	double scale;
+	double centre;
+} encoded_column;
+
+struct cp_encoding {
+	size_t feature_count;
+	GArray *columns;
+};
+
+static double shape_value(const encoded_column *column, double value)
+{
+	const double low = column->low;
+	const double high = column->high;
+
+	switch (column->shape) {
+	case SHAPE_EQUALS:
+		return value == low;
+	case SHAPE_RAMP:
+		return CLAMP((value - low) / (high - low), 0, 1);
+	case SHAPE_LINE:
+		return (value - low) / (high - low);
+	case SHAPE_LOGARITHM:
+		return log(fmax(value / low, 0.01)) / log(high / low);
+	}
+	g_assert_not_reached();
+}
+
+static void add_column(cp_encoding *encoding, size_t feature, column_shape shape, double low,
+		       double high, double scale)
+{
+	const encoded_column column = {feature, shape, low, high, scale, 0};
+
+	if (shape == SHAPE_EQUALS || high > low) {
+		g_array_append_val(encoding->columns, column);
+	}
+}
+
+static void encode_number(cp_encoding *encoding, const cp_design *design, size_t feature,
+			  cp_encoding_style style)
+{
+	const double *values = cp_design_values(design, feature);
+	double knots[QUANTILE_STEP_COUNT + 1];
+
+	for (size_t knot = 0; knot <= QUANTILE_STEP_COUNT; knot++) {
+		knots[knot] = cp_quantile(values, cp_design_row_count(design),
+					  (double)knot / QUANTILE_STEP_COUNT);
+	}
+	add_column(encoding, feature, SHAPE_LINE, knots[0], knots[QUANTILE_STEP_COUNT], 1);
+	if (style == CP_ENCODING_PLAIN) {
+		return;
+	}
+	if (knots[0] > 0) {
+		add_column(encoding, feature, SHAPE_LOGARITHM, knots[0], knots[QUANTILE_STEP_COUNT],
+			   1);
+	}
+	for (size_t step = 0; step < QUANTILE_STEP_COUNT; step++) {
+		add_column(encoding, feature, SHAPE_RAMP, knots[step], knots[step + 1],
+			   1 / sqrt(QUANTILE_STEP_COUNT));
+	}
+}
+
+/* The scales put the two furthest levels of any feature about 1 apart. */
+static void encode_levels(cp_encoding *encoding, const cp_design *design, size_t feature,
+			  cp_encoding_style style)
+{
+	const size_t count = cp_design_level_count(design, feature);
+
+	if (count <= 2) {
+		add_column(encoding, feature, SHAPE_EQUALS, 1, 1, 1);
+	} else if (style == CP_ENCODING_STEPS &&
+		   cp_design_kind(design, feature) == CP_FEATURE_ORDERED) {
+		add_column(encoding, feature, SHAPE_LINE, 0, count - 1, 1);
+		for (size_t level = 0; level + 1 < count; level++) {
+			add_column(encoding, feature, SHAPE_RAMP, level, level + 1,
+				   1 / sqrt(count - 1));
+		}
+	} else {
+		for (size_t level = 0; level < count; level++) {
+			add_column(encoding, feature, SHAPE_EQUALS, level, level, M_SQRT1_2);
+		}
+	}
+}
+
+cp_encoding *cp_encoding_new(const cp_design *design, cp_encoding_style style)
+{
+	const size_t row_count = cp_design_row_count(design);
+	cp_encoding *encoding = g_new(cp_encoding, 1);
+
+	encoding->feature_count = cp_design_feature_count(design);
+	encoding->columns = g_array_new(FALSE, FALSE, sizeof(encoded_column));
+	for (size_t feature = 0; feature < encoding->feature_count; feature++) {
+		if (cp_design_kind(design, feature) == CP_FEATURE_NUMBER) {
+			encode_number(encoding, design, feature, style);
+		} else {
+			encode_levels(encoding, design, feature, style);
+		}
+	}
+	for (size_t index = 0; index < encoding->columns->len; index++) {
+		encoded_column *column = &g_array_index(encoding->columns, encoded_column, index);
+		const double *values = cp_design_values(design, column->feature);
+
+		for (size_t row = 0; row < row_count; row++) {
+			column->centre += shape_value(column, values[row]);
+		}
+		column->centre /= row_count;
+	}
+	return encoding;
+}
+
+void cp_encoding_free(cp_encoding *encoding)
+{
+	if (encoding) {
+		g_array_unref(encoding->columns);
+		g_free(encoding);
+	}
+}
+
+size_t cp_encoding_feature_count(const cp_encoding *encoding)
+{
+	return encoding->feature_count;
+}
+
+size_t cp_encoding_column_count(const cp_encoding *encoding)
+{
+	return encoding->columns->len;
+}
+
+size_t cp_encoding_feature(const cp_encoding *encoding, size_t column)
+{
+	return g_array_index(encoding->columns, encoded_column, column).feature;
+}
+
+cp_matrix *cp_encoding_apply(const cp_encoding *encoding, const cp_design *design)
+{
+	cp_matrix *matrix = cp_matrix_new(cp_design_row_count(design), encoding->columns->len);
+
+	for (size_t index = 0; index < matrix->columns; index++) {
+		const encoded_column *column =
+			&g_array_index(encoding->columns, encoded_column, index);
+		const double *values = cp_design_values(design, column->feature);
+
+		for (size_t row = 0; row < matrix->rows; row++) {
+			cp_matrix_row(matrix, row)[index] =
+				column->scale * (shape_value(column, values[row]) - column->centre);
+		}
+	}
+	return matrix;
+}

@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/stats/models/member.h"
+
+#include <math.h>
+
+#include "analysis/stats/matrix.h"
+#include "analysis/stats/models/folds.h"
+#include "analysis/stats/models/process.h"
+#include "analysis/stats/models/trees.h"
+#include "analysis/stats/sampling.h"
+
+#define FOLD_COUNT 8
+#define TREE_FOLD_COUNT 5
+
+struct cp_member {
+	cp_scale scale;
+	/* The transformed target; for trees, without its drift. */
+	double *latent;
+	/* No mean is predicted outside these. */
+	double floor;
+	double ceiling;
+	/* A process has these two: one for means and one for variances. */
+	cp_process *process;
+	cp_process *open_process;
+	cp_trees *trees;
+	uint64_t seed;
+	/* The process that knows the noise: this member's own, or the one that trees borrow. */
+	const cp_process *noise_model;
+};
+
+static double transform(cp_scale scale, double value)
+{
+	if (scale == CP_SCALE_PLAIN) {
+		return value;
+	}
+	return scale == CP_SCALE_LOGARITHM ? log(value) : sqrt(value);
+}
+
+/* The mean of a value whose transform is normal with this mean and variance. */
+static double arithmetic_mean(cp_scale scale, double latent, double variance)
+{
+	if (scale == CP_SCALE_PLAIN) {
+		return latent;
+	}
+	return scale == CP_SCALE_LOGARITHM ? exp(latent + variance / 2)
+					   : pow(fmax(latent, 0), 2) + variance;
+}
+
+/* The derivatives of that mean, by the latent mean and by the variance. */
+static double slope_by_latent(cp_scale scale, double mean)
+{
+	if (scale == CP_SCALE_PLAIN) {
+		return 1;
+	}
+	return scale == CP_SCALE_LOGARITHM ? mean : 2 * sqrt(mean);
+}
+
+static double slope_by_variance(cp_scale scale, double mean)
+{
+	if (scale == CP_SCALE_PLAIN) {
+		return 0;
+	}
+	return scale == CP_SCALE_LOGARITHM ? mean / 2 : 1;
+}
+
+static cp_member *new_member(cp_scale scale, const double *target, size_t count)
+{
+	cp_member *member = g_new0(cp_member, 1);
+
+	member->scale = scale;
+	member->latent = g_new(double, count);
+	for (size_t row = 0; row < count; row++) {
+		member->latent[row] = transform(scale, target[row]);
+		member->floor = target[row] < 0 ? -INFINITY : member->floor;
+		member->ceiling = fmax(member->ceiling, 100 * fabs(target[row]));
+	}
+	return member;
+}
+
+cp_member *cp_member_fit_process(cp_scale scale, const cp_design *design, const double *target)
+{
+	cp_member *member = new_member(scale, target, cp_design_row_count(design));
+
+	member->process = cp_process_fit(design, member->latent);
+	member->open_process = cp_process_refit_openly(member->process, design, member->latent);
+	member->noise_model = member->process;
+	return member;
+}
+
+cp_member *cp_member_fit_trees(const cp_member *process, const cp_design *design,
+			       const double *target, uint64_t seed)
+{
+	const double *drift = cp_process_drift(process->process);
+	cp_member *member = new_member(process->scale, target, cp_design_row_count(design));
+
+	for (size_t row = 0; row < cp_design_row_count(design); row++) {
+		member->latent[row] -= drift[row];
+	}
+	member->trees = cp_trees_boost(design, member->latent, seed);
+	member->seed = seed;
+	member->noise_model = process->process;
+	return member;
+}
+
+void cp_member_free(cp_member *member)
+{
+	if (member) {
+		g_free(member->latent);
+		cp_process_free(member->process);
+		cp_process_free(member->open_process);
+		cp_trees_free(member->trees);
+		g_free(member);
+	}
+}
+
+const char *cp_member_name(const cp_member *member)
+{
+	static const char *const names[] = {
+		[CP_SCALE_LOGARITHM] = "process-log",
+		[CP_SCALE_ROOT] = "process-sqrt",
+		[CP_SCALE_PLAIN] = "process",
+	};
+
+	return member->trees ? "trees" : names[member->scale];
+}
+
+static void transform_back(const cp_member *member, const cp_design *points, double *values)
+{
+	g_autofree double *scatter = g_new(double, cp_design_row_count(points));
+
+	cp_process_scatter(member->noise_model, points, scatter);
+	for (size_t row = 0; row < cp_design_row_count(points); row++) {
+		const double mean = arithmetic_mean(member->scale, values[row], scatter[row]);
+
+		values[row] = CLAMP(mean, member->floor, member->ceiling);
+	}
+}
+
+double *cp_member_predict(const cp_member *member, const cp_design *points)
+{
+	double *values = g_new(double, cp_design_row_count(points));
+
+	if (member->trees) {
+		cp_trees_predict(member->trees, points, values);
+	} else {
+		cp_process_predict(member->process, points, values, NULL);
+	}
+	transform_back(member, points, values);
+	return values;
+}
+
+static void boost_again(const cp_design *training, const double *latent, const cp_design *held_out,
+			double *predictions, const void *data)
+{
+	const cp_member *member = data;
+	g_autoptr(cp_trees) trees = cp_trees_boost(training, latent, member->seed);
+
+	cp_trees_predict(trees, held_out, predictions);
+}
+
+double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted,
+				const size_t *rows, size_t count, uint64_t seed)
+{
+	g_autoptr(cp_design) design = cp_design_select_rows(fitted, rows, count);
+	g_autofree double *latent = cp_select_values(member->latent, rows, count);
+	double *values = member->trees ? cp_cross_predict(design, latent, TREE_FOLD_COUNT, seed,
+							  boost_again, member)
+				       : cp_process_cross_predict(member->process, design, latent,
+								  FOLD_COUNT, seed);
+
+	transform_back(member, design, values);
+	return values;
+}
+
+double *cp_member_drift(const cp_member *member, const double *means, size_t count)
+{
+	const double *latent_drift = cp_process_drift(member->process);
+	double *drift = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		drift[row] = latent_drift[row] * slope_by_latent(member->scale, means[row]);
+	}
+	return drift;
+}
+
+double cp_member_drift_evidence(const cp_member *member, size_t count)
+{
+	const double *drift = cp_process_drift(member->process);
+	double noise = cp_process_noise_variance(member->process);
+
+	/* Drift that jumps from row to row is noise by another name. */
+	for (size_t row = 1; row < count; row++) {
+		noise += pow(drift[row] - drift[row - 1], 2) / (double)count;
+	}
+	return cp_dot(drift, drift, count) / noise;
+}
+
+double cp_member_sum_variance(const cp_member *member, const cp_design *points, const double *means,
+			      const double *weights)
+{
+	const size_t count = cp_design_row_count(points);
+	g_autofree double *by_latent = g_new(double, count);
+	g_autofree double *by_variance = g_new(double, count);
+
+	if (member->trees) {
+		return NAN;
+	}
+	for (size_t row = 0; row < count; row++) {
+		by_latent[row] = weights[row] * slope_by_latent(member->scale, means[row]);
+		by_variance[row] = weights[row] * slope_by_variance(member->scale, means[row]);
+	}
+	return cp_process_sum_variance(member->open_process, points, by_latent) +
+	       cp_process_scatter_sum_variance(member->process, points, by_variance);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/stats/models/design.h"
+
+/* One model of a cp_response: it fits a transformed target, and predicts arithmetic means. */
+typedef struct cp_member cp_member;
+
+typedef enum {
+	CP_SCALE_LOGARITHM,
+	CP_SCALE_ROOT,
+	CP_SCALE_PLAIN,
+} cp_scale;
+
+cp_member *cp_member_fit_process(cp_scale scale, const cp_design *design, const double *target);
+/* Trees know nothing of noise and drift, so they borrow both, and the scale, from a process. */
+cp_member *cp_member_fit_trees(const cp_member *process, const cp_design *design,
+			       const double *target, uint64_t seed);
+void cp_member_free(cp_member *member);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_member, cp_member_free)
+
+const char *cp_member_name(const cp_member *member);
+
+/* The arithmetic mean at each point. The caller frees it, as it does the next two. */
+double *cp_member_predict(const cp_member *member, const cp_design *points);
+/* The same for these of the fitted rows, each predicted from the other folds of them. */
+double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted,
+				const size_t *rows, size_t count, uint64_t seed);
+/* For a process: what drift added to each fitted row, given the rows' means. */
+double *cp_member_drift(const cp_member *member, const double *means, size_t count);
+/* For a process fitted to rows in time order: the sum of the squared drift over the noise's
+ * variance. */
+double cp_member_drift_evidence(const cp_member *member, size_t count);
+
+/* The variance of the sum of weights times `means`, its predictions. NaN for trees. */
+double cp_member_sum_variance(const cp_member *member, const cp_design *points, const double *means,
+			      const double *weights);

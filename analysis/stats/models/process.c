@@ -1,0 +1,350 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/stats/models/process.h"
+
+#include <math.h>
+
+#include "analysis/stats/models/folds.h"
+#include "analysis/stats/models/posterior.h"
+#include "analysis/stats/models/tuning.h"
+#include "analysis/stats/sampling.h"
+#include "analysis/stats/summary.h"
+
+/* The prior variance of a feature's own effect when nothing is assumed, in that of the target. */
+#define OPEN_VARIANCE 1.0
+
+/* Refitted processes share this with the one that they came from. */
+typedef struct {
+	cp_encoding *encoding;
+	double centre;
+	double scale;
+	/* How well the rows that the kernel was tuned on pin each noise slope down. */
+	double *slope_variances;
+} standardisation;
+
+struct cp_process {
+	standardisation *units;
+	cp_kernel *kernel;
+	cp_posterior *posterior;
+	double mean_drift;
+	double drift_variance;
+};
+
+static void clear_units(void *data)
+{
+	standardisation *units = data;
+
+	cp_encoding_free(units->encoding);
+	g_free(units->slope_variances);
+}
+
+/* The information on a slope of log variance is half its column's sum of squares. */
+static double *slope_variances(const cp_encoding *encoding, const cp_design *design)
+{
+	const size_t row_count = cp_design_row_count(design);
+	const size_t count = MIN(row_count, CP_MAX_EXACT_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(row_count, count);
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
+	g_autoptr(cp_matrix) points = cp_encoding_apply(encoding, sample);
+	double *variances = g_new(double, points->columns);
+
+	for (size_t column = 0; column < points->columns; column++) {
+		double information = 1 / (CP_NOISE_SLOPE_SPREAD * CP_NOISE_SLOPE_SPREAD);
+
+		for (size_t row = 0; row < count; row++) {
+			information += pow(cp_matrix_row(points, row)[column], 2) / 2;
+		}
+		variances[column] = 1 / information;
+	}
+	return variances;
+}
+
+static standardisation *measure_units(const cp_design *design, const double *target)
+{
+	const size_t count = cp_design_row_count(design);
+	const double variance = cp_variance(target, count);
+	standardisation *units = g_atomic_rc_box_new0(standardisation);
+
+	units->encoding = cp_encoding_new(design, CP_ENCODING_STEPS);
+	units->centre = cp_mean(target, count);
+	units->scale = variance > 0 ? sqrt(variance) : 1e-9 * fmax(fabs(units->centre), 1e-100);
+	units->slope_variances = slope_variances(units->encoding, design);
+	return units;
+}
+
+static double *standardise(const standardisation *units, const double *target, size_t count)
+{
+	double *scores = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		scores[row] = (target[row] - units->centre) / units->scale;
+	}
+	return scores;
+}
+
+/* Takes the units and the kernel. */
+static cp_process *condition(standardisation *units, cp_kernel *kernel, const cp_design *design,
+			     const double *target)
+{
+	const size_t count = cp_design_row_count(design);
+	g_autofree double *scores = standardise(units, target, count);
+	cp_process *process = g_new0(cp_process, 1);
+	double *drift;
+
+	process->units = units;
+	process->kernel = kernel;
+	process->posterior = cp_posterior_new(kernel, units->encoding, design, scores);
+	drift = process->posterior->drift;
+	process->mean_drift = cp_mean(drift, count);
+	for (size_t row = 0; row < count; row++) {
+		drift[row] -= process->mean_drift;
+		process->drift_variance += drift[row] * drift[row] / count;
+		drift[row] *= units->scale;
+	}
+	return process;
+}
+
+cp_process *cp_process_fit(const cp_design *design, const double *target)
+{
+	standardisation *units = measure_units(design, target);
+	g_autofree double *scores = standardise(units, target, cp_design_row_count(design));
+
+	return condition(units, cp_kernel_tune(units->encoding, design, scores), design, target);
+}
+
+cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
+			     const double *target)
+{
+	return condition(g_atomic_rc_box_acquire(process->units), cp_kernel_copy(process->kernel),
+			 design, target);
+}
+
+static void refit_and_predict(const cp_design *training, const double *target,
+			      const cp_design *held_out, double *predictions, const void *process)
+{
+	g_autoptr(cp_process) refitted = cp_process_refit(process, training, target);
+
+	cp_process_predict(refitted, held_out, predictions, NULL);
+}
+
+double *cp_process_cross_predict(const cp_process *process, const cp_design *design,
+				 const double *target, size_t fold_count, uint64_t seed)
+{
+	return cp_cross_predict(design, target, fold_count, seed, refit_and_predict, process);
+}
+
+/* Of the residuals, each over its own noise; 3 if they are normal. */
+static double residual_kurtosis(const cp_process *process, const cp_design *design,
+				const double *target, const cp_matrix *points, const size_t *rows)
+{
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, points->rows);
+	g_autofree double *means = g_new(double, points->rows);
+	double squares = 0;
+	double fourth_powers = 0;
+
+	cp_process_predict(process, sample, means, NULL);
+	for (size_t index = 0; index < points->rows; index++) {
+		const double residual =
+			target[rows[index]] - means[index] - process->posterior->drift[rows[index]];
+		const double square =
+			pow(residual / process->units->scale, 2) /
+			cp_kernel_noise(process->kernel, cp_matrix_row(points, index));
+
+		squares += square;
+		fourth_powers += square * square;
+	}
+	return squares > 0 ? points->rows * fourth_powers / (squares * squares) : 3;
+}
+
+static double total_noise(const cp_kernel *kernel, const cp_matrix *points)
+{
+	double total = 0;
+
+	for (size_t row = 0; row < points->rows; row++) {
+		total += cp_kernel_noise(kernel, cp_matrix_row(points, row));
+	}
+	return total;
+}
+
+/*
+ * Rare stalls make the settings that they missed look quiet. A residual with kurtosis k says only
+ * 2 / (k - 1) as much of its variance as a normal one, so the slopes are trusted that far.
+ */
+static void even_out_noise(cp_kernel *kernel, const cp_process *process, const cp_design *design,
+			   const double *target)
+{
+	const size_t count = MIN(cp_design_row_count(design), CP_MAX_EXACT_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(cp_design_row_count(design), count);
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
+	g_autoptr(cp_matrix) points = cp_encoding_apply(process->units->encoding, sample);
+	const double kurtosis = residual_kurtosis(process, design, target, points, rows);
+	const double total = total_noise(kernel, points);
+
+	for (size_t column = 0; column < kernel->column_count; column++) {
+		kernel->noise_slope[column] *= 2 / (fmax(kurtosis, 3) - 1);
+	}
+	kernel->noise_variance *= total / total_noise(kernel, points);
+}
+
+cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *design,
+				    const double *target)
+{
+	cp_kernel *kernel = cp_kernel_copy(process->kernel);
+
+	for (size_t column = 0; column < kernel->column_count; column++) {
+		kernel->additive[column] = fmax(kernel->additive[column], OPEN_VARIANCE);
+	}
+	even_out_noise(kernel, process, design, target);
+	return condition(g_atomic_rc_box_acquire(process->units), kernel, design, target);
+}
+
+void cp_process_free(cp_process *process)
+{
+	if (process) {
+		g_atomic_rc_box_release_full(process->units, clear_units);
+		cp_kernel_free(process->kernel);
+		cp_posterior_free(process->posterior);
+		g_free(process);
+	}
+}
+
+static double squared_scale(const cp_process *process)
+{
+	return process->units->scale * process->units->scale;
+}
+
+/* How much the data take off the prior variance of something, given its z (see posterior.h). */
+static double explained_variance(const cp_posterior *posterior, const double *whitened)
+{
+	const size_t rank = posterior->basis->rows;
+	g_autofree double *doubted = g_new0(double, rank);
+
+	if (posterior->doubt) {
+		cp_matrix_apply(posterior->doubt, whitened, doubted);
+	}
+	return cp_dot(whitened, whitened, rank) - cp_dot(whitened, doubted, rank);
+}
+
+static cp_matrix *whiten(const cp_process *process, const cp_matrix *points)
+{
+	cp_matrix *whitened = cp_kernel_signal(process->kernel, points, process->posterior->basis);
+
+	cp_cholesky_whiten_rows(process->posterior->factor, whitened);
+	return whitened;
+}
+
+static void predict_variances(const cp_process *process, const cp_matrix *points, double *variances)
+{
+	const size_t batch_rows = 512;
+
+	for (size_t first = 0; first < points->rows; first += batch_rows) {
+		g_autoptr(cp_matrix) batch =
+			cp_matrix_slice(points, first, MIN(batch_rows, points->rows - first));
+		g_autoptr(cp_matrix) whitened = whiten(process, batch);
+
+		for (size_t row = 0; row < batch->rows; row++) {
+			const double left =
+				cp_kernel_own_signal(process->kernel, cp_matrix_row(batch, row)) -
+				explained_variance(process->posterior,
+						   cp_matrix_row(whitened, row));
+
+			variances[first + row] = squared_scale(process) * fmax(left, 0);
+		}
+	}
+}
+
+void cp_process_predict(const cp_process *process, const cp_design *points, double *means,
+			double *variances)
+{
+	const standardisation *units = process->units;
+	g_autoptr(cp_matrix) encoded = cp_encoding_apply(units->encoding, points);
+
+	cp_kernel_apply(process->kernel, encoded, process->posterior->basis,
+			process->posterior->weights, means);
+	for (size_t row = 0; row < encoded->rows; row++) {
+		means[row] = units->centre + units->scale * (means[row] + process->mean_drift);
+	}
+	if (variances) {
+		predict_variances(process, encoded, variances);
+	}
+}
+
+double *cp_process_covariance(const cp_process *process, const cp_design *points)
+{
+	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
+	g_autoptr(cp_matrix) prior = cp_kernel_signal(process->kernel, encoded, encoded);
+	g_autoptr(cp_matrix) whitened = whiten(process, encoded);
+	g_autoptr(cp_matrix) explained = cp_matrix_times_transposed(whitened, whitened);
+	double *covariance = g_new(double, prior->rows * prior->rows);
+
+	if (process->posterior->doubt) {
+		g_autoptr(cp_matrix) half = cp_matrix_times(whitened, process->posterior->doubt);
+		g_autoptr(cp_matrix) doubt = cp_matrix_times_transposed(half, whitened);
+
+		cp_matrix_add(prior, doubt);
+	}
+	for (size_t cell = 0; cell < prior->rows * prior->rows; cell++) {
+		covariance[cell] =
+			squared_scale(process) * (prior->cells[cell] - explained->cells[cell]);
+	}
+	return covariance;
+}
+
+double cp_process_sum_variance(const cp_process *process, const cp_design *points,
+			       const double *weights)
+{
+	const cp_posterior *posterior = process->posterior;
+	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
+	g_autofree double *with_basis = g_new(double, posterior->basis->rows);
+
+	cp_kernel_apply(process->kernel, posterior->basis, encoded, weights, with_basis);
+	cp_cholesky_whiten(posterior->factor, with_basis);
+	return squared_scale(process) *
+	       fmax(cp_kernel_sum_variance(process->kernel, encoded, weights) -
+			    explained_variance(posterior, with_basis),
+		    0);
+}
+
+double cp_process_noise_variance(const cp_process *process)
+{
+	g_autofree double *average_point = g_new0(double, process->kernel->column_count);
+
+	return squared_scale(process) *
+	       (cp_kernel_noise(process->kernel, average_point) + process->kernel->group_variance);
+}
+
+void cp_process_scatter(const cp_process *process, const cp_design *points, double *variances)
+{
+	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
+	const double shared = process->kernel->group_variance + process->drift_variance;
+
+	for (size_t row = 0; row < encoded->rows; row++) {
+		const double noise = cp_kernel_noise(process->kernel, cp_matrix_row(encoded, row));
+
+		variances[row] = squared_scale(process) * (noise + shared);
+	}
+}
+
+double cp_process_scatter_sum_variance(const cp_process *process, const cp_design *points,
+				       const double *weights)
+{
+	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
+	g_autofree double *weighted_noise = g_new(double, encoded->rows);
+	g_autofree double *slopes = g_new(double, encoded->columns);
+	double variance = 0;
+
+	for (size_t row = 0; row < encoded->rows; row++) {
+		weighted_noise[row] = weights[row] * squared_scale(process) *
+				      cp_kernel_noise(process->kernel, cp_matrix_row(encoded, row));
+	}
+	cp_matrix_apply_transposed(encoded, weighted_noise, slopes);
+	for (size_t column = 0; column < encoded->columns; column++) {
+		variance +=
+			slopes[column] * slopes[column] * process->units->slope_variances[column];
+	}
+	return variance;
+}
+
+const double *cp_process_drift(const cp_process *process)
+{
+	return process->posterior->drift;
+}

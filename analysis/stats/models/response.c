@@ -1,0 +1,390 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/stats/models/response.h"
+
+#include <math.h>
+
+#include "analysis/stats/matrix.h"
+#include "analysis/stats/models/folds.h"
+#include "analysis/stats/models/member.h"
+#include "analysis/stats/sampling.h"
+#include "base/parallel.h"
+
+#define MAX_MEMBERS 4
+#define MAX_VALIDATION_ROWS 800
+/* The variance of a contrast costs the square of its points, so it is taken on this many. */
+#define MAX_VARIANCE_ROWS 300
+/* With more features than this, it is also taken from one process alone. */
+#define WIDE_FEATURE_COUNT 20
+/* A model with less weight is not worth its cost. */
+#define LEAST_WEIGHT 0.03
+
+struct cp_response {
+	/* The members see the target over this, so that its units change nothing. */
+	double unit;
+	cp_member *members[MAX_MEMBERS];
+	double weights[MAX_MEMBERS];
+	size_t member_count;
+	double *held_out_means;
+	double *drift;
+	gboolean has_drift;
+};
+
+struct cp_forecast {
+	const cp_response *response;
+	cp_design *points;
+	/* NULL for a member without weight. */
+	double *member_means[MAX_MEMBERS];
+	double *means;
+};
+
+typedef struct {
+	cp_response *response;
+	const cp_design *design;
+	const double *target;
+	uint64_t seed;
+	cp_scale first_scale;
+	const size_t *validation_rows;
+	size_t validation_count;
+	double *held_out[MAX_MEMBERS];
+} fitting;
+
+/* The last bits are dropped, since they depend on the units that the values came in. */
+static double *divide_by_unit(cp_response *response, const double *target, size_t count)
+{
+	double *scaled = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		response->unit = fmax(response->unit, fabs(target[row]));
+	}
+	response->unit = response->unit > 0 ? response->unit : 1;
+	for (size_t row = 0; row < count; row++) {
+		int exponent = 0;
+		const double fraction = frexp(target[row] / response->unit, &exponent);
+
+		scaled[row] = ldexp(round(ldexp(fraction, 36)), exponent - 36);
+	}
+	return scaled;
+}
+
+static cp_scale first_possible_scale(const double *target, size_t count)
+{
+	double least = INFINITY;
+
+	for (size_t row = 0; row < count; row++) {
+		least = fmin(least, target[row]);
+	}
+	if (least < 0) {
+		return CP_SCALE_PLAIN;
+	}
+	return least > 0 ? CP_SCALE_LOGARITHM : CP_SCALE_ROOT;
+}
+
+static void fit_process(size_t index, void *data)
+{
+	fitting *fit = data;
+
+	fit->response->members[index] =
+		cp_member_fit_process(fit->first_scale + index, fit->design, fit->target);
+}
+
+static void validate_member(size_t index, void *data)
+{
+	fitting *fit = data;
+
+	fit->held_out[index] =
+		cp_member_cross_predict(fit->response->members[index], fit->design,
+					fit->validation_rows, fit->validation_count, fit->seed);
+}
+
+static size_t heaviest_process(const cp_response *response)
+{
+	size_t best = 0;
+
+	for (size_t member = 1; member + 1 < response->member_count; member++) {
+		best = response->weights[member] > response->weights[best] ? member : best;
+	}
+	return best;
+}
+
+static void weigh_members(const fitting *fit)
+{
+	cp_response *response = fit->response;
+	g_autofree double *target =
+		cp_select_values(fit->target, fit->validation_rows, fit->validation_count);
+	double total = 0;
+	size_t anchor;
+
+	cp_stack_weights(fit->held_out, response->member_count, target, fit->validation_count,
+			 response->weights);
+	/* Only a process has variances, so one always stays. */
+	anchor = heaviest_process(response);
+	response->weights[anchor] = fmax(response->weights[anchor], LEAST_WEIGHT);
+	for (size_t member = 0; member < response->member_count; member++) {
+		if (response->weights[member] < LEAST_WEIGHT) {
+			response->weights[member] = 0;
+		}
+		total += response->weights[member];
+	}
+	for (size_t member = 0; member < response->member_count; member++) {
+		response->weights[member] /= total;
+	}
+}
+
+/* The stack's means, in the members' units. */
+static double *mix(const cp_response *response, double *const *member_means, size_t count)
+{
+	double *means = g_new0(double, count);
+
+	for (size_t member = 0; member < response->member_count; member++) {
+		for (size_t row = 0; response->weights[member] > 0 && row < count; row++) {
+			means[row] += response->weights[member] * member_means[member][row];
+		}
+	}
+	return means;
+}
+
+static void multiply_by_unit(const cp_response *response, double *values, size_t count)
+{
+	for (size_t row = 0; row < count; row++) {
+		values[row] *= response->unit;
+	}
+}
+
+/*
+ * Without drift, a few fits in a hundred pass this. Few rows understate the noise; in many, drift
+ * must also reach a thirtieth of the noise's variance to be worth a word.
+ */
+static double least_drift_evidence(size_t row_count)
+{
+	return fmax(12 * (1 + 20.0 / row_count), row_count / 30.0);
+}
+
+static void describe_fitted_rows(const fitting *fit)
+{
+	cp_response *response = fit->response;
+	const size_t count = cp_design_row_count(fit->design);
+	const cp_member *anchor = response->members[heaviest_process(response)];
+
+	if (count == fit->validation_count) {
+		response->held_out_means = mix(response, fit->held_out, count);
+	} else {
+		g_autoptr(cp_forecast) forecast = cp_forecast_new(response, fit->design);
+
+		response->held_out_means = mix(response, forecast->member_means, count);
+	}
+	response->drift = cp_member_drift(anchor, response->held_out_means, count);
+	response->has_drift = cp_member_drift_evidence(anchor, count) > least_drift_evidence(count);
+	multiply_by_unit(response, response->held_out_means, count);
+	multiply_by_unit(response, response->drift, count);
+}
+
+cp_response *cp_response_fit(const cp_design *design, const double *target, uint64_t seed,
+			     unsigned threads)
+{
+	const size_t count = cp_design_row_count(design);
+	cp_response *response = g_new0(cp_response, 1);
+	g_autofree double *scaled = divide_by_unit(response, target, count);
+	g_autofree size_t *validation_rows = cp_spread_rows(count, MIN(count, MAX_VALIDATION_ROWS));
+	fitting fit = {
+		.response = response,
+		.design = design,
+		.target = scaled,
+		.seed = seed,
+		.first_scale = first_possible_scale(scaled, count),
+		.validation_rows = validation_rows,
+		.validation_count = MIN(count, MAX_VALIDATION_ROWS),
+	};
+	const size_t process_count = CP_SCALE_PLAIN - fit.first_scale + 1;
+
+	cp_parallel_for(threads, process_count, fit_process, &fit);
+	response->members[process_count] =
+		cp_member_fit_trees(response->members[0], design, scaled, seed);
+	response->member_count = process_count + 1;
+	cp_parallel_for(threads, response->member_count, validate_member, &fit);
+	weigh_members(&fit);
+	describe_fitted_rows(&fit);
+	for (size_t member = 0; member < response->member_count; member++) {
+		g_free(fit.held_out[member]);
+	}
+	return response;
+}
+
+void cp_response_free(cp_response *response)
+{
+	if (!response) {
+		return;
+	}
+	for (size_t member = 0; member < response->member_count; member++) {
+		cp_member_free(response->members[member]);
+	}
+	g_free(response->held_out_means);
+	g_free(response->drift);
+	g_free(response);
+}
+
+size_t cp_response_member_count(const cp_response *response)
+{
+	return response->member_count;
+}
+
+const char *cp_response_member_name(const cp_response *response, size_t member)
+{
+	return cp_member_name(response->members[member]);
+}
+
+double cp_response_member_weight(const cp_response *response, size_t member)
+{
+	return response->weights[member];
+}
+
+const double *cp_response_held_out_means(const cp_response *response)
+{
+	return response->held_out_means;
+}
+
+const double *cp_response_drift(const cp_response *response)
+{
+	return response->drift;
+}
+
+gboolean cp_response_has_drift(const cp_response *response)
+{
+	return response->has_drift;
+}
+
+cp_forecast *cp_forecast_new(const cp_response *response, const cp_design *points)
+{
+	cp_forecast *forecast = g_new0(cp_forecast, 1);
+
+	forecast->response = response;
+	forecast->points = cp_design_copy(points);
+	for (size_t member = 0; member < response->member_count; member++) {
+		if (response->weights[member] > 0) {
+			forecast->member_means[member] =
+				cp_member_predict(response->members[member], points);
+		}
+	}
+	forecast->means = mix(response, forecast->member_means, cp_design_row_count(points));
+	multiply_by_unit(response, forecast->means, cp_design_row_count(points));
+	return forecast;
+}
+
+void cp_forecast_free(cp_forecast *forecast)
+{
+	if (!forecast) {
+		return;
+	}
+	for (size_t member = 0; member < MAX_MEMBERS; member++) {
+		g_free(forecast->member_means[member]);
+	}
+	cp_design_free(forecast->points);
+	g_free(forecast->means);
+	g_free(forecast);
+}
+
+const double *cp_forecast_means(const cp_forecast *forecast)
+{
+	return forecast->means;
+}
+
+typedef struct {
+	const cp_forecast *changed;
+	const cp_forecast *reference;
+	double factor;
+	const double *weights;
+} contrast;
+
+static double member_contrast(const contrast *sum, size_t member)
+{
+	const size_t count = cp_design_row_count(sum->changed->points);
+
+	return cp_dot(sum->weights, sum->changed->member_means[member], count) -
+	       sum->factor * cp_dot(sum->weights, sum->reference->member_means[member], count);
+}
+
+static double variance_between_members(const contrast *sum)
+{
+	const cp_response *response = sum->changed->response;
+	double values[MAX_MEMBERS] = {0};
+	double mean = 0;
+	double variance = 0;
+
+	for (size_t member = 0; member < response->member_count; member++) {
+		values[member] = response->weights[member] > 0 ? member_contrast(sum, member) : 0;
+		mean += response->weights[member] * values[member];
+	}
+	for (size_t member = 0; member < response->member_count; member++) {
+		variance += response->weights[member] * pow(values[member] - mean, 2);
+	}
+	return variance;
+}
+
+/* Some rows of both sides as one design, with the weight of each in the contrast. */
+static cp_design *join_sides(const contrast *sum, const size_t *rows, size_t count,
+			     double *signed_weights)
+{
+	const cp_design *reference = sum->reference->points;
+	g_autofree size_t *twice = g_new(size_t, 2 * count);
+	double all_weight = 0;
+	double taken_weight = 0;
+	cp_design *points;
+
+	for (size_t row = 0; row < cp_design_row_count(reference); row++) {
+		all_weight += sum->weights[row];
+	}
+	for (size_t index = 0; index < count; index++) {
+		taken_weight += sum->weights[rows[index]];
+	}
+	for (size_t index = 0; index < count; index++) {
+		twice[index] = twice[count + index] = rows[index];
+		signed_weights[index] = sum->weights[rows[index]] * all_weight / taken_weight;
+		signed_weights[count + index] = -sum->factor * signed_weights[index];
+	}
+	points = cp_design_select_rows(sum->changed->points, twice, 2 * count);
+	for (size_t feature = 0; feature < cp_design_feature_count(points); feature++) {
+		for (size_t index = 0; index < count; index++) {
+			cp_design_set(points, count + index, feature,
+				      cp_design_values(reference, feature)[rows[index]]);
+		}
+	}
+	return points;
+}
+
+static double variance_within_members(const contrast *sum)
+{
+	const cp_response *response = sum->changed->response;
+	const size_t all_count = cp_design_row_count(sum->changed->points);
+	const size_t count = MIN(all_count, MAX_VARIANCE_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(all_count, count);
+	g_autofree double *weights = g_new(double, 2 * count);
+	g_autofree double *means = g_new(double, 2 * count);
+	g_autoptr(cp_design) points = join_sides(sum, rows, count, weights);
+	double variance = 0;
+	double process_weight = 0;
+	const gboolean is_wide = cp_design_feature_count(points) > WIDE_FEATURE_COUNT;
+
+	for (size_t member = 0; member + 1 < response->member_count; member++) {
+		if (response->weights[member] == 0 ||
+		    (is_wide && member != heaviest_process(response))) {
+			continue;
+		}
+		for (size_t index = 0; index < count; index++) {
+			means[index] = sum->changed->member_means[member][rows[index]];
+			means[count + index] = sum->reference->member_means[member][rows[index]];
+		}
+		variance +=
+			response->weights[member] *
+			cp_member_sum_variance(response->members[member], points, means, weights);
+		process_weight += response->weights[member];
+	}
+	return variance / process_weight;
+}
+
+double cp_forecast_contrast_variance(const cp_forecast *changed, const cp_forecast *reference,
+				     double factor, const double *weights)
+{
+	const contrast sum = {changed, reference, factor, weights};
+
+	return pow(changed->response->unit, 2) *
+	       (variance_within_members(&sum) + variance_between_members(&sum));
+}

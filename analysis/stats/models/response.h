@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+#include "analysis/stats/models/design.h"
+
+/*
+ * A model of an objective's arithmetic mean. Costs multiply in some systems and add in others, so
+ * it stacks Gaussian processes on the logarithm, the square root and the plain value (those that
+ * the values allow) and boosted trees, by how they predict rows left out.
+ */
+typedef struct cp_response cp_response;
+
+cp_response *cp_response_fit(const cp_design *design, const double *target, uint64_t seed,
+			     unsigned threads);
+void cp_response_free(cp_response *response);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_response, cp_response_free)
+
+/* The models of the stack. */
+size_t cp_response_member_count(const cp_response *response);
+const char *cp_response_member_name(const cp_response *response, size_t member);
+double cp_response_member_weight(const cp_response *response, size_t member);
+
+/*
+ * For each fitted row, its mean without drift. That is predicted from the other folds unless the
+ * design is so long that one row hardly sways the fit.
+ */
+const double *cp_response_held_out_means(const cp_response *response);
+/* What drift added to each fitted row, in the objective's units. */
+const double *cp_response_drift(const cp_response *response);
+/* Whether there is more drift than noise would give. */
+gboolean cp_response_has_drift(const cp_response *response);
+
+/* The means at some points. It borrows the response. */
+typedef struct cp_forecast cp_forecast;
+
+cp_forecast *cp_forecast_new(const cp_response *response, const cp_design *points);
+void cp_forecast_free(cp_forecast *forecast);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_forecast, cp_forecast_free)
+
+const double *cp_forecast_means(const cp_forecast *forecast);
+
+/*
+ * The variance of sum_i weights_i (changed_i - factor * reference_i), where the two forecasts have
+ * as many points. It holds the processes' own doubt and the disagreement between the models.
+ */
+double cp_forecast_contrast_variance(const cp_forecast *changed, const cp_forecast *reference,
+				     double factor, const double *weights);

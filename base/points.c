@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+#include "base/points.h"
+
+struct cp_points {
+	const cp_space *space;
+	size_t point_bytes;
+	/* Of GBytes. */
+	GPtrArray *list;
+	/* From those to their index plus 1. */
+	GHashTable *positions;
+};
+
+cp_points *cp_points_new(const cp_space *space)
+{
+	cp_points *points = g_new(cp_points, 1);
+
+	points->space = space;
+	points->point_bytes = cp_space_count(space) * sizeof(int);
+	points->list = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+	points->positions = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+	return points;
+}
+
+void cp_points_free(cp_points *points)
+{
+	if (!points) {
+		return;
+	}
+	g_hash_table_unref(points->positions);
+	g_ptr_array_unref(points->list);
+	g_free(points);
+}
+
+size_t cp_points_count(const cp_points *points)
+{
+	return points->list->len;
+}
+
+const int *cp_points_at(const cp_points *points, size_t index)
+{
+	return g_bytes_get_data(points->list->pdata[index], NULL);
+}
+
+gssize cp_points_find(const cp_points *points, const int *point)
+{
+	g_autoptr(GBytes) key = g_bytes_new_static(point, points->point_bytes);
+
+	return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(points->positions, key)) - 1;
+}
+
+size_t cp_points_add(cp_points *points, const int *point)
+{
+	const gssize found = cp_points_find(points, point);
+	GBytes *copy;
+
+	if (found >= 0) {
+		return found;
+	}
+	copy = g_bytes_new(point, points->point_bytes);
+	g_ptr_array_add(points->list, copy);
+	g_hash_table_insert(points->positions, copy, GSIZE_TO_POINTER(points->list->len));
+	return points->list->len - 1;
+}
+
+void cp_points_add_neighbours(cp_points *points, const int *point)
+{
+	g_autofree int *neighbour = g_memdup2(point, points->point_bytes);
+
+	for (size_t variable = 0; variable < cp_space_count(points->space); variable++) {
+		for (int level = 0; level < (int)cp_space_value_count(points->space, variable);
+		     level++) {
+			neighbour[variable] = level;
+			if (level != point[variable] && cp_space_allows(points->space, neighbour)) {
+				cp_points_add(points, neighbour);
+			}
+		}
+		neighbour[variable] = point[variable];
+	}
+}

@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/inputs/collection.h"
+
+#include "base/numerics.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "jobs/parameters/reading.h"
+#include "sink/calls/observer.h"
+#include "sink/diagnosis.h"
+#include "sink/layout.h"
+#include "sink/waits/columns.h"
+
+/* The job's, those of `waits` and `functions`, and NULL. */
+#define MAX_OBSERVERS 4
+/* Results of a live session may take a quarter of the time at most, or reading would fall behind.
+ */
+#define UPDATE_COST_FACTOR 3
+
+struct cp_collection {
+	const cp_settings *settings;
+	const cp_job *job;
+	cp_reading *reading;
+	cp_harvest *harvest;
+	cp_observer *observers[MAX_OBSERVERS];
+	size_t observer_count;
+	gboolean has_job_observer;
+	cp_progress_line progress;
+
+	gboolean is_live;
+	int64_t next_update_us;
+	size_t rows_shown;
+};
+
+static gboolean add_observers(cp_collection *collection, GError **error)
+{
+	const cp_job *job = collection->job;
+
+	if (cp_settings_flag(collection->settings, "waits")) {
+		collection->observers[collection->observer_count++] =
+			cp_wait_columns_observer_new();
+	}
+	if (cp_settings_flag(collection->settings, "functions")) {
+		collection->observers[collection->observer_count++] =
+			cp_function_columns_observer_new(
+				cp_settings_list(collection->settings, "symbols"));
+	}
+	if (job && job->observe) {
+		g_autoptr(GError) cause = NULL;
+		cp_observer *observer = job->observe(collection->settings, &cause);
+
+		if (cause) {
+			g_propagate_error(error, g_steal_pointer(&cause));
+			return FALSE;
+		}
+		collection->has_job_observer = observer != NULL;
+		collection->observers[collection->observer_count] = observer;
+		collection->observer_count += observer != NULL;
+	}
+	return TRUE;
+}
+
+cp_collection *cp_collection_new(const cp_settings *settings, const cp_job *job, GError **error)
+{
+	g_autoptr(cp_collection) collection = NULL;
+
+	if (cp_settings_declares(settings, "output") &&
+	    !cp_check_destination(cp_settings_text(settings, "output"), error)) {
+		return NULL;
+	}
+	collection = g_new0(cp_collection, 1);
+	collection->settings = settings;
+	collection->job = job;
+	collection->harvest = cp_harvest_new();
+	collection->reading =
+		cp_reading_from_settings(settings, collection->harvest->warnings, error);
+	if (!collection->reading || !add_observers(collection, error)) {
+		return NULL;
+	}
+	return g_steal_pointer(&collection);
+}
+
+void cp_collection_free(cp_collection *collection)
+{
+	if (!collection) {
+		return;
+	}
+	cp_progress_line_erase(&collection->progress);
+	CP_NOTIFY(collection->observers, free)
+	cp_reading_free(collection->reading);
+	cp_harvest_free(collection->harvest);
+	g_free(collection);
+}
+
+cp_reading *cp_collection_reading(const cp_collection *collection)
+{
+	return collection->reading;
+}
+
+cp_harvest *cp_collection_harvest(const cp_collection *collection)
+{
+	return collection->harvest;
+}
+
+cp_progress_line *cp_collection_progress(cp_collection *collection)
+{
+	return &collection->progress;
+}
+
+gboolean cp_collection_is_serial(const cp_collection *collection)
+{
+	for (size_t index = 0; index < collection->observer_count; index++) {
+		if (collection->observers[index]->finish) {
+			return TRUE;
+		}
+	}
+	return collection->has_job_observer;
+}
+
+gboolean cp_collection_needs_windows(const cp_collection *collection)
+{
+	return !collection->has_job_observer ||
+	       !collection->observers[collection->observer_count - 1]->needs_no_windows;
+}
+
+cp_intake *cp_collection_new_intake(const cp_collection *collection)
+{
+	return cp_intake_new(collection->reading, collection->observers,
+			     cp_table_row_count(collection->harvest->table));
+}
+
+/* Several documents in a row would not be one that a program can read. */
+static gboolean can_update(const cp_collection *collection)
+{
+	const cp_settings *settings = collection->settings;
+
+	return collection->job && !collection->has_job_observer &&
+	       cp_settings_duration_ns(settings, "update") > 0 &&
+	       ((cp_settings_declares(settings, "output") &&
+		 cp_settings_is_given(settings, "output")) ||
+		(cp_settings_declares(settings, "format") &&
+		 g_str_equal(cp_settings_text(settings, "format"), "text")));
+}
+
+/* Early on there are too few windows for a result, so a failure here is not reported. */
+static void show_result_so_far(cp_collection *collection, const cp_harvest *current)
+{
+	g_autoptr(cp_harvest) all = cp_harvest_new();
+	g_autoptr(cp_output) output = cp_output_for_settings(collection->settings);
+	g_autoptr(cp_recording) recording = NULL;
+	cp_table *table;
+
+	cp_harvest_add(all, collection->harvest);
+	cp_harvest_add(all, current);
+	table = cp_layout_table(all, collection->reading, NULL);
+	if (!table) {
+		return;
+	}
+	recording = cp_recording_new(table, cp_warnings_new());
+	cp_numerics_init();
+	if (collection->job->run(collection->settings, recording, output, NULL)) {
+		if (!cp_settings_is_given(collection->settings, "output")) {
+			g_string_append_c(cp_output_text(output), '\n');
+		}
+		cp_progress_line_erase(&collection->progress);
+		cp_output_deliver(output, NULL);
+	}
+}
+
+static void update_if_due(cp_collection *collection, const cp_harvest *current)
+{
+	const size_t row_count = cp_table_row_count(current->table);
+	const int64_t start_us = g_get_monotonic_time();
+	int64_t end_us;
+
+	if (row_count == collection->rows_shown || start_us < collection->next_update_us ||
+	    !can_update(collection)) {
+		return;
+	}
+	show_result_so_far(collection, current);
+	end_us = g_get_monotonic_time();
+	collection->rows_shown = row_count;
+	collection->next_update_us =
+		end_us + MAX(cp_settings_duration_ns(collection->settings, "update") / 1000,
+			     UPDATE_COST_FACTOR * (end_us - start_us));
+}
+
+cp_flow cp_collection_step(cp_collection *collection, cp_merge *merge)
+{
+	const cp_flow flow = cp_merge_step(merge);
+	const cp_intake *intake = cp_decoder_intake(cp_merge_decoder(merge));
+	const cp_harvest *current = cp_intake_harvest(intake);
+
+	collection->is_live |= flow == CP_FLOW_WAITS;
+	if (collection->is_live && (flow == CP_FLOW_WAITS || flow == CP_FLOW_GOES_ON)) {
+		update_if_due(collection, current);
+	}
+	if (cp_progress_line_is_due(&collection->progress)) {
+		const size_t row_count = cp_table_row_count(collection->harvest->table) +
+					 cp_table_row_count(current->table);
+
+		cp_progress_line_show(&collection->progress, "Reading: %s events, %zu window%s",
+				      cp_figure_number((double)cp_intake_event_count(intake)).text,
+				      row_count, cp_plural(row_count));
+	}
+	return flow;
+}
+
+void cp_collection_interrupt(cp_collection *collection)
+{
+	if (!collection->is_live) {
+		cp_warn(collection->harvest->warnings, "interrupted",
+			"Reading was interrupted. The result is of the windows read until then.");
+	}
+}
+
+gboolean cp_collection_finish_observers(cp_collection *collection, cp_harvest *harvest,
+					GError **error)
+{
+	for (cp_observer **observer = collection->observers; *observer; observer++) {
+		if ((*observer)->finish &&
+		    !(*observer)->finish(*observer, harvest->table, harvest->warnings, error)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static cp_table *finish_table(cp_collection *collection, GError **error)
+{
+	cp_harvest *harvest = collection->harvest;
+
+	if (harvest->error) {
+		g_propagate_error(error, g_steal_pointer(&harvest->error));
+		return NULL;
+	}
+	if (!cp_diagnose(harvest, collection->reading, cp_collection_needs_windows(collection),
+			 error)) {
+		return NULL;
+	}
+	if (!cp_collection_finish_observers(collection, harvest, error)) {
+		return NULL;
+	}
+	return cp_layout_table(harvest, collection->reading, error);
+}
+
+cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
+{
+	cp_table *table = finish_table(collection, error);
+	cp_recording *recording;
+
+	cp_progress_line_erase(&collection->progress);
+	if (!table) {
+		cp_print_warnings(collection->harvest->warnings);
+		return NULL;
+	}
+	recording = cp_recording_new(table, g_steal_pointer(&collection->harvest->warnings));
+	if (collection->has_job_observer) {
+		cp_recording_take_observer(
+			recording,
+			g_steal_pointer(&collection->observers[--collection->observer_count]));
+	}
+	return recording;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "jobs/inputs/collection.h"
+
+/*
+ * Reads traces and tables (a NULL-terminated list) into one recording. `settings` declares
+ * cp_reading_parameters and cp_compute_parameters. `job` gives the observer, and may be NULL.
+ */
+cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
+			     const cp_job *job, GError **error);
+
+/* The same in two steps, for a caller that has some inputs read elsewhere. Start from `{0}`. */
+typedef struct {
+	const cp_settings *settings;
+	cp_collection *collection;
+	/* Of cp_input: the tables, and the traces joined into timelines. */
+	GPtrArray *inputs;
+	gboolean is_interrupted;
+} cp_batch;
+
+gboolean cp_batch_plan(cp_batch *work, const char *const *paths, const cp_settings *settings,
+		       const cp_job *job, GError **error);
+/* `harvests` is NULL, or has a place for each input. It takes them, and reads what is NULL. */
+cp_recording *cp_batch_read(cp_batch *work, GPtrArray *harvests, GError **error);
+void cp_batch_clear(cp_batch *work);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_batch, cp_batch_clear)

@@ -1,0 +1,253 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/inputs/pipeline.h"
+
+#include "base/error.h"
+#include "jobs/inputs/interrupt.h"
+#include "jobs/inputs/salvage.h"
+#include "jobs/inputs/stock.h"
+#include "sink/label.h"
+#include "source/source.h"
+
+#define LIVE_RETRY_US 50000
+
+typedef struct {
+	const cp_input *input;
+	cp_intake *intake;
+	cp_harvest *harvest;
+	cp_pipeline_step step;
+	void *data;
+
+	bt_graph *graph;
+	/* The output ports of all sources. */
+	GPtrArray *ports;
+	/* By feed: what stands in for it, or NULL. */
+	GPtrArray *salvages;
+	cp_merge *merge;
+} pipeline;
+
+static bt_component_class_initialize_method_status
+initialize_sink(bt_self_component_sink *self,
+		G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
+		G_GNUC_UNUSED const bt_value *parameters, void *data)
+{
+	const pipeline *run = data;
+
+	for (size_t index = 0; index < run->ports->len; index++) {
+		g_autofree char *name = g_strdup_printf("in%zu", index);
+
+		if (bt_self_component_sink_add_input_port(self, name, NULL, NULL) !=
+		    BT_SELF_COMPONENT_ADD_PORT_STATUS_OK) {
+			return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+		}
+	}
+	bt_self_component_set_data(bt_self_component_sink_as_self_component(self), data);
+	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+static cp_merge *start_merge(const pipeline *run, bt_self_component_sink *self)
+{
+	cp_merge *merge = cp_merge_new(self, run->intake, run->input->path);
+
+	for (size_t feed = 0; feed < run->salvages->len; feed++) {
+		const cp_salvage *salvage = run->salvages->pdata[feed];
+		const GPtrArray *paths = salvage ? cp_salvage_shortened(salvage) : NULL;
+
+		for (size_t index = 0; paths && index < paths->len; index++) {
+			cp_merge_expect_damage(merge, paths->pdata[index]);
+		}
+	}
+	return merge;
+}
+
+static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
+{
+	pipeline *run = bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+
+	if (!run->merge) {
+		run->merge = start_merge(run, self);
+	}
+	switch (run->step(run->data, run->merge)) {
+	case CP_FLOW_GOES_ON:
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+	case CP_FLOW_WAITS:
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
+	default:
+		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+	}
+}
+
+/* The caller owns the reference. */
+static const bt_component_class_source *class_for(const cp_feed *feed, GError **error)
+{
+	const bt_component_class_source *class;
+
+	if (feed->kind == CP_FEED_FILE) {
+		const cp_source_class *source = cp_source_class_for_file(feed->paths->pdata[0]);
+
+		if (!source) {
+			cp_fail_input(error, "%s has changed since it was found. Try again.",
+				      (const char *)feed->paths->pdata[0]);
+		}
+		return source ? cp_source_class_create(source) : NULL;
+	}
+	class = cp_stock_class(feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs", error);
+	bt_component_class_source_get_ref(class);
+	return class;
+}
+
+static gboolean add_source(pipeline *run, size_t index, const bt_component_class_source *class)
+{
+	const cp_feed *feed = run->input->feeds->pdata[index];
+	const cp_salvage *salvage = run->salvages->pdata[index];
+	bt_value *parameters =
+		cp_stock_parameters(salvage ? cp_salvage_folders(salvage) : feed->paths);
+	g_autofree char *name = g_strdup_printf("source%zu", index);
+	const bt_component_source *source;
+	gboolean is_added;
+
+	if (feed->kind == CP_FEED_LIVE) {
+		bt_value_map_insert_string_entry(parameters, "session-not-found-action", "end");
+	}
+	is_added = bt_graph_add_source_component(run->graph, class, name, parameters,
+						 BT_LOGGING_LEVEL_NONE,
+						 &source) == BT_GRAPH_ADD_COMPONENT_STATUS_OK;
+	for (uint64_t port = 0;
+	     is_added && port < bt_component_source_get_output_port_count(source); port++) {
+		g_ptr_array_add(run->ports,
+				(void *)bt_component_source_borrow_output_port_by_index_const(
+					source, port));
+	}
+	bt_value_put_ref(parameters);
+	return is_added;
+}
+
+/* Reports why a source did not open, or else finds it a stand-in. */
+static void recover_source(pipeline *run, size_t index)
+{
+	const cp_feed *feed = run->input->feeds->pdata[index];
+	g_autofree char *reason = cp_take_babeltrace_error();
+	GError **error = cp_harvest_failure(run->harvest);
+	const gboolean may_examine = feed->kind == CP_FEED_CTF && !run->salvages->pdata[index];
+	cp_salvage *salvage = may_examine ? cp_salvage_examine(feed) : NULL;
+	const char *culprit = salvage ? cp_salvage_culprit(salvage) : NULL;
+
+	if (!salvage) {
+		cp_fail_input(
+			error, "Cannot read %s: %s.%s", (const char *)feed->paths->pdata[0], reason,
+			feed->kind == CP_FEED_CTF
+				? " Check that its metadata is whole; CTF 2 needs Babeltrace 2.1."
+				: "");
+		return;
+	}
+	run->salvages->pdata[index] = salvage;
+	if (g_str_has_suffix(culprit, "/" CP_LABEL_FILE)) {
+		cp_fail_input(error,
+			      "Babeltrace takes %s for a stream, since it is beside the metadata. "
+			      "Call it ." CP_LABEL_FILE ".",
+			      culprit);
+	} else if (!cp_intake_reading(run->intake)->partial) {
+		cp_fail_input(
+			error,
+			"%s is cut short, or is not a stream of its trace. --partial uses the "
+			"windows before the damage; a stray file must be moved.",
+			culprit);
+	} else if (cp_salvage_mend(salvage, error)) {
+		cp_warn(run->harvest->warnings, "partial-trace",
+			"%s is cut short. Only the windows before the damage were read.", culprit);
+	}
+}
+
+/* A graph is spoilt by a component that fails, so each attempt starts with a new one. */
+static gboolean add_sources(pipeline *run)
+{
+	bt_graph_put_ref(run->graph);
+	run->graph = cp_stock_graph_new();
+	bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());
+	g_ptr_array_set_size(run->ports, 0);
+	for (size_t index = 0; index < run->input->feeds->len; index++) {
+		const bt_component_class_source *class = class_for(
+			run->input->feeds->pdata[index], cp_harvest_failure(run->harvest));
+		const gboolean is_added = class && add_source(run, index, class);
+
+		if (class && !is_added) {
+			recover_source(run, index);
+		}
+		bt_component_class_source_put_ref(class);
+		if (!is_added) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+static gboolean add_sink(pipeline *run)
+{
+	bt_component_class_sink *class = bt_component_class_sink_create("merge", consume);
+	const bt_component_sink *sink;
+	gboolean is_added;
+
+	bt_component_class_sink_set_initialize_method(class, initialize_sink);
+	is_added = bt_graph_add_sink_component_with_initialize_method_data(
+			   run->graph, class, "sink", NULL, run, BT_LOGGING_LEVEL_NONE, &sink) ==
+		   BT_GRAPH_ADD_COMPONENT_STATUS_OK;
+	for (size_t index = 0; is_added && index < run->ports->len; index++) {
+		is_added = bt_graph_connect_ports(
+				   run->graph, run->ports->pdata[index],
+				   bt_component_sink_borrow_input_port_by_index_const(sink, index),
+				   NULL) == BT_GRAPH_CONNECT_PORTS_STATUS_OK;
+	}
+	bt_component_class_sink_put_ref(class);
+	return is_added;
+}
+
+static void run_graph(pipeline *run)
+{
+	bt_graph_run_once_status status =
+		add_sink(run) ? BT_GRAPH_RUN_ONCE_STATUS_OK : BT_GRAPH_RUN_ONCE_STATUS_ERROR;
+
+	while ((status == BT_GRAPH_RUN_ONCE_STATUS_OK ||
+		status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN) &&
+	       !cp_interrupt_happened()) {
+		status = bt_graph_run_once(run->graph);
+		if (status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN) {
+			g_usleep(LIVE_RETRY_US);
+		}
+	}
+	if (status < 0) {
+		g_autofree char *reason = cp_take_babeltrace_error();
+
+		cp_fail_input(cp_harvest_failure(run->harvest), "Cannot read %s: %s.",
+			      run->input->path, reason);
+	}
+}
+
+cp_harvest *cp_pipeline_run(const cp_input *input, cp_intake *intake, cp_pipeline_step step,
+			    void *data)
+{
+	g_autoptr(GPtrArray) ports = g_ptr_array_new();
+	g_autoptr(GPtrArray) salvages =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_salvage_free);
+	pipeline run = {
+		.input = input,
+		.intake = intake,
+		.harvest = cp_intake_harvest(intake),
+		.step = step,
+		.data = data,
+		.ports = ports,
+		.salvages = salvages,
+	};
+	cp_harvest *harvest;
+
+	g_ptr_array_set_size(salvages, (int)input->feeds->len);
+	cp_interrupt_blame_aborts_on(input->path);
+	while (!run.harvest->error) {
+		if (add_sources(&run)) {
+			run_graph(&run);
+			break;
+		}
+	}
+	cp_interrupt_blame_aborts_on(NULL);
+	harvest = run.merge ? cp_merge_finish(run.merge) : cp_intake_finish(intake, FALSE);
+	bt_graph_put_ref(run.graph);
+	return harvest;
+}

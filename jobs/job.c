@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/job.h"
+
+#include "base/numerics.h"
+#include "catalogue.h"
+
+#define DECLARE_JOB(name) extern const cp_job cp_##name##_job;
+#define LIST_JOB(name) &cp_##name##_job,
+
+CP_EACH_JOB(DECLARE_JOB)
+
+const cp_job *const *cp_jobs(void)
+{
+	static const cp_job *const jobs[] = {CP_EACH_JOB(LIST_JOB) NULL};
+
+	return jobs;
+}
+
+const cp_job *cp_job_find(const char *name)
+{
+	for (const cp_job *const *job = cp_jobs(); *job; job++) {
+		if (g_str_equal((*job)->synopsis.name, name)) {
+			return *job;
+		}
+	}
+	return NULL;
+}
+
+static const char *text_if_declared(const cp_settings *settings, const char *name)
+{
+	return cp_settings_declares(settings, name) ? cp_settings_text(settings, name) : NULL;
+}
+
+cp_output *cp_output_for_settings(const cp_settings *settings)
+{
+	return cp_output_new(text_if_declared(settings, "format"),
+			     text_if_declared(settings, "output"));
+}
+
+gboolean cp_job_run(const cp_job *job, const cp_settings *settings, const cp_recording *recording,
+		    gboolean *is_finding, GError **error)
+{
+	g_autoptr(cp_output) output = cp_output_for_settings(settings);
+
+	cp_numerics_init();
+	cp_warnings_add_all(cp_output_warnings(output), cp_recording_warnings(recording));
+	if (!job->run(settings, recording, output, error)) {
+		/* They often explain the error, such as why so few windows were left. */
+		cp_print_warnings(cp_output_warnings(output));
+		return FALSE;
+	}
+	if (is_finding) {
+		*is_finding = cp_output_is_finding(output);
+	}
+	return cp_output_deliver(output, error);
+}

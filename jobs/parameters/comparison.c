@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/parameters/comparison.h"
+
+#include "base/error.h"
+#include "jobs/inputs/inputs.h"
+
+const cp_parameter cp_comparison_parameters[] = {
+	{
+		.name = "good",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "INPUT",
+		.help = "Runs from before the change; may be given again. The other input holds the "
+			"bad ones.",
+	},
+	{
+		.name = "bad",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "INPUT",
+		.help = "Runs from after the change; may be given again.",
+		.command_only = TRUE,
+	},
+	{
+		.name = "good-where",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "NAME=VALUE",
+		.help = "The good windows are those with these values. In a single input, a side "
+			"that is not described is all the rest.",
+	},
+	{
+		.name = "bad-where",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "NAME=VALUE",
+		.help = "The bad windows are those with these values.",
+	},
+	{
+		.name = "ignore",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME,...",
+		.help = "Options and fixed variables not to adjust for, such as a host name.",
+	},
+	{
+		.name = "alpha",
+		.type = CP_PARAMETER_NUMBER,
+		.placeholder = "P",
+		.fallback = "0.05",
+		.help = "The most false alarms to accept, as a share of unchanged pairs.",
+		.minimum = 1e-9,
+		.maximum = 0.5,
+	},
+	{0},
+};
+
+static gboolean read_conditions(cp_comparison *comparison, const cp_settings *settings,
+				GError **error)
+{
+	static const char *const names[CP_SIDE_COUNT] = {"good-where", "bad-where"};
+
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		const char *text = cp_settings_text(settings, names[side]);
+
+		comparison->conditions[side] = text ? cp_config_parse(text, error) : NULL;
+		if (text && !comparison->conditions[side]) {
+			g_prefix_error(error, "--%s: ", names[side]);
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings,
+				  const cp_recording *input, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_comparison) comparison = g_new0(cp_comparison, 1);
+	const char *const *good_paths = cp_settings_list(settings, "good");
+
+	if (!read_conditions(comparison, settings, error)) {
+		return NULL;
+	}
+	if (*good_paths) {
+		comparison->read_for_good = cp_inputs_read(good_paths, settings, job, error);
+		if (!comparison->read_for_good) {
+			return NULL;
+		}
+		cp_warnings_add_all(warnings, cp_recording_warnings(comparison->read_for_good));
+	}
+	comparison->recordings[CP_SIDE_GOOD] = *good_paths ? comparison->read_for_good : input;
+	comparison->recordings[CP_SIDE_BAD] = input;
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		comparison->selections[side] = (cp_selection){
+			cp_recording_table(comparison->recordings[side]),
+			comparison->conditions[side],
+		};
+	}
+	return g_steal_pointer(&comparison);
+}
+
+void cp_comparison_free(cp_comparison *comparison)
+{
+	if (!comparison) {
+		return;
+	}
+	cp_recording_free(comparison->read_for_good);
+	cp_config_free(comparison->conditions[CP_SIDE_GOOD]);
+	cp_config_free(comparison->conditions[CP_SIDE_BAD]);
+	g_free(comparison);
+}
+
+cp_sides *cp_comparison_sides(const cp_comparison *comparison, const cp_settings *settings,
+			      const cp_roles *roles, cp_warnings *warnings, GError **error)
+{
+	if (!comparison->read_for_good && !comparison->conditions[CP_SIDE_GOOD] &&
+	    !comparison->conditions[CP_SIDE_BAD]) {
+		cp_fail_usage(error, "Say which windows are good: give --good INPUT, or "
+				     "--good-where NAME=VALUE for a part of one input.");
+		return NULL;
+	}
+	return cp_sides_new(comparison->selections, roles, cp_settings_list(settings, "ignore"),
+			    warnings, error);
+}

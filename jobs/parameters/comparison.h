@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/regress/sides.h"
+#include "jobs/job.h"
+
+/* `good`, `bad`, `good-where`, `bad-where`, `ignore` and `alpha`. */
+extern const cp_parameter cp_comparison_parameters[];
+
+/*
+ * The two sides of a job that compares. Its own input holds the bad windows, and the good ones too
+ * unless `good` names others.
+ */
+typedef struct {
+	const cp_recording *recordings[CP_SIDE_COUNT];
+	cp_selection selections[CP_SIDE_COUNT];
+	cp_recording *read_for_good;
+	cp_config *conditions[CP_SIDE_COUNT];
+} cp_comparison;
+
+/* Reads the good side with the job's observer, if it is not in `input`. */
+cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings,
+				  const cp_recording *input, cp_warnings *warnings, GError **error);
+void cp_comparison_free(cp_comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_comparison, cp_comparison_free)
+
+cp_sides *cp_comparison_sides(const cp_comparison *comparison, const cp_settings *settings,
+			      const cp_roles *roles, cp_warnings *warnings, GError **error);

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/parameters/reading.h"
+
+const cp_parameter cp_reading_parameters[] = {
+	{
+		.name = "per-trace",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Each input is one window. Its configuration is its name, such as "
+			"threads=4,cache=big, or the file causalperf.config in its top folder.",
+	},
+	{
+		.name = "slice",
+		.type = CP_PARAMETER_DURATION,
+		.placeholder = "TIME",
+		.help = "Cut each input into windows of this length. They count as parts of one "
+			"run, not as independent runs.",
+	},
+	{
+		.name = "begin-event",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "EVENT",
+		.help = "A window begins at each such event, in place of markers. * matches any "
+			"text.",
+	},
+	{
+		.name = "end-event",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "EVENT",
+		.help = "The event that ends it. Without one, a window ends at the next begin "
+			"event.",
+	},
+	{
+		.name = "match-by",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "thread|process|order|FIELD",
+		.fallback = "thread",
+		.help = "What a begin event and its end have in common: their thread, their "
+			"process, nothing but their order, or the value of a field such as a "
+			"request's id.",
+	},
+	{
+		.name = "capture",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "FIELD,...",
+		.help = "Fields of the begin event to take as options, and of the end event as "
+			"metrics. @FIELD is a fixed variable; option.FIELD and metric.FIELD "
+			"choose the role.",
+	},
+	{
+		.name = "windows",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "FILE",
+		.help = "A CSV file with a row per window: begin_ns, end_ns, and its options and "
+			"metrics.",
+	},
+	{
+		.name = "scope",
+		.type = CP_PARAMETER_CHOICE,
+		.placeholder = "all|process|thread",
+		.fallback = "all",
+		.help = "Whose events a window holds: everybody's, or those of the process or the "
+			"thread that began it.",
+	},
+	{
+		.name = "sum",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "EVENT.FIELD,...",
+		.help = "Add up these fields in each window.",
+	},
+	{
+		.name = "split",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "EVENT.FIELD,...",
+		.help = "Count an event once for each value of a field, such as system calls by "
+			"id.",
+	},
+	{
+		.name = "percentile",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "EVENT[.FIELD]:P,...",
+		.help = "Add a metric: percentile P of the time from an entry event to its exit, "
+			"or of a field. read_entry:99 gives read_entry.p99_ns.",
+	},
+	{
+		.name = "rate",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "second|COLUMN",
+		.help = "Divide the event columns by the window's seconds, or by an amount of "
+			"work.",
+	},
+	{
+		.name = "events",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "EVENT,...",
+		.help = "Count only these events. * matches any text.",
+	},
+	{
+		.name = "exclude-events",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "EVENT,...",
+		.help = "Do not count these events.",
+	},
+	{
+		.name = "process",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME|PID,...",
+		.help = "Count only the events of these processes.",
+	},
+	{
+		.name = "cpu",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "N,...",
+		.help = "Count only the events on these CPUs; 0-3 is a range.",
+	},
+	{
+		.name = "from",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "TIME",
+		.help = "Leave out what comes before this time: 2s after the first event, or "
+			"nanoseconds on the trace's clock.",
+	},
+	{
+		.name = "to",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "TIME",
+		.help = "Leave out what comes after this time.",
+	},
+	{
+		.name = "warm-up",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "N|TIME",
+		.help = "Leave out the first N windows of each recording, or its first 2s.",
+	},
+	{
+		.name = "waits",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Add wait.CAUSE columns: where the time of each window's critical path "
+			"went. Needs the kernel's scheduler events.",
+	},
+	{
+		.name = "functions",
+		.type = CP_PARAMETER_FLAG,
+		.help = "Add calls., self. and total. columns for each function.",
+	},
+	{
+		.name = "symbols",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "PATH,...",
+		.help = "Binaries, debug files or folders of them, for traced programs that have "
+			"moved or been rebuilt. They are matched by build ID.",
+	},
+	{
+		.name = "partial",
+		.type = CP_PARAMETER_FLAG,
+		.help = "If a trace is damaged or cut short, use the windows before the damage.",
+	},
+	{
+		.name = "update",
+		.type = CP_PARAMETER_DURATION,
+		.placeholder = "TIME",
+		.fallback = "5s",
+		.help = "On a live session, how often to show the result so far; 0s is never. "
+			"Text goes to standard output, other formats only to the output file.",
+	},
+	{0},
+};

@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/parameters/reading.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "jobs/parameters/ranges.h"
+
+#define MAX_CPU 65535
+
+static void clear_selector(void *data)
+{
+	cp_selector *selector = data;
+
+	g_free(selector->event);
+	g_free(selector->field);
+	g_free(selector->header);
+}
+
+static GArray *new_selectors(void)
+{
+	GArray *selectors = g_array_new(FALSE, FALSE, sizeof(cp_selector));
+
+	g_array_set_clear_func(selectors, clear_selector);
+	return selectors;
+}
+
+void cp_reading_free(cp_reading *reading)
+{
+	if (!reading) {
+		return;
+	}
+	g_clear_pointer(&reading->ranges, g_array_unref);
+	g_array_unref(reading->cpus);
+	g_array_unref(reading->sums);
+	g_array_unref(reading->splits);
+	g_array_unref(reading->percentiles);
+	g_free(reading);
+}
+
+static gboolean read_fields(GArray *selectors, const cp_settings *settings, const char *name,
+			    GError **error)
+{
+	for (const char *const *item = cp_settings_list(settings, name); *item; item++) {
+		const char *dot = strrchr(*item, '.');
+		cp_selector selector = {0};
+
+		if (!dot || dot == *item || !dot[1]) {
+			return cp_fail_usage(error,
+					     "\"%s\" takes EVENT.FIELD, such as "
+					     "syscall_exit_read.ret, not \"%s\".",
+					     name, *item);
+		}
+		selector.event = g_strndup(*item, dot - *item);
+		selector.field = g_strdup(dot + 1);
+		g_array_append_val(selectors, selector);
+	}
+	return TRUE;
+}
+
+/* A final dot says that there is no field, for an event with dots in its name. */
+static gboolean read_percentile(GArray *selectors, const char *item, GError **error)
+{
+	const char *colon = strrchr(item, ':');
+	const char *percent = colon ? colon + 1 + (colon[1] == 'p') : "";
+	cp_selector selector = {0};
+	char *dot;
+
+	if (colon == item || !cp_parse_number(percent, &selector.percent) || selector.percent < 0 ||
+	    selector.percent > 100) {
+		return cp_fail_usage(error,
+				     "\"percentile\" takes an event, a colon and a number from 0 "
+				     "to 100, such as syscall_entry_read:99, not \"%s\".",
+				     item);
+	}
+	selector.event = g_strndup(item, colon - item);
+	dot = strrchr(selector.event, '.');
+	if (dot) {
+		*dot = '\0';
+		selector.field = dot[1] ? g_strdup(dot + 1) : NULL;
+	}
+	selector.header = selector.field
+				  ? g_strdup_printf("metric.%s.%s.p%s", selector.event,
+						    selector.field, percent)
+				  : g_strdup_printf("metric.%s.p%s_ns", selector.event, percent);
+	g_array_append_val(selectors, selector);
+	return TRUE;
+}
+
+static gboolean read_measures(cp_reading *reading, const cp_settings *settings, GError **error)
+{
+	for (const char *const *item = cp_settings_list(settings, "percentile"); *item; item++) {
+		if (!read_percentile(reading->percentiles, *item, error)) {
+			return FALSE;
+		}
+	}
+	return read_fields(reading->sums, settings, "sum", error) &&
+	       read_fields(reading->splits, settings, "split", error);
+}
+
+static gboolean read_cpus(GArray *cpus, const char *const *items, GError **error)
+{
+	for (; *items; items++) {
+		g_auto(GStrv) ends = g_strsplit(*items, "-", 2);
+		gint64 first;
+		gint64 last;
+
+		if (!ends[0] || !g_ascii_string_to_signed(ends[0], 10, 0, MAX_CPU, &first, NULL) ||
+		    !g_ascii_string_to_signed(ends[ends[1] != NULL], 10, first, MAX_CPU, &last,
+					      NULL)) {
+			return cp_fail_usage(error,
+					     "\"cpu\" takes numbers and ranges, such as 0,2-3, "
+					     "not \"%s\".",
+					     *items);
+		}
+		for (int64_t cpu = first; cpu <= last; cpu++) {
+			g_array_append_val(cpus, cpu);
+		}
+	}
+	return TRUE;
+}
+
+static gboolean read_moment(cp_moment *moment, const cp_settings *settings, const char *name,
+			    GError **error)
+{
+	const char *text = cp_settings_text(settings, name);
+
+	*moment = (cp_moment){.ns = CP_NO_TIME};
+	return !text || cp_parse_moment(text, moment) ||
+	       cp_fail_usage(error,
+			     "\"%s\" takes a time after the first event, such as 2s, or "
+			     "nanoseconds on the trace's clock, not \"%s\".",
+			     name, text);
+}
+
+static gboolean read_warm_up(cp_reading *reading, const char *text, GError **error)
+{
+	return !text || cp_parse_duration(text, &reading->warm_up_ns) ||
+	       g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, &reading->warm_up_windows,
+					  NULL) ||
+	       cp_fail_usage(error,
+			     "\"warm-up\" takes a number of windows or a time such as 2s, not "
+			     "\"%s\".",
+			     text);
+}
+
+static gboolean check_combination(const cp_reading *reading, const cp_settings *settings,
+				  GError **error)
+{
+	static const char *const need_begin_event[] = {"end-event", "match-by", "capture"};
+	const gboolean has_ranges = cp_settings_is_given(settings, "windows");
+	const gboolean is_whole = reading->per_trace && reading->slice_ns == 0;
+
+	for (size_t index = 0; index < G_N_ELEMENTS(need_begin_event); index++) {
+		if (cp_settings_is_given(settings, need_begin_event[index]) &&
+		    !reading->begin_event) {
+			return cp_fail_usage(error, "--%s needs --begin-event.",
+					     need_begin_event[index]);
+		}
+	}
+	if (cp_settings_is_given(settings, "slice") && reading->slice_ns == 0) {
+		return cp_fail_usage(error, "--slice must be longer than 0.");
+	}
+	if (has_ranges && (reading->begin_event || reading->per_trace)) {
+		return cp_fail_usage(error,
+				     "--windows and --%s both say what a window is. Keep one.",
+				     reading->per_trace ? "per-trace" : "begin-event");
+	}
+	if (reading->scope != CP_SCOPE_ALL && (has_ranges || cp_reading_is_sliced(reading))) {
+		return cp_fail_usage(error,
+				     "--scope needs windows that a thread begins. Use --process "
+				     "with --per-trace, --slice and --windows.");
+	}
+	if (is_whole && reading->warm_up_windows > 0) {
+		return cp_fail_usage(error, "With --per-trace an input is one window, so --warm-up "
+					    "takes a time, such as 2s.");
+	}
+	return TRUE;
+}
+
+cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *warnings,
+				     GError **error)
+{
+	g_autoptr(cp_reading) reading = g_new0(cp_reading, 1);
+	const char *end_event = cp_settings_text(settings, "end-event");
+
+	*reading = (cp_reading){
+		.per_trace = cp_settings_flag(settings, "per-trace"),
+		.slice_ns = cp_settings_duration_ns(settings, "slice"),
+		.begin_event = cp_settings_text(settings, "begin-event"),
+		.end_event = end_event ? end_event : cp_settings_text(settings, "begin-event"),
+		.match_by = cp_settings_text(settings, "match-by"),
+		.captures = cp_settings_list(settings, "capture"),
+		.scope = (cp_scope)cp_settings_choice(settings, "scope"),
+		.events = cp_settings_list(settings, "events"),
+		.excluded_events = cp_settings_list(settings, "exclude-events"),
+		.processes = cp_settings_list(settings, "process"),
+		.cpus = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+		.sums = new_selectors(),
+		.splits = new_selectors(),
+		.percentiles = new_selectors(),
+		.rate = cp_settings_text(settings, "rate"),
+		.partial = cp_settings_flag(settings, "partial"),
+	};
+	reading->names_traces = reading->per_trace;
+	if (!read_measures(reading, settings, error) ||
+	    !read_cpus(reading->cpus, cp_settings_list(settings, "cpu"), error) ||
+	    !read_moment(&reading->from, settings, "from", error) ||
+	    !read_moment(&reading->to, settings, "to", error) ||
+	    !read_warm_up(reading, cp_settings_text(settings, "warm-up"), error) ||
+	    !check_combination(reading, settings, error)) {
+		return NULL;
+	}
+	if (cp_settings_is_given(settings, "windows")) {
+		reading->ranges = cp_ranges_read(settings, warnings, error);
+		if (!reading->ranges) {
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&reading);
+}

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+#include "jobs/rank.h"
+
+#include "analysis/rank/queries.h"
+#include "jobs/job.h"
+#include "jobs/parameters/learning.h"
+#include "jobs/parameters/parameters.h"
+#include "jobs/parameters/reading.h"
+#include "report/rank.h"
+
+static void write_ranking(cp_output *output, const cp_ranking *ranking, const cp_graph *graph)
+{
+	if (cp_output_wants_document(output)) {
+		g_autoptr(json_t) document =
+			cp_ranking_to_json(ranking, graph, cp_output_warnings(output));
+
+		cp_output_set_document(output, document);
+	} else if (cp_output_is(output, "csv")) {
+		cp_ranking_append_csv(cp_output_text(output), ranking);
+	} else {
+		cp_ranking_describe(cp_output_page(output), ranking);
+	}
+}
+
+static gboolean rank_study(const cp_settings *settings, const cp_study *study,
+			   cp_rank_request *request, cp_output *output, GError **error)
+{
+	cp_warnings *warnings = cp_output_warnings(output);
+	const cp_learning learning = cp_settings_learning(settings, CP_EFFORT_QUICK);
+	g_autoptr(cp_warnings) graph_warnings = cp_warnings_new();
+	g_autoptr(cp_graph) graph = cp_graph_learn(study, &learning, graph_warnings, error);
+	g_autoptr(cp_ranking) ranking = NULL;
+
+	request->graph = graph;
+	request->learning = learning;
+	ranking = graph ? cp_rank(study, request, warnings, error) : NULL;
+	/* The graph only serves to explain a ranking by events. */
+	if (ranking && cp_study_count(study, CP_ROLE_EVENT) > 0) {
+		cp_warnings_add_all(warnings, graph_warnings);
+	}
+	if (ranking) {
+		write_ranking(output, ranking, graph);
+	}
+	return ranking != NULL;
+}
+
+static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
+		    GError **error)
+{
+	const char *baseline_text = cp_settings_text(settings, "baseline");
+	const char *queries_path = cp_settings_text(settings, "queries");
+	const cp_roles roles = cp_settings_roles(settings);
+	g_autoptr(cp_config) baseline = NULL;
+	g_autoptr(GPtrArray) queries = NULL;
+	g_autoptr(cp_study) study = NULL;
+	cp_rank_request request = {
+		.forbidden = cp_settings_list(settings, "forbid"),
+		.groups = cp_settings_list(settings, "group"),
+		.estimator = cp_settings_choice(settings, "estimator"),
+		.least_change_pct = cp_settings_number(settings, "min-change"),
+		.seed = cp_settings_integer(settings, "seed"),
+		.threads = cp_settings_integer(settings, "jobs"),
+	};
+
+	if (baseline_text) {
+		request.baseline = baseline = cp_config_parse(baseline_text, error);
+		if (!baseline) {
+			g_prefix_error(error, "--baseline: ");
+			return FALSE;
+		}
+	}
+	if (queries_path) {
+		request.queries = queries =
+			cp_queries_read(queries_path, cp_output_warnings(output), error);
+		if (!queries) {
+			return FALSE;
+		}
+	}
+	study = cp_study_new(cp_recording_table(recording), &roles, cp_output_warnings(output),
+			     error);
+	return study && rank_study(settings, study, &request, output, error);
+}
+
+static const cp_parameter format_parameters[] = {
+	CP_FORMAT_PARAMETER("text|json|csv|html", "text"),
+	{0},
+};
+
+const cp_parameter cp_ranking_parameters[] = {
+	{
+		.name = "baseline",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "\"A=1 B=2\"",
+		.help = "Measure changes from this configuration, and not from the windows as they ran.",
+	},
+	{
+		.name = "forbid",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "A=1,...",
+		.help = "Settings never to advise.",
+	},
+	{
+		.name = "queries",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "FILE",
+		.help = "Also rank these what-if queries, one on each line: [NAME: ]A=1 B=2[ versus A=0].",
+	},
+	{
+		.name = "group",
+		.type = CP_PARAMETER_LIST,
+		.placeholder = "NAME=GLOB,...",
+		.help = "Count the events that match as a subsystem, ahead of the built-in ones: "
+			"scheduler, memory, block-io, file-systems and network.",
+	},
+	{
+		.name = "estimator",
+		.type = CP_PARAMETER_CHOICE,
+		.placeholder = "auto|gformula|aipw|eff-aipw|ipw",
+		.fallback = "auto",
+		.help = "How the effect of each setting is estimated.",
+	},
+	{
+		.name = "min-change",
+		.type = CP_PARAMETER_NUMBER,
+		.placeholder = "PERCENT",
+		.fallback = "1",
+		.help = "A smaller change is too small to matter.",
+		.maximum = 100,
+	},
+	{0},
+};
+
+static const cp_parameter *const parameters[] = {
+	cp_role_parameters,    format_parameters,      cp_ranking_parameters, cp_output_parameters,
+	cp_reading_parameters, cp_learning_parameters, cp_compute_parameters, NULL,
+};
+
+const cp_job cp_rank_job = {
+	.synopsis.name = "rank",
+	.synopsis.summary = "Say which setting to change, how much it helps, and why",
+	.synopsis.operands = "INPUT...",
+	.synopsis.description =
+		"Estimates, for each value of each option, how the objective's mean would change had "
+		"every window run with it and all its other options as they were. Gives each change "
+		"an interval, a verdict, and the events that carry it.",
+	.synopsis.parameters = parameters,
+	.run = run,
+};

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/space.h"
+
+/*
+ * An endless sequence of configurations in random order, balanced wherever it is cut off: each
+ * value is used about as often as its option's others, and with each value of every other option.
+ * A small space is run whole before any of its points comes again.
+ */
+typedef struct cp_run_plan cp_run_plan;
+
+/* The space has a variable at least, and outlives the plan. Fails if it allows no point. */
+cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error);
+void cp_run_plan_free(cp_run_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_run_plan, cp_run_plan_free)
+
+/* The next point, valid until the next call. */
+const int *cp_run_plan_next(cp_run_plan *plan);

@@ -1,0 +1,86 @@
+# The command line, its man pages and its completion.
+
+# Each NAME in `commands` is a cp_NAME_command: a subcommand with a main function of its own.
+commands = identify debug mark record verify regress relate lami table
+
+bin_PROGRAMS = causalperf
+causalperf_SOURCES = cli/main.c
+
+noinst_LTLIBRARIES += libcli.la
+libcli_la_SOURCES = \
+	cli/cluster/parts.c \
+	cli/cluster/parts.h \
+	cli/cluster/sealed.c \
+	cli/cluster/sealed.h \
+	cli/cluster/shards.c \
+	cli/cluster/shards.h \
+	cli/cluster/slurm.c \
+	cli/cluster/slurm.h \
+	cli/cluster/tasks.c \
+	cli/cluster/tasks.h \
+	cli/command.c \
+	cli/command.h \
+	cli/compare.c \
+	cli/debug.c \
+	cli/experiment.c \
+	cli/experiment.h \
+	cli/flags.c \
+	cli/flags.h \
+	cli/identify.c \
+	cli/lami/lami.c \
+	cli/lami/watcher.c \
+	cli/lami/watcher.h \
+	cli/mark.c \
+	cli/progress.c \
+	cli/progress.h \
+	cli/record.c \
+	cli/running.c \
+	cli/running.h \
+	cli/study-file.c \
+	cli/study-file.h \
+	cli/study-folder.c \
+	cli/study-folder.h \
+	cli/table.c \
+	cli/trials.c \
+	cli/trials.h \
+	cli/verify.c
+
+# The man pages and the completion are written from the tables of parameters. Which pages there are
+# follows from the subcommands, so they are installed by folder and not by name.
+noinst_PROGRAMS += cli/manual/write-manual
+cli_manual_write_manual_SOURCES = \
+	cli/manual/completion.c \
+	cli/manual/library.c \
+	cli/manual/pages.h \
+	cli/manual/programs.c \
+	cli/manual/roff.c cli/manual/roff.h \
+	cli/manual/write-manual.c
+manual_inputs = $(srcdir)/lttng-sessions/mark/causalperf-mark.h $(srcdir)/cli/manual/completion.bash
+completionsdir = $(datadir)/bash-completion/completions
+
+manual/stamp: cli/manual/write-manual$(EXEEXT) $(manual_inputs) Makefile
+	$(AM_V_GEN)rm -rf manual && \
+	  cli/manual/write-manual manual '$(docdir)' $(manual_inputs) && touch $@
+
+.PHONY: install-manual uninstall-manual clean-manual
+all-local: manual/stamp
+install-data-local: install-manual
+uninstall-local: uninstall-manual
+clean-local: clean-manual
+
+install-manual: manual/stamp
+	for section in man1 man3 man7; do \
+	  $(MKDIR_P) "$(DESTDIR)$(mandir)/$$section" && \
+	  $(INSTALL_DATA) manual/$$section/* "$(DESTDIR)$(mandir)/$$section" || exit; \
+	done
+	$(MKDIR_P) "$(DESTDIR)$(completionsdir)"
+	$(INSTALL_DATA) manual/completions/causalperf "$(DESTDIR)$(completionsdir)"
+
+uninstall-manual: manual/stamp
+	for page in manual/man?/*; do rm -f "$(DESTDIR)$(mandir)/$${page#manual/}"; done
+	rm -f "$(DESTDIR)$(completionsdir)/causalperf"
+
+clean-manual:
+	rm -rf manual
+
+EXTRA_DIST += cli/manual/completion.bash

@@ -1,0 +1,39 @@
+# The manual and the Debian package.
+
+dist_doc_DATA = \
+	docs/architecture.md \
+	docs/clusters.md \
+	docs/debug.md \
+	docs/effects.md \
+	docs/functions.md \
+	docs/fuzzing.md \
+	docs/graph.md \
+	docs/inputs.md \
+	docs/install.md \
+	docs/markers.md \
+	docs/method.md \
+	docs/model.md \
+	docs/perf-and-ftrace.md \
+	docs/prune.md \
+	docs/rank.md \
+	docs/rank.png \
+	docs/record.md \
+	docs/regress.md \
+	docs/relate.md \
+	docs/reports.md \
+	docs/tables.md \
+	docs/trace-compass.md \
+	docs/tutorial.md \
+	docs/verify.md \
+	docs/waits.md
+
+EXTRA_DIST += \
+	debian/causalperf.docs \
+	debian/causalperf.install \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/libcausalperf-mark-dev.install \
+	debian/libcausalperf-mark1.install \
+	debian/rules \
+	debian/source/format

@@ -1,0 +1,78 @@
+# The marker library, profiles, plans, and running programs.
+
+noinst_LTLIBRARIES += liblttng-sessions.la
+liblttng_sessions_la_LIBADD = $(LTTNG_CTL_LIBS)
+liblttng_sessions_la_SOURCES = \
+	lttng-sessions/child.c \
+	lttng-sessions/child.h \
+	lttng-sessions/counters.c \
+	lttng-sessions/counters.h \
+	lttng-sessions/daemon.c \
+	lttng-sessions/daemon.h \
+	lttng-sessions/energy.c \
+	lttng-sessions/energy.h \
+	lttng-sessions/files.c \
+	lttng-sessions/files.h \
+	lttng-sessions/interrupt.c \
+	lttng-sessions/interrupt.h \
+	lttng-sessions/markers.c \
+	lttng-sessions/markers.h \
+	lttng-sessions/plan.c \
+	lttng-sessions/plan.h \
+	lttng-sessions/printed.c \
+	lttng-sessions/printed.h \
+	lttng-sessions/profile.c \
+	lttng-sessions/profile.h \
+	lttng-sessions/reading.c \
+	lttng-sessions/reading.h \
+	lttng-sessions/recipe.c \
+	lttng-sessions/recipe.h \
+	lttng-sessions/run-log.c \
+	lttng-sessions/run-log.h \
+	lttng-sessions/runner.c \
+	lttng-sessions/runner.h \
+	lttng-sessions/scheduling.c \
+	lttng-sessions/scheduling.h \
+	lttng-sessions/session.c \
+	lttng-sessions/session.h \
+	lttng-sessions/system.c \
+	lttng-sessions/system.h \
+	lttng-sessions/template.c \
+	lttng-sessions/template.h
+
+check_LTLIBRARIES += layers/lttng-sessions.la
+layers_lttng_sessions_la_SOURCES =
+layers_lttng_sessions_la_LDFLAGS = $(layer_flags)
+layers_lttng_sessions_la_LIBADD = liblttng-sessions.la libtable.la libbase.la
+
+lib_LTLIBRARIES = libcausalperf-mark.la
+libcausalperf_mark_la_SOURCES = lttng-sessions/mark/mark.c lttng-sessions/mark/provider.h
+libcausalperf_mark_la_LIBADD = $(LTTNG_UST_LIBS)
+libcausalperf_mark_la_LDFLAGS = $(AM_LDFLAGS) -version-info $(MARK_LIBRARY_VERSION) \
+	-Wl,--version-script=$(srcdir)/lttng-sessions/mark/causalperf-mark.map
+EXTRA_libcausalperf_mark_la_DEPENDENCIES = lttng-sessions/mark/causalperf-mark.map
+include_HEADERS = lttng-sessions/mark/causalperf-mark.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = causalperf-mark.pc
+CLEANFILES += causalperf-mark.pc
+causalperf-mark.pc: lttng-sessions/mark/causalperf-mark.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|[@]prefix@|$(prefix)|' -e 's|[@]libdir@|$(libdir)|' \
+	  -e 's|[@]includedir@|$(includedir)|' -e 's|[@]VERSION@|$(VERSION)|' \
+	  $(srcdir)/lttng-sessions/mark/causalperf-mark.pc.in >$@
+
+profilesdir = $(pkgdatadir)/profiles
+dist_profiles_DATA = \
+	lttng-sessions/profiles/functions.lttng \
+	lttng-sessions/profiles/io.lttng \
+	lttng-sessions/profiles/light.lttng \
+	lttng-sessions/profiles/memory.lttng \
+	lttng-sessions/profiles/scheduler.lttng
+
+# The build tree's program finds the profiles through this link.
+BUILT_SOURCES += lttng-profiles
+CLEANFILES += lttng-profiles
+lttng-profiles:
+	$(AM_V_GEN)ln -sfn $(srcdir)/lttng-sessions/profiles $@
+
+EXTRA_DIST += lttng-sessions/mark/causalperf-mark.map lttng-sessions/mark/causalperf-mark.pc.in

@@ -1,0 +1,99 @@
+# Results as text, HTML, JSON, CSV, DOT and LAMI.
+
+noinst_LTLIBRARIES += libreport.la
+libreport_la_LIBADD = $(JANSSON_LIBS)
+libreport_la_SOURCES = \
+	report/debug-json.c \
+	report/debug.c \
+	report/debug.h \
+	report/document.c \
+	report/document.h \
+	report/dot.c \
+	report/dot.h \
+	report/effect.c \
+	report/effect.h \
+	report/graph.c \
+	report/graph.h \
+	report/html/axis.c \
+	report/html/axis.h \
+	report/html/chart-parts.h \
+	report/html/chart-picture.c \
+	report/html/chart.c \
+	report/html/chart.h \
+	report/html/debug.c \
+	report/html/effect.c \
+	report/html/forest.c \
+	report/html/forest.h \
+	report/html/graph.c \
+	report/html/html.c \
+	report/html/html.h \
+	report/html/lanes.c \
+	report/html/lanes.h \
+	report/html/layers.c \
+	report/html/layers.h \
+	report/html/markup.c \
+	report/html/markup.h \
+	report/html/model.c \
+	report/html/pages.h \
+	report/html/plot.c \
+	report/html/plot.h \
+	report/html/prune.c \
+	report/html/rank-paths.c \
+	report/html/rank-plots.c \
+	report/html/rank.c \
+	report/html/rank.h \
+	report/html/regress.c \
+	report/html/relate.c \
+	report/html/verify.c \
+	report/html/waits.c \
+	report/identify.c \
+	report/identify.h \
+	report/lami/cells.c \
+	report/lami/cells.h \
+	report/lami/classes.c \
+	report/lami/classes.h \
+	report/lami/results.c \
+	report/lami/results.h \
+	report/model/dot.c \
+	report/model/json.c \
+	report/model/lqn.c \
+	report/model/model.h \
+	report/model/text.c \
+	report/output.c \
+	report/output.h \
+	report/page.c \
+	report/page.h \
+	report/prune.c \
+	report/prune.h \
+	report/rank-csv.c \
+	report/rank-document.c \
+	report/rank-document.h \
+	report/rank-json.c \
+	report/rank-phrases.c \
+	report/rank-phrases.h \
+	report/rank-text.c \
+	report/rank.h \
+	report/regress.c \
+	report/regress.h \
+	report/relate.c \
+	report/relate.h \
+	report/tracing.c \
+	report/tracing.h \
+	report/verify.c \
+	report/verify.h \
+	report/waits.c \
+	report/waits.h
+
+check_LTLIBRARIES += layers/report.la
+layers_report_la_SOURCES =
+layers_report_la_LDFLAGS = $(layer_flags)
+layers_report_la_LIBADD = libreport.la $(layers_analysis_la_LIBADD)
+
+# The style sheet as a C string, without its comments.
+BUILT_SOURCES += report/html/style.inc
+CLEANFILES += report/html/style.inc
+EXTRA_DIST += report/html/style.css
+report/html/style.inc: report/html/style.css
+	$(AM_V_GEN)$(MKDIR_P) report/html && \
+	  sed -e '\|^/\*.*\*/$$|d' -e '/^$$/d' -e 's/["\\]/\\&/g' -e 's/.*/"&\\n"/' \
+	    $(srcdir)/report/html/style.css >$@

@@ -1,0 +1,35 @@
+# The table of windows, and the formats that it is read from.
+
+noinst_LTLIBRARIES += libtable.la
+libtable_la_LIBADD = $(CSV_LIBS) $(JANSSON_LIBS)
+libtable_la_SOURCES = \
+	table/csv.c \
+	table/csv.h \
+	table/decode.c \
+	table/decode.h \
+	table/grid.c \
+	table/grid.h \
+	table/import/perfstat.c \
+	table/import/perfstat.h \
+	table/kind.c \
+	table/kind.h \
+	table/layout.c \
+	table/layout.h \
+	table/merge.c \
+	table/numerals.c \
+	table/numerals.h \
+	table/onehot.c \
+	table/onehot.h \
+	table/read.c \
+	table/read.h \
+	table/records.c \
+	table/records.h \
+	table/study.c \
+	table/study.h \
+	table/table.c \
+	table/table.h
+
+check_LTLIBRARIES += layers/table.la
+layers_table_la_SOURCES =
+layers_table_la_LDFLAGS = $(layer_flags)
+layers_table_la_LIBADD = libtable.la libbase.la

@@ -1,7 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#pragma once
-
-#include "plugin/settings.h"
-
-/* `tid` and `top`, for whatever runs the job with a format of its own. */
-extern const cp_parameter cp_waits_parameters[];

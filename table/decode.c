@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: MIT */
+#include "table/decode.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+#define MAX_FILE_SIZE ((size_t)1 << 30)
+
+static gboolean starts_with(const char *bytes, size_t size, const char *magic)
+{
+	return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static gboolean refuse_known_binary(const char *name, const char *bytes, size_t size,
+				    GError **error)
+{
+	static const struct {
+		const char *magic;
+		const char *advice;
+	} formats[] = {
+		{"PK\3\4", "a workbook or a zip archive. Save the sheet as CSV"},
+		{"\xd0\xcf\x11\xe0", "an Excel workbook. Save the sheet as CSV"},
+		{"PERFILE2", "a perf.data, which cannot be read from a pipe. Save it to a file"},
+		{"PAR1\x15", "a Parquet file. Save it as CSV"},
+		{"\x1f\x8b", "compressed with gzip. Unpack it first"},
+		{"\3757zXZ", "compressed with xz. Unpack it first"},
+		{"\x28\xb5\x2f\xfd", "compressed with zstd. Unpack it first"},
+	};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(formats); index++) {
+		if (starts_with(bytes, size, formats[index].magic)) {
+			return cp_fail_input(error, "%s is %s.", name, formats[index].advice);
+		}
+	}
+	return TRUE;
+}
+
+static char *copy_unless_binary(const char *name, const char *bytes, size_t size, GError **error)
+{
+	const char *zero = memchr(bytes, '\0', size);
+	size_t line = 1;
+
+	if (!zero) {
+		return g_strndup(bytes, size);
+	}
+	for (const char *cursor = bytes; cursor < zero; cursor++) {
+		line += *cursor == '\n';
+	}
+	cp_fail_input(error,
+		      "%s is not text: line %zu has a NUL byte. Give a trace, or a table saved as "
+		      "CSV in UTF-8.",
+		      name, line);
+	return NULL;
+}
+
+static char *convert(const char *name, const char *bytes, size_t size, const char *encoding,
+		     GError **error)
+{
+	size_t converted_size = 0;
+	g_autofree char *converted =
+		g_convert(bytes, size, "UTF-8", encoding, NULL, &converted_size, NULL);
+
+	if (!converted) {
+		cp_fail_input(error, "%s is neither UTF-8 nor %s. Save it as CSV in UTF-8.", name,
+			      encoding);
+		return NULL;
+	}
+	return copy_unless_binary(name, converted, converted_size, error);
+}
+
+char *cp_decode_text(const char *name, const char *bytes, size_t size, cp_warnings *warnings,
+		     GError **error)
+{
+	static const char utf8_mark[] = "\xef\xbb\xbf";
+	g_autofree char *text = NULL;
+
+	if (!refuse_known_binary(name, bytes, size, error)) {
+		return NULL;
+	}
+	if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff")) {
+		return convert(name, bytes, size, "UTF-16", error);
+	}
+	if (starts_with(bytes, size, utf8_mark)) {
+		bytes += strlen(utf8_mark);
+		size -= strlen(utf8_mark);
+	}
+	text = copy_unless_binary(name, bytes, size, error);
+	if (!text || g_utf8_validate(text, -1, NULL)) {
+		return g_steal_pointer(&text);
+	}
+	cp_warn(warnings, "encoding-assumed",
+		"%s is not UTF-8, and was read as Windows-1252. If names look wrong, save it as UTF-8.",
+		name);
+	return convert(name, bytes, size, "Windows-1252", error);
+}
+
+static gboolean read_bytes(const char *path, FILE *file, GString *bytes, GError **error)
+{
+	struct stat status;
+	char block[1 << 16];
+	size_t count;
+	gboolean is_too_large =
+		fstat(fileno(file), &status) == 0 && status.st_size > (off_t)MAX_FILE_SIZE;
+
+	while (!is_too_large && (count = fread(block, 1, sizeof(block), file)) > 0) {
+		g_string_append_len(bytes, block, count);
+		is_too_large = bytes->len > MAX_FILE_SIZE;
+	}
+	if (is_too_large) {
+		return cp_fail_input(error, "%s is over 1 GiB, the limit for a table. Split it.",
+				     path);
+	}
+	if (ferror(file)) {
+		return cp_fail_input(error, "Cannot read %s: %s.", path, g_strerror(errno));
+	}
+	return TRUE;
+}
+
+char *cp_read_text_file(const char *path, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(GString) bytes = g_string_new(NULL);
+	FILE *file = fopen(path, "rbe");
+	gboolean is_read;
+
+	if (!file) {
+		cp_fail_input(error, "Cannot open %s: %s.", path, g_strerror(errno));
+		return NULL;
+	}
+	is_read = read_bytes(path, file, bytes, error);
+	fclose(file);
+	return is_read ? cp_decode_text(path, bytes->str, bytes->len, warnings, error) : NULL;
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: MIT */
+#include "table/numerals.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define MINUS_SIGN "\u2212"
+
+/* The length of the thousands separator at the start of `text`, or 0. */
+static size_t separator_length(const char *text, cp_decimal_mark mark)
+{
+	static const char *const neutral[] = {" ", "'", "\u00a0", "\u2009", "\u202f", "\u2019"};
+
+	if (*text == (mark == CP_DECIMAL_POINT ? ',' : '.')) {
+		return 1;
+	}
+	for (size_t index = 0; *text && index < G_N_ELEMENTS(neutral); index++) {
+		if (strncmp(text, neutral[index], strlen(neutral[index])) == 0) {
+			return strlen(neutral[index]);
+		}
+	}
+	return 0;
+}
+
+/* Copies the whole part without its separators, and returns what follows it. */
+static const char *copy_whole_part(const char *text, cp_decimal_mark mark, char **plain)
+{
+	const size_t leading = strspn(text, G_CSET_DIGITS);
+	const gboolean may_have_groups = leading >= 1 && leading <= 3 && *text != '0';
+
+	*plain = mempcpy(*plain, text, leading);
+	text += leading;
+	while (may_have_groups) {
+		const size_t gap = separator_length(text, mark);
+
+		if (gap == 0 || strspn(text + gap, G_CSET_DIGITS) != 3) {
+			break;
+		}
+		*plain = mempcpy(*plain, text + gap, 3);
+		text += gap + 3;
+	}
+	return text;
+}
+
+gboolean cp_numeral_respell(const char *text, cp_decimal_mark mark, char plain[CP_NUMERAL_SIZE])
+{
+	char *end = plain;
+	double number;
+
+	if (strnlen(text, CP_NUMERAL_SIZE) == CP_NUMERAL_SIZE) {
+		return FALSE;
+	}
+	if (g_str_has_prefix(text, MINUS_SIGN)) {
+		*end++ = '-';
+		text += strlen(MINUS_SIGN);
+	} else if (*text == '-' || *text == '+') {
+		*end++ = *text++;
+	}
+	text = copy_whole_part(text, mark, &end);
+	if (*text == (mark == CP_DECIMAL_POINT ? '.' : ',')) {
+		*end++ = '.';
+		text++;
+	}
+	g_stpcpy(end, text);
+	/* Converting is slow, and plain decimals need none to be known for numbers. */
+	if (g_ascii_isdigit(*text) && text[strspn(text, G_CSET_DIGITS)] == '\0') {
+		return TRUE;
+	}
+	return !strchr(text, '.') && cp_parse_number(plain, &number);
+}
+
+unsigned cp_numeral_marks(const char *text)
+{
+	const size_t digits = strspn(text, G_CSET_DIGITS);
+	char plain[CP_NUMERAL_SIZE];
+
+	/* Most cells are counts. */
+	if (digits > 0 && digits < CP_NUMERAL_SIZE && text[digits] == '\0') {
+		return CP_DECIMAL_EITHER;
+	}
+	return (cp_numeral_respell(text, CP_DECIMAL_POINT, plain) ? CP_DECIMAL_POINT : 0) |
+	       (cp_numeral_respell(text, CP_DECIMAL_COMMA, plain) ? CP_DECIMAL_COMMA : 0);
+}
+
+gboolean cp_numeral_is_placeholder(const char *text)
+{
+	static const char *const placeholders[] = {
+		"nan",       "-nan",   "na",     "n/a",           "<na>",
+		"null",      "-",      "inf",    "-inf",          "infinity",
+		"-infinity", "#n/a",   "#num!",  "#div/0!",       "#value!",
+		"#ref!",     "#name?", "#null!", "<not counted>", "<not supported>",
+	};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(placeholders); index++) {
+		if (g_ascii_strcasecmp(text, placeholders[index]) == 0) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}

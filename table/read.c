@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: MIT */
+#include "table/read.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/decode.h"
+#include "table/import/perfstat.h"
+#include "table/records.h"
+
+#define MAX_MIXED_WARNINGS 5
+
+typedef struct {
+	const char *name;
+	const cp_records *records;
+	cp_table *table;
+	cp_warnings *warnings;
+	size_t mixed_count;
+	/* Of the column at hand, by row. */
+	double *numbers;
+} conversion;
+
+static gboolean check_version(const conversion *from, size_t index, GError **error)
+{
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		const char *cell = cp_records_cell(from->records, row, index);
+		double version;
+
+		if (cell && !(cp_parse_number(cell, &version) && version == CP_TABLE_VERSION)) {
+			return cp_fail_input(
+				error,
+				"%s, line %zu: table_version is \"%s\", and this release reads "
+				"version %d. Use the causalperf that wrote it, or a later one.",
+				from->name, cp_records_line(from->records, row), cell,
+				CP_TABLE_VERSION);
+		}
+	}
+	return TRUE;
+}
+
+/* Fills `numbers` and says how many there are. `first_text` is a row with other text, or -1. */
+static size_t parse_numbers(const conversion *from, size_t index, gssize *first_text)
+{
+	size_t count = 0;
+
+	*first_text = -1;
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		const char *cell = cp_records_cell(from->records, row, index);
+
+		from->numbers[row] = NAN;
+		if (cell && cp_parse_number(cell, &from->numbers[row])) {
+			count++;
+		} else if (cell && *first_text < 0) {
+			*first_text = row;
+		}
+	}
+	return count;
+}
+
+static void copy_column(const conversion *from, size_t index, const char *header,
+			cp_column_type type)
+{
+	cp_column *column = cp_table_ensure_column(from->table, header, type);
+
+	if (type == CP_COLUMN_TEXT && cp_column_role(column) == CP_ROLE_EVENT) {
+		cp_column_set_role(column, CP_ROLE_NOTE);
+	}
+	for (size_t row = 0; row < cp_records_row_count(from->records); row++) {
+		if (type == CP_COLUMN_TEXT) {
+			cp_column_set_text(column, row, cp_records_cell(from->records, row, index));
+		} else {
+			cp_column_set_number(column, row, from->numbers[row]);
+		}
+	}
+}
+
+/* The header with the part that gives its role in lower case, as in Option.Threads or STATUS. */
+static char *recognized_header(const conversion *from, const char *header)
+{
+	static const char *const words[] = {
+		"option.", "fixed.", "metric.", "status", "lost_events", CP_TABLE_VERSION_HEADER,
+	};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
+		const size_t length = strlen(words[index]);
+		g_autofree char *lowered = NULL;
+
+		if (g_ascii_strncasecmp(header, words[index], length) != 0 ||
+		    (header[length - 1] != '.' && header[length] != '\0')) {
+			continue;
+		}
+		lowered = g_strconcat(words[index], header + length, NULL);
+		if (g_str_equal(lowered, header) || (!cp_table_lookup(from->table, lowered) &&
+						     cp_records_find(from->records, lowered) < 0)) {
+			return g_steal_pointer(&lowered);
+		}
+	}
+	return g_strdup(header);
+}
+
+static gboolean convert_column(conversion *from, size_t index, GError **error)
+{
+	g_autofree char *header = recognized_header(from, cp_records_header(from->records, index));
+	const cp_role role = cp_header_role(header);
+	gssize first_text;
+	size_t numbers;
+
+	if (g_str_equal(header, CP_TABLE_VERSION_HEADER)) {
+		return check_version(from, index, error);
+	}
+	if (role != CP_ROLE_METRIC && role != CP_ROLE_EVENT) {
+		copy_column(from, index, header, CP_COLUMN_TEXT);
+		return TRUE;
+	}
+	numbers = parse_numbers(from, index, &first_text);
+	if (first_text >= 0) {
+		g_autofree char *fault =
+			g_strdup_printf("%s, line %zu: \"%s\" in column \"%s\" is not a number",
+					from->name, cp_records_line(from->records, first_text),
+					cp_records_cell(from->records, first_text, index), header);
+
+		if (role == CP_ROLE_METRIC) {
+			return cp_fail_input(error, "%s. Correct it, or leave the cell empty.",
+					     fault);
+		}
+		if (numbers > 0 && from->mixed_count++ < MAX_MIXED_WARNINGS) {
+			cp_warn(from->warnings, "mixed-column",
+				"%s, so the column is text: it can be an option, but not an event "
+				"or an objective.",
+				fault);
+		}
+	}
+	copy_column(from, index, header, first_text >= 0 ? CP_COLUMN_TEXT : CP_COLUMN_NUMBERS);
+	return TRUE;
+}
+
+static cp_table *convert(const char *name, const cp_records *records, cp_warnings *warnings,
+			 GError **error)
+{
+	g_autoptr(cp_table) table = cp_table_new();
+	g_autofree double *numbers = g_new(double, cp_records_row_count(records));
+	conversion from = {
+		.name = name,
+		.records = records,
+		.table = table,
+		.warnings = warnings,
+		.numbers = numbers,
+	};
+
+	if (cp_records_column_count(records) == 1 &&
+	    strpbrk(cp_records_header(records, 0), " |{")) {
+		cp_fail_input(
+			error,
+			"%s is not a table: no comma, semicolon or tab separates its columns. "
+			"Save it as CSV; `perf stat` needs -x,.",
+			name);
+		return NULL;
+	}
+	for (size_t row = 0; row < cp_records_row_count(records); row++) {
+		cp_table_add_row(table);
+	}
+	for (size_t index = 0; index < cp_records_column_count(records); index++) {
+		if (!convert_column(&from, index, error)) {
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&table);
+}
+
+cp_table *cp_table_parse(const char *name, const char *text, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_records) records = NULL;
+
+	if (cp_perf_stat_recognize(text)) {
+		return cp_perf_stat_parse(name, text, warnings, error);
+	}
+	records = cp_records_parse(name, text, CP_ROWS_MEASUREMENTS, warnings, error);
+	return records ? convert(name, records, warnings, error) : NULL;
+}
+
+cp_table *cp_table_read(const char *path, cp_warnings *warnings, GError **error)
+{
+	g_autofree char *text = cp_read_text_file(path, warnings, error);
+
+	return text ? cp_table_parse(path, text, warnings, error) : NULL;
+}

@@ -1,0 +1,475 @@
+/* SPDX-License-Identifier: MIT */
+#include "table/study.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "table/onehot.h"
+
+#define ROLE_COUNT (CP_ROLE_EVENT + 1)
+#define MAX_LOOKALIKE_LENGTH 256
+
+struct cp_study {
+	cp_table *table;
+	cp_table *failures;
+	size_t excluded_count;
+	GPtrArray *columns[ROLE_COUNT];
+	GPtrArray *objectives;
+	size_t minimized_count;
+};
+
+/* A copy of the table with the roles that the user gave, before any row is dropped. */
+typedef struct {
+	cp_table *table;
+	GHashTable *named_columns;
+	GPtrArray *objectives;
+	size_t minimized_count;
+} casting;
+
+static void clear_casting(casting *cast)
+{
+	cp_table_free(cast->table);
+	g_hash_table_unref(cast->named_columns);
+	g_ptr_array_unref(cast->objectives);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(casting, clear_casting)
+
+static cp_table *copy_table(const cp_table *table)
+{
+	g_autofree size_t *rows = g_new(size_t, cp_table_row_count(table));
+
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		rows[row] = row;
+	}
+	return cp_table_select_rows(table, rows, cp_table_row_count(table));
+}
+
+/* The first cell that is neither a number nor missing, of a column that has one. */
+static const char *first_text(const cp_column *column)
+{
+	size_t row = 0;
+
+	while (!cp_column_text(column, row) || !isnan(cp_column_numbers(column)[row])) {
+		row++;
+	}
+	return cp_column_text(column, row);
+}
+
+static gboolean assign(casting *cast, const char *const *names, cp_role role, GError **error)
+{
+	for (; names && *names; names++) {
+		cp_column *column = cp_table_find(cast->table, *names, error);
+
+		if (!column) {
+			return FALSE;
+		}
+		if (!g_hash_table_add(cast->named_columns, column)) {
+			return cp_fail_usage(
+				error,
+				"\"%s\" is named twice among the objectives, options and "
+				"fixed variables. Give it one role.",
+				*names);
+		}
+		cp_column_set_role(column, role);
+		if (role != CP_ROLE_METRIC) {
+			continue;
+		}
+		if (!cp_column_is_numeric(column)) {
+			return cp_fail_input(
+				error,
+				"The objective \"%s\" holds text, such as \"%s\". Give it plain numbers "
+				"in one unit, or choose another column.",
+				*names, first_text(column));
+		}
+		g_ptr_array_add(cast->objectives, column);
+	}
+	return TRUE;
+}
+
+static gboolean choose_default_objective(casting *cast, gboolean is_optional, GError **error)
+{
+	cp_column *duration = cp_table_lookup(cast->table, CP_DURATION_HEADER);
+	g_autoptr(GPtrArray) metrics = g_ptr_array_new();
+	g_autofree char *names = NULL;
+
+	if (duration && cp_column_role(duration) == CP_ROLE_METRIC) {
+		g_ptr_array_add(cast->objectives, duration);
+		cast->minimized_count = 1;
+		return TRUE;
+	}
+	if (is_optional) {
+		return TRUE;
+	}
+	for (size_t index = 0; index < cp_table_column_count(cast->table); index++) {
+		const cp_column *column = cp_table_column(cast->table, index);
+
+		if (cp_column_role(column) == CP_ROLE_METRIC) {
+			g_ptr_array_add(metrics, (char *)cp_table_label(cast->table, column));
+		}
+	}
+	g_ptr_array_add(metrics, NULL);
+	names = cp_join_some((const char *const *)metrics->pdata, 6);
+	return cp_fail_usage(error, "Name the objective with --minimize or --maximize. %s%s.",
+			     *names ? "The metrics are " : "Any column of numbers will do", names);
+}
+
+static gboolean assign_objectives(casting *cast, const char *const *minimize,
+				  const char *const *maximize, GError **error)
+{
+	if (!assign(cast, minimize, CP_ROLE_METRIC, error)) {
+		return FALSE;
+	}
+	cast->minimized_count = cast->objectives->len;
+	return assign(cast, maximize, CP_ROLE_METRIC, error);
+}
+
+/* The objectives that a trace named for itself, less those that the user gave another role. */
+static GStrv described_objectives(const casting *cast, const char *header)
+{
+	const cp_column *column = cp_table_lookup(cast->table, header);
+	g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+	g_auto(GStrv) names = NULL;
+	const char *list = NULL;
+
+	for (size_t row = cp_table_row_count(cast->table); column && !list && row-- > 0;) {
+		list = cp_column_get_type(column) == CP_COLUMN_TEXT ? cp_column_text(column, row)
+								    : "";
+	}
+	names = cp_split_list(list ? list : "");
+	for (GStrv name = names; *name; name++) {
+		g_autofree char *as_metric = cp_header_new(CP_KIND_METRIC, *name);
+		const char *meant = cp_table_lookup(cast->table, as_metric) ? as_metric : *name;
+
+		if (!g_hash_table_contains(cast->named_columns,
+					   cp_table_match(cast->table, meant))) {
+			g_strv_builder_add(kept, meant);
+		}
+	}
+	return g_strv_builder_end(kept);
+}
+
+static gboolean assign_described_objectives(casting *cast, GError **error)
+{
+	g_auto(GStrv) minimize = described_objectives(cast, "minimize");
+	g_auto(GStrv) maximize = described_objectives(cast, "maximize");
+
+	if (!assign_objectives(cast, (const char *const *)minimize, (const char *const *)maximize,
+			       error)) {
+		g_prefix_error(error,
+			       "The input names its own objectives; --minimize or --maximize "
+			       "overrides them. ");
+		return FALSE;
+	}
+	return TRUE;
+}
+
+static gboolean cast_roles(casting *cast, const cp_roles *roles, GError **error)
+{
+	return assign_objectives(cast, roles->minimize, roles->maximize, error) &&
+	       assign(cast, roles->options, CP_ROLE_OPTION, error) &&
+	       assign(cast, roles->fixed, CP_ROLE_FIXED, error) &&
+	       (cast->objectives->len > 0 || assign_described_objectives(cast, error)) &&
+	       (cast->objectives->len > 0 ||
+		choose_default_objective(cast, roles->objective_is_optional, error));
+}
+
+static gboolean is_missing(const cp_column *column, size_t row)
+{
+	if (cp_column_get_type(column) == CP_COLUMN_TEXT) {
+		return !cp_column_text(column, row);
+	}
+	return isnan(cp_column_numbers(column)[row]);
+}
+
+/* Whether a bookkeeping column is there and says something other than 0. */
+static gboolean is_flagged(const cp_column *column, size_t row)
+{
+	return column && cp_column_role(column) == CP_ROLE_NOTE && !is_missing(column, row) &&
+	       cp_column_numbers(column)[row] != 0;
+}
+
+static gboolean has_failed(const cp_column *status, size_t row)
+{
+	static const char *const successes[] = {"ok", "success", "pass", "passed", "done", NULL};
+	g_autofree char *word = NULL;
+
+	if (!is_flagged(status, row)) {
+		return FALSE;
+	}
+	if (cp_column_get_type(status) != CP_COLUMN_TEXT) {
+		return TRUE;
+	}
+	word = g_ascii_strdown(cp_column_text(status, row), -1);
+	return !g_strv_contains(successes, word);
+}
+
+static gboolean has_lost_events(const cp_table *table, size_t row)
+{
+	return is_flagged(cp_table_lookup(table, "lost_events"), row);
+}
+
+/* A column that the row needs and has no value for, or NULL. */
+static const cp_column *find_gap(const casting *cast, const GPtrArray *needed, size_t row)
+{
+	for (size_t index = 0; index < needed->len; index++) {
+		const cp_column *column = g_ptr_array_index(needed, index);
+
+		if (is_missing(column, row) ||
+		    (cp_header_role(cp_column_header(column)) == CP_ROLE_EVENT &&
+		     cp_column_get_kind(column) != CP_KIND_PLAIN &&
+		     has_lost_events(cast->table, row))) {
+			return column;
+		}
+	}
+	return NULL;
+}
+
+static GPtrArray *needed_columns(const casting *cast)
+{
+	GPtrArray *needed = g_ptr_array_new();
+
+	g_ptr_array_extend(needed, cast->objectives, NULL, NULL);
+	for (size_t index = 0; index < cp_table_column_count(cast->table); index++) {
+		cp_column *column = cp_table_column(cast->table, index);
+		const cp_role role = cp_column_role(column);
+
+		if (role == CP_ROLE_OPTION || role == CP_ROLE_FIXED) {
+			g_ptr_array_add(needed, column);
+		}
+	}
+	return needed;
+}
+
+static gboolean select_windows(cp_study *study, const casting *cast, cp_warnings *warnings,
+			       GError **error)
+{
+	const size_t row_count = cp_table_row_count(cast->table);
+	const cp_column *status = cp_table_lookup(cast->table, "status");
+	g_autoptr(GPtrArray) needed = needed_columns(cast);
+	g_autofree size_t *used = g_new(size_t, row_count);
+	g_autofree size_t *failed = g_new(size_t, row_count);
+	const cp_column *first_gap = NULL;
+	size_t used_count = 0;
+	size_t failed_count = 0;
+	size_t incomplete_count;
+
+	for (size_t row = 0; row < row_count; row++) {
+		const cp_column *gap = find_gap(cast, needed, row);
+
+		if (has_failed(status, row)) {
+			failed[failed_count++] = row;
+		} else if (!gap) {
+			used[used_count++] = row;
+		} else if (!first_gap) {
+			first_gap = gap;
+		}
+	}
+	study->table = cp_table_select_rows(cast->table, used, used_count);
+	study->failures = cp_table_select_rows(cast->table, failed, failed_count);
+	study->excluded_count = row_count - used_count;
+	incomplete_count = study->excluded_count - failed_count;
+
+	if (used_count == 0) {
+		return cp_fail_input(
+			error,
+			"None of the %zu windows can be used: %zu failed and %zu lack a "
+			"value%s%s. `causalperf table` shows each window.",
+			row_count, failed_count, incomplete_count, first_gap ? " such as " : "",
+			first_gap ? cp_column_header(first_gap) : "");
+	}
+	if (failed_count > 0) {
+		cp_warn(warnings, "failed-windows", "Left out %zu failed window%s (status not 0).",
+			failed_count, cp_plural(failed_count));
+	}
+	if (first_gap) {
+		cp_warn(warnings, "incomplete-windows",
+			"Left out %zu window%s without a value for an option or the objective, such as %s.",
+			incomplete_count, cp_plural(incomplete_count), cp_column_header(first_gap));
+	}
+	return TRUE;
+}
+
+static int compare_headers(const void *left, const void *right)
+{
+	return strcmp(cp_column_header(*(const cp_column *const *)left),
+		      cp_column_header(*(const cp_column *const *)right));
+}
+
+void cp_columns_sort(GPtrArray *columns)
+{
+	g_ptr_array_sort(columns, compare_headers);
+}
+
+static void sort_columns_by_role(cp_study *study, const casting *cast)
+{
+	for (size_t index = 0; index < cp_table_column_count(study->table); index++) {
+		cp_column *column = cp_table_column(study->table, index);
+		const cp_role role = cp_column_role(column);
+
+		if (role == CP_ROLE_OPTION || role == CP_ROLE_FIXED) {
+			cp_column_normalize_levels(column);
+			cp_column_normalize_levels(cp_table_column(study->failures, index));
+		}
+		g_ptr_array_add(study->columns[role], column);
+	}
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		cp_columns_sort(study->columns[role]);
+	}
+	for (size_t index = 0; index < cast->objectives->len; index++) {
+		const char *header = cp_column_header(cast->objectives->pdata[index]);
+
+		g_ptr_array_add(study->objectives, cp_table_lookup(study->table, header));
+	}
+	study->minimized_count = cast->minimized_count;
+}
+
+static void blank_lossy_events(cp_study *study, cp_warnings *warnings)
+{
+	const GPtrArray *events = study->columns[CP_ROLE_EVENT];
+	size_t lossy_count = 0;
+
+	for (size_t row = 0; row < cp_study_row_count(study); row++) {
+		if (!has_lost_events(study->table, row)) {
+			continue;
+		}
+		lossy_count++;
+		for (size_t index = 0; index < events->len; index++) {
+			cp_column_set_number(g_ptr_array_index(events, index), row, NAN);
+		}
+	}
+	if (lossy_count > 0) {
+		cp_warn(warnings, "lost-events",
+			"The tracer lost events in %zu window%s. Their options and metrics count, but "
+			"their events explain nothing. Record with larger buffers to avoid this.",
+			lossy_count, cp_plural(lossy_count));
+	}
+}
+
+/* "Big" beside "big" is probably a slip, but -O is not -o: they stay apart, with a warning. */
+static void warn_of_lookalikes(const cp_column *option, cp_warnings *warnings)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t level = 0; level < cp_column_level_count(option); level++) {
+		const char *text = cp_column_level(option, level);
+		g_autofree char *plain = g_utf8_normalize(text, strnlen(text, MAX_LOOKALIKE_LENGTH),
+							  G_NORMALIZE_NFKC);
+		g_autofree char *key = g_utf8_casefold(plain ? plain : "", -1);
+		const char *twin;
+
+		if (g_str_has_suffix(key, ".")) {
+			key[strlen(key) - 1] = '\0';
+		}
+		twin = *key && strlen(text) <= MAX_LOOKALIKE_LENGTH ? g_hash_table_lookup(seen, key)
+								    : NULL;
+		if (twin) {
+			cp_warn(warnings, "similar-values",
+				"%s has the values \"%s\" and \"%s\". If they are one, spell them alike.",
+				cp_column_name(option), twin, text);
+			return;
+		}
+		g_hash_table_insert(seen, g_steal_pointer(&key), (char *)text);
+	}
+}
+
+cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings *warnings,
+		       GError **error)
+{
+	g_autoptr(cp_study) study = g_new0(cp_study, 1);
+	g_auto(casting) cast = {
+		.table = copy_table(table),
+		.named_columns = g_hash_table_new(NULL, NULL),
+		.objectives = g_ptr_array_new(),
+	};
+
+	study->objectives = g_ptr_array_new();
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		study->columns[role] = g_ptr_array_new();
+	}
+	if (cp_table_row_count(table) == 0) {
+		cp_fail_input(
+			error,
+			"The table has a header but no windows. Give one with a row per run.");
+		return NULL;
+	}
+	if (!cast_roles(&cast, roles, error)) {
+		return NULL;
+	}
+	cp_table_fold_one_hot(cast.table, warnings);
+	if (!select_windows(study, &cast, warnings, error)) {
+		return NULL;
+	}
+	sort_columns_by_role(study, &cast);
+	blank_lossy_events(study, warnings);
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_OPTION); index++) {
+		warn_of_lookalikes(cp_study_column(study, CP_ROLE_OPTION, index), warnings);
+	}
+	return g_steal_pointer(&study);
+}
+
+void cp_study_free(cp_study *study)
+{
+	if (!study) {
+		return;
+	}
+	for (size_t role = 0; role < ROLE_COUNT; role++) {
+		g_ptr_array_unref(study->columns[role]);
+	}
+	g_ptr_array_unref(study->objectives);
+	cp_table_free(study->table);
+	cp_table_free(study->failures);
+	g_free(study);
+}
+
+const cp_table *cp_study_table(const cp_study *study)
+{
+	return study->table;
+}
+
+size_t cp_study_row_count(const cp_study *study)
+{
+	return cp_table_row_count(study->table);
+}
+
+const cp_table *cp_study_failures(const cp_study *study)
+{
+	return study->failures;
+}
+
+size_t cp_study_excluded_count(const cp_study *study)
+{
+	return study->excluded_count;
+}
+
+size_t cp_study_count(const cp_study *study, cp_role role)
+{
+	return study->columns[role]->len;
+}
+
+const cp_column *cp_study_column(const cp_study *study, cp_role role, size_t index)
+{
+	return g_ptr_array_index(study->columns[role], index);
+}
+
+const char *cp_study_label(const cp_study *study, const cp_column *column)
+{
+	return cp_table_label(study->table, column);
+}
+
+size_t cp_study_objective_count(const cp_study *study)
+{
+	return study->objectives->len;
+}
+
+const cp_column *cp_study_objective(const cp_study *study, size_t index)
+{
+	return g_ptr_array_index(study->objectives, index);
+}
+
+cp_goal cp_study_goal(const cp_study *study, size_t index)
+{
+	return index < study->minimized_count ? CP_GOAL_MINIMIZE : CP_GOAL_MAXIMIZE;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "base/warnings.h"
+#include "table/table.h"
+
+/*
+ * A table made ready for analysis: each column has its role, and the windows that cannot be used
+ * are gone. Options and fixed variables have a value in every row, and options have normalized
+ * levels. The events of a window that lost some are missing (NaN). Columns come sorted by header.
+ * A one-hot group of options has become one option.
+ */
+typedef struct cp_study cp_study;
+
+/* What the user says of the columns. Each list is NULL-terminated, or NULL. */
+typedef struct {
+	const char *const *minimize;
+	const char *const *maximize;
+	const char *const *options;
+	const char *const *fixed;
+	/* Whether a study without any objective will do, as it does for a graph. */
+	gboolean objective_is_optional;
+} cp_roles;
+
+typedef enum {
+	CP_GOAL_MINIMIZE,
+	CP_GOAL_MAXIMIZE,
+} cp_goal;
+
+/* Warns of what it leaves out. Fails if no window is left. */
+cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings *warnings,
+		       GError **error);
+void cp_study_free(cp_study *study);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_study, cp_study_free)
+
+/* The windows in use, in the order of the input. */
+const cp_table *cp_study_table(const cp_study *study);
+size_t cp_study_row_count(const cp_study *study);
+
+/* The windows that failed (status other than 0), with the same headers. */
+const cp_table *cp_study_failures(const cp_study *study);
+/* The failed windows, and those that lack an option or an objective. */
+size_t cp_study_excluded_count(const cp_study *study);
+
+/* The columns that have a role. Objectives have CP_ROLE_METRIC, as do the other metrics. */
+size_t cp_study_count(const cp_study *study, cp_role role);
+const cp_column *cp_study_column(const cp_study *study, cp_role role, size_t index);
+const char *cp_study_label(const cp_study *study, const cp_column *column);
+
+/* The objectives: those to minimize in the order given, then those to maximize. */
+size_t cp_study_objective_count(const cp_study *study);
+const cp_column *cp_study_objective(const cp_study *study, size_t index);
+cp_goal cp_study_goal(const cp_study *study, size_t index);
+
+/* Puts an array of cp_column in the order that a study gives them. */
+void cp_columns_sort(GPtrArray *columns);
