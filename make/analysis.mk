@@ -93,8 +93,6 @@ libanalysis_la_SOURCES = \
 	analysis/queueing/cores.h \
 	analysis/queueing/deck.c \
 	analysis/queueing/deck.h \
-	analysis/queueing/heap.c \
-	analysis/queueing/heap.h \
 	analysis/queueing/means.c \
 	analysis/queueing/means.h \
 	analysis/queueing/network.c \

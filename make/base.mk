@@ -9,6 +9,8 @@ libbase_la_SOURCES = \
 	base/constraint.h \
 	base/error.c \
 	base/error.h \
+	base/heap.c \
+	base/heap.h \
 	base/json.c \
 	base/json.h \
 	base/marker.c \

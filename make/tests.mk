@@ -11,6 +11,7 @@ unit_tests = \
 	tests/unit/causes \
 	tests/unit/effect \
 	tests/unit/graph \
+	tests/unit/heap \
 	tests/unit/identify \
 	tests/unit/models \
 	tests/unit/plans \

@@ -41,10 +41,17 @@ void cp_cores_free(cp_cores *cores)
 	}
 }
 
+static double least_ready_ns(const cp_cores *cores)
+{
+	const cp_heap_item *first = cp_heap_first(cores->ready);
+
+	return first ? cp_heap_real_key(first) : INFINITY;
+}
+
 /* Brings the running threads' accounts up to date, and returns the one that is furthest ahead. */
 static cp_runner *charge(cp_cores *cores, double now_ns)
 {
-	double least_ns = cp_heap_size(cores->ready) ? cp_heap_least_key(cores->ready) : INFINITY;
+	double least_ns = least_ready_ns(cores);
 	cp_runner *leader = NULL;
 
 	for (size_t index = 0; index < cores->running->len; index++) {
@@ -67,8 +74,8 @@ static cp_runner *charge(cp_cores *cores, double now_ns)
 
 static void plan_work(cp_cores *cores, cp_runner *runner, double now_ns)
 {
-	runner->due_serial =
-		cp_heap_push(cores->calendar, now_ns + runner->work_ns, CP_EVENT_WORK_DONE, runner);
+	runner->due_order =
+		cp_heap_push_real(cores->calendar, now_ns + runner->work_ns, CP_EVENT_WORK_DONE, runner);
 }
 
 static void start(cp_cores *cores, cp_runner *runner, double now_ns)
@@ -84,7 +91,7 @@ static void start(cp_cores *cores, cp_runner *runner, double now_ns)
 static void stop(cp_cores *cores, cp_runner *runner, double now_ns)
 {
 	g_ptr_array_remove_fast(cores->running, runner);
-	runner->due_serial = 0;
+	runner->due_order = 0;
 	cp_occupancy_add(&cores->busy, -1, now_ns);
 }
 
@@ -98,7 +105,7 @@ static void start_next(cp_cores *cores, double now_ns)
 static void preempt(cp_cores *cores, cp_runner *runner, double now_ns)
 {
 	stop(cores, runner, now_ns);
-	cp_heap_push(cores->ready, runner->fair_ns, 0, runner);
+	cp_heap_push_real(cores->ready, runner->fair_ns, 0, runner);
 	start_next(cores, now_ns);
 }
 
@@ -110,7 +117,7 @@ static void plan_tick(cp_cores *cores, double now_ns)
 		/* The margin keeps a tick from being planned again at its own, rounded, time. */
 		double next_ns = (floor(now_ns / tick_ns + 1e-3) + 1) * tick_ns;
 
-		cp_heap_push(cores->calendar, next_ns, CP_EVENT_TICK, cores);
+		cp_heap_push_real(cores->calendar, next_ns, CP_EVENT_TICK, cores);
 		cores->has_tick = TRUE;
 	}
 }
@@ -127,7 +134,7 @@ void cp_cores_wake(cp_cores *cores, cp_runner *runner, double now_ns)
 		return;
 	}
 	runner->work_ns = 0;
-	cp_heap_push(cores->ready, runner->fair_ns, 0, runner);
+	cp_heap_push_real(cores->ready, runner->fair_ns, 0, runner);
 	if (leader->fair_ns - runner->fair_ns > cores->scheduling->preemption_ns) {
 		preempt(cores, leader, now_ns);
 	}
@@ -154,7 +161,7 @@ static gboolean is_turn_over(const cp_cores *cores, const cp_runner *runner, dou
 	double sharers = 1 + (double)cp_heap_size(cores->ready) / cores->running->len;
 	double turn_ns = MAX(scheduling->period_ns / sharers, scheduling->least_turn_ns);
 	double used_ns = now_ns - runner->turn_began_ns;
-	double lead_ns = runner->fair_ns - cp_heap_least_key(cores->ready);
+	double lead_ns = runner->fair_ns - least_ready_ns(cores);
 
 	return lead_ns > 0 &&
 	       (used_ns >= turn_ns || (used_ns >= scheduling->least_turn_ns && lead_ns > turn_ns));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/queueing/heap.h"
+#include "base/heap.h"
 #include "analysis/queueing/network.h"
 
 /*
@@ -25,12 +25,12 @@ typedef struct {
 	double fair_ns;
 	double charged_until_ns;
 	double turn_began_ns;
-	uint64_t due_serial;
+	uint64_t due_order;
 } cp_runner;
 
 static inline gboolean cp_runner_is_due(const cp_runner *runner, const cp_heap_item *event)
 {
-	return runner->due_serial == event->serial;
+	return runner->due_order == event->order;
 }
 
 cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *scheduling,

@@ -97,7 +97,7 @@ static job *new_job(simulator *self, size_t entry_index, job *caller)
 
 static void schedule(simulator *self, double delay_ns, int tag, job *subject)
 {
-	cp_heap_push(self->calendar, self->now_ns + delay_ns, tag, subject);
+	cp_heap_push_real(self->calendar, self->now_ns + delay_ns, tag, subject);
 }
 
 static void assign(worker *thread, job *work)
@@ -291,7 +291,7 @@ static void advance(simulator *self, worker *thread)
 
 static void handle(simulator *self, const cp_heap_item *event)
 {
-	self->now_ns = event->key;
+	self->now_ns = cp_heap_real_key(event);
 	if (event->tag == CP_EVENT_WORK_DONE) {
 		if (cp_runner_is_due(event->data, event)) {
 			advance(self, event->data);
