@@ -21,10 +21,10 @@ allow_tracing() {
 	export LTTNG_UST_REGISTER_TIMEOUT=60000
 }
 
-# wait_until COMMAND...: tries for a minute.
+# wait_until COMMAND...: tries for a minute, or for CP_WAIT_SECONDS.
 wait_until() {
 	local tries
-	for ((tries = 0; tries < 1200; tries++)); do
+	for ((tries = 0; tries < 20 * ${CP_WAIT_SECONDS:-60}; tries++)); do
 		"$@" && return
 		sleep 0.05
 	done

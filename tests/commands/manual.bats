@@ -89,7 +89,7 @@ completions() {
 	equals "$(completions 'causalperf graph --method ')" "fci notears order"
 	equals "$(completions 'causalperf rank --format=j')" json
 	equals "$(completions 'causalperf table --rate ')" second
-	equals "$(completions 'causalperf table --jobs ')" ""
+	[[ -z $(completions 'causalperf table --jobs ') ]]
 	equals "$(completions 'causalperf table --per-trace t')" "table.csv trace"
 	equals "$(completions 'causalperf table -o t')" "table.csv trace"
 	equals "$(completions 'causalperf record --output t')" trace

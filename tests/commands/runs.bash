@@ -13,14 +13,6 @@ tally() {
 		paste --serial --delimiters=' '
 }
 
-# equals ACTUAL EXPECTED
-equals() {
-	[[ $1 == "$2" ]] || {
-		printf 'expected: %s\nbut got:  %s\n' "$2" "$1" >&2
-		return 1
-	}
-}
-
 has_ended() {
 	! grep --quiet --no-messages '^State:.[^Z]' "/proc/$1/status"
 }

@@ -147,5 +147,5 @@ task_with_log() {
 	[ "$(find study/shard-[12] -name metadata | wc -l)" -ge 2 ]
 	causalperf table study >all.csv 2>said
 	equals "$(cells fixed.host all.csv | tally)" "node1:4 node2:4"
-	equals "$(<said)" ""
+	[[ -f said && ! -s said ]]
 }
