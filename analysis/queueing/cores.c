@@ -74,8 +74,8 @@ static cp_runner *charge(cp_cores *cores, double now_ns)
 
 static void plan_work(cp_cores *cores, cp_runner *runner, double now_ns)
 {
-	runner->due_order =
-		cp_heap_push_real(cores->calendar, now_ns + runner->work_ns, CP_EVENT_WORK_DONE, runner);
+	runner->due_order = cp_heap_push_real(cores->calendar, now_ns + runner->work_ns,
+					      CP_EVENT_WORK_DONE, runner);
 }
 
 static void start(cp_cores *cores, cp_runner *runner, double now_ns)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "base/heap.h"
 #include "analysis/queueing/network.h"
+#include "base/heap.h"
 
 /*
  * The cores of a simulated processor, under a fair scheduler: the thread that has had the least
