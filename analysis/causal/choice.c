@@ -38,15 +38,15 @@ static gboolean find_factor(const cp_frame *frame, const char *name, size_t *fou
 
 static gboolean read_value(const cp_factor *factor, const char *text, double *value, GError **error)
 {
-	const size_t count = cp_column_level_count(factor->column);
-	const int level = cp_column_find_level(factor->column, text);
+	const size_t count = cp_column_level_count(factor->cells);
+	const int level = cp_column_find_level(factor->cells, text);
 	g_autofree const char **seen = g_new0(const char *, count + 1);
 	g_autofree char *list = NULL;
 	double least = 0;
 	double most = 0;
 
 	for (size_t index = 0; index < count; index++) {
-		seen[index] = cp_column_level(factor->column, index);
+		seen[index] = cp_column_level(factor->cells, index);
 	}
 	if (factor->is_continuous) {
 		cp_parse_number(seen[0], &least);
@@ -116,7 +116,9 @@ size_t cp_choice_window_count(const cp_frame *frame, const double *choice)
 	size_t count = 0;
 
 	for (size_t window = 0; window < cp_study_row_count(cp_frame_study(frame)); window++) {
-		count += row_has_choice(frame, cp_frame_row_of_window(frame, window), choice);
+		const size_t row = cp_frame_row_of_window(frame, window);
+
+		count += row != CP_NOT_IN_FRAME && row_has_choice(frame, row, choice);
 	}
 	return count;
 }

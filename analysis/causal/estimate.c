@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/estimate.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "analysis/stats/summary.h"
 
+/* Student's tail is 0 long before this many standard errors, and GSL refuses an infinity. */
+#define MAX_SCORE 1e6
 #define FALSE_DISCOVERY_RATE 0.05
 /* An interval within this many percent of no change needs no more windows. */
 #define SETTLED_PCT 5.0
@@ -24,6 +27,67 @@ cp_change cp_change_unknown(void)
 
 	cp_change_drop_figures(&change);
 	return change;
+}
+
+cp_change cp_change_from_error(double base, double amount, double standard_error, double freedom)
+{
+	const double score = fabs(amount) / standard_error;
+	cp_change change = cp_change_unknown();
+
+	change.base = base;
+	change.amount = amount;
+	change.standard_error = standard_error;
+	if (freedom > 0 && !isnan(standard_error)) {
+		const double reach = gsl_cdf_tdist_Pinv(0.975, freedom) * standard_error;
+
+		change.low = amount - reach;
+		change.high = amount + reach;
+		change.p_value =
+			isnan(score) ? 1 : 2 * gsl_cdf_tdist_Q(fmin(score, MAX_SCORE), freedom);
+	}
+	return change;
+}
+
+cp_change cp_change_from_log_ratio(double base, double log_ratio, double standard_error,
+				   double freedom)
+{
+	cp_change change = cp_change_from_error(base, log_ratio, standard_error, freedom);
+
+	change.amount = base * expm1(log_ratio);
+	change.low = base * expm1(change.low);
+	change.high = base * expm1(change.high);
+	change.standard_error *= base + change.amount;
+	return change;
+}
+
+/* The error is that of the ratio of the means, to first order. */
+cp_change cp_change_from_pairs(const double *before, const double *after, size_t count)
+{
+	const double base = cp_mean(before, count);
+	const double mean = cp_mean(after, count);
+	const double ratio = base != 0 ? mean / base : 1;
+	g_autofree double *residuals = g_new(double, count);
+
+	for (size_t pair = 0; pair < count; pair++) {
+		residuals[pair] = after[pair] - ratio * before[pair];
+	}
+	return cp_change_from_error(base, mean - base, sqrt(cp_variance(residuals, count) / count),
+				    (double)count - 1);
+}
+
+void cp_change_clear(cp_change *change)
+{
+	g_clear_pointer(&change->reason, g_free);
+}
+
+void cp_change_allow_for(cp_change *change, const cp_change *rival)
+{
+	const double scale = change->base * rival->base > 0 ? change->base / rival->base : 1;
+	const gboolean agree = (change->amount > 0) == (rival->amount > 0);
+
+	change->low = fmin(change->low, rival->low * scale);
+	change->high = fmax(change->high, rival->high * scale);
+	change->p_value = agree ? fmax(change->p_value, rival->p_value) : 1;
 }
 
 void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
@@ -60,9 +124,13 @@ double cp_change_gain(const cp_change *change, cp_goal goal)
 	return goal == CP_GOAL_MAXIMIZE ? change->amount : -change->amount;
 }
 
-static void pass_verdict(cp_change *change, double rate, cp_goal goal, double least_change_pct)
+void cp_pass_verdict(cp_change *change, gboolean is_significant, cp_goal goal,
+		     double least_change_pct)
 {
-	if (rate > FALSE_DISCOVERY_RATE) {
+	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
+		return;
+	}
+	if (!is_significant) {
 		change->verdict = CP_VERDICT_UNCLEAR;
 	} else if (fabs(cp_change_pct(change, change->amount)) < least_change_pct) {
 		change->verdict = CP_VERDICT_UNCLEAR;
@@ -91,7 +159,7 @@ void cp_pass_verdicts(cp_change *const *changes, size_t count, cp_goal goal,
 	}
 	rates = cp_false_discovery_rates(p_values, open_count);
 	for (size_t index = 0; index < open_count; index++) {
-		pass_verdict(open[index], rates[index], goal, least_change_pct);
+		cp_pass_verdict(open[index], rates[index] <= FALSE_DISCOVERY_RATE, goal, least_change_pct);
 	}
 }
 

@@ -10,7 +10,10 @@ typedef enum {
 	CP_VERDICT_UNSUPPORTED,
 } cp_verdict;
 
-/* A change in an objective's arithmetic mean with its 95% interval. NaN where there is none. */
+/*
+ * An estimate: a change from `base`, with its 95% interval and its verdict. A figure that is not
+ * known is NaN. An estimate of a plain value is a change from 0.
+ */
 typedef struct {
 	double amount;
 	double low;
@@ -32,6 +35,18 @@ double cp_change_pct(const cp_change *change, double figure);
 
 /* A change without figures, whose verdict is still open. */
 cp_change cp_change_unknown(void);
+/* With Student's interval and p-value. Those are NaN without any degree of freedom. */
+cp_change cp_change_from_error(double base, double amount, double standard_error, double freedom);
+/* The same for the logarithm of the new value over the base, and its error. */
+cp_change cp_change_from_log_ratio(double base, double log_ratio, double standard_error,
+				   double freedom);
+/* From the mean of `before` to that of `after`, which were measured in pairs. */
+cp_change cp_change_from_pairs(const double *before, const double *after, size_t count);
+/* Frees the reason. */
+void cp_change_clear(cp_change *change);
+
+/* Makes a change claim no more than a rival estimate, which the data cannot rule out, allows. */
+void cp_change_allow_for(cp_change *change, const cp_change *rival);
 /* Makes the verdict unsupported, unless it already is. */
 void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
@@ -39,6 +54,9 @@ void cp_change_drop_figures(cp_change *change);
 /* The amount, with the sign that makes an improvement positive. */
 double cp_change_gain(const cp_change *change, cp_goal goal);
 
+/* Gives a change its verdict unless it is unsupported, for a caller that has its own test. */
+void cp_pass_verdict(cp_change *change, gboolean is_significant, cp_goal goal,
+		     double least_change_pct);
 /*
  * Gives each change that is not unsupported its verdict, so that about 5% at most of those called
  * better or worse are neither (Benjamini and Hochberg).

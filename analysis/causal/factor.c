@@ -7,26 +7,48 @@
 #include "analysis/stats/summary.h"
 
 #define RANGE_COUNT 5
+/* Between these two, only an option has levels, and only if each has enough rows for a mean. */
 #define ALWAYS_LEVELS 12
 #define NEVER_LEVELS 24
 #define LEAST_ROWS_PER_LEVEL 4
 
-static gboolean looks_continuous(const cp_column *column, size_t row_count)
+static size_t count_values(const cp_column *column, size_t row_count)
 {
-	const size_t level_count = cp_column_level_count(column);
+	const double *numbers = cp_column_numbers(column);
+	double seen[NEVER_LEVELS + 1];
+	size_t count = 0;
 
-	if (!cp_column_is_numeric(column) || level_count <= ALWAYS_LEVELS) {
+	if (cp_column_get_type(column) == CP_COLUMN_TEXT) {
+		return cp_column_level_count(column);
+	}
+	for (size_t row = 0; row < row_count && count < G_N_ELEMENTS(seen); row++) {
+		gboolean is_new = !isnan(numbers[row]);
+
+		for (size_t index = 0; index < count; index++) {
+			is_new &= seen[index] != numbers[row];
+		}
+		seen[count] = numbers[row];
+		count += is_new;
+	}
+	return count;
+}
+
+gboolean cp_column_is_quantity(const cp_column *column, size_t row_count)
+{
+	const size_t count = count_values(column, row_count);
+
+	if (!cp_column_is_numeric(column) || count <= ALWAYS_LEVELS) {
 		return FALSE;
 	}
-	return cp_column_role(column) == CP_ROLE_FIXED || level_count > NEVER_LEVELS ||
-	       level_count * LEAST_ROWS_PER_LEVEL > row_count;
+	return cp_column_role(column) != CP_ROLE_OPTION || count > NEVER_LEVELS ||
+	       count * LEAST_ROWS_PER_LEVEL > row_count;
 }
 
 static void read_ranges(cp_factor *factor, const size_t *windows, cp_design *design)
 {
 	const size_t row_count = cp_design_row_count(design);
 	g_autofree double *numbers =
-		cp_select_values(cp_column_numbers(factor->column), windows, row_count);
+		cp_select_values(cp_column_numbers(factor->cells), windows, row_count);
 	g_autofree size_t *order = cp_sort_order(numbers, row_count);
 
 	for (size_t range = 0; range < RANGE_COUNT; range++) {
@@ -35,7 +57,7 @@ static void read_ranges(cp_factor *factor, const size_t *windows, cp_design *des
 		const size_t level = factor->level_count;
 
 		if (level == 0 || numbers[median] > factor->values[level - 1]) {
-			factor->labels[level] = cp_column_text(factor->column, windows[median]);
+			factor->labels[level] = cp_column_text(factor->cells, windows[median]);
 			factor->values[level] = numbers[median];
 			factor->level_count++;
 		}
@@ -48,35 +70,31 @@ static void read_ranges(cp_factor *factor, const size_t *windows, cp_design *des
 
 static void read_levels(cp_factor *factor, const size_t *windows, cp_design *design)
 {
-	factor->level_count = cp_column_level_count(factor->column);
+	factor->level_count = cp_column_level_count(factor->cells);
 	for (size_t level = 0; level < factor->level_count; level++) {
-		factor->labels[level] = cp_column_level(factor->column, level);
+		factor->labels[level] = cp_column_level(factor->cells, level);
 		factor->values[level] = level;
 	}
 	for (size_t row = 0; row < cp_design_row_count(design); row++) {
-		factor->levels[row] = cp_column_levels(factor->column)[windows[row]];
+		factor->levels[row] = cp_column_levels(factor->cells)[windows[row]];
 	}
 	cp_design_add_levels(design, factor->levels, factor->level_count,
-			     cp_column_is_numeric(factor->column));
+			     cp_column_is_numeric(factor->cells));
 }
 
-void cp_factor_init(cp_factor *factor, const cp_study *study, const cp_column *column,
-		    const size_t *windows, const size_t *window_counts, cp_design *design)
+void cp_factor_read(cp_factor *factor, const size_t *windows, const size_t *window_counts,
+		    cp_design *design)
 {
 	const size_t row_count = cp_design_row_count(design);
-	const size_t most_levels = cp_column_level_count(column);
+	const size_t most_levels = cp_column_level_count(factor->cells);
 
-	*factor = (cp_factor){
-		.column = column,
-		.name = cp_study_label(study, column),
-		.is_option = cp_column_role(column) == CP_ROLE_OPTION,
-		.is_continuous = looks_continuous(column, row_count),
-		.labels = g_new(const char *, most_levels),
-		.values = g_new(double, most_levels),
-		.row_counts = g_new0(size_t, most_levels),
-		.window_counts = g_new0(size_t, most_levels),
-		.levels = g_new(int, row_count),
-	};
+	factor->is_option = cp_column_role(factor->column) == CP_ROLE_OPTION;
+	factor->is_continuous = cp_column_is_quantity(factor->cells, row_count);
+	factor->labels = g_new(const char *, most_levels);
+	factor->values = g_new(double, most_levels);
+	factor->row_counts = g_new0(size_t, most_levels);
+	factor->window_counts = g_new0(size_t, most_levels);
+	factor->levels = g_new(int, row_count);
 	if (factor->is_continuous) {
 		read_ranges(factor, windows, design);
 	} else {

@@ -15,7 +15,11 @@
 
 struct cp_frame {
 	const cp_study *study;
+	/* The cells of each factor, and the table that owns those that are not the study's. */
 	GPtrArray *columns;
+	cp_table *copies;
+	size_t window_count;
+	size_t option_count;
 	/* When each window ran, or NULL. */
 	const double *clock;
 	size_t row_count;
@@ -109,16 +113,14 @@ static char *run_key(const cp_column *runs, size_t window, size_t configuration)
 	return g_strdup_printf("window %zu", window);
 }
 
-static void gather_rows(cp_frame *frame)
+static void gather_rows(cp_frame *frame, size_t *order)
 {
-	const size_t window_count = cp_study_row_count(frame->study);
+	const size_t window_count = frame->window_count;
 	const cp_column *runs = cp_table_lookup(cp_study_table(frame->study), "run");
-	g_autofree size_t *order = cp_spread_rows(window_count, window_count);
 	g_autoptr(GHashTable) configurations =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	frame->row_of_window = g_new(size_t, window_count);
 	frame->first_windows = g_new(size_t, window_count);
 	frame->window_counts = g_new0(size_t, window_count);
 	frame->configurations = g_new(size_t, window_count);
@@ -230,17 +232,14 @@ static gboolean check_comparable(const cp_frame *frame, GError **error)
 	return TRUE;
 }
 
-static gboolean read_factors(cp_frame *frame, cp_warnings *warnings, GError **error)
+static gboolean check_levels(const cp_frame *frame, cp_warnings *warnings, GError **error)
 {
 	const cp_factor *largest = &frame->factors[0];
 	size_t level_count = 0;
 
-	frame->design = cp_design_new(frame->row_count);
 	for (size_t index = 0; index < frame->columns->len; index++) {
-		cp_factor *factor = &frame->factors[index];
+		const cp_factor *factor = &frame->factors[index];
 
-		cp_factor_init(factor, frame->study, frame->columns->pdata[index],
-			       frame->first_windows, frame->window_counts, frame->design);
 		level_count += factor->level_count;
 		largest = factor->level_count > largest->level_count ? factor : largest;
 		if (factor->is_option && factor->is_continuous) {
@@ -260,34 +259,115 @@ static gboolean read_factors(cp_frame *frame, cp_warnings *warnings, GError **er
 		       level_count, MAX_LEVELS, largest->name, largest->level_count);
 }
 
-cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error)
+static gboolean has_value(const cp_column *column, size_t window)
+{
+	return cp_column_get_type(column) == CP_COLUMN_TEXT
+		       ? cp_column_levels(column)[window] != CP_NO_LEVEL
+		       : !isnan(cp_column_numbers(column)[window]);
+}
+
+static size_t *list_windows(cp_frame *frame, const GPtrArray *columns, const gboolean *is_wanted)
+{
+	const size_t count = cp_study_row_count(frame->study);
+	size_t *windows = g_new(size_t, count);
+
+	frame->row_of_window = g_new(size_t, count);
+	for (size_t window = 0; window < count; window++) {
+		gboolean is_kept = !is_wanted || is_wanted[window];
+
+		for (size_t index = 0; is_kept && index < columns->len; index++) {
+			is_kept = has_value(columns->pdata[index], window);
+		}
+		frame->row_of_window[window] = CP_NOT_IN_FRAME;
+		if (is_kept) {
+			windows[frame->window_count++] = window;
+		}
+	}
+	return windows;
+}
+
+/* A column whose levels are those of the frame's windows. */
+static const cp_column *cells_of(cp_frame *frame, const cp_column *column, const size_t *windows)
+{
+	const size_t count = cp_study_row_count(frame->study);
+	cp_column *copy;
+
+	if (frame->window_count == count && cp_column_get_type(column) == CP_COLUMN_TEXT) {
+		return column;
+	}
+	while (cp_table_row_count(frame->copies) < count) {
+		cp_table_add_row(frame->copies);
+	}
+	copy = cp_table_ensure_column(frame->copies, cp_column_header(column), CP_COLUMN_TEXT);
+	cp_column_set_role(copy, cp_column_role(column));
+	for (size_t index = 0; index < frame->window_count; index++) {
+		cp_column_copy_cell(copy, windows[index], column, windows[index]);
+	}
+	cp_column_normalize_levels(copy);
+	return copy;
+}
+
+static GPtrArray *list_settings(const cp_study *study)
 {
 	static const cp_role roles[] = {CP_ROLE_OPTION, CP_ROLE_FIXED};
-	g_autoptr(cp_frame) frame = g_new0(cp_frame, 1);
+	GPtrArray *columns = g_ptr_array_new();
 
+	for (size_t role = 0; role < G_N_ELEMENTS(roles); role++) {
+		for (size_t index = 0; index < cp_study_count(study, roles[role]); index++) {
+			g_ptr_array_add(columns, (void *)cp_study_column(study, roles[role], index));
+		}
+	}
+	return columns;
+}
+
+cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted)
+{
+	g_autoptr(GPtrArray) settings = list_settings(study);
+	cp_frame *frame = g_new0(cp_frame, 1);
+	g_autofree size_t *windows = NULL;
+
+	columns = columns ? columns : settings;
 	frame->study = study;
 	frame->clock = find_clock(study);
 	frame->columns = g_ptr_array_new();
-	for (size_t role = 0; role < G_N_ELEMENTS(roles); role++) {
-		for (size_t index = 0; index < cp_study_count(study, roles[role]); index++) {
-			g_ptr_array_add(frame->columns,
-					(void *)cp_study_column(study, roles[role], index));
-		}
+	frame->copies = cp_table_new();
+	frame->factors = g_new0(cp_factor, columns->len);
+	windows = list_windows(frame, columns, is_wanted);
+	g_assert(frame->window_count > 0);
+	for (size_t index = 0; index < columns->len; index++) {
+		g_ptr_array_add(frame->columns,
+				(void *)cells_of(frame, columns->pdata[index], windows));
 	}
-	frame->factors = g_new0(cp_factor, frame->columns->len);
-	gather_rows(frame);
-	if (!check_comparable(frame, error) || !read_factors(frame, warnings, error)) {
-		return NULL;
-	}
-	if (frame->row_count < cp_study_row_count(study)) {
-		cp_warn(warnings, "slices-averaged",
-			"The %zu windows are parts of %zu runs, so each run counts once, with their mean.",
-			cp_study_row_count(study), frame->row_count);
+	gather_rows(frame, windows);
+	frame->design = cp_design_new(frame->row_count);
+	for (size_t index = 0; index < columns->len; index++) {
+		cp_factor *factor = &frame->factors[index];
+
+		factor->column = columns->pdata[index];
+		factor->cells = frame->columns->pdata[index];
+		factor->name = cp_study_label(study, factor->column);
+		cp_factor_read(factor, frame->first_windows, frame->window_counts, frame->design);
+		frame->option_count += factor->is_option;
 	}
 	if (frame->clock) {
 		set_times(frame);
 	}
 	set_groups(frame);
+	return frame;
+}
+
+cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_frame) frame = cp_frame_of(study, NULL, NULL);
+
+	if (!check_comparable(frame, error) || !check_levels(frame, warnings, error)) {
+		return NULL;
+	}
+	if (frame->row_count < frame->window_count) {
+		cp_warn(warnings, "slices-averaged",
+			"The %zu windows are parts of %zu runs, so each run counts once, with their mean.",
+			frame->window_count, frame->row_count);
+	}
 	return g_steal_pointer(&frame);
 }
 
@@ -301,6 +381,7 @@ void cp_frame_free(cp_frame *frame)
 	}
 	g_free(frame->factors);
 	g_ptr_array_unref(frame->columns);
+	cp_table_free(frame->copies);
 	g_free(frame->row_of_window);
 	g_free(frame->first_windows);
 	g_free(frame->window_counts);
@@ -324,9 +405,14 @@ size_t cp_frame_row_count(const cp_frame *frame)
 	return frame->row_count;
 }
 
+size_t cp_frame_window_count(const cp_frame *frame)
+{
+	return frame->window_count;
+}
+
 size_t cp_frame_option_count(const cp_frame *frame)
 {
-	return cp_study_count(frame->study, CP_ROLE_OPTION);
+	return frame->option_count;
 }
 
 size_t cp_frame_factor_count(const cp_frame *frame)
@@ -352,7 +438,9 @@ double *cp_frame_values(const cp_frame *frame, const cp_column *column)
 	for (size_t window = 0; window < cp_study_row_count(frame->study); window++) {
 		const size_t row = frame->row_of_window[window];
 
-		values[row] += numbers[window] / frame->window_counts[row];
+		if (row != CP_NOT_IN_FRAME) {
+			values[row] += numbers[window] / frame->window_counts[row];
+		}
 	}
 	return values;
 }

@@ -6,14 +6,18 @@
 #include "table/study.h"
 
 /*
- * A study as the ranking sees it. A row is a window, or the mean of the slices of one run. Rows
+ * A study as every model sees it. A row is a window, or the mean of the slices of one run. Rows
  * are in time order, or if time is unknown in an order that does not depend on the table's.
  */
 typedef struct cp_frame cp_frame;
 
-/* An option or a fixed variable. Factor i is feature i of the design; the options come first. */
+#define CP_NOT_IN_FRAME SIZE_MAX
+
+/* A column that a model predicts from. Factor i is feature i of the design. */
 typedef struct {
 	const cp_column *column;
+	/* Its values in the frame's windows, as levels. */
+	const cp_column *cells;
 	const char *name;
 	gboolean is_option;
 	/* A number with so many values that its levels are ranges, each named after its median. */
@@ -28,7 +32,19 @@ typedef struct {
 	int *levels;
 } cp_factor;
 
-/* Borrows the study. Fails if there is nothing to compare, or too much. */
+/*
+ * Whether a column is a quantity, whose values lie on a curve, and not a few levels that each get
+ * an estimate of their own, when a model has so many rows.
+ */
+gboolean cp_column_is_quantity(const cp_column *column, size_t row_count);
+
+/*
+ * The frame whose factors are these columns (NULL: the options, then the fixed variables), which
+ * may be none, or events. It has the windows that `is_wanted` marks (NULL: all) and that have a
+ * value in each column; there must be one. It borrows the study.
+ */
+cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted);
+/* That of all windows, options and fixed variables. Fails with nothing to compare, or too much. */
 cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error);
 void cp_frame_free(cp_frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_frame, cp_frame_free)
@@ -36,6 +52,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_frame, cp_frame_free)
 const cp_study *cp_frame_study(const cp_frame *frame);
 const cp_design *cp_frame_design(const cp_frame *frame);
 size_t cp_frame_row_count(const cp_frame *frame);
+size_t cp_frame_window_count(const cp_frame *frame);
 size_t cp_frame_option_count(const cp_frame *frame);
 size_t cp_frame_factor_count(const cp_frame *frame);
 const cp_factor *cp_frame_factor(const cp_frame *frame, size_t factor);
@@ -44,7 +61,7 @@ const cp_factor *cp_frame_factor(const cp_frame *frame, size_t factor);
 const double *cp_frame_clock(const cp_frame *frame);
 /* A numeric column of the study, row by row. The caller frees it. */
 double *cp_frame_values(const cp_frame *frame, const cp_column *column);
-/* The row that holds a window of the study. */
+/* The row that holds a window of the study, or CP_NOT_IN_FRAME. */
 size_t cp_frame_row_of_window(const cp_frame *frame, size_t window);
 /* For each row, a number from 0 that rows share if all their factors are equal. */
 const size_t *cp_frame_configurations(const cp_frame *frame);
