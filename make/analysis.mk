@@ -197,6 +197,8 @@ libanalysis_la_SOURCES = \
 	analysis/requests/workers.h \
 	analysis/stats/decay.c \
 	analysis/stats/decay.h \
+	analysis/stats/fit.c \
+	analysis/stats/fit.h \
 	analysis/stats/matrix.c \
 	analysis/stats/matrix.h \
 	analysis/stats/minimize.c \

@@ -2,10 +2,11 @@
 #include "analysis/causal/balance.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "analysis/stats/fit.h"
 #include "analysis/stats/models/encoding.h"
 
-#define RIDGE 1e-7
 /* The share of a contrast's squared length that may lie where the plan says nothing. */
 #define UNSEEN_SHARE 0.01
 
@@ -13,24 +14,46 @@ struct cp_balance {
 	const cp_frame *frame;
 	cp_design *design;
 	cp_encoding *encoding;
-	cp_matrix *points;
-	/* Of X'X + RIDGE I. */
-	cp_matrix *factor;
+	size_t row_count;
+	cp_fit *fit;
+	/* Its rows are the encoded columns, and its terms the sums of them that are always 0. */
+	cp_fit *null_space;
 };
+
+static cp_fit *find_null_space(const cp_fit *fit, size_t width)
+{
+	cp_fit *null_space = cp_fit_new_without_intercept(NULL, width);
+	g_autofree double *direction = g_new(double, width);
+
+	for (size_t spanned = 0; spanned < width; spanned++) {
+		if (cp_fit_has(fit, spanned)) {
+			continue;
+		}
+		for (size_t term = 0; term < width; term++) {
+			direction[term] =
+				cp_fit_has(fit, term) ? cp_fit_slope_of(fit, spanned, term) : 0;
+		}
+		direction[spanned] = -1;
+		cp_fit_take(null_space, cp_fit_offer(null_space, direction));
+	}
+	return null_space;
+}
 
 cp_balance *cp_balance_new(const cp_frame *frame, const size_t *rows, size_t count)
 {
 	const size_t first_row = 0;
 	g_autoptr(cp_design) design = cp_design_select_rows(cp_frame_design(frame), rows, count);
+	g_autoptr(cp_matrix) points = NULL;
 	cp_balance *balance = g_new(cp_balance, 1);
 
 	balance->frame = frame;
 	balance->design = cp_design_select_rows(design, &first_row, 1);
 	balance->encoding = cp_encoding_new(design, CP_ENCODING_PLAIN);
-	balance->points = cp_encoding_apply(balance->encoding, design);
-	balance->factor = cp_matrix_transposed_times(balance->points, balance->points);
-	cp_matrix_add_to_diagonal(balance->factor, RIDGE);
-	cp_cholesky_with_jitter(balance->factor);
+	points = cp_encoding_apply(balance->encoding, design);
+	balance->row_count = count;
+	balance->fit = cp_fit_new(NULL, NULL, count);
+	cp_fit_take_columns(balance->fit, points);
+	balance->null_space = find_null_space(balance->fit, points->columns);
 	return balance;
 }
 
@@ -39,8 +62,8 @@ void cp_balance_free(cp_balance *balance)
 	if (balance) {
 		cp_design_free(balance->design);
 		cp_encoding_free(balance->encoding);
-		cp_matrix_free(balance->points);
-		cp_matrix_free(balance->factor);
+		cp_fit_free(balance->fit);
+		cp_fit_free(balance->null_space);
 		g_free(balance);
 	}
 }
@@ -80,19 +103,15 @@ static cp_matrix *encode_contrast(const cp_balance *balance, const double *choic
 double *cp_balance_weights(const cp_balance *balance, const double *choice, const double *versus)
 {
 	g_autoptr(cp_matrix) contrast = encode_contrast(balance, choice, versus);
-	double *weights = g_new(double, balance->points->rows);
 
-	cp_cholesky_solve(balance->factor, contrast->cells);
-	cp_matrix_apply(balance->points, contrast->cells, weights);
-	return weights;
+	return cp_fit_contrast_weights(balance->fit, contrast->cells);
 }
 
-/* RIDGE (X'X + RIDGE I)^-1 c is the part of a contrast c that lies in the null space of X. */
 const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 				const double *versus)
 {
 	g_autoptr(cp_matrix) contrast = encode_contrast(balance, choice, versus);
-	g_autoptr(cp_matrix) unseen = cp_matrix_copy(contrast);
+	g_autofree double *seen = cp_fit_residuals(balance->null_space, contrast->cells);
 	const size_t factor_count = cp_frame_factor_count(balance->frame);
 	const double length = cp_dot(contrast->cells, contrast->cells, contrast->columns);
 	g_autofree double *unseen_length = g_new0(double, factor_count);
@@ -100,9 +119,8 @@ const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 	double total = 0;
 	size_t count = 0;
 
-	cp_cholesky_solve(balance->factor, unseen->cells);
-	for (size_t column = 0; column < unseen->columns; column++) {
-		const double square = pow(RIDGE * unseen->cells[column], 2);
+	for (size_t column = 0; column < contrast->columns; column++) {
+		const double square = pow(contrast->cells[column] - seen[column], 2);
 
 		unseen_length[cp_encoding_feature(balance->encoding, column)] += square;
 		total += square;
@@ -120,21 +138,7 @@ const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 
 void cp_balance_subtract_fit(const cp_balance *balance, double *values)
 {
-	const cp_matrix *points = balance->points;
-	g_autofree double *slopes = g_new(double, points->columns);
-	g_autofree double *fitted = g_new(double, points->rows);
-	double mean = 0;
+	g_autofree double *residuals = cp_fit_residuals(balance->fit, values);
 
-	for (size_t row = 0; row < points->rows; row++) {
-		mean += values[row] / points->rows;
-	}
-	for (size_t row = 0; row < points->rows; row++) {
-		values[row] -= mean;
-	}
-	cp_matrix_apply_transposed(points, values, slopes);
-	cp_cholesky_solve(balance->factor, slopes);
-	cp_matrix_apply(points, slopes, fitted);
-	for (size_t row = 0; row < points->rows; row++) {
-		values[row] -= fitted[row];
-	}
+	memcpy(values, residuals, balance->row_count * sizeof(double));
 }

@@ -159,7 +159,8 @@ void cp_pass_verdicts(cp_change *const *changes, size_t count, cp_goal goal,
 	}
 	rates = cp_false_discovery_rates(p_values, open_count);
 	for (size_t index = 0; index < open_count; index++) {
-		cp_pass_verdict(open[index], rates[index] <= FALSE_DISCOVERY_RATE, goal, least_change_pct);
+		cp_pass_verdict(open[index], rates[index] <= FALSE_DISCOVERY_RATE, goal,
+				least_change_pct);
 	}
 }
 

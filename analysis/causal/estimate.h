@@ -3,6 +3,9 @@
 
 #include "table/study.h"
 
+/* Unless the user says otherwise, a smaller change is too small to matter. */
+#define CP_LEAST_CHANGE_PCT 1.0
+
 typedef enum {
 	CP_VERDICT_BETTER,
 	CP_VERDICT_WORSE,

@@ -314,7 +314,8 @@ static GPtrArray *list_settings(const cp_study *study)
 
 	for (size_t role = 0; role < G_N_ELEMENTS(roles); role++) {
 		for (size_t index = 0; index < cp_study_count(study, roles[role]); index++) {
-			g_ptr_array_add(columns, (void *)cp_study_column(study, roles[role], index));
+			g_ptr_array_add(columns,
+					(void *)cp_study_column(study, roles[role], index));
 		}
 	}
 	return columns;

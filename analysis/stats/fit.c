@@ -95,8 +95,8 @@ static double *solve(const cp_fit *fit, const double *products)
 
 	for (size_t index = 1; index < fit->columns->len; index++) {
 		if (column_at(fit, index)->swept) {
-			slopes[index] =
-				cp_dot(cells_of(column_at(fit, index)), products, fit->columns->len);
+			slopes[index] = cp_dot(cells_of(column_at(fit, index)), products,
+					       fit->columns->len);
 		}
 	}
 	return slopes;
@@ -218,7 +218,8 @@ static void sweep(cp_fit *fit, size_t pivot, double direction)
 			column->with_target -= direction * own[index] * own[0] / own[pivot];
 		} else if (index != pivot) {
 			double *cells = cells_of(column);
-			const double slope = direction > 0 ? cells[pivot] : -cells[pivot] / own[pivot];
+			const double slope =
+				direction > 0 ? cells[pivot] : -cells[pivot] / own[pivot];
 
 			cblas_daxpy(fit->columns->len, -direction * slope, own, 1, cells, 1);
 			cells[pivot] = direction > 0 ? -slope * own[pivot] : slope;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/stats/decay.h"
+#include "analysis/stats/fit.h"
 #include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/process.h"
 #include "analysis/stats/models/regressor.h"
@@ -96,6 +97,66 @@ static void test_least_squares_is_exact_on_a_plane(void)
 	predictions = cp_regressor_predict(model, design);
 	g_assert_cmpfloat_with_epsilon(predictions[0], 21, 1e-5);
 	g_assert_cmpfloat_with_epsilon(predictions[1], 31, 1e-5);
+}
+
+/* Draper and Smith's textbook example, Hald's cement, with a fifth column that is a sum of two. */
+static const double cement[][13] = {
+	{7, 1, 11, 11, 7, 11, 3, 1, 2, 21, 1, 11, 10},
+	{26, 29, 56, 31, 52, 55, 71, 31, 54, 47, 40, 66, 68},
+	{6, 15, 8, 8, 6, 9, 17, 22, 18, 4, 23, 9, 8},
+	{60, 52, 20, 47, 33, 22, 6, 44, 22, 26, 34, 12, 12},
+	{33, 30, 67, 42, 59, 66, 74, 32, 56, 68, 41, 77, 78},
+};
+static const double heat[] = {78.5, 74.3, 104.3, 87.6, 95.9,  109.2, 102.7,
+			      72.5, 93.1, 115.9, 83.8, 113.3, 109.4};
+
+static cp_fit *fit_cement(const double *weights)
+{
+	cp_fit *fit = cp_fit_new(heat, weights, G_N_ELEMENTS(heat));
+
+	for (size_t variable = 0; variable < G_N_ELEMENTS(cement); variable++) {
+		g_assert_cmpint(cp_fit_take(fit, cp_fit_offer(fit, cement[variable])), ==,
+				variable < 4);
+	}
+	return fit;
+}
+
+static void test_fit_gives_the_published_figures(void)
+{
+	g_autoptr(cp_fit) fit = fit_cement(NULL);
+	g_autofree double *weights = NULL;
+
+	g_assert_cmpfloat_with_epsilon(cp_fit_slope(fit, 0), 1.5511, 1e-4);
+	g_assert_cmpfloat_with_epsilon(cp_fit_sum_of_squares(fit), 47.864, 1e-3);
+	g_assert_cmpfloat_with_epsilon(cp_fit_slope_of(fit, 4, 1), 1, 1e-9);
+	cp_fit_drop(fit, 2);
+	cp_fit_drop(fit, 3);
+	g_assert_cmpuint(cp_fit_freedom(fit), ==, 10);
+	g_assert_cmpfloat_with_epsilon(cp_fit_sum_of_squares(fit), 57.904, 1e-3);
+	g_assert_cmpfloat_with_epsilon(cp_fit_predict(fit, (double[5]){0}), 52.577, 1e-3);
+	g_assert_cmpfloat_with_epsilon(cp_fit_f_statistic(fit, 1), 208.58, 0.01);
+	g_assert_cmpfloat_with_epsilon(cp_fit_f_statistic(fit, 3), 1.863, 1e-3);
+	g_assert_cmpfloat(cp_fit_f_statistic(fit, 4), ==, 0);
+	g_assert_cmpfloat_with_epsilon(sqrt(5.7904 * cp_fit_covariance(fit, 0, 0)), 0.1213, 1e-4);
+	weights = cp_fit_contrast_weights(fit, (double[5]){1, -1});
+	g_assert_cmpfloat_with_epsilon(cp_dot(weights, heat, 13), 1.4683 - 0.6623, 1e-4);
+}
+
+static void test_held_out_residual_is_that_of_a_fit_without_the_row(void)
+{
+	double weights[] = {2, 1, 3, 1, 1, 0.5, 1, 1, 4, 1, 1, 2, 1};
+	g_autoptr(cp_fit) with = fit_cement(weights);
+	g_autofree double *held_out = cp_fit_held_out_residuals(with);
+	g_autofree double *residuals = cp_fit_residuals(with, NULL);
+	g_autoptr(cp_fit) without = NULL;
+	g_autofree double *errors = NULL;
+
+	weights[0] = 0;
+	without = fit_cement(weights);
+	errors = cp_fit_residuals(without, heat);
+	g_assert_cmpfloat_with_epsilon(held_out[0], errors[0], 1e-8);
+	g_assert_cmpfloat_with_epsilon(2 * cp_fit_prediction_variance(with, (double[13]){1}),
+				       1 - residuals[0] / errors[0], 1e-8);
 }
 
 static double share_covered(uint64_t stream)
@@ -207,6 +268,9 @@ int main(int argc, char **argv)
 	g_test_add_func("/models/flexible", test_flexible_models_beat_the_noise);
 	g_test_add_func("/models/sparse", test_sparse_process_gains_from_every_row);
 	g_test_add_func("/models/least-squares", test_least_squares_is_exact_on_a_plane);
+	g_test_add_func("/models/fit/published", test_fit_gives_the_published_figures);
+	g_test_add_func("/models/fit/held-out",
+			test_held_out_residual_is_that_of_a_fit_without_the_row);
 	g_test_add_func("/models/variance", test_process_knows_its_error);
 	g_test_add_data_func("/models/drift/exact", GSIZE_TO_POINTER(200),
 			     test_process_finds_drift);
