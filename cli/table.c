@@ -16,7 +16,7 @@
 extern const cp_job cp_table_job;
 
 typedef struct {
-	cp_batch batch;
+	cp_input_plan plan;
 	const char *folder;
 	/* Of cp_stored_part, and pointers to those that have yet to be made. */
 	GArray *parts;
@@ -27,7 +27,7 @@ static void clear_split(split *self)
 {
 	g_clear_pointer(&self->left, g_ptr_array_unref);
 	g_clear_pointer(&self->parts, g_array_unref);
-	cp_batch_clear(&self->batch);
+	cp_input_plan_clear(&self->plan);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(split, clear_split)
@@ -35,14 +35,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(split, clear_split)
 static gboolean plan(split *self, const cp_invocation *invocation, GError **error)
 {
 	self->folder = cp_settings_text(invocation->settings, "parts");
-	if (!cp_batch_plan(&self->batch, (const char *const *)invocation->operands,
-			   invocation->settings, &cp_table_job, error)) {
+	if (!cp_input_plan_plan(&self->plan, (const char *const *)invocation->operands,
+				invocation->settings, &cp_table_job, error)) {
 		return FALSE;
 	}
-	if (self->batch.is_interrupted) {
+	if (self->plan.is_interrupted) {
 		return cp_fail_input(error, "Interrupted before anything was read.");
 	}
-	self->parts = cp_parts_plan(&self->batch, self->folder, error);
+	self->parts = cp_parts_plan(&self->plan, self->folder, error);
 	if (!self->parts || !cp_task_make_folder(self->folder, error)) {
 		return FALSE;
 	}
@@ -73,8 +73,8 @@ static void point_out_lone_input(const split *self)
 static GStrv write_tasks(const split *self, GError **error)
 {
 	point_out_lone_input(self);
-	return cp_tasks_write(&self->batch, self->left,
-			      cp_settings_integer(self->batch.settings, "tasks"), self->folder,
+	return cp_tasks_write(&self->plan, self->left,
+			      cp_settings_integer(self->plan.settings, "tasks"), self->folder,
 			      error);
 }
 
@@ -97,7 +97,7 @@ static gboolean make_parts_on_slurm(const split *self, GError **error)
 		.commands = (const char *const *)commands,
 		.folder = self->folder,
 	};
-	g_autofree char *job = commands ? cp_slurm_run(&array, self->batch.settings, error) : NULL;
+	g_autofree char *job = commands ? cp_slurm_run(&array, self->plan.settings, error) : NULL;
 	g_autoptr(GPtrArray) left = job ? cp_parts_left(self->parts) : NULL;
 	g_autofree char *reason = NULL;
 
@@ -111,23 +111,23 @@ static gboolean make_parts_on_slurm(const split *self, GError **error)
 			     job, left->len, self->parts->len, reason);
 }
 
-static cp_harvest *make_part(void *data, size_t index)
+static cp_readout *make_part(void *data, size_t index)
 {
 	const split *self = data;
 	const cp_stored_part *part = self->left->pdata[index];
-	g_autoptr(cp_harvest) harvest =
-		cp_part_make(part->path, part->input, self->batch.settings,
-			     cp_collection_reading(self->batch.collection)->names_traces);
-	cp_harvest *outcome = cp_harvest_new();
+	g_autoptr(cp_readout) readout =
+		cp_part_make(part->path, part->input, self->plan.settings,
+			     cp_collection_reading(self->plan.collection)->names_traces);
+	cp_readout *outcome = cp_readout_new();
 
-	outcome->error = g_steal_pointer(&harvest->error);
+	outcome->error = g_steal_pointer(&readout->error);
 	return outcome;
 }
 
 static gboolean make_parts_here(split *self, GError **error)
 {
-	const unsigned wanted = (unsigned)cp_settings_integer(self->batch.settings, "jobs");
-	cp_progress_line *progress = cp_collection_progress(self->batch.collection);
+	const unsigned wanted = (unsigned)cp_settings_integer(self->plan.settings, "jobs");
+	cp_progress_line *progress = cp_collection_progress(self->plan.collection);
 	g_autoptr(GPtrArray) outcomes = NULL;
 	gboolean is_interrupted;
 
@@ -141,7 +141,7 @@ static gboolean make_parts_here(split *self, GError **error)
 		return cp_fail_input(error, "Interrupted. The same command reads what is left.");
 	}
 	for (size_t index = 0; index < outcomes->len; index++) {
-		cp_harvest *outcome = outcomes->pdata[index];
+		cp_readout *outcome = outcomes->pdata[index];
 
 		if (outcome && outcome->error) {
 			g_propagate_error(error, g_steal_pointer(&outcome->error));
@@ -153,19 +153,18 @@ static gboolean make_parts_here(split *self, GError **error)
 
 static int merge(split *self, GError **error)
 {
-	g_autoptr(GPtrArray) harvests =
-		g_ptr_array_new_with_free_func((GDestroyNotify)cp_harvest_free);
+	g_autoptr(GPtrArray) readouts =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_readout_free);
 	g_autoptr(cp_recording) recording = NULL;
 
-	g_ptr_array_set_size(harvests, (int)self->batch.inputs->len);
+	g_ptr_array_set_size(readouts, (int)self->plan.inputs->len);
 	for (size_t index = 0; index < self->parts->len; index++) {
 		const cp_stored_part *part = &g_array_index(self->parts, cp_stored_part, index);
 
-		harvests->pdata[part->index] = cp_part_load(part->path);
+		readouts->pdata[part->index] = cp_part_load(part->path);
 	}
-	recording = cp_batch_read(&self->batch, harvests, error);
-	if (!recording ||
-	    !cp_job_run(&cp_table_job, self->batch.settings, recording, NULL, error)) {
+	recording = cp_input_plan_read(&self->plan, readouts, error);
+	if (!recording || !cp_job_run(&cp_table_job, self->plan.settings, recording, NULL, error)) {
 		return EXIT_FAILURE;
 	}
 	return cp_recording_is_cut_short(recording) ? CP_EXIT_INTERRUPTED : EXIT_SUCCESS;

@@ -47,12 +47,8 @@ libsink_la_SOURCES = \
 	sink/diagnosis.c \
 	sink/diagnosis.h \
 	sink/event.h \
-	sink/harvest.c \
-	sink/harvest.h \
 	sink/histogram.c \
 	sink/histogram.h \
-	sink/intake.c \
-	sink/intake.h \
 	sink/kernel/context.c \
 	sink/kernel/context.h \
 	sink/kernel/event.c \
@@ -71,18 +67,20 @@ libsink_la_SOURCES = \
 	sink/pairs.c \
 	sink/pairs.h \
 	sink/reading.h \
+	sink/readout.c \
+	sink/readout.h \
 	sink/recording.c \
 	sink/recording.h \
 	sink/requests/activity.c \
 	sink/requests/activity.h \
 	sink/requests/recorder.c \
 	sink/requests/recorder.h \
-	sink/roster.c \
-	sink/roster.h \
 	sink/rows.c \
 	sink/rows.h \
 	sink/threads.c \
 	sink/threads.h \
+	sink/timeline.c \
+	sink/timeline.h \
 	sink/waits/activity.c \
 	sink/waits/activity.h \
 	sink/waits/columns.c \
@@ -100,6 +98,8 @@ libsink_la_SOURCES = \
 	sink/waits/names.h \
 	sink/waits/paths.c \
 	sink/waits/paths.h \
+	sink/window-set.c \
+	sink/window-set.h \
 	sink/window.h
 
 check_LTLIBRARIES += layers/sink.la

@@ -159,10 +159,10 @@ static job_sink *sink_of(bt_self_component_sink *self)
 
 static gboolean conclude(job_sink *sink, GError **error)
 {
-	g_autoptr(cp_harvest) harvest = cp_merge_finish(g_steal_pointer(&sink->merge));
+	g_autoptr(cp_readout) readout = cp_merge_finish(g_steal_pointer(&sink->merge));
 	g_autoptr(cp_recording) recording = NULL;
 
-	cp_harvest_add(cp_collection_harvest(sink->collection), harvest);
+	cp_readout_add(cp_collection_readout(sink->collection), readout);
 	recording = cp_collection_finish(sink->collection, error);
 	return recording && cp_job_run(sink->job, sink->settings, recording, NULL, error);
 }
@@ -186,7 +186,8 @@ bt_component_class_sink_consume_method_status cp_sink_consume(bt_self_component_
 		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
 	}
 	if (!sink->merge) {
-		sink->merge = cp_merge_new(self, cp_collection_new_intake(sink->collection), NULL);
+		sink->merge =
+			cp_merge_new(self, cp_collection_new_timeline(sink->collection), NULL);
 	}
 	flow = cp_collection_step(sink->collection, sink->merge);
 	if (flow == CP_FLOW_GOES_ON) {
@@ -214,6 +215,6 @@ void cp_sink_finalize(bt_self_component_sink *self)
 			cp_print_error(error);
 		}
 	} else if (sink->merge) {
-		cp_harvest_free(cp_merge_finish(sink->merge));
+		cp_readout_free(cp_merge_finish(sink->merge));
 	}
 }

@@ -14,8 +14,8 @@ typedef struct {
 
 struct cp_account {
 	account_key key;
-	GQueue balances;
-	/* Amounts by column that the balances have yet to get, and the columns that have some. */
+	GQueue members;
+	/* Amounts by column that the members have yet to get, and the columns that have some. */
 	GArray *pending;
 	GArray *touched;
 	int64_t last_begin_ns;
@@ -34,12 +34,12 @@ struct cp_accounts {
 	/* Of gboolean, by host. */
 	GArray *reserved_hosts;
 	uint64_t ownerless_count;
-	/* Of cp_tab: those with something on them. */
-	GPtrArray *tabs;
+	/* Of cp_subtotal: those with something on them. */
+	GPtrArray *subtotals;
 	int64_t latest_begin_ns;
 };
 
-static void book_tabs(cp_accounts *accounts);
+static void book_subtotals(cp_accounts *accounts);
 
 static guint hash_key(const void *data)
 {
@@ -74,7 +74,7 @@ cp_accounts *cp_accounts_new(const cp_reading *reading)
 	accounts->by_key = g_hash_table_new_full(hash_key, equal_keys, NULL, free_account);
 	accounts->shared = g_ptr_array_new();
 	accounts->selected = g_ptr_array_new();
-	accounts->tabs = g_ptr_array_new();
+	accounts->subtotals = g_ptr_array_new();
 	accounts->reserved_hosts = g_array_new(FALSE, TRUE, sizeof(gboolean));
 	return accounts;
 }
@@ -84,14 +84,14 @@ void cp_accounts_free(cp_accounts *accounts)
 	g_hash_table_unref(accounts->by_key);
 	g_ptr_array_unref(accounts->shared);
 	g_ptr_array_unref(accounts->selected);
-	g_ptr_array_unref(accounts->tabs);
+	g_ptr_array_unref(accounts->subtotals);
 	g_array_unref(accounts->reserved_hosts);
 	g_free(accounts);
 }
 
 void cp_accounts_reserve_host(cp_accounts *accounts, size_t host)
 {
-	book_tabs(accounts);
+	book_subtotals(accounts);
 	if (host >= accounts->reserved_hosts->len) {
 		g_array_set_size(accounts->reserved_hosts, host + 1);
 	}
@@ -107,15 +107,15 @@ static double *amount_in(GArray *amounts, size_t column)
 	return &g_array_index(amounts, double, column);
 }
 
-void cp_balance_add(cp_balance *balance, size_t column, double amount)
+void cp_window_totals_add(cp_window_totals *totals, size_t column, double amount)
 {
-	*amount_in(balance->amounts, column) += amount;
+	*amount_in(totals->amounts, column) += amount;
 }
 
-void cp_balance_clear(cp_balance *balance)
+void cp_window_totals_clear(cp_window_totals *totals)
 {
-	g_clear_pointer(&balance->amounts, g_array_unref);
-	g_clear_pointer(&balance->samples, g_ptr_array_unref);
+	g_clear_pointer(&totals->amounts, g_array_unref);
+	g_clear_pointer(&totals->samples, g_ptr_array_unref);
 }
 
 static void settle(cp_account *account)
@@ -124,8 +124,8 @@ static void settle(cp_account *account)
 		const size_t column = g_array_index(account->touched, size_t, index);
 		double *pending = amount_in(account->pending, column);
 
-		for (const GList *link = account->balances.head; link; link = link->next) {
-			cp_balance_add(link->data, column, *pending);
+		for (const GList *link = account->members.head; link; link = link->next) {
+			cp_window_totals_add(link->data, column, *pending);
 		}
 		*pending = 0;
 	}
@@ -150,7 +150,7 @@ static cp_account *ensure_account(cp_accounts *accounts, account_key key)
 	return account;
 }
 
-void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_window *window,
+void cp_accounts_open(cp_accounts *accounts, cp_window_totals *totals, const cp_window *window,
 		      size_t input, gboolean holds_whole_input)
 {
 	const int64_t owners[] = {
@@ -161,20 +161,20 @@ void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_windo
 	const size_t host = holds_whole_input ? EVERY_HOST : window->host;
 	cp_account *account;
 
-	book_tabs(accounts);
+	book_subtotals(accounts);
 	account = ensure_account(accounts, (account_key){input, host, owners[window->scope]});
 	settle(account);
-	*balance = (cp_balance){
+	*totals = (cp_window_totals){
 		.window = window,
 		.amounts = g_array_new(FALSE, TRUE, sizeof(double)),
 		.samples = g_ptr_array_new_with_free_func((GDestroyNotify)cp_histogram_free),
 		.account = account,
-		.link.data = balance,
+		.link.data = totals,
 	};
 	for (size_t index = 0; index < accounts->reading->percentiles->len; index++) {
-		g_ptr_array_add(balance->samples, cp_histogram_new());
+		g_ptr_array_add(totals->samples, cp_histogram_new());
 	}
-	g_queue_push_tail_link(&account->balances, &balance->link);
+	g_queue_push_tail_link(&account->members, &totals->link);
 	account->last_begin_ns = window->begin_ns;
 	accounts->latest_begin_ns = window->begin_ns;
 	accounts->selected_for = NULL;
@@ -183,19 +183,19 @@ void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_windo
 	}
 }
 
-gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean is_finished)
+gboolean cp_accounts_close(cp_accounts *accounts, cp_window_totals *totals, gboolean is_finished)
 {
-	cp_account *account = balance->account;
-	const gboolean overlaps = is_finished && balance->window->begin_ns < account->last_end_ns;
+	cp_account *account = totals->account;
+	const gboolean overlaps = is_finished && totals->window->begin_ns < account->last_end_ns;
 
-	book_tabs(accounts);
+	book_subtotals(accounts);
 	settle(account);
-	g_queue_unlink(&account->balances, &balance->link);
+	g_queue_unlink(&account->members, &totals->link);
 	accounts->selected_for = NULL;
 	if (is_finished) {
-		account->last_end_ns = balance->window->end_ns;
+		account->last_end_ns = totals->window->end_ns;
 	}
-	if (g_queue_is_empty(&account->balances)) {
+	if (g_queue_is_empty(&account->members)) {
 		g_ptr_array_remove(accounts->shared, account);
 		g_hash_table_remove(accounts->by_key, &account->key);
 	}
@@ -211,10 +211,10 @@ static gboolean reaches(const cp_accounts *accounts, const account_key *key, con
 		trace->host >= reserved->len || !g_array_index(reserved, gboolean, trace->host));
 }
 
-gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_balance *balance,
+gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_window_totals *totals,
 			   const cp_trace *trace)
 {
-	return reaches(accounts, &balance->account->key, trace);
+	return reaches(accounts, &totals->account->key, trace);
 }
 
 static void select_owner(cp_accounts *accounts, const cp_event *event)
@@ -282,28 +282,28 @@ void cp_accounts_add(cp_accounts *accounts, size_t column, double amount)
 	}
 }
 
-void cp_accounts_list_tab(cp_accounts *accounts, cp_tab *tab)
+void cp_accounts_list_subtotal(cp_accounts *accounts, cp_subtotal *subtotal)
 {
-	tab->is_listed = TRUE;
-	g_ptr_array_add(accounts->tabs, tab);
+	subtotal->is_listed = TRUE;
+	g_ptr_array_add(accounts->subtotals, subtotal);
 }
 
-static void book_tabs(cp_accounts *accounts)
+static void book_subtotals(cp_accounts *accounts)
 {
-	for (size_t position = 0; position < accounts->tabs->len; position++) {
-		cp_tab *tab = accounts->tabs->pdata[position];
+	for (size_t position = 0; position < accounts->subtotals->len; position++) {
+		cp_subtotal *subtotal = accounts->subtotals->pdata[position];
 
 		for (size_t index = 0; index < accounts->shared->len; index++) {
 			cp_account *account = accounts->shared->pdata[index];
 
-			if (reaches(accounts, &account->key, tab->trace)) {
-				add_pending(account, tab->column, tab->amount);
+			if (reaches(accounts, &account->key, subtotal->trace)) {
+				add_pending(account, subtotal->column, subtotal->amount);
 			}
 		}
-		tab->amount = 0;
-		tab->is_listed = FALSE;
+		subtotal->amount = 0;
+		subtotal->is_listed = FALSE;
 	}
-	g_ptr_array_set_size(accounts->tabs, 0);
+	g_ptr_array_set_size(accounts->subtotals, 0);
 }
 
 const int64_t *cp_accounts_latest_begin_ns(const cp_accounts *accounts)
@@ -325,11 +325,11 @@ void cp_accounts_add_since(cp_accounts *accounts, size_t column, double amount, 
 			add_pending(account, column, amount);
 			continue;
 		}
-		for (const GList *link = account->balances.head; link; link = link->next) {
-			cp_balance *balance = link->data;
+		for (const GList *link = account->members.head; link; link = link->next) {
+			cp_window_totals *totals = link->data;
 
-			if (balance->window->begin_ns <= since_ns) {
-				cp_balance_add(balance, column, amount);
+			if (totals->window->begin_ns <= since_ns) {
+				cp_window_totals_add(totals, column, amount);
 			}
 		}
 	}
@@ -340,11 +340,11 @@ void cp_accounts_sample(cp_accounts *accounts, size_t percentile, double value, 
 	for (size_t index = 0; index < accounts->selected->len; index++) {
 		const cp_account *account = accounts->selected->pdata[index];
 
-		for (const GList *link = account->balances.head; link; link = link->next) {
-			const cp_balance *balance = link->data;
+		for (const GList *link = account->members.head; link; link = link->next) {
+			const cp_window_totals *totals = link->data;
 
-			if (began_by(accounts, balance->window->begin_ns, since_ns)) {
-				cp_histogram_add(balance->samples->pdata[percentile], value);
+			if (began_by(accounts, totals->window->begin_ns, since_ns)) {
+				cp_histogram_add(totals->samples->pdata[percentile], value);
 			}
 		}
 	}

@@ -21,7 +21,7 @@ typedef struct {
 	GPtrArray *samples;
 	cp_account *account;
 	GList link;
-} cp_balance;
+} cp_window_totals;
 
 cp_accounts *cp_accounts_new(const cp_reading *reading);
 void cp_accounts_free(cp_accounts *accounts);
@@ -30,16 +30,16 @@ void cp_accounts_free(cp_accounts *accounts);
 void cp_accounts_reserve_host(cp_accounts *accounts, size_t host);
 
 /* Starts crediting a window with the events in its scope, or with all those of its input. */
-void cp_accounts_open(cp_accounts *accounts, cp_balance *balance, const cp_window *window,
+void cp_accounts_open(cp_accounts *accounts, cp_window_totals *totals, const cp_window *window,
 		      size_t input, gboolean holds_whole_input);
-/* Settles the balance. Returns whether a finished window shared events with an earlier one. */
-gboolean cp_accounts_close(cp_accounts *accounts, cp_balance *balance, gboolean is_finished);
+/* Settles the totals. Returns whether a finished window shared events with an earlier one. */
+gboolean cp_accounts_close(cp_accounts *accounts, cp_window_totals *totals, gboolean is_finished);
 
-void cp_balance_add(cp_balance *balance, size_t column, double amount);
-void cp_balance_clear(cp_balance *balance);
+void cp_window_totals_add(cp_window_totals *totals, size_t column, double amount);
+void cp_window_totals_clear(cp_window_totals *totals);
 
 /* Whether an open window can hold events of this trace. */
-gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_balance *balance,
+gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_window_totals *totals,
 			   const cp_trace *trace);
 
 /* Amounts that are kept at hand, and booked only when a window is about to begin or end. */
@@ -48,17 +48,17 @@ typedef struct {
 	size_t column;
 	double amount;
 	gboolean is_listed;
-} cp_tab;
+} cp_subtotal;
 
-void cp_accounts_list_tab(cp_accounts *accounts, cp_tab *tab);
+void cp_accounts_list_subtotal(cp_accounts *accounts, cp_subtotal *subtotal);
 
 /* Does what cp_accounts_select() and cp_accounts_add() do, for less, where the scope is all. */
-static inline void cp_tab_add(cp_accounts *accounts, cp_tab *tab, double amount)
+static inline void cp_subtotal_add(cp_accounts *accounts, cp_subtotal *subtotal, double amount)
 {
-	if (G_UNLIKELY(!tab->is_listed)) {
-		cp_accounts_list_tab(accounts, tab);
+	if (G_UNLIKELY(!subtotal->is_listed)) {
+		cp_accounts_list_subtotal(accounts, subtotal);
 	}
-	tab->amount += amount;
+	subtotal->amount += amount;
 }
 
 /* The begin of the latest window. What began since then began within every open one. */

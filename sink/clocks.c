@@ -70,7 +70,7 @@ static void take_offset(cp_clocked_trace *guest, const cp_clocked_trace *referen
 	guest->trace.host = reference->trace.host;
 }
 
-void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_harvest *harvest)
+void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_readout *readout)
 {
 	static const char *const wall_clocks[] = {"realtime", "tai", NULL};
 	const cp_clocked_trace *reference =
@@ -85,19 +85,19 @@ void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_harves
 	if (is_same_host && *clock && g_str_equal(clock, reference->clock_name)) {
 		take_offset(guest, reference);
 	} else if (guest->offset_ns != 0 || g_strv_contains(wall_clocks, clock)) {
-		cp_warn(harvest->warnings, "clock-approximate",
+		cp_warn(readout->warnings, "clock-approximate",
 			"%s is not on the clock of %s, so they were aligned by the time of day. "
 			"Events near a window's edge may be on its wrong side. " ADVICE,
 			guest->location, reference->location);
 	} else if (!*clock || g_str_equal(clock, "boot") ||
 		   g_str_equal(clock, reference->clock_name)) {
 		take_offset(guest, reference);
-		cp_warn(harvest->warnings, "clock-assumed",
+		cp_warn(readout->warnings, "clock-assumed",
 			"%s does not say that it is on the monotonic clock of %s; that was assumed. "
 			"If it is not, its events are in the wrong windows. " ADVICE,
 			guest->location, reference->location);
 	} else {
-		cp_fail_input(cp_harvest_failure(harvest),
+		cp_fail_input(cp_readout_failure(readout),
 			      "%s is on the clock \"%s\", which cannot be aligned with the clock "
 			      "\"%s\" of %s. " ADVICE,
 			      guest->location, clock, reference->clock_name, reference->location);
@@ -137,13 +137,13 @@ static double distance_from_others(const cp_clocked_trace *guest, const GPtrArra
 	return 0;
 }
 
-static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_harvest *harvest)
+static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_readout *readout)
 {
-	const cp_column *begins = cp_table_lookup(harvest->table, "begin_ns");
-	const cp_column *durations = cp_table_lookup(harvest->table, CP_DURATION_HEADER);
+	const cp_column *begins = cp_table_lookup(readout->table, "begin_ns");
+	const cp_column *durations = cp_table_lookup(readout->table, CP_DURATION_HEADER);
 	size_t count = 0;
 
-	for (size_t row = 0; row < cp_table_row_count(harvest->table); row++) {
+	for (size_t row = 0; row < cp_table_row_count(readout->table); row++) {
 		const double begin_ns = cp_column_numbers(begins)[row];
 
 		count +=
@@ -151,7 +151,7 @@ static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_harvest 
 			begin_ns + cp_column_numbers(durations)[row] < (double)aligned_first(guest);
 	}
 	if (count > 0) {
-		cp_warn(harvest->warnings, "partly-traced",
+		cp_warn(readout->warnings, "partly-traced",
 			"The events of %s begin after, or end before, %zu window%s. If it was not "
 			"recording then, their counts of 0 mean nothing: leave them out with --from "
 			"and --to.",
@@ -159,7 +159,7 @@ static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_harvest 
 	}
 }
 
-static void warn_of_twins(const GPtrArray *traces, size_t index, cp_harvest *harvest)
+static void warn_of_twins(const GPtrArray *traces, size_t index, cp_readout *readout)
 {
 	const cp_clocked_trace *trace = traces->pdata[index];
 
@@ -170,14 +170,14 @@ static void warn_of_twins(const GPtrArray *traces, size_t index, cp_harvest *har
 		    other->trace.input == trace->trace.input &&
 		    aligned_first(other) == aligned_first(trace) &&
 		    aligned_last(other) == aligned_last(trace)) {
-			cp_warn(harvest->warnings, "duplicate-trace",
+			cp_warn(readout->warnings, "duplicate-trace",
 				"%s and %s seem to be one recording, so its events count twice. Name only one.",
 				other->location, trace->location);
 		}
 	}
 }
 
-void cp_clocks_check(const GPtrArray *traces, cp_harvest *harvest)
+void cp_clocks_check(const GPtrArray *traces, cp_readout *readout)
 {
 	size_t guest_count = 0;
 
@@ -186,7 +186,7 @@ void cp_clocks_check(const GPtrArray *traces, cp_harvest *harvest)
 
 		guest_count += !has_own_time(trace);
 		if (cp_trace_is_guest(&trace->trace)) {
-			warn_of_twins(traces, index, harvest);
+			warn_of_twins(traces, index, readout);
 		}
 	}
 	for (size_t index = 0; index < traces->len; index++) {
@@ -197,18 +197,18 @@ void cp_clocks_check(const GPtrArray *traces, cp_harvest *harvest)
 
 		if (reference && !guest->clock_name) {
 			cp_fail_input(
-				cp_harvest_failure(harvest),
+				cp_readout_failure(readout),
 				"%s has no clock, so it cannot be read beside %s. Read it alone.",
 				guest->location, reference->location);
 		} else if (reference && distance_from_others(guest, traces) > 0) {
 			cp_fail_input(
-				cp_harvest_failure(harvest),
+				cp_readout_failure(readout),
 				"%s and %s do not overlap in time: they are %s apart, so they were "
 				"not recorded together, or not on one clock. " ADVICE,
 				guest->location, reference->location,
 				cp_figure_duration(distance_from_others(guest, traces)).text);
 		} else if (reference && guest_count == 1) {
-			warn_of_uncovered_windows(guest, harvest);
+			warn_of_uncovered_windows(guest, readout);
 		}
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sink/event.h"
-#include "sink/harvest.h"
+#include "sink/readout.h"
 
 /*
  * LTTng, perf and ftrace can all stamp events with CLOCK_MONOTONIC, but each guesses for itself how
@@ -33,7 +33,7 @@ typedef struct {
 gboolean cp_trace_is_guest(const cp_trace *trace);
 
 /* Sets the shift of one of `traces`, or fails if its clock is not that of the others. */
-void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_harvest *harvest);
+void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_readout *readout);
 
 /* Once all is read: fails if a trace does not overlap the one that it was read beside. */
-void cp_clocks_check(const GPtrArray *traces, cp_harvest *harvest);
+void cp_clocks_check(const GPtrArray *traces, cp_readout *readout);

@@ -40,69 +40,69 @@ static const tally_warning tally_warnings[] = {
 	 ", shorter than the others."},
 };
 
-static void warn_of_tallies(cp_harvest *harvest, const cp_reading *reading)
+static void warn_of_tallies(cp_readout *readout, const cp_reading *reading)
 {
-	const size_t bad_count = harvest->tallies[CP_TALLY_BAD_MARKERS];
-	const size_t met_count = harvest->tallies[CP_TALLY_RANGES_MET];
+	const size_t bad_count = readout->tallies[CP_TALLY_BAD_MARKERS];
+	const size_t met_count = readout->tallies[CP_TALLY_RANGES_MET];
 
 	for (size_t index = 0; index < G_N_ELEMENTS(tally_warnings); index++) {
 		const tally_warning *warning = &tally_warnings[index];
-		const size_t count = harvest->tallies[warning->tally];
+		const size_t count = readout->tallies[warning->tally];
 
 		if (count > 0) {
-			cp_warn(harvest->warnings, warning->code, "%s %zu %s%s%s", warning->before,
+			cp_warn(readout->warnings, warning->code, "%s %zu %s%s%s", warning->before,
 				count, warning->noun, cp_plural(count), warning->after);
 		}
 	}
 	if (bad_count > 0) {
-		cp_warn(harvest->warnings, "bad-markers", "Ignored %zu malformed marker%s. %s",
+		cp_warn(readout->warnings, "bad-markers", "Ignored %zu malformed marker%s. %s",
 			bad_count, cp_plural(bad_count),
-			cp_config_lookup(harvest->notes, "bad-marker"));
+			cp_config_lookup(readout->notes, "bad-marker"));
 	}
 	if (reading->ranges && met_count > 0 && met_count < reading->ranges->len) {
-		cp_warn(harvest->warnings, "windows-outside-trace",
+		cp_warn(readout->warnings, "windows-outside-trace",
 			"Left out %zu of the %u listed windows, which lie outside the trace.",
 			reading->ranges->len - met_count, reading->ranges->len);
 	}
 }
 
-static size_t count_of(const cp_harvest *harvest, const char *name)
+static size_t count_of(const cp_readout *readout, const char *name)
 {
-	return GPOINTER_TO_SIZE(g_hash_table_lookup(harvest->events, name));
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(readout->events, name));
 }
 
-static int compare_by_count(const void *left_name, const void *right_name, void *harvest)
+static int compare_by_count(const void *left_name, const void *right_name, void *readout)
 {
 	const char *left = *(const char *const *)left_name;
 	const char *right = *(const char *const *)right_name;
 
-	if (count_of(harvest, left) != count_of(harvest, right)) {
-		return count_of(harvest, left) > count_of(harvest, right) ? -1 : 1;
+	if (count_of(readout, left) != count_of(readout, right)) {
+		return count_of(readout, left) > count_of(readout, right) ? -1 : 1;
 	}
 	return strcmp(left, right);
 }
 
 /* The declared events, commonest first, then NULL. */
-static const char **list_events(const cp_harvest *harvest)
+static const char **list_events(const cp_readout *readout)
 {
 	guint count;
-	const char **names = (const char **)g_hash_table_get_keys_as_array(harvest->events, &count);
+	const char **names = (const char **)g_hash_table_get_keys_as_array(readout->events, &count);
 
-	g_qsort_with_data(names, (int)count, sizeof(*names), compare_by_count, (void *)harvest);
+	g_qsort_with_data(names, (int)count, sizeof(*names), compare_by_count, (void *)readout);
 	return names;
 }
 
-static gboolean check_event(cp_harvest *harvest, const char *flag, const char *pattern,
+static gboolean check_event(cp_readout *readout, const char *flag, const char *pattern,
 			    GError **error)
 {
-	g_autofree const char **names = list_events(harvest);
+	g_autofree const char **names = list_events(readout);
 
 	for (const char **name = names; *name; name++) {
 		if (!g_pattern_match_simple(pattern, *name)) {
 			continue;
 		}
-		if (count_of(harvest, *name) == 0) {
-			cp_warn(harvest->warnings, "event-never-fired",
+		if (count_of(readout, *name) == 0) {
+			cp_warn(readout->warnings, "event-never-fired",
 				"%s, named by --%s, never occurs in the trace.", pattern, flag);
 		}
 		return TRUE;
@@ -115,11 +115,11 @@ static gboolean check_event(cp_harvest *harvest, const char *flag, const char *p
 		       flag, pattern, cp_nearest_name(pattern, names));
 }
 
-static gboolean check_selectors(cp_harvest *harvest, const char *flag, const GArray *selectors,
+static gboolean check_selectors(cp_readout *readout, const char *flag, const GArray *selectors,
 				GError **error)
 {
 	for (size_t index = 0; index < selectors->len; index++) {
-		if (!check_event(harvest, flag, g_array_index(selectors, cp_selector, index).event,
+		if (!check_event(readout, flag, g_array_index(selectors, cp_selector, index).event,
 				 error)) {
 			return FALSE;
 		}
@@ -127,33 +127,33 @@ static gboolean check_selectors(cp_harvest *harvest, const char *flag, const GAr
 	return TRUE;
 }
 
-static gboolean check_events(cp_harvest *harvest, const cp_reading *reading, GError **error)
+static gboolean check_events(cp_readout *readout, const cp_reading *reading, GError **error)
 {
 	for (const char *const *pattern = reading->events; *pattern; pattern++) {
-		if (!check_event(harvest, "events", *pattern, error)) {
+		if (!check_event(readout, "events", *pattern, error)) {
 			return FALSE;
 		}
 	}
 	if (reading->begin_event &&
-	    (!check_event(harvest, "begin-event", reading->begin_event, error) ||
-	     !check_event(harvest, "end-event", reading->end_event, error))) {
+	    (!check_event(readout, "begin-event", reading->begin_event, error) ||
+	     !check_event(readout, "end-event", reading->end_event, error))) {
 		return FALSE;
 	}
-	return check_selectors(harvest, "sum", reading->sums, error) &&
-	       check_selectors(harvest, "split", reading->splits, error) &&
-	       check_selectors(harvest, "percentile", reading->percentiles, error);
+	return check_selectors(readout, "sum", reading->sums, error) &&
+	       check_selectors(readout, "split", reading->splits, error) &&
+	       check_selectors(readout, "percentile", reading->percentiles, error);
 }
 
 /* "12 events, mostly a, b, c and 4 more", or NULL if there were none. */
-static char *describe_events(const cp_harvest *harvest)
+static char *describe_events(const cp_readout *readout)
 {
-	g_autofree const char **names = list_events(harvest);
+	g_autofree const char **names = list_events(readout);
 	g_autofree char *list = NULL;
 	size_t total = 0;
 	size_t count = 0;
 
-	for (; names[count] && count_of(harvest, names[count]) > 0; count++) {
-		total += count_of(harvest, names[count]);
+	for (; names[count] && count_of(readout, names[count]) > 0; count++) {
+		total += count_of(readout, names[count]);
 	}
 	names[count] = NULL;
 	list = cp_join_some(names, NAMES_SHOWN);
@@ -161,13 +161,13 @@ static char *describe_events(const cp_harvest *harvest)
 			 : NULL;
 }
 
-static const char *explain_no_windows(const cp_harvest *harvest, const cp_reading *reading)
+static const char *explain_no_windows(const cp_readout *readout, const cp_reading *reading)
 {
-	if (cp_warnings_have(harvest->warnings, "partial-trace") ||
-	    cp_warnings_have(harvest->warnings, "interrupted")) {
+	if (cp_warnings_have(readout->warnings, "partial-trace") ||
+	    cp_warnings_have(readout->warnings, "interrupted")) {
 		return "no window ended in the part that was read.";
 	}
-	if (harvest->tallies[CP_TALLY_LEFT_OUT] > 0 || reading->from.ns != CP_NO_TIME ||
+	if (readout->tallies[CP_TALLY_LEFT_OUT] > 0 || reading->from.ns != CP_NO_TIME ||
 	    reading->to.ns != CP_NO_TIME || reading->warm_up_ns > 0) {
 		return "no window is left after --warm-up, --from and --to. Widen them.";
 	}
@@ -178,11 +178,11 @@ static const char *explain_no_windows(const cp_harvest *harvest, const cp_readin
 		return "none of the listed windows overlaps it. Times count from the epoch, as "
 		       "`babeltrace2 --clock-seconds` prints them.";
 	}
-	if (harvest->tallies[CP_TALLY_BEGUN] > 0 && reading->begin_event) {
+	if (readout->tallies[CP_TALLY_BEGUN] > 0 && reading->begin_event) {
 		return "no window that began has ended. If the end comes from another thread, name "
 		       "a field that both events have with --match-by.";
 	}
-	if (harvest->tallies[CP_TALLY_BEGUN] > 0) {
+	if (readout->tallies[CP_TALLY_BEGUN] > 0) {
 		return "no window that began has ended. End each with a marker of the same id.";
 	}
 	if (reading->begin_event) {
@@ -194,20 +194,20 @@ static const char *explain_no_windows(const cp_harvest *harvest, const cp_readin
 	       "run and mark an experiment.";
 }
 
-gboolean cp_diagnose(cp_harvest *harvest, const cp_reading *reading, gboolean needs_windows,
+gboolean cp_diagnose(cp_readout *readout, const cp_reading *reading, gboolean needs_windows,
 		     GError **error)
 {
-	const char *stray = cp_config_lookup(harvest->notes, "stray-input");
+	const char *stray = cp_config_lookup(readout->notes, "stray-input");
 	g_autofree char *events = NULL;
 
-	if (harvest->tallies[CP_TALLY_TIMELINES] == 0) {
+	if (readout->tallies[CP_TALLY_TIMELINES] == 0) {
 		return TRUE;
 	}
-	warn_of_tallies(harvest, reading);
-	if (!check_events(harvest, reading, error)) {
+	warn_of_tallies(readout, reading);
+	if (!check_events(readout, reading, error)) {
 		return FALSE;
 	}
-	if (stray && cp_table_row_count(harvest->table) > 0) {
+	if (stray && cp_table_row_count(readout->table) > 0) {
 		return cp_fail_input(
 			error,
 			"%s has no markers, and does not overlap in time any input that has, "
@@ -215,15 +215,15 @@ gboolean cp_diagnose(cp_harvest *harvest, const cp_reading *reading, gboolean ne
 			"together and on one clock, or leave it out.",
 			stray);
 	}
-	if (!needs_windows || cp_table_row_count(harvest->table) > 0) {
+	if (!needs_windows || cp_table_row_count(readout->table) > 0) {
 		return TRUE;
 	}
-	events = describe_events(harvest);
+	events = describe_events(readout);
 	if (!events) {
 		return cp_fail_input(error,
 				     "The trace holds no events. Check that the session was "
 				     "started, with events enabled, before the program ran.");
 	}
 	return cp_fail_input(error, "The trace holds %s, but %s", events,
-			     explain_no_windows(harvest, reading));
+			     explain_no_windows(readout, reading));
 }

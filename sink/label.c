@@ -142,5 +142,6 @@ char *cp_label_header(const char *name)
 	if (*name == '@') {
 		return cp_header_new(CP_KIND_FIXED, name + 1);
 	}
-	return g_strconcat(cp_header_role(name) == CP_ROLE_EVENT ? "option." : "", name, NULL);
+	return cp_header_new(cp_header_role(name) == CP_ROLE_EVENT ? CP_KIND_OPTION : CP_KIND_PLAIN,
+			     name);
 }

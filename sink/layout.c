@@ -9,9 +9,23 @@
 
 #define NS_PER_S 1e9
 
-static const char *const leading_headers[] = {
-	"window",   "trace",    "run",     "begin_ns", "status",           "lost_events",
-	"minimize", "maximize", "option.", "fixed.",   CP_DURATION_HEADER, "metric.",
+/* The columns that come first: the one of this header, or else all of this kind. */
+static const struct {
+	const char *header;
+	cp_column_kind kind;
+} leaders[] = {
+	{.header = "window"},
+	{.header = "trace"},
+	{.header = "run"},
+	{.header = "begin_ns"},
+	{.header = "status"},
+	{.header = "lost_events"},
+	{.header = "minimize"},
+	{.header = "maximize"},
+	{.kind = CP_KIND_OPTION},
+	{.kind = CP_KIND_FIXED},
+	{.header = CP_DURATION_HEADER},
+	{.kind = CP_KIND_METRIC},
 };
 
 /* A column of the result, and where it comes from: a column, or else one text in every row. */
@@ -26,13 +40,10 @@ static size_t rank_of(const char *header)
 {
 	size_t rank = 0;
 
-	for (; rank < G_N_ELEMENTS(leading_headers); rank++) {
-		const char *leader = leading_headers[rank];
-
-		if (g_str_has_suffix(leader, ".") ? g_str_has_prefix(header, leader)
-						  : g_str_equal(header, leader)) {
-			break;
-		}
+	while (rank < G_N_ELEMENTS(leaders) &&
+	       !(leaders[rank].header ? g_str_equal(header, leaders[rank].header)
+				      : cp_header_kind(header) == leaders[rank].kind)) {
+		rank++;
 	}
 	return rank;
 }
@@ -53,12 +64,12 @@ static void clear_plan(void *data)
 
 static char *rate_header(const char *header)
 {
-	return g_strconcat(
-		"rate.", cp_header_kind(header) == CP_KIND_COUNT ? cp_header_name(header) : header,
-		NULL);
+	return cp_header_new(CP_KIND_RATE, cp_header_kind(header) == CP_KIND_COUNT
+						   ? cp_header_name(header)
+						   : header);
 }
 
-static column_plan plan_column(const cp_harvest *harvest, const cp_column *column,
+static column_plan plan_column(const cp_readout *readout, const cp_column *column,
 			       const char *const *fixed, const cp_column *work)
 {
 	const char *header = cp_column_header(column);
@@ -75,19 +86,19 @@ static column_plan plan_column(const cp_harvest *harvest, const cp_column *colum
 		plan.header = g_strdup(header);
 	}
 	if (g_str_equal(header, "minimize") || g_str_equal(header, "maximize")) {
-		plan.filler = cp_config_lookup(harvest->notes, header);
+		plan.filler = cp_config_lookup(readout->notes, header);
 	}
 	return plan;
 }
 
-static void plan_absent(GArray *plans, const cp_harvest *harvest, const cp_reading *reading)
+static void plan_absent(GArray *plans, const cp_readout *readout, const cp_reading *reading)
 {
 	static const char *const goals[] = {"minimize", "maximize"};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(goals); index++) {
-		const char *names = cp_config_lookup(harvest->notes, goals[index]);
+		const char *names = cp_config_lookup(readout->notes, goals[index]);
 
-		if (names && !cp_table_lookup(harvest->table, goals[index])) {
+		if (names && !cp_table_lookup(readout->table, goals[index])) {
 			const column_plan plan = {.header = g_strdup(goals[index]),
 						  .filler = names};
 
@@ -97,10 +108,11 @@ static void plan_absent(GArray *plans, const cp_harvest *harvest, const cp_readi
 	/* A sum that was asked for by name is there even if it is always 0. */
 	for (size_t index = 0; index < reading->sums->len; index++) {
 		const cp_selector *sum = &g_array_index(reading->sums, cp_selector, index);
-		g_autofree char *header = g_strdup_printf("sum.%s.%s", sum->event, sum->field);
+		g_autofree char *name = g_strjoin(".", sum->event, sum->field, NULL);
+		g_autofree char *header = cp_header_new(CP_KIND_SUM, name);
 
-		if (g_hash_table_contains(harvest->events, sum->event) &&
-		    !cp_table_lookup(harvest->table, header)) {
+		if (g_hash_table_contains(readout->events, sum->event) &&
+		    !cp_table_lookup(readout->table, header)) {
 			const column_plan plan = {
 				.header = reading->rate ? rate_header(header) : g_strdup(header),
 			};
@@ -154,10 +166,10 @@ static const cp_column *find_work(const cp_table *table, const char *name, GErro
 	return work;
 }
 
-cp_table *cp_layout_table(const cp_harvest *harvest, const cp_reading *reading, GError **error)
+cp_table *cp_layout_table(const cp_readout *readout, const cp_reading *reading, GError **error)
 {
-	const cp_table *raw = harvest->table;
-	const char *described = cp_config_lookup(harvest->notes, "fixed");
+	const cp_table *raw = readout->table;
+	const char *described = cp_config_lookup(readout->notes, "fixed");
 	const gboolean wants_rates = reading->rate && cp_table_row_count(raw) > 0;
 	const cp_column *work = wants_rates ? find_work(raw, reading->rate, error) : NULL;
 	const double unit = g_strcmp0(reading->rate, "second") == 0 ? NS_PER_S : 1;
@@ -170,13 +182,13 @@ cp_table *cp_layout_table(const cp_harvest *harvest, const cp_reading *reading, 
 	}
 	g_array_set_clear_func(plans, clear_plan);
 	for (size_t index = 0; index < cp_table_column_count(raw); index++) {
-		const column_plan plan = plan_column(harvest, cp_table_column(raw, index),
+		const column_plan plan = plan_column(readout, cp_table_column(raw, index),
 						     (const char *const *)fixed, work);
 
 		g_array_append_val(plans, plan);
 	}
-	plan_absent(plans, harvest, reading);
-	if (harvest->tallies[CP_TALLY_TIMELINES] > 0) {
+	plan_absent(plans, readout, reading);
+	if (readout->tallies[CP_TALLY_TIMELINES] > 0) {
 		g_array_sort(plans, compare_plans);
 	}
 	table = cp_table_new();

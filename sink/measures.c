@@ -26,12 +26,13 @@ typedef struct {
 
 /* What to do with each event of a class. */
 typedef struct {
-	/* Whether it is only counted and paired, in every window alike, so that tabs will do. */
+	/* Whether it is only counted and paired, in every window alike, so that subtotals will do.
+	 */
 	gboolean is_plain;
 	cp_pair_side side;
 	size_t pair_kind;
-	cp_tab count_tab;
-	cp_tab time_tab;
+	cp_subtotal count_subtotal;
+	cp_subtotal time_subtotal;
 
 	gboolean is_ignored;
 	column_pair columns;
@@ -42,24 +43,24 @@ typedef struct {
 	const char *split_field;
 	/* From a value to its column_pair. */
 	GHashTable *split_columns;
-} recipe;
+} class_measures;
 
 struct cp_measures {
 	const cp_reading *reading;
-	cp_roster *roster;
+	cp_window_set *window_set;
 	cp_accounts *accounts;
-	cp_harvest *harvest;
+	cp_readout *readout;
 	/* By event class. */
-	GPtrArray *recipes;
+	GPtrArray *classes;
 	cp_pairs *pairs;
 	GHashTable *kind_of_stem;
 	gboolean has_filters;
 	const int64_t *latest_begin_ns;
 };
 
-static void free_recipe(void *data)
+static void free_plan(void *data)
 {
-	recipe *entry = data;
+	class_measures *entry = data;
 
 	if (entry) {
 		g_array_unref(entry->sums);
@@ -69,16 +70,17 @@ static void free_recipe(void *data)
 	}
 }
 
-cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_harvest *harvest)
+cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_set,
+			     cp_readout *readout)
 {
 	cp_measures *measures = g_new0(cp_measures, 1);
 
 	measures->reading = reading;
-	measures->roster = roster;
-	measures->accounts = cp_roster_accounts(roster);
-	measures->harvest = harvest;
+	measures->window_set = window_set;
+	measures->accounts = cp_window_set_accounts(window_set);
+	measures->readout = readout;
 	measures->latest_begin_ns = cp_accounts_latest_begin_ns(measures->accounts);
-	measures->recipes = g_ptr_array_new_with_free_func(free_recipe);
+	measures->classes = g_ptr_array_new_with_free_func(free_plan);
 	measures->pairs = cp_pairs_new();
 	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	measures->has_filters = reading->cpus->len > 0 || reading->processes[0];
@@ -87,7 +89,7 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_ha
 
 void cp_measures_free(cp_measures *measures)
 {
-	g_ptr_array_unref(measures->recipes);
+	g_ptr_array_unref(measures->classes);
 	cp_pairs_free(measures->pairs);
 	g_hash_table_unref(measures->kind_of_stem);
 	g_free(measures);
@@ -124,11 +126,11 @@ static gboolean selects(cp_measures *measures, const cp_selector *selector, cons
 		return TRUE;
 	}
 	if (g_str_equal(selector->event, name) && field) {
-		cp_fail_input(cp_harvest_failure(measures->harvest),
+		cp_fail_input(cp_readout_failure(measures->readout),
 			      "The field \"%s\" of %s is not a number. Choose another field.",
 			      selector->field, name);
 	} else if (g_str_equal(selector->event, name)) {
-		cp_fail_missing_field(cp_harvest_failure(measures->harvest), event,
+		cp_fail_missing_field(cp_readout_failure(measures->readout), event,
 				      selector->field);
 	}
 	return FALSE;
@@ -138,10 +140,10 @@ static size_t column_for(cp_measures *measures, cp_column_kind kind, const char 
 {
 	g_autofree char *header = cp_header_new(kind, name);
 
-	return cp_roster_column(measures->roster, header);
+	return cp_window_set_column(measures->window_set, header);
 }
 
-static column_pair columns_for(cp_measures *measures, const recipe *entry, const char *name)
+static column_pair columns_for(cp_measures *measures, const class_measures *entry, const char *name)
 {
 	return (column_pair){
 		.count = column_for(measures, CP_KIND_COUNT, name),
@@ -149,7 +151,7 @@ static column_pair columns_for(cp_measures *measures, const recipe *entry, const
 	};
 }
 
-static void choose_fields(cp_measures *measures, recipe *entry, const cp_event *event)
+static void choose_fields(cp_measures *measures, class_measures *entry, const cp_event *event)
 {
 	const cp_reading *reading = measures->reading;
 
@@ -209,11 +211,11 @@ static gboolean is_paired_by_thread(const cp_reading *reading, const char *name)
 	       !cp_is_function_event(name);
 }
 
-G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_event *event)
+G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const cp_event *event)
 {
 	const cp_reading *reading = measures->reading;
 	const char *name = event->class->name;
-	recipe *entry = g_new0(recipe, 1);
+	class_measures *entry = g_new0(class_measures, 1);
 	g_autofree char *stem = NULL;
 
 	entry->sums = g_array_new(FALSE, FALSE, sizeof(field_use));
@@ -233,29 +235,29 @@ G_GNUC_NO_INLINE static recipe *make_recipe(cp_measures *measures, const cp_even
 		entry->has_fields = entry->sums->len > 0 || entry->percentiles->len > 0;
 		entry->is_plain = reading->scope == CP_SCOPE_ALL && !measures->has_filters &&
 				  !entry->has_fields && !entry->split_field;
-		entry->count_tab =
-			(cp_tab){.trace = event->class->trace, .column = entry->columns.count};
-		entry->time_tab =
-			(cp_tab){.trace = event->class->trace, .column = entry->columns.time};
+		entry->count_subtotal =
+			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.count};
+		entry->time_subtotal =
+			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.time};
 	}
 	return entry;
 }
 
-static recipe *recipe_for(cp_measures *measures, const cp_event *event)
+static class_measures *plan_for(cp_measures *measures, const cp_event *event)
 {
 	const size_t index = event->class->index;
 
-	if (G_UNLIKELY(index >= measures->recipes->len)) {
-		g_ptr_array_set_size(measures->recipes, (int)index + 1);
+	if (G_UNLIKELY(index >= measures->classes->len)) {
+		g_ptr_array_set_size(measures->classes, (int)index + 1);
 	}
-	if (G_UNLIKELY(!measures->recipes->pdata[index])) {
-		measures->recipes->pdata[index] = make_recipe(measures, event);
+	if (G_UNLIKELY(!measures->classes->pdata[index])) {
+		measures->classes->pdata[index] = plan_class(measures, event);
 	}
-	return measures->recipes->pdata[index];
+	return measures->classes->pdata[index];
 }
 
-G_GNUC_NO_INLINE static column_pair split_columns(cp_measures *measures, const recipe *entry,
-						  const cp_event *event)
+G_GNUC_NO_INLINE static column_pair
+split_columns(cp_measures *measures, const class_measures *entry, const cp_event *event)
 {
 	g_autofree char *text = cp_field_to_text(cp_event_field(event, entry->split_field));
 	const char *value = text ? text : "";
@@ -267,7 +269,7 @@ G_GNUC_NO_INLINE static column_pair split_columns(cp_measures *measures, const r
 		value = "(other)";
 		known = g_hash_table_lookup(entry->split_columns, value);
 		if (!known) {
-			cp_warn(measures->harvest->warnings, "split-too-wide",
+			cp_warn(measures->readout->warnings, "split-too-wide",
 				"%s.%s has more than %d values; the later ones count as (other).",
 				event->class->name, entry->split_field, MAX_SPLIT_VALUES);
 		}
@@ -299,7 +301,7 @@ static gboolean is_of_processes(cp_measures *measures, const cp_event *event)
 		}
 		is_decided &= is_name ? comm != NULL : pid != CP_UNKNOWN;
 	}
-	measures->harvest->tallies[CP_TALLY_OWNERLESS_EVENTS] += !is_decided;
+	measures->readout->tallies[CP_TALLY_OWNERLESS_EVENTS] += !is_decided;
 	return FALSE;
 }
 
@@ -308,7 +310,7 @@ static gboolean is_on_cpus(cp_measures *measures, const cp_event *event)
 	const GArray *cpus = measures->reading->cpus;
 	const int64_t cpu = cp_event_cpu(event);
 
-	measures->harvest->tallies[CP_TALLY_OWNERLESS_EVENTS] += cpu == CP_UNKNOWN;
+	measures->readout->tallies[CP_TALLY_OWNERLESS_EVENTS] += cpu == CP_UNKNOWN;
 	for (size_t index = 0; index < cpus->len; index++) {
 		if (g_array_index(cpus, int64_t, index) == cpu) {
 			return TRUE;
@@ -324,7 +326,8 @@ gboolean cp_measures_admit(cp_measures *measures, const cp_event *event)
 		(!measures->reading->processes[0] || is_of_processes(measures, event)));
 }
 
-static void measure_fields(cp_measures *measures, const recipe *entry, const cp_event *event)
+static void measure_fields(cp_measures *measures, const class_measures *entry,
+			   const cp_event *event)
 {
 	for (size_t index = 0; index < entry->sums->len; index++) {
 		const field_use *use = &g_array_index(entry->sums, field_use, index);
@@ -345,7 +348,7 @@ static void measure_fields(cp_measures *measures, const recipe *entry, const cp_
 
 static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end_ns)
 {
-	const GArray *percentiles = ((const recipe *)pair->tag)->percentiles;
+	const GArray *percentiles = ((const class_measures *)pair->tag)->percentiles;
 	const int64_t duration_ns = end_ns - pair->begin_ns;
 
 	cp_accounts_add_since(measures->accounts, pair->column,
@@ -360,7 +363,7 @@ static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end
 	}
 }
 
-G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, recipe *entry,
+G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, class_measures *entry,
 					     const cp_event *event)
 {
 	const gboolean is_held = cp_accounts_select(measures->accounts, event);
@@ -389,11 +392,11 @@ G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, recipe *entr
 
 static void measure_plain_exit(cp_measures *measures, const cp_event *event, const cp_pair *pair)
 {
-	recipe *entry = pair->tag;
+	class_measures *entry = pair->tag;
 
 	if (entry->is_plain && pair->begin_ns >= *measures->latest_begin_ns) {
-		cp_tab_add(measures->accounts, &entry->time_tab,
-			   (double)(event->time_ns - pair->begin_ns - pair->nested_ns));
+		cp_subtotal_add(measures->accounts, &entry->time_subtotal,
+				(double)(event->time_ns - pair->begin_ns - pair->nested_ns));
 	} else if (cp_accounts_select(measures->accounts, event)) {
 		measure_pair(measures, pair, event->time_ns);
 	}
@@ -401,14 +404,14 @@ static void measure_plain_exit(cp_measures *measures, const cp_event *event, con
 
 void cp_measures_event(cp_measures *measures, const cp_event *event)
 {
-	recipe *entry = recipe_for(measures, event);
+	class_measures *entry = plan_for(measures, event);
 	cp_pair pair;
 
 	if (!entry->is_plain) {
 		measure_in_full(measures, entry, event);
 		return;
 	}
-	cp_tab_add(measures->accounts, &entry->count_tab, 1);
+	cp_subtotal_add(measures->accounts, &entry->count_subtotal, 1);
 	if (entry->side == CP_PAIR_ENTRY) {
 		cp_pairs_enter(measures->pairs, event, entry->pair_kind, entry->columns.time,
 			       entry);

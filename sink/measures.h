@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "sink/roster.h"
+#include "sink/window-set.h"
 
 /* Turns events into counts, sums, times and percentiles in the windows that hold them. */
 typedef struct cp_measures cp_measures;
 
-cp_measures *cp_measures_new(const cp_reading *reading, cp_roster *roster, cp_harvest *harvest);
+cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_set,
+			     cp_readout *readout);
 void cp_measures_free(cp_measures *measures);
 
 /* Whether an event is of the processes and CPUs that were asked for. */

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
 	cp_moment begin;
 	cp_moment end;
-	/* As cp_roster_describe() takes it. */
+	/* As cp_window_set_describe() takes it. */
 	cp_config *description;
 } cp_time_range;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "sink/harvest.h"
+#include "sink/readout.h"
 #include "sink/window.h"
 
 /* Writes windows into a table. Event columns have numbers, so that counting needs no look-up. */

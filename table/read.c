@@ -79,25 +79,20 @@ static void copy_column(const conversion *from, size_t index, const char *header
 /* The header with the part that gives its role in lower case, as in Option.Threads or STATUS. */
 static char *recognized_header(const conversion *from, const char *header)
 {
-	static const char *const words[] = {
-		"option.", "fixed.", "metric.", "status", "lost_events", CP_TABLE_VERSION_HEADER,
-	};
+	static const char *const words[] = {"status", "lost_events", CP_TABLE_VERSION_HEADER, NULL};
+	g_autofree char *lowered = g_ascii_strdown(header, -1);
+	const cp_column_kind kind = cp_header_kind(lowered);
+	const gboolean has_role =
+		kind == CP_KIND_OPTION || kind == CP_KIND_FIXED || kind == CP_KIND_METRIC;
+	g_autofree char *recognized =
+		has_role ? cp_header_new(kind, header + (cp_header_name(lowered) - lowered))
+			 : g_strdup(g_strv_contains(words, lowered) ? lowered : header);
 
-	for (size_t index = 0; index < G_N_ELEMENTS(words); index++) {
-		const size_t length = strlen(words[index]);
-		g_autofree char *lowered = NULL;
-
-		if (g_ascii_strncasecmp(header, words[index], length) != 0 ||
-		    (header[length - 1] != '.' && header[length] != '\0')) {
-			continue;
-		}
-		lowered = g_strconcat(words[index], header + length, NULL);
-		if (g_str_equal(lowered, header) || (!cp_table_lookup(from->table, lowered) &&
-						     cp_records_find(from->records, lowered) < 0)) {
-			return g_steal_pointer(&lowered);
-		}
+	if (cp_table_lookup(from->table, recognized) ||
+	    cp_records_find(from->records, recognized) >= 0) {
+		return g_strdup(header);
 	}
-	return g_strdup(header);
+	return g_steal_pointer(&recognized);
 }
 
 static gboolean convert_column(conversion *from, size_t index, GError **error)

@@ -89,15 +89,15 @@ static void add_input(fingerprint *print, const cp_input *input)
 	}
 }
 
-static cp_stored_part plan_part(const cp_batch *batch, size_t index, const char *folder,
+static cp_stored_part plan_part(const cp_input_plan *plan, size_t index, const char *folder,
 				const GString *common_words)
 {
 	g_autoptr(GString) words = g_string_new_len(common_words->str, (gssize)common_words->len);
 	fingerprint print = {.words = words};
 
-	add_input(&print, batch->inputs->pdata[index]);
+	add_input(&print, plan->inputs->pdata[index]);
 	return (cp_stored_part){
-		.input = batch->inputs->pdata[index],
+		.input = plan->inputs->pdata[index],
 		.index = index,
 		.path = cp_sealed_name(folder, words->str, words->len, "part"),
 		.input_bytes = print.file_bytes,
@@ -109,7 +109,7 @@ static void clear_part(void *part)
 	g_free(((cp_stored_part *)part)->path);
 }
 
-GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error)
+GArray *cp_parts_plan(const cp_input_plan *plan, const char *folder, GError **error)
 {
 	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(cp_stored_part));
 	g_autoptr(GString) common_words = g_string_new(NULL);
@@ -117,10 +117,10 @@ GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error)
 
 	g_array_set_clear_func(parts, clear_part);
 	add_file(&common, "/proc/self/exe");
-	add_flags(&common, batch->settings);
-	add_word(&common, cp_collection_reading(batch->collection)->names_traces ? "named" : "");
-	for (size_t index = 0; index < batch->inputs->len; index++) {
-		const cp_input *input = batch->inputs->pdata[index];
+	add_flags(&common, plan->settings);
+	add_word(&common, cp_collection_reading(plan->collection)->names_traces ? "named" : "");
+	for (size_t index = 0; index < plan->inputs->len; index++) {
+		const cp_input *input = plan->inputs->pdata[index];
 		cp_stored_part part;
 
 		if (input->feeds->len == 0) {
@@ -133,7 +133,7 @@ GArray *cp_parts_plan(const cp_batch *batch, const char *folder, GError **error)
 				      input->path);
 			return NULL;
 		}
-		part = plan_part(batch, index, folder, common_words);
+		part = plan_part(plan, index, folder, common_words);
 		g_array_append_val(parts, part);
 	}
 	return g_steal_pointer(&parts);
@@ -154,11 +154,11 @@ GPtrArray *cp_parts_left(const GArray *parts)
 	return left;
 }
 
-cp_harvest *cp_part_load(const char *path)
+cp_readout *cp_part_load(const char *path)
 {
 	g_autoptr(GBytes) content = cp_sealed_read(path);
 
-	return content ? cp_harvest_unpack(content) : NULL;
+	return content ? cp_readout_unpack(content) : NULL;
 }
 
 static cp_flow step(G_GNUC_UNUSED void *data, cp_merge *merge)
@@ -166,26 +166,26 @@ static cp_flow step(G_GNUC_UNUSED void *data, cp_merge *merge)
 	return cp_merge_step(merge);
 }
 
-cp_harvest *cp_part_make(const char *path, const cp_input *input, const cp_settings *settings,
+cp_readout *cp_part_make(const char *path, const cp_input *input, const cp_settings *settings,
 			 gboolean names_traces)
 {
 	GError *error = NULL;
 	g_autoptr(cp_collection) collection = cp_collection_new(settings, NULL, &error);
 	g_autoptr(GBytes) packed = NULL;
-	cp_harvest *harvest;
+	cp_readout *readout;
 
 	if (!collection) {
-		harvest = cp_harvest_new();
-		harvest->error = error;
-		return harvest;
+		readout = cp_readout_new();
+		readout->error = error;
+		return readout;
 	}
 	cp_collection_reading(collection)->names_traces = names_traces;
-	harvest = cp_pipeline_run(input, cp_collection_new_intake(collection), step, NULL);
-	if (!harvest->error &&
-	    cp_collection_finish_observers(collection, harvest, &harvest->error) &&
+	readout = cp_pipeline_run(input, cp_collection_new_timeline(collection), step, NULL);
+	if (!readout->error &&
+	    cp_collection_finish_observers(collection, readout, &readout->error) &&
 	    !cp_interrupt_happened()) {
-		packed = cp_harvest_pack(harvest);
-		cp_sealed_write(path, packed, &harvest->error);
+		packed = cp_readout_pack(readout);
+		cp_sealed_write(path, packed, &readout->error);
 	}
-	return harvest;
+	return readout;
 }

@@ -71,7 +71,7 @@ static void pack_part(GVariantBuilder *parts, const cp_stored_part *part)
 			      feeds);
 }
 
-static char *write_task(const cp_batch *batch, const GPtrArray *share, const char *folder,
+static char *write_task(const cp_input_plan *plan, const GPtrArray *share, const char *folder,
 			GError **error)
 {
 	g_autoptr(GVariantBuilder) parts = g_variant_builder_new(G_VARIANT_TYPE(PARTS_TYPE));
@@ -83,8 +83,8 @@ static char *write_task(const cp_batch *batch, const GPtrArray *share, const cha
 		pack_part(parts, share->pdata[index]);
 	}
 	task = g_variant_ref_sink(
-		g_variant_new("(@" FLAGS_TYPE "b" PARTS_TYPE ")", pack_flags(batch->settings),
-			      cp_collection_reading(batch->collection)->names_traces, parts));
+		g_variant_new("(@" FLAGS_TYPE "b" PARTS_TYPE ")", pack_flags(plan->settings),
+			      cp_collection_reading(plan->collection)->names_traces, parts));
 	content = g_variant_get_data_as_bytes(task);
 	path = cp_sealed_name(folder, g_variant_get_data(task), g_variant_get_size(task), "task");
 	return cp_sealed_write(path, content, error)
@@ -124,14 +124,14 @@ static GPtrArray *share_out(const GPtrArray *parts, size_t count)
 	return shares;
 }
 
-GStrv cp_tasks_write(const cp_batch *batch, const GPtrArray *parts, size_t max_count,
+GStrv cp_tasks_write(const cp_input_plan *plan, const GPtrArray *parts, size_t max_count,
 		     const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) shares = share_out(parts, MIN(max_count, parts->len));
 	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
 
 	for (size_t index = 0; index < shares->len; index++) {
-		g_autofree char *command = write_task(batch, shares->pdata[index], folder, error);
+		g_autofree char *command = write_task(plan, shares->pdata[index], folder, error);
 
 		if (!command) {
 			return NULL;
@@ -182,15 +182,15 @@ static gboolean make_part(const char *path, const cp_input *input, const cp_sett
 			  gboolean names_traces, GError **error)
 {
 	g_autoptr(GBytes) finished = cp_sealed_read(path);
-	g_autoptr(cp_harvest) harvest = NULL;
+	g_autoptr(cp_readout) readout = NULL;
 
 	if (finished) {
 		return TRUE;
 	}
 	fprintf(stderr, "Reading %s\n", input->path);
-	harvest = cp_part_make(path, input, settings, names_traces);
-	if (harvest->error) {
-		g_propagate_error(error, g_steal_pointer(&harvest->error));
+	readout = cp_part_make(path, input, settings, names_traces);
+	if (readout->error) {
+		g_propagate_error(error, g_steal_pointer(&readout->error));
 		return FALSE;
 	}
 	return TRUE;

@@ -9,7 +9,7 @@
  * Shares the parts (of cp_stored_part) among at most `max_count` tasks with about as much to read
  * each, and writes these in `folder`. Returns their shell commands, which work from any folder.
  */
-GStrv cp_tasks_write(const cp_batch *batch, const GPtrArray *parts, size_t max_count,
+GStrv cp_tasks_write(const cp_input_plan *plan, const GPtrArray *parts, size_t max_count,
 		     const char *folder, GError **error);
 
 /* Makes those of a task's parts that are not there yet. A bad input does not stop the others. */

@@ -20,7 +20,7 @@ struct cp_collection {
 	const cp_settings *settings;
 	const cp_job *job;
 	cp_reading *reading;
-	cp_harvest *harvest;
+	cp_readout *readout;
 	cp_observer *observers[MAX_OBSERVERS];
 	size_t observer_count;
 	gboolean has_job_observer;
@@ -70,9 +70,9 @@ cp_collection *cp_collection_new(const cp_settings *settings, const cp_job *job,
 	collection = g_new0(cp_collection, 1);
 	collection->settings = settings;
 	collection->job = job;
-	collection->harvest = cp_harvest_new();
+	collection->readout = cp_readout_new();
 	collection->reading =
-		cp_reading_from_settings(settings, collection->harvest->warnings, error);
+		cp_reading_from_settings(settings, collection->readout->warnings, error);
 	if (!collection->reading || !add_observers(collection, error)) {
 		return NULL;
 	}
@@ -87,7 +87,7 @@ void cp_collection_free(cp_collection *collection)
 	cp_progress_line_erase(&collection->progress);
 	CP_NOTIFY(collection->observers, free)
 	cp_reading_free(collection->reading);
-	cp_harvest_free(collection->harvest);
+	cp_readout_free(collection->readout);
 	g_free(collection);
 }
 
@@ -96,9 +96,9 @@ cp_reading *cp_collection_reading(const cp_collection *collection)
 	return collection->reading;
 }
 
-cp_harvest *cp_collection_harvest(const cp_collection *collection)
+cp_readout *cp_collection_readout(const cp_collection *collection)
 {
-	return collection->harvest;
+	return collection->readout;
 }
 
 cp_progress_line *cp_collection_progress(cp_collection *collection)
@@ -122,10 +122,10 @@ gboolean cp_collection_needs_windows(const cp_collection *collection)
 	       !collection->observers[collection->observer_count - 1]->needs_no_windows;
 }
 
-cp_intake *cp_collection_new_intake(const cp_collection *collection)
+cp_timeline *cp_collection_new_timeline(const cp_collection *collection)
 {
-	return cp_intake_new(collection->reading, collection->observers,
-			     cp_table_row_count(collection->harvest->table));
+	return cp_timeline_new(collection->reading, collection->observers,
+			       cp_table_row_count(collection->readout->table));
 }
 
 /* Several documents in a row would not be one that a program can read. */
@@ -142,15 +142,15 @@ static gboolean can_update(const cp_collection *collection)
 }
 
 /* Early on there are too few windows for a result, so a failure here is not reported. */
-static void show_result_so_far(cp_collection *collection, const cp_harvest *current)
+static void show_result_so_far(cp_collection *collection, const cp_readout *current)
 {
-	g_autoptr(cp_harvest) all = cp_harvest_new();
+	g_autoptr(cp_readout) all = cp_readout_new();
 	g_autoptr(cp_output) output = cp_output_for_settings(collection->settings);
 	g_autoptr(cp_recording) recording = NULL;
 	cp_table *table;
 
-	cp_harvest_add(all, collection->harvest);
-	cp_harvest_add(all, current);
+	cp_readout_add(all, collection->readout);
+	cp_readout_add(all, current);
 	table = cp_layout_table(all, collection->reading, NULL);
 	if (!table) {
 		return;
@@ -166,7 +166,7 @@ static void show_result_so_far(cp_collection *collection, const cp_harvest *curr
 	}
 }
 
-static void update_if_due(cp_collection *collection, const cp_harvest *current)
+static void update_if_due(cp_collection *collection, const cp_readout *current)
 {
 	const size_t row_count = cp_table_row_count(current->table);
 	const int64_t start_us = g_get_monotonic_time();
@@ -187,20 +187,21 @@ static void update_if_due(cp_collection *collection, const cp_harvest *current)
 cp_flow cp_collection_step(cp_collection *collection, cp_merge *merge)
 {
 	const cp_flow flow = cp_merge_step(merge);
-	const cp_intake *intake = cp_decoder_intake(cp_merge_decoder(merge));
-	const cp_harvest *current = cp_intake_harvest(intake);
+	const cp_timeline *timeline = cp_decoder_timeline(cp_merge_decoder(merge));
+	const cp_readout *current = cp_timeline_readout(timeline);
 
 	collection->is_live |= flow == CP_FLOW_WAITS;
 	if (collection->is_live && (flow == CP_FLOW_WAITS || flow == CP_FLOW_GOES_ON)) {
 		update_if_due(collection, current);
 	}
 	if (cp_progress_line_is_due(&collection->progress)) {
-		const size_t row_count = cp_table_row_count(collection->harvest->table) +
+		const size_t row_count = cp_table_row_count(collection->readout->table) +
 					 cp_table_row_count(current->table);
 
-		cp_progress_line_show(&collection->progress, "Reading: %s events, %zu window%s",
-				      cp_figure_number((double)cp_intake_event_count(intake)).text,
-				      row_count, cp_plural(row_count));
+		cp_progress_line_show(
+			&collection->progress, "Reading: %s events, %zu window%s",
+			cp_figure_number((double)cp_timeline_event_count(timeline)).text, row_count,
+			cp_plural(row_count));
 	}
 	return flow;
 }
@@ -208,17 +209,17 @@ cp_flow cp_collection_step(cp_collection *collection, cp_merge *merge)
 void cp_collection_interrupt(cp_collection *collection)
 {
 	if (!collection->is_live) {
-		cp_warn(collection->harvest->warnings, "interrupted",
+		cp_warn(collection->readout->warnings, "interrupted",
 			"Reading was interrupted. The result is of the windows read until then.");
 	}
 }
 
-gboolean cp_collection_finish_observers(cp_collection *collection, cp_harvest *harvest,
+gboolean cp_collection_finish_observers(cp_collection *collection, cp_readout *readout,
 					GError **error)
 {
 	for (cp_observer **observer = collection->observers; *observer; observer++) {
 		if ((*observer)->finish &&
-		    !(*observer)->finish(*observer, harvest->table, harvest->warnings, error)) {
+		    !(*observer)->finish(*observer, readout->table, readout->warnings, error)) {
 			return FALSE;
 		}
 	}
@@ -227,20 +228,20 @@ gboolean cp_collection_finish_observers(cp_collection *collection, cp_harvest *h
 
 static cp_table *finish_table(cp_collection *collection, GError **error)
 {
-	cp_harvest *harvest = collection->harvest;
+	cp_readout *readout = collection->readout;
 
-	if (harvest->error) {
-		g_propagate_error(error, g_steal_pointer(&harvest->error));
+	if (readout->error) {
+		g_propagate_error(error, g_steal_pointer(&readout->error));
 		return NULL;
 	}
-	if (!cp_diagnose(harvest, collection->reading, cp_collection_needs_windows(collection),
+	if (!cp_diagnose(readout, collection->reading, cp_collection_needs_windows(collection),
 			 error)) {
 		return NULL;
 	}
-	if (!cp_collection_finish_observers(collection, harvest, error)) {
+	if (!cp_collection_finish_observers(collection, readout, error)) {
 		return NULL;
 	}
-	return cp_layout_table(harvest, collection->reading, error);
+	return cp_layout_table(readout, collection->reading, error);
 }
 
 cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
@@ -250,10 +251,10 @@ cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
 
 	cp_progress_line_erase(&collection->progress);
 	if (!table) {
-		cp_print_warnings(collection->harvest->warnings);
+		cp_print_warnings(collection->readout->warnings);
 		return NULL;
 	}
-	recording = cp_recording_new(table, g_steal_pointer(&collection->harvest->warnings));
+	recording = cp_recording_new(table, g_steal_pointer(&collection->readout->warnings));
 	if (collection->has_job_observer) {
 		cp_recording_take_observer(
 			recording,

@@ -21,7 +21,7 @@ typedef struct {
 	GPtrArray *tables;
 	/* The folders seen, by device and inode, since links can make a loop. */
 	GHashTable *visited;
-} search;
+} folder_search;
 
 static void free_feed(void *data)
 {
@@ -99,7 +99,7 @@ static char *name_inode(const struct stat *status)
 			       (uintmax_t)status->st_ino);
 }
 
-static gboolean is_new_folder(search *state, const char *path)
+static gboolean is_new_folder(folder_search *state, const char *path)
 {
 	struct stat status;
 
@@ -107,7 +107,8 @@ static gboolean is_new_folder(search *state, const char *path)
 	       g_hash_table_add(state->visited, name_inode(&status));
 }
 
-static gboolean search_folder(search *state, const char *folder, size_t depth, GError **error)
+static gboolean search_folder(folder_search *state, const char *folder, size_t depth,
+			      GError **error)
 {
 	g_autofree char *metadata = g_build_filename(folder, "metadata", NULL);
 	g_autoptr(GPtrArray) paths = NULL;
@@ -144,7 +145,7 @@ static gboolean discover_folder(GPtrArray *inputs, const char *folder, GError **
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cp_input *input = add_input(inputs, folder);
-	search state = {input->feeds, tables, visited};
+	folder_search state = {input->feeds, tables, visited};
 
 	is_new_folder(&state, folder);
 	if (!search_folder(&state, input->path, 0, error)) {

@@ -24,49 +24,49 @@ static cp_flow step_quietly(G_GNUC_UNUSED void *collection, cp_merge *merge)
 }
 
 /* The output of `perf stat` is one run, whose configuration only its name can tell. */
-static void label_table(cp_harvest *harvest, const char *path)
+static void label_table(cp_readout *readout, const char *path)
 {
-	g_autoptr(cp_config) label = cp_label_read(path, &harvest->error);
+	g_autoptr(cp_config) label = cp_label_read(path, &readout->error);
 
 	for (size_t index = 0; label && index < cp_config_count(label); index++) {
 		g_autofree char *header = cp_label_header(cp_config_name(label, index));
 		cp_column *column;
 
-		if (cp_table_lookup(harvest->table, header)) {
+		if (cp_table_lookup(readout->table, header)) {
 			continue;
 		}
-		column = cp_table_ensure_column(harvest->table, header, CP_COLUMN_TEXT);
-		for (size_t row = 0; row < cp_table_row_count(harvest->table); row++) {
+		column = cp_table_ensure_column(readout->table, header, CP_COLUMN_TEXT);
+		for (size_t row = 0; row < cp_table_row_count(readout->table); row++) {
 			cp_column_set_text(column, row, cp_config_value(label, index));
 		}
 	}
 }
 
-static cp_harvest *read_input(const cp_batch *work, size_t index, cp_pipeline_step step)
+static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeline_step step)
 {
-	const cp_input *input = work->inputs->pdata[index];
-	cp_harvest *harvest;
+	const cp_input *input = plan->inputs->pdata[index];
+	cp_readout *readout;
 	cp_table *table;
 
 	if (input->feeds->len > 0) {
-		return cp_pipeline_run(input, cp_collection_new_intake(work->collection), step,
-				       work->collection);
+		return cp_pipeline_run(input, cp_collection_new_timeline(plan->collection), step,
+				       plan->collection);
 	}
-	harvest = cp_harvest_new();
-	table = cp_table_read(input->path, harvest->warnings, &harvest->error);
+	readout = cp_readout_new();
+	table = cp_table_read(input->path, readout->warnings, &readout->error);
 	if (table) {
-		cp_table_free(harvest->table);
-		harvest->table = table;
+		cp_table_free(readout->table);
+		readout->table = table;
 	}
-	if (table && cp_collection_reading(work->collection)->per_trace) {
-		label_table(harvest, input->path);
+	if (table && cp_collection_reading(plan->collection)->per_trace) {
+		label_table(readout, input->path);
 	}
-	return harvest;
+	return readout;
 }
 
-static cp_harvest *read_in_worker(void *work, size_t index)
+static cp_readout *read_in_worker(void *plan, size_t index)
 {
-	return read_input(work, index, step_quietly);
+	return read_input(plan, index, step_quietly);
 }
 
 static size_t count_timelines(const GPtrArray *inputs)
@@ -80,64 +80,65 @@ static size_t count_timelines(const GPtrArray *inputs)
 }
 
 /* A trace without markers that overlaps none with them would add zeros, or nothing, in silence. */
-static void check_contribution(const cp_batch *work, const cp_input *input, cp_harvest *harvest)
+static void check_contribution(const cp_input_plan *plan, const cp_input *input,
+			       cp_readout *readout)
 {
-	const cp_reading *reading = cp_collection_reading(work->collection);
+	const cp_reading *reading = cp_collection_reading(plan->collection);
 	const gboolean expects_windows =
 		reading->begin_event || reading->ranges || cp_reading_is_sliced(reading) ||
-		g_hash_table_contains(harvest->events, "causalperf:window_begin");
+		g_hash_table_contains(readout->events, "causalperf:window_begin");
 
-	if (input->feeds->len == 0 || cp_table_row_count(harvest->table) > 0 || harvest->error ||
-	    cp_interrupt_happened() || !cp_collection_needs_windows(work->collection)) {
+	if (input->feeds->len == 0 || cp_table_row_count(readout->table) > 0 || readout->error ||
+	    cp_interrupt_happened() || !cp_collection_needs_windows(plan->collection)) {
 		return;
 	}
-	if (expects_windows || harvest->tallies[CP_TALLY_BEGUN] > 0) {
-		cp_warn(harvest->warnings, "no-windows", "%s gave no window.", input->path);
+	if (expects_windows || readout->tallies[CP_TALLY_BEGUN] > 0) {
+		cp_warn(readout->warnings, "no-windows", "%s gave no window.", input->path);
 	} else {
-		cp_config_set(harvest->notes, "stray-input", input->path);
+		cp_config_set(readout->notes, "stray-input", input->path);
 	}
 }
 
-static void gather(const cp_batch *work, size_t index, cp_harvest *harvest)
+static void gather(const cp_input_plan *plan, size_t index, cp_readout *readout)
 {
-	if (work->inputs->len > 1) {
-		check_contribution(work, work->inputs->pdata[index], harvest);
+	if (plan->inputs->len > 1) {
+		check_contribution(plan, plan->inputs->pdata[index], readout);
 	}
-	cp_harvest_add(cp_collection_harvest(work->collection), harvest);
+	cp_readout_add(cp_collection_readout(plan->collection), readout);
 }
 
-static unsigned choose_worker_count(const cp_batch *work)
+static unsigned choose_worker_count(const cp_input_plan *plan)
 {
-	const unsigned wanted = (unsigned)cp_settings_integer(work->settings, "jobs");
+	const unsigned wanted = (unsigned)cp_settings_integer(plan->settings, "jobs");
 
-	if (cp_collection_is_serial(work->collection)) {
+	if (cp_collection_is_serial(plan->collection)) {
 		return 1;
 	}
 	return MIN(MIN(wanted > 0 ? wanted : g_get_num_processors(), MAX_WORKERS),
-		   count_timelines(work->inputs));
+		   count_timelines(plan->inputs));
 }
 
-static void read_all(cp_batch *work, GPtrArray *given)
+static void read_all(cp_input_plan *plan, GPtrArray *given)
 {
-	const unsigned worker_count = given ? 1 : choose_worker_count(work);
-	const cp_harvest *total = cp_collection_harvest(work->collection);
-	g_autoptr(GPtrArray) harvests = given ? g_ptr_array_ref(given) : NULL;
+	const unsigned worker_count = given ? 1 : choose_worker_count(plan);
+	const cp_readout *total = cp_collection_readout(plan->collection);
+	g_autoptr(GPtrArray) readouts = given ? g_ptr_array_ref(given) : NULL;
 
 	if (worker_count > 1) {
-		harvests = cp_workers_run(work->inputs->len, worker_count, read_in_worker, work,
-					  cp_collection_progress(work->collection));
+		readouts = cp_workers_run(plan->inputs->len, worker_count, read_in_worker, plan,
+					  cp_collection_progress(plan->collection));
 	}
-	for (size_t index = 0; index < work->inputs->len && !total->error; index++) {
-		g_autoptr(cp_harvest) harvest = NULL;
+	for (size_t index = 0; index < plan->inputs->len && !total->error; index++) {
+		g_autoptr(cp_readout) readout = NULL;
 
-		if (harvests) {
-			harvest = g_steal_pointer(&harvests->pdata[index]);
+		if (readouts) {
+			readout = g_steal_pointer(&readouts->pdata[index]);
 		}
-		if (!harvest && !cp_interrupt_happened()) {
-			harvest = read_input(work, index, step_with_progress);
+		if (!readout && !cp_interrupt_happened()) {
+			readout = read_input(plan, index, step_with_progress);
 		}
-		if (harvest) {
-			gather(work, index, harvest);
+		if (readout) {
+			gather(plan, index, readout);
 		}
 	}
 }
@@ -156,61 +157,62 @@ static void warn_of_unused_flags(const cp_settings *settings, cp_warnings *warni
 	}
 }
 
-gboolean cp_batch_plan(cp_batch *work, const char *const *paths, const cp_settings *settings,
-		       const cp_job *job, GError **error)
+gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
+			    const cp_settings *settings, const cp_job *job, GError **error)
 {
 	cp_reading *reading;
 
 	if (!*paths) {
 		return cp_fail_usage(error, "Name at least one trace or table.");
 	}
-	work->settings = settings;
-	work->collection = cp_collection_new(settings, job, error);
-	if (!work->collection) {
+	plan->settings = settings;
+	plan->collection = cp_collection_new(settings, job, error);
+	if (!plan->collection) {
 		return FALSE;
 	}
-	work->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_input_free);
+	plan->inputs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_input_free);
 	for (; *paths; paths++) {
-		if (!cp_discover(work->inputs, *paths, error)) {
+		if (!cp_discover(plan->inputs, *paths, error)) {
 			return FALSE;
 		}
 	}
-	reading = cp_collection_reading(work->collection);
-	if (count_timelines(work->inputs) == 0) {
-		warn_of_unused_flags(settings, cp_collection_harvest(work->collection)->warnings);
+	reading = cp_collection_reading(plan->collection);
+	if (count_timelines(plan->inputs) == 0) {
+		warn_of_unused_flags(settings, cp_collection_readout(plan->collection)->warnings);
 	}
 	cp_interrupt_catch();
-	cp_join_timelines(work->inputs, reading);
-	reading->names_traces |= count_timelines(work->inputs) > 1;
-	work->is_interrupted = cp_interrupt_happened();
+	cp_join_timelines(plan->inputs, reading);
+	reading->names_traces |= count_timelines(plan->inputs) > 1;
+	plan->is_interrupted = cp_interrupt_happened();
 	cp_interrupt_release();
 	return TRUE;
 }
 
-cp_recording *cp_batch_read(cp_batch *work, GPtrArray *harvests, GError **error)
+cp_recording *cp_input_plan_read(cp_input_plan *plan, GPtrArray *readouts, GError **error)
 {
 	cp_interrupt_catch();
-	if (!work->is_interrupted) {
-		read_all(work, harvests);
+	if (!plan->is_interrupted) {
+		read_all(plan, readouts);
 	}
-	if (work->is_interrupted || cp_interrupt_happened()) {
-		cp_collection_interrupt(work->collection);
+	if (plan->is_interrupted || cp_interrupt_happened()) {
+		cp_collection_interrupt(plan->collection);
 	}
 	cp_interrupt_release();
-	return cp_collection_finish(work->collection, error);
+	return cp_collection_finish(plan->collection, error);
 }
 
-void cp_batch_clear(cp_batch *work)
+void cp_input_plan_clear(cp_input_plan *plan)
 {
-	g_clear_pointer(&work->collection, cp_collection_free);
-	g_clear_pointer(&work->inputs, g_ptr_array_unref);
+	g_clear_pointer(&plan->collection, cp_collection_free);
+	g_clear_pointer(&plan->inputs, g_ptr_array_unref);
 }
 
 cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
 			     const cp_job *job, GError **error)
 {
-	g_auto(cp_batch) work = {0};
+	g_auto(cp_input_plan) plan = {0};
 
-	return cp_batch_plan(&work, paths, settings, job, error) ? cp_batch_read(&work, NULL, error)
-								 : NULL;
+	return cp_input_plan_plan(&plan, paths, settings, job, error)
+		       ? cp_input_plan_read(&plan, NULL, error)
+		       : NULL;
 }

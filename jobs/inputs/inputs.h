@@ -17,11 +17,11 @@ typedef struct {
 	/* Of cp_input: the tables, and the traces joined into timelines. */
 	GPtrArray *inputs;
 	gboolean is_interrupted;
-} cp_batch;
+} cp_input_plan;
 
-gboolean cp_batch_plan(cp_batch *work, const char *const *paths, const cp_settings *settings,
-		       const cp_job *job, GError **error);
-/* `harvests` is NULL, or has a place for each input. It takes them, and reads what is NULL. */
-cp_recording *cp_batch_read(cp_batch *work, GPtrArray *harvests, GError **error);
-void cp_batch_clear(cp_batch *work);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_batch, cp_batch_clear)
+gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
+			    const cp_settings *settings, const cp_job *job, GError **error);
+/* `readouts` is NULL, or has a place for each input. It takes them, and reads what is NULL. */
+cp_recording *cp_input_plan_read(cp_input_plan *plan, GPtrArray *readouts, GError **error);
+void cp_input_plan_clear(cp_input_plan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_input_plan, cp_input_plan_clear)

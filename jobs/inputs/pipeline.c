@@ -12,8 +12,8 @@
 
 typedef struct {
 	const cp_input *input;
-	cp_intake *intake;
-	cp_harvest *harvest;
+	cp_timeline *timeline;
+	cp_readout *readout;
 	cp_pipeline_step step;
 	void *data;
 
@@ -46,7 +46,7 @@ initialize_sink(bt_self_component_sink *self,
 
 static cp_merge *start_merge(const pipeline *run, bt_self_component_sink *self)
 {
-	cp_merge *merge = cp_merge_new(self, run->intake, run->input->path);
+	cp_merge *merge = cp_merge_new(self, run->timeline, run->input->path);
 
 	for (size_t feed = 0; feed < run->salvages->len; feed++) {
 		const cp_salvage *salvage = run->salvages->pdata[feed];
@@ -126,7 +126,7 @@ static void recover_source(pipeline *run, size_t index)
 {
 	const cp_feed *feed = run->input->feeds->pdata[index];
 	g_autofree char *reason = cp_take_babeltrace_error();
-	GError **error = cp_harvest_failure(run->harvest);
+	GError **error = cp_readout_failure(run->readout);
 	const gboolean may_examine = feed->kind == CP_FEED_CTF && !run->salvages->pdata[index];
 	cp_salvage *salvage = may_examine ? cp_salvage_examine(feed) : NULL;
 	const char *culprit = salvage ? cp_salvage_culprit(salvage) : NULL;
@@ -145,14 +145,14 @@ static void recover_source(pipeline *run, size_t index)
 			      "Babeltrace takes %s for a stream, since it is beside the metadata. "
 			      "Call it ." CP_LABEL_FILE ".",
 			      culprit);
-	} else if (!cp_intake_reading(run->intake)->partial) {
+	} else if (!cp_timeline_reading(run->timeline)->partial) {
 		cp_fail_input(
 			error,
 			"%s is cut short, or is not a stream of its trace. --partial uses the "
 			"windows before the damage; a stray file must be moved.",
 			culprit);
 	} else if (cp_salvage_mend(salvage, error)) {
-		cp_warn(run->harvest->warnings, "partial-trace",
+		cp_warn(run->readout->warnings, "partial-trace",
 			"%s is cut short. Only the windows before the damage were read.", culprit);
 	}
 }
@@ -166,7 +166,7 @@ static gboolean add_sources(pipeline *run)
 	g_ptr_array_set_size(run->ports, 0);
 	for (size_t index = 0; index < run->input->feeds->len; index++) {
 		const bt_component_class_source *class = class_for(
-			run->input->feeds->pdata[index], cp_harvest_failure(run->harvest));
+			run->input->feeds->pdata[index], cp_readout_failure(run->readout));
 		const gboolean is_added = class && add_source(run, index, class);
 
 		if (class && !is_added) {
@@ -216,12 +216,12 @@ static void run_graph(pipeline *run)
 	if (status < 0) {
 		g_autofree char *reason = cp_take_babeltrace_error();
 
-		cp_fail_input(cp_harvest_failure(run->harvest), "Cannot read %s: %s.",
+		cp_fail_input(cp_readout_failure(run->readout), "Cannot read %s: %s.",
 			      run->input->path, reason);
 	}
 }
 
-cp_harvest *cp_pipeline_run(const cp_input *input, cp_intake *intake, cp_pipeline_step step,
+cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data)
 {
 	g_autoptr(GPtrArray) ports = g_ptr_array_new();
@@ -229,25 +229,25 @@ cp_harvest *cp_pipeline_run(const cp_input *input, cp_intake *intake, cp_pipelin
 		g_ptr_array_new_with_free_func((GDestroyNotify)cp_salvage_free);
 	pipeline run = {
 		.input = input,
-		.intake = intake,
-		.harvest = cp_intake_harvest(intake),
+		.timeline = timeline,
+		.readout = cp_timeline_readout(timeline),
 		.step = step,
 		.data = data,
 		.ports = ports,
 		.salvages = salvages,
 	};
-	cp_harvest *harvest;
+	cp_readout *readout;
 
 	g_ptr_array_set_size(salvages, (int)input->feeds->len);
 	cp_interrupt_blame_aborts_on(input->path);
-	while (!run.harvest->error) {
+	while (!run.readout->error) {
 		if (add_sources(&run)) {
 			run_graph(&run);
 			break;
 		}
 	}
 	cp_interrupt_blame_aborts_on(NULL);
-	harvest = run.merge ? cp_merge_finish(run.merge) : cp_intake_finish(intake, FALSE);
+	readout = run.merge ? cp_merge_finish(run.merge) : cp_timeline_finish(timeline, FALSE);
 	bt_graph_put_ref(run.graph);
-	return harvest;
+	return readout;
 }

@@ -9,7 +9,7 @@ typedef cp_flow (*cp_pipeline_step)(void *data, cp_merge *merge);
 
 /*
  * Runs a Babeltrace graph in which each port of the input's sources goes straight to one sink,
- * and finishes the intake. A failure is in the harvest.
+ * and finishes the timeline. A failure is in the readout.
  */
-cp_harvest *cp_pipeline_run(const cp_input *input, cp_intake *intake, cp_pipeline_step step,
+cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data);

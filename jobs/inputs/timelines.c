@@ -35,11 +35,11 @@ static void clear_outline(void *data)
 static cp_flow take_outline(void *data, cp_merge *merge)
 {
 	outline *sketch = data;
-	const cp_intake *intake = cp_decoder_intake(cp_merge_decoder(merge));
+	const cp_timeline *timeline = cp_decoder_timeline(cp_merge_decoder(merge));
 	const GPtrArray *traces = cp_decoder_traces(cp_merge_decoder(merge));
 
 	cp_merge_survey(merge);
-	if (cp_warnings_have(cp_intake_harvest(intake)->warnings, "partial-trace")) {
+	if (cp_warnings_have(cp_timeline_readout(timeline)->warnings, "partial-trace")) {
 		/* A damaged trace may have gone on for any time. */
 		sketch->last_ns = INT64_MAX;
 	}
@@ -214,8 +214,8 @@ static GArray *outline_inputs(const GPtrArray *inputs, const cp_reading *reading
 			sketch.labelled = cp_reading_uses_labels(reading)
 						  ? cp_label_find(sketch.input->path)
 						  : NULL;
-			cp_harvest_free(cp_pipeline_run(sketch.input,
-							cp_intake_new(reading, nobody, 0),
+			cp_readout_free(cp_pipeline_run(sketch.input,
+							cp_timeline_new(reading, nobody, 0),
 							take_outline, &sketch));
 			g_array_append_val(outlines, sketch);
 		}

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sink/roster.h"
+#include "sink/window-set.h"
 #include "table/records.h"
 
 #define DIGITS_OF_A_SECOND 9
@@ -81,7 +81,7 @@ static gboolean is_measured(const char *header)
 	return strchr(header, '.') && g_strv_contains(prefixes, prefix);
 }
 
-/* What a column is called for cp_roster_describe(), or NULL if the trace is to supply it. */
+/* What a column is called for cp_window_set_describe(), or NULL if the trace is to supply it. */
 static char *name_for(const range_file *file, size_t column)
 {
 	const char *header = cp_records_header(file->records, column);
@@ -113,7 +113,7 @@ static gboolean read_description(const range_file *file, size_t row, cp_config *
 		if (!name || !value) {
 			continue;
 		}
-		if (cp_roster_takes_number(name) && !cp_parse_number(value, &number)) {
+		if (cp_window_set_takes_number(name) && !cp_parse_number(value, &number)) {
 			return cp_fail_input(
 				error, "%s, line %zu: %s must be a number, not \"%.60s\".",
 				file->path, cp_records_line(file->records, row), name, value);

@@ -26,8 +26,8 @@ struct cp_known_class {
 };
 
 struct cp_decoder {
-	cp_intake *intake;
-	cp_harvest *harvest;
+	cp_timeline *timeline;
+	cp_readout *readout;
 	cp_traces *traces;
 	cp_threads *threads;
 	/* From Babeltrace's objects to cp_stream, to cp_known_class, and to nothing. */
@@ -57,13 +57,13 @@ static void release_stream(void *handle)
 	bt_stream_put_ref(handle);
 }
 
-cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path)
+cp_decoder *cp_decoder_new(cp_timeline *timeline, const char *input_path)
 {
 	cp_decoder *decoder = g_new0(cp_decoder, 1);
 
-	decoder->intake = intake;
-	decoder->harvest = cp_intake_harvest(intake);
-	decoder->traces = cp_traces_new(input_path, cp_intake_reading(intake));
+	decoder->timeline = timeline;
+	decoder->readout = cp_timeline_readout(timeline);
+	decoder->traces = cp_traces_new(input_path, cp_timeline_reading(timeline));
 	decoder->threads = cp_threads_new();
 	decoder->streams = g_hash_table_new_full(NULL, NULL, release_stream, g_free);
 	decoder->classes = g_hash_table_new_full(NULL, NULL, NULL, free_class);
@@ -73,14 +73,14 @@ cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path)
 	return decoder;
 }
 
-cp_harvest *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete)
+cp_readout *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete)
 {
-	cp_harvest *harvest;
+	cp_readout *readout;
 
 	cp_decoder_flush(decoder);
-	harvest = cp_intake_finish(decoder->intake, is_complete);
+	readout = cp_timeline_finish(decoder->timeline, is_complete);
 	if (is_complete) {
-		cp_clocks_check(cp_traces_list(decoder->traces), harvest);
+		cp_clocks_check(cp_traces_list(decoder->traces), readout);
 	}
 	g_hash_table_unref(decoder->classes);
 	g_hash_table_unref(decoder->declared_stream_classes);
@@ -89,12 +89,12 @@ cp_harvest *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete)
 	cp_threads_free(decoder->threads);
 	cp_traces_free(decoder->traces);
 	g_free(decoder);
-	return harvest;
+	return readout;
 }
 
-cp_intake *cp_decoder_intake(const cp_decoder *decoder)
+cp_timeline *cp_decoder_timeline(const cp_decoder *decoder)
 {
-	return decoder->intake;
+	return decoder->timeline;
 }
 
 const GPtrArray *cp_decoder_traces(const cp_decoder *decoder)
@@ -107,7 +107,7 @@ void cp_decoder_align(cp_decoder *decoder)
 	const GPtrArray *traces = cp_traces_list(decoder->traces);
 
 	for (size_t index = 0; index < traces->len; index++) {
-		cp_clocks_align(traces->pdata[index], traces, decoder->harvest);
+		cp_clocks_align(traces->pdata[index], traces, decoder->readout);
 	}
 	decoder->is_aligned = TRUE;
 }
@@ -130,7 +130,7 @@ static void declare_events(cp_decoder *decoder, cp_clocked_trace *trace,
 			name_of(bt_stream_class_borrow_event_class_by_index_const(class, index));
 
 		trace->has_markers |= g_str_equal(name, "causalperf:window_begin");
-		cp_intake_declare(decoder->intake, &trace->trace, name);
+		cp_timeline_declare(decoder->timeline, &trace->trace, name);
 	}
 }
 
@@ -153,7 +153,7 @@ static cp_stream *add_stream(cp_decoder *decoder, const bt_stream *handle)
 	}
 	declare_events(decoder, stream->trace, class);
 	if (decoder->is_aligned && traces->len > trace_count) {
-		cp_clocks_align(stream->trace, traces, decoder->harvest);
+		cp_clocks_align(stream->trace, traces, decoder->readout);
 	}
 	input = stream->trace->trace.input;
 	g_array_set_size(decoder->open_streams, MAX(decoder->open_streams->len, input + 1));
@@ -181,7 +181,7 @@ static int64_t time_of(cp_decoder *decoder, const cp_stream *stream,
 	}
 	bt_current_thread_clear_error();
 	if (stream) {
-		cp_fail_input(cp_harvest_failure(decoder->harvest),
+		cp_fail_input(cp_readout_failure(decoder->readout),
 			      "%s holds a time that does not fit 64 bits of nanoseconds. Check its "
 			      "clock's offset and frequency.",
 			      stream->trace->location);
@@ -205,7 +205,8 @@ G_GNUC_NO_INLINE static const cp_known_class *add_class(cp_decoder *decoder, con
 		.trace = &known->trace->trace,
 	};
 	known->fields = cp_field_index_new(known->handle);
-	known->lesson = cp_threads_lesson_for(&known->class, cp_intake_curiosity(decoder->intake));
+	known->lesson =
+		cp_threads_lesson_for(&known->class, cp_timeline_curiosity(decoder->timeline));
 	g_hash_table_insert(decoder->classes, (void *)known->handle, known);
 	return known;
 }
@@ -333,7 +334,7 @@ static inline void hand_event(cp_decoder *decoder, const cp_message *message)
 	cp_event_record record;
 	const cp_event event = make_event(decoder, message, &record);
 
-	cp_intake_event(decoder->intake, &event);
+	cp_timeline_event(decoder->timeline, &event);
 	if (message->class->lesson) {
 		message->class->lesson(decoder->threads, &event);
 	}
@@ -354,7 +355,7 @@ static void hand_loss(cp_decoder *decoder, const cp_message *message, const cp_l
 		loss.begin_ns = decoder->now_ns;
 		loss.end_ns = MAX(loss.begin_ns, cp_time_after(end_ns, stream->trace->shift_ns));
 	}
-	cp_intake_loss(decoder->intake, &loss);
+	cp_timeline_loss(decoder->timeline, &loss);
 	if (loss.trace->tracer == CP_TRACER_LTTNG_KERNEL) {
 		cp_threads_forget_cpu(decoder->threads, loss.trace->host, loss.cpu);
 	}
@@ -366,7 +367,7 @@ static void hand_stream_end(cp_decoder *decoder, cp_stream *stream)
 
 	if (!stream->has_ended && --g_array_index(decoder->open_streams, size_t, input) == 0 &&
 	    decoder->open_streams->len > 1) {
-		cp_intake_end_input(decoder->intake, input);
+		cp_timeline_end_input(decoder->timeline, input);
 	}
 	stream->has_ended = TRUE;
 }
@@ -384,7 +385,7 @@ G_GNUC_NO_INLINE static void hand_other(cp_decoder *decoder, const cp_message *m
 		hand_stream_end(decoder, message->stream);
 		break;
 	default:
-		cp_intake_idle(decoder->intake, decoder->now_ns);
+		cp_timeline_idle(decoder->timeline, decoder->now_ns);
 		break;
 	}
 }
@@ -408,7 +409,7 @@ static cp_cut preview(cp_decoder *decoder, const cp_message *message)
 		return CP_CUT_NONE;
 	}
 	event = make_event(decoder, message, &record);
-	return cp_intake_preview(decoder->intake, &event);
+	return cp_timeline_preview(decoder->timeline, &event);
 }
 
 static const cp_stream *stream_of(cp_decoder *decoder, const cp_message *message)

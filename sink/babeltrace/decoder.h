@@ -2,9 +2,9 @@
 #pragma once
 
 #include "sink/babeltrace/traces.h"
-#include "sink/intake.h"
+#include "sink/timeline.h"
 
-/* Turns Babeltrace's messages into events and losses for an intake. */
+/* Turns Babeltrace's messages into events and losses for a timeline. */
 typedef struct cp_decoder cp_decoder;
 
 typedef struct {
@@ -34,11 +34,11 @@ typedef struct {
 } cp_message;
 
 /* `input_path` may be NULL; see cp_traces_new(). */
-cp_decoder *cp_decoder_new(cp_intake *intake, const char *input_path);
-/* Also finishes the intake, and returns its harvest. */
-cp_harvest *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete);
+cp_decoder *cp_decoder_new(cp_timeline *timeline, const char *input_path);
+/* Also finishes the timeline, and returns its readout. */
+cp_readout *cp_decoder_finish(cp_decoder *decoder, gboolean is_complete);
 
-cp_intake *cp_decoder_intake(const cp_decoder *decoder);
+cp_timeline *cp_decoder_timeline(const cp_decoder *decoder);
 /* Of cp_clocked_trace: those met so far. */
 const GPtrArray *cp_decoder_traces(const cp_decoder *decoder);
 

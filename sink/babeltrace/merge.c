@@ -19,7 +19,7 @@ typedef struct {
 
 struct cp_merge {
 	cp_cursor_pool pool;
-	cp_harvest *harvest;
+	cp_readout *readout;
 	const char *input_path;
 	gboolean is_partial;
 	GPtrArray *cursors;
@@ -58,18 +58,18 @@ static cp_cursor *add_cursor(cp_merge *merge, uint64_t port)
 	return cursor;
 }
 
-cp_merge *cp_merge_new(bt_self_component_sink *sink, cp_intake *intake, const char *input_path)
+cp_merge *cp_merge_new(bt_self_component_sink *sink, cp_timeline *timeline, const char *input_path)
 {
 	const uint64_t port_count = bt_component_sink_get_input_port_count(
 		bt_self_component_sink_as_component_sink(sink));
 	cp_merge *merge = g_new0(cp_merge, 1);
 
 	merge->pool.sink = sink;
-	merge->pool.decoder = cp_decoder_new(intake, input_path);
+	merge->pool.decoder = cp_decoder_new(timeline, input_path);
 	merge->pool.max_open = count_files_allowed();
-	merge->harvest = cp_intake_harvest(intake);
+	merge->readout = cp_timeline_readout(timeline);
 	merge->input_path = input_path ? input_path : "the trace";
-	merge->is_partial = cp_intake_reading(intake)->partial;
+	merge->is_partial = cp_timeline_reading(timeline)->partial;
 	merge->cursors = g_ptr_array_new_with_free_func((GDestroyNotify)cp_cursor_free);
 	merge->heap = g_array_new(FALSE, FALSE, sizeof(heap_entry));
 	merge->damaged_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -79,16 +79,16 @@ cp_merge *cp_merge_new(bt_self_component_sink *sink, cp_intake *intake, const ch
 	return merge;
 }
 
-cp_harvest *cp_merge_finish(cp_merge *merge)
+cp_readout *cp_merge_finish(cp_merge *merge)
 {
-	cp_harvest *harvest;
+	cp_readout *readout;
 
 	g_ptr_array_unref(merge->cursors);
-	harvest = cp_decoder_finish(merge->pool.decoder, merge->is_complete);
+	readout = cp_decoder_finish(merge->pool.decoder, merge->is_complete);
 	g_array_unref(merge->heap);
 	g_hash_table_unref(merge->damaged_paths);
 	g_free(merge);
-	return harvest;
+	return readout;
 }
 
 void cp_merge_expect_damage(cp_merge *merge, const char *stream_path)
@@ -114,7 +114,7 @@ static cp_flow report_damage(cp_merge *merge, const cp_cursor *cursor)
 	const char *name = cp_cursor_place(cursor);
 
 	if (!name) {
-		cp_fail_input(cp_harvest_failure(merge->harvest), "Cannot read %s: %s.",
+		cp_fail_input(cp_readout_failure(merge->readout), "Cannot read %s: %s.",
 			      merge->input_path, cp_cursor_failure(cursor));
 		return CP_FLOW_FAILED;
 	}
@@ -122,12 +122,12 @@ static cp_flow report_damage(cp_merge *merge, const cp_cursor *cursor)
 		return CP_FLOW_ENDED;
 	}
 	if (merge->is_partial) {
-		cp_warn(merge->harvest->warnings, "partial-trace",
+		cp_warn(merge->readout->warnings, "partial-trace",
 			"%s is damaged (%s). Only the windows before the damage were read.", name,
 			cp_cursor_failure(cursor));
 		return CP_FLOW_ENDED;
 	}
-	cp_fail_input(cp_harvest_failure(merge->harvest),
+	cp_fail_input(cp_readout_failure(merge->readout),
 		      "Cannot read all of %s: %s. If it was cut short, --partial uses the windows "
 		      "before the damage.",
 		      name, cp_cursor_failure(cursor));
@@ -256,7 +256,7 @@ static cp_flow renew_first(cp_merge *merge)
 
 static cp_flow deliver_some(cp_merge *merge)
 {
-	for (size_t count = 0; count < DELIVERIES_PER_STEP && !merge->harvest->error; count++) {
+	for (size_t count = 0; count < DELIVERIES_PER_STEP && !merge->readout->error; count++) {
 		heap_entry *first = (heap_entry *)merge->heap->data;
 		const cp_flow flow = merge->heap->len > 0 && !first->message ? renew_first(merge)
 									     : CP_FLOW_GOES_ON;
@@ -284,5 +284,5 @@ cp_flow cp_merge_step(cp_merge *merge)
 	if (flow != CP_FLOW_GOES_ON) {
 		cp_decoder_flush(merge->pool.decoder);
 	}
-	return merge->harvest->error ? CP_FLOW_FAILED : flow;
+	return merge->readout->error ? CP_FLOW_FAILED : flow;
 }

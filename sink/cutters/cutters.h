@@ -8,8 +8,8 @@
 /* What all cutters use. */
 typedef struct {
 	const cp_reading *reading;
-	cp_harvest *harvest;
-	cp_roster *roster;
+	cp_readout *readout;
+	cp_window_set *window_set;
 	cp_measures *measures;
 } cp_cutting;
 
@@ -29,7 +29,8 @@ cp_cut cp_marker_cutter_preview(cp_marker_cutter *cutter, const cp_event *event)
 /* Whether the events of this one's class can be markers. */
 gboolean cp_marker_cutter_wants(cp_marker_cutter *cutter, const cp_event *event);
 /* Returns whether the event was a marker. */
-gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_span *span, const cp_event *event);
+gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent,
+			       const cp_event *event);
 
 /* Windows from `begin-event` to `end-event`. Freeing drops the open ones. */
 typedef struct cp_event_cutter cp_event_cutter;
@@ -38,18 +39,19 @@ cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting);
 void cp_event_cutter_free(cp_event_cutter *cutter);
 cp_cut cp_event_cutter_preview(cp_event_cutter *cutter, const cp_event *event);
 /* Returns whether the event was the edge of a row, and so is not to be counted. */
-gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_span *span, const cp_event *event);
+gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_input_extent *extent,
+			      const cp_event *event);
 
 /* Windows from a list of time ranges, each of which holds its begin but not its end. */
 typedef struct cp_range_cutter cp_range_cutter;
 
-cp_range_cutter *cp_range_cutter_new(const cp_cutting *cutting, cp_span *span);
+cp_range_cutter *cp_range_cutter_new(const cp_cutting *cutting, cp_input_extent *extent);
 /* The time of the next begin or end, or INT64_MAX. */
 int64_t cp_range_cutter_next_ns(const cp_range_cutter *cutter);
 void cp_range_cutter_step(cp_range_cutter *cutter);
 /* Ends the open windows if the input was read whole, and else drops them. */
 void cp_range_cutter_free(cp_range_cutter *cutter, gboolean is_complete);
 
-/* Windows that are a whole input, or equal slices of it. Their state is in the span. */
-void cp_slices_advance(const cp_cutting *cutting, cp_span *span, int64_t time_ns);
-void cp_slices_finish(const cp_cutting *cutting, cp_span *span, gboolean is_complete);
+/* Windows that are a whole input, or equal slices of it. Their state is in the extent. */
+void cp_slices_advance(const cp_cutting *cutting, cp_input_extent *extent, int64_t time_ns);
+void cp_slices_finish(const cp_cutting *cutting, cp_input_extent *extent, gboolean is_complete);

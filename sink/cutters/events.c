@@ -10,7 +10,7 @@ typedef struct {
 	gboolean is_known;
 	gboolean begins;
 	gboolean ends;
-} class_role;
+} class_edges;
 
 struct cp_event_cutter {
 	const cp_cutting *cutting;
@@ -26,8 +26,8 @@ cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting)
 	cp_event_cutter *cutter = g_new0(cp_event_cutter, 1);
 
 	cutter->cutting = cutting;
-	cutter->matching = cp_matching_new(cutting->roster);
-	cutter->roles = g_array_new(FALSE, TRUE, sizeof(class_role));
+	cutter->matching = cp_matching_new(cutting->window_set);
+	cutter->roles = g_array_new(FALSE, TRUE, sizeof(class_edges));
 	cutter->matches_by_field = !g_strv_contains(owners, cutting->reading->match_by);
 	return cutter;
 }
@@ -39,15 +39,15 @@ void cp_event_cutter_free(cp_event_cutter *cutter)
 	g_free(cutter);
 }
 
-static class_role role_of(cp_event_cutter *cutter, const cp_event *event)
+static class_edges role_of(cp_event_cutter *cutter, const cp_event *event)
 {
 	const cp_reading *reading = cutter->cutting->reading;
-	class_role *role;
+	class_edges *role;
 
 	if (event->class->index >= cutter->roles->len) {
 		g_array_set_size(cutter->roles, event->class->index + 1);
 	}
-	role = &g_array_index(cutter->roles, class_role, event->class->index);
+	role = &g_array_index(cutter->roles, class_edges, event->class->index);
 	if (!role->is_known) {
 		role->is_known = TRUE;
 		role->begins = g_pattern_match_simple(reading->begin_event, event->class->name);
@@ -58,7 +58,7 @@ static class_role role_of(cp_event_cutter *cutter, const cp_event *event)
 
 cp_cut cp_event_cutter_preview(cp_event_cutter *cutter, const cp_event *event)
 {
-	const class_role role = role_of(cutter, event);
+	const class_edges role = role_of(cutter, event);
 
 	if (role.begins) {
 		return CP_CUT_BEGINS;
@@ -84,7 +84,7 @@ static char *key_of(const cp_event_cutter *cutter, const cp_event *event)
 	}
 	value = cp_field_to_text(cp_event_field(event, match_by));
 	if (!value) {
-		cp_fail_missing_field(cp_harvest_failure(cutter->cutting->harvest), event,
+		cp_fail_missing_field(cp_readout_failure(cutter->cutting->readout), event,
 				      match_by);
 		return NULL;
 	}
@@ -103,7 +103,7 @@ static char *captured_value(const cp_field *field, const char *name)
 {
 	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
-	if (cp_roster_takes_number(name) && !cp_field_string(field) &&
+	if (cp_window_set_takes_number(name) && !cp_field_string(field) &&
 	    *cp_format_number(cp_field_number(field), buffer)) {
 		return g_strdup(buffer);
 	}
@@ -122,10 +122,10 @@ static char *name_for(const char *capture, const cp_field *field, gboolean is_en
 	return cp_header_new(CP_KIND_OPTION, capture);
 }
 
-/* The harvest's notes remember which captures were found, and on which side. */
+/* The readout's notes remember which captures were found, and on which side. */
 static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, gboolean is_end)
 {
-	cp_harvest *harvest = cutter->cutting->harvest;
+	cp_readout *readout = cutter->cutting->readout;
 	cp_config *description = cp_config_new();
 
 	for (const char *const *wanted = cutter->cutting->reading->captures; *wanted; wanted++) {
@@ -134,14 +134,14 @@ static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, 
 		g_autofree char *name = name_for(*wanted, field, is_end);
 		g_autofree char *value = captured_value(field, name);
 		const gboolean is_of_begin =
-			g_strcmp0(cp_config_lookup(harvest->notes, note), "begin") == 0;
+			g_strcmp0(cp_config_lookup(readout->notes, note), "begin") == 0;
 
-		if (value && (!is_end || !is_of_begin || cp_roster_takes_number(*wanted))) {
+		if (value && (!is_end || !is_of_begin || cp_window_set_takes_number(*wanted))) {
 			cp_config_set(description, name, value);
-			cp_config_set(harvest->notes, note,
+			cp_config_set(readout->notes, note,
 				      is_end && !is_of_begin ? "end" : "begin");
-		} else if (is_end && !cp_config_lookup(harvest->notes, note)) {
-			cp_fail_missing_field(cp_harvest_failure(harvest), event,
+		} else if (is_end && !cp_config_lookup(readout->notes, note)) {
+			cp_fail_missing_field(cp_readout_failure(readout), event,
 					      field_of(*wanted));
 		}
 	}
@@ -154,23 +154,24 @@ static void end_window(cp_event_cutter *cutter, const cp_event *event, cp_window
 	g_autoptr(cp_config) description = capture(cutter, event, TRUE);
 
 	for (size_t index = 0; index < cp_config_count(description); index++) {
-		cp_roster_describe(cutting->roster, window, cp_config_name(description, index),
-				   cp_config_value(description, index));
+		cp_window_set_describe(cutting->window_set, window,
+				       cp_config_name(description, index),
+				       cp_config_value(description, index));
 	}
 	if (cp_reading_is_sliced(cutting->reading)) {
 		cp_measures_interval(cutting->measures, event, cutting->reading->begin_event,
 				     window->begin_ns);
 	}
 	cp_matching_remove(cutter->matching, window);
-	cp_roster_end(cutting->roster, window, event->time_ns);
+	cp_window_set_end(cutting->window_set, window, event->time_ns);
 }
 
-static void begin_window(cp_event_cutter *cutter, cp_span *span, const cp_event *event,
+static void begin_window(cp_event_cutter *cutter, cp_input_extent *extent, const cp_event *event,
 			 const char *key)
 {
 	g_autoptr(cp_config) description = capture(cutter, event, FALSE);
 	const cp_opening opening = {
-		.span = span,
+		.extent = extent,
 		.time_ns = event->time_ns,
 		.event = event,
 		.description = description,
@@ -181,14 +182,16 @@ static void begin_window(cp_event_cutter *cutter, cp_span *span, const cp_event 
 	if (cutter->matches_by_field) {
 		cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_PROCESS);
 	}
-	cp_matching_add(cutter->matching, key, cp_roster_begin(cutter->cutting->roster, &opening));
+	cp_matching_add(cutter->matching, key,
+			cp_window_set_begin(cutter->cutting->window_set, &opening));
 }
 
-gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_span *span, const cp_event *event)
+gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_input_extent *extent,
+			      const cp_event *event)
 {
 	const cp_cutting *cutting = cutter->cutting;
 	const gboolean makes_rows = !cp_reading_is_sliced(cutting->reading);
-	const class_role role = role_of(cutter, event);
+	const class_edges role = role_of(cutter, event);
 	g_autofree char *key = role.begins || role.ends ? key_of(cutter, event) : NULL;
 
 	if (!key) {
@@ -203,11 +206,11 @@ gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_span *span, const cp_e
 			end_window(cutter, event, window);
 		} else if (!role.begins && makes_rows &&
 			   cp_measures_admit(cutting->measures, event)) {
-			cutting->harvest->tallies[CP_TALLY_UNMATCHED]++;
+			cutting->readout->tallies[CP_TALLY_UNMATCHED]++;
 		}
 	}
 	if (role.begins && cp_measures_admit(cutting->measures, event)) {
-		begin_window(cutter, span, event, key);
+		begin_window(cutter, extent, event, key);
 	}
 	return makes_rows;
 }

@@ -36,7 +36,7 @@ cp_marker_cutter *cp_marker_cutter_new(const cp_cutting *cutting)
 	cp_marker_cutter *cutter = g_new0(cp_marker_cutter, 1);
 
 	cutter->cutting = cutting;
-	cutter->matching = cp_matching_new(cutting->roster);
+	cutter->matching = cp_matching_new(cutting->window_set);
 	cutter->carriers = g_array_new(FALSE, TRUE, sizeof(carrier));
 	return cutter;
 }
@@ -156,12 +156,12 @@ static cp_config *as_options(const cp_config *pairs)
 	return options;
 }
 
-static void begin_window(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+static void begin_window(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
 			 const cp_marker *marker, const char *key)
 {
 	g_autoptr(cp_config) options = as_options(marker->pairs);
 	const cp_opening opening = {
-		.span = span,
+		.extent = extent,
 		.time_ns = event->time_ns,
 		.event = event,
 		.id = marker->has_id ? &marker->id : NULL,
@@ -170,7 +170,8 @@ static void begin_window(cp_marker_cutter *cutter, cp_span *span, const cp_event
 	};
 
 	cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_THREAD);
-	cp_matching_add(cutter->matching, key, cp_roster_begin(cutter->cutting->roster, &opening));
+	cp_matching_add(cutter->matching, key,
+			cp_window_set_begin(cutter->cutting->window_set, &opening));
 }
 
 /* The pairs of an end marker are metrics too. */
@@ -182,11 +183,11 @@ static void add_measures(cp_window *window, const cp_marker *marker)
 		double value = NAN;
 
 		cp_parse_number(cp_config_value(marker->pairs, index), &value);
-		cp_roster_measure(window, kind, cp_config_name(marker->pairs, index), value);
+		cp_window_set_measure(window, kind, cp_config_name(marker->pairs, index), value);
 	}
 }
 
-static void note_description(cp_harvest *harvest, const cp_config *pairs)
+static void note_description(cp_readout *readout, const cp_config *pairs)
 {
 	static const char *const names[] = {"minimize", "maximize", "fixed"};
 
@@ -194,12 +195,12 @@ static void note_description(cp_harvest *harvest, const cp_config *pairs)
 		const char *value = cp_config_lookup(pairs, names[index]);
 
 		if (value) {
-			cp_config_set(harvest->notes, names[index], value);
+			cp_config_set(readout->notes, names[index], value);
 		}
 	}
 }
 
-static void obey(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+static void obey(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
 		 const cp_marker *marker)
 {
 	const cp_cutting *cutting = cutter->cutting;
@@ -208,12 +209,12 @@ static void obey(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
 	cp_window *window;
 
 	if (marker->kind == CP_MARKER_DESCRIBE) {
-		note_description(cutting->harvest, marker->pairs);
+		note_description(cutting->readout, marker->pairs);
 		return;
 	}
-	if (reading->per_trace && reading->slice_ns == 0 && !marker->has_id && span->slice &&
+	if (reading->per_trace && reading->slice_ns == 0 && !marker->has_id && extent->slice &&
 	    marker->kind != CP_MARKER_BEGIN) {
-		add_measures(span->slice, marker);
+		add_measures(extent->slice, marker);
 	}
 	if (reading->begin_event || reading->ranges) {
 		return;
@@ -222,30 +223,30 @@ static void obey(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
 		g_snprintf(key, sizeof(key), "%" G_GUINT64_FORMAT, marker->id);
 	}
 	if (marker->kind == CP_MARKER_BEGIN) {
-		begin_window(cutter, span, event, marker, key);
+		begin_window(cutter, extent, event, marker, key);
 		return;
 	}
 	window = cp_matching_find(cutter->matching, marker->has_id ? key : NULL, event);
 	if (!window) {
-		cutting->harvest->tallies[CP_TALLY_UNMATCHED] += !cp_reading_is_sliced(reading);
+		cutting->readout->tallies[CP_TALLY_UNMATCHED] += !cp_reading_is_sliced(reading);
 		return;
 	}
 	add_measures(window, marker);
 	if (marker->kind == CP_MARKER_END) {
 		window->status = marker->status;
 		cp_matching_remove(cutter->matching, window);
-		cp_roster_end(cutting->roster, window, event->time_ns);
+		cp_window_set_end(cutting->window_set, window, event->time_ns);
 	}
 }
 
-static void note_bad_marker(cp_harvest *harvest, const GError *cause)
+static void note_bad_marker(cp_readout *readout, const GError *cause)
 {
-	harvest->tallies[CP_TALLY_BAD_MARKERS]++;
-	cp_config_set(harvest->notes, "bad-marker", cause->message);
+	readout->tallies[CP_TALLY_BAD_MARKERS]++;
+	cp_config_set(readout->notes, "bad-marker", cause->message);
 }
 
 /* One write to a log may hold a marker on each of several lines. */
-static void obey_text(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+static void obey_text(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
 		      const char *text)
 {
 	while (text) {
@@ -255,36 +256,37 @@ static void obey_text(cp_marker_cutter *cutter, cp_span *span, const cp_event *e
 		g_autoptr(GError) cause = NULL;
 
 		if (cp_marker_parse(&marker, line, &cause)) {
-			obey(cutter, span, event, &marker);
+			obey(cutter, extent, event, &marker);
 		} else {
-			note_bad_marker(cutter->cutting->harvest, cause);
+			note_bad_marker(cutter->cutting->readout, cause);
 		}
 		text = next;
 	}
 }
 
-static void obey_native(cp_marker_cutter *cutter, cp_span *span, const cp_event *event,
+static void obey_native(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
 			cp_marker_kind kind)
 {
 	g_auto(cp_marker) marker = {0};
 	g_autoptr(GError) cause = NULL;
 
 	if (read_native(&marker, kind, event, &cause)) {
-		obey(cutter, span, event, &marker);
+		obey(cutter, extent, event, &marker);
 	} else {
-		note_bad_marker(cutter->cutting->harvest, cause);
+		note_bad_marker(cutter->cutting->readout, cause);
 	}
 }
 
-gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_span *span, const cp_event *event)
+gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent,
+			       const cp_event *event)
 {
 	const carrier *entry = carrier_of(cutter, event);
 	const char *text = marker_text(entry, event);
 
 	if (entry->is_native) {
-		obey_native(cutter, span, event, entry->kind);
+		obey_native(cutter, extent, event, entry->kind);
 	} else if (text) {
-		obey_text(cutter, span, event, text);
+		obey_text(cutter, extent, event, text);
 	}
 	return entry->is_native || text;
 }

@@ -6,21 +6,21 @@ typedef struct {
 	char *key;
 	GList among_all;
 	GList among_key;
-} candidate;
+} pending_window;
 
 struct cp_matching {
-	cp_roster *roster;
+	cp_window_set *window_set;
 	/* Queues of candidates, oldest first. */
 	GQueue all;
 	GHashTable *by_key;
 	GHashTable *by_window;
 };
 
-cp_matching *cp_matching_new(cp_roster *roster)
+cp_matching *cp_matching_new(cp_window_set *window_set)
 {
 	cp_matching *matching = g_new0(cp_matching, 1);
 
-	matching->roster = roster;
+	matching->window_set = window_set;
 	matching->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	matching->by_window = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return matching;
@@ -29,13 +29,13 @@ cp_matching *cp_matching_new(cp_roster *roster)
 static void drop(cp_matching *matching, cp_window *window)
 {
 	cp_matching_remove(matching, window);
-	cp_roster_drop(matching->roster, window, CP_TALLY_UNFINISHED);
+	cp_window_set_drop(matching->window_set, window, CP_TALLY_UNFINISHED);
 }
 
 void cp_matching_free(cp_matching *matching)
 {
 	while (matching->all.head) {
-		drop(matching, ((candidate *)matching->all.head->data)->window);
+		drop(matching, ((pending_window *)matching->all.head->data)->window);
 	}
 	g_hash_table_unref(matching->by_key);
 	g_hash_table_unref(matching->by_window);
@@ -44,14 +44,14 @@ void cp_matching_free(cp_matching *matching)
 
 void cp_matching_add(cp_matching *matching, const char *key, cp_window *window)
 {
-	candidate *added = g_new0(candidate, 1);
+	pending_window *added = g_new0(pending_window, 1);
 	GQueue *peers = g_hash_table_lookup(matching->by_key, key);
 
 	if (!peers) {
 		peers = g_new0(GQueue, 1);
 		g_hash_table_insert(matching->by_key, g_strdup(key), peers);
 	}
-	*added = (candidate){window, g_strdup(key), {.data = added}, {.data = added}};
+	*added = (pending_window){window, g_strdup(key), {.data = added}, {.data = added}};
 	g_queue_push_tail_link(&matching->all, &added->among_all);
 	g_queue_push_tail_link(peers, &added->among_key);
 	g_hash_table_insert(matching->by_window, window, added);
@@ -59,7 +59,7 @@ void cp_matching_add(cp_matching *matching, const char *key, cp_window *window)
 
 void cp_matching_remove(cp_matching *matching, cp_window *window)
 {
-	candidate *removed = g_hash_table_lookup(matching->by_window, window);
+	pending_window *removed = g_hash_table_lookup(matching->by_window, window);
 	GQueue *peers = g_hash_table_lookup(matching->by_key, removed->key);
 
 	g_queue_unlink(&matching->all, &removed->among_all);
@@ -82,7 +82,7 @@ static cp_window *find_own(const GQueue *peers, const cp_event *event, cp_scope 
 
 	*count = 0;
 	for (const GList *link = peers ? peers->tail : NULL; link; link = link->prev) {
-		cp_window *window = ((const candidate *)link->data)->window;
+		cp_window *window = ((const pending_window *)link->data)->window;
 
 		if (window->host != host || window->pid != pid) {
 			continue;
@@ -104,7 +104,8 @@ cp_window *cp_matching_find(const cp_matching *matching, const char *key, const 
 	size_t count;
 
 	if (!peers || peers->length <= 1) {
-		return peers && peers->head ? ((const candidate *)peers->head->data)->window : NULL;
+		return peers && peers->head ? ((const pending_window *)peers->head->data)->window
+					    : NULL;
 	}
 	window = find_own(peers, event, CP_SCOPE_THREAD, &count);
 	if (window) {
@@ -130,5 +131,5 @@ cp_window *cp_matching_latest(const cp_matching *matching, const char *key)
 {
 	const GQueue *peers = g_hash_table_lookup(matching->by_key, key);
 
-	return peers ? ((const candidate *)peers->tail->data)->window : NULL;
+	return peers ? ((const pending_window *)peers->tail->data)->window : NULL;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "sink/roster.h"
+#include "sink/window-set.h"
 
 /* Open windows by key, to find the one that a later event means. */
 typedef struct cp_matching cp_matching;
 
-cp_matching *cp_matching_new(cp_roster *roster);
+cp_matching *cp_matching_new(cp_window_set *window_set);
 /* Drops the windows that are left, as unfinished. */
 void cp_matching_free(cp_matching *matching);
 

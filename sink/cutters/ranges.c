@@ -12,7 +12,7 @@ typedef struct {
 
 struct cp_range_cutter {
 	const cp_cutting *cutting;
-	cp_span *span;
+	cp_input_extent *extent;
 	GArray *boundaries;
 	size_t next;
 	/* By range: its window while that is open. */
@@ -31,23 +31,23 @@ static int compare_boundaries(const void *left_boundary, const void *right_bound
 	return left->is_begin - right->is_begin;
 }
 
-cp_range_cutter *cp_range_cutter_new(const cp_cutting *cutting, cp_span *span)
+cp_range_cutter *cp_range_cutter_new(const cp_cutting *cutting, cp_input_extent *extent)
 {
 	const GArray *ranges = cutting->reading->ranges;
 	cp_range_cutter *cutter = g_new0(cp_range_cutter, 1);
 
 	cutter->cutting = cutting;
-	cutter->span = span;
+	cutter->extent = extent;
 	cutter->boundaries = g_array_new(FALSE, FALSE, sizeof(boundary));
 	cutter->windows = g_new0(cp_window *, ranges->len);
 	for (size_t index = 0; index < ranges->len; index++) {
 		const cp_time_range *range = &g_array_index(ranges, cp_time_range, index);
 		const boundary both[] = {
-			{cp_moment_resolve(range->begin, span->first_ns), TRUE, index},
-			{cp_moment_resolve(range->end, span->first_ns), FALSE, index},
+			{cp_moment_resolve(range->begin, extent->first_ns), TRUE, index},
+			{cp_moment_resolve(range->end, extent->first_ns), FALSE, index},
 		};
 
-		if (both[1].time_ns > MAX(span->first_ns, both[0].time_ns)) {
+		if (both[1].time_ns > MAX(extent->first_ns, both[0].time_ns)) {
 			g_array_append_vals(cutter->boundaries, both, G_N_ELEMENTS(both));
 		}
 	}
@@ -67,13 +67,13 @@ static void end_range(cp_range_cutter *cutter, const boundary *end, int64_t cove
 {
 	cp_window *window = g_steal_pointer(&cutter->windows[end->range]);
 	const double covered_ns =
-		(double)covered_until_ns - (double)MAX(window->begin_ns, cutter->span->first_ns);
+		(double)covered_until_ns - (double)MAX(window->begin_ns, cutter->extent->first_ns);
 
 	if (covered_ns <
 	    (1 - UNCOVERED_SHARE) * ((double)end->time_ns - (double)window->begin_ns)) {
-		cutter->cutting->harvest->tallies[CP_TALLY_RANGES_CUT]++;
+		cutter->cutting->readout->tallies[CP_TALLY_RANGES_CUT]++;
 	}
-	cp_roster_end(cutter->cutting->roster, window, end->time_ns);
+	cp_window_set_end(cutter->cutting->window_set, window, end->time_ns);
 }
 
 void cp_range_cutter_step(cp_range_cutter *cutter)
@@ -82,7 +82,7 @@ void cp_range_cutter_step(cp_range_cutter *cutter)
 	const boundary *next = &g_array_index(cutter->boundaries, boundary, cutter->next++);
 	const uint64_t id = next->range + 1;
 	const cp_opening opening = {
-		.span = cutter->span,
+		.extent = cutter->extent,
 		.time_ns = next->time_ns,
 		.id = &id,
 		.description = g_array_index(cutting->reading->ranges, cp_time_range, next->range)
@@ -90,8 +90,8 @@ void cp_range_cutter_step(cp_range_cutter *cutter)
 	};
 
 	if (next->is_begin) {
-		cutting->harvest->tallies[CP_TALLY_RANGES_MET]++;
-		cutter->windows[next->range] = cp_roster_begin(cutting->roster, &opening);
+		cutting->readout->tallies[CP_TALLY_RANGES_MET]++;
+		cutter->windows[next->range] = cp_window_set_begin(cutting->window_set, &opening);
 	} else {
 		end_range(cutter, next, next->time_ns);
 	}
@@ -104,9 +104,10 @@ void cp_range_cutter_free(cp_range_cutter *cutter, gboolean is_complete)
 		cp_window *window = cutter->windows[end->range];
 
 		if (window && is_complete) {
-			end_range(cutter, end, cutter->span->last_ns);
+			end_range(cutter, end, cutter->extent->last_ns);
 		} else if (window) {
-			cp_roster_drop(cutter->cutting->roster, window, CP_TALLY_UNFINISHED);
+			cp_window_set_drop(cutter->cutting->window_set, window,
+					   CP_TALLY_UNFINISHED);
 		}
 	}
 	g_array_unref(cutter->boundaries);

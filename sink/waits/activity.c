@@ -14,7 +14,7 @@ typedef struct {
 	/* For a user-space event that is an action: which, and the field that identifies it. */
 	cp_action_kind action;
 	const char *key_field;
-} class_role;
+} class_action;
 
 typedef struct {
 	cp_observer observer;
@@ -48,12 +48,12 @@ static size_t host_of(activity_observer *self, const cp_trace *trace)
 	return g_array_index(self->hosts, size_t, trace->host) - 1;
 }
 
-static void learn_role(activity_observer *self, class_role *role, const cp_event_class *class)
+static void learn_role(activity_observer *self, class_action *role, const cp_event_class *class)
 {
 	static const char *const locks[] = {"lttng_ust_pthread:pthread_mutex_lock_acq",
 					    "lttng_ust_pthread:pthread_mutex_trylock", NULL};
 
-	*role = (class_role){.is_known = TRUE, .host = host_of(self, class->trace)};
+	*role = (class_action){.is_known = TRUE, .host = host_of(self, class->trace)};
 	if (cp_matches_any(class->name, self->events.send_events)) {
 		role->action = CP_ACTION_POST;
 		role->key_field = self->events.request_id;
@@ -69,14 +69,14 @@ static void learn_role(activity_observer *self, class_role *role, const cp_event
 	}
 }
 
-static const class_role *role_of(activity_observer *self, const cp_event_class *class)
+static const class_action *role_of(activity_observer *self, const cp_event_class *class)
 {
-	class_role *role;
+	class_action *role;
 
 	if (class->index >= self->roles->len) {
 		g_array_set_size(self->roles, class->index + 1);
 	}
-	role = &g_array_index(self->roles, class_role, class->index);
+	role = &g_array_index(self->roles, class_action, class->index);
 	if (!role->is_known) {
 		learn_role(self, role, class);
 	}
@@ -98,7 +98,7 @@ static int64_t key_of(const cp_field *field)
 	return (int64_t)hash;
 }
 
-static void note_action(activity_observer *self, const class_role *role, const cp_event *event)
+static void note_action(activity_observer *self, const class_action *role, const cp_event *event)
 {
 	const cp_field *key = cp_event_field(event, role->key_field);
 	gboolean is_message = role->action == CP_ACTION_POST || role->action == CP_ACTION_TAKE;
@@ -114,7 +114,7 @@ static void note_action(activity_observer *self, const class_role *role, const c
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	activity_observer *self = (activity_observer *)observer;
-	const class_role *role = role_of(self, event->class);
+	const class_action *role = role_of(self, event->class);
 	const cp_kernel_event *decoded = cp_kernel_decode(self->decoder, event);
 	gboolean is_within_limits;
 
@@ -293,7 +293,7 @@ cp_observer *cp_activity_observer_new(cp_message_events events, cp_time_limits l
 	self->activity = cp_activity_new();
 	self->recorder = cp_recorder_new(self->activity);
 	self->decoder = cp_kernel_decoder_new(TRUE);
-	self->roles = g_array_new(FALSE, TRUE, sizeof(class_role));
+	self->roles = g_array_new(FALSE, TRUE, sizeof(class_action));
 	self->hosts = g_array_new(FALSE, TRUE, sizeof(size_t));
 	return &self->observer;
 }

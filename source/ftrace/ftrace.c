@@ -20,7 +20,7 @@ typedef struct {
 	struct tep_record *next;
 	/* Whether the loss before `next` is still to be told. */
 	gboolean has_loss;
-} lane;
+} cpu_buffer;
 
 typedef struct {
 	cp_file_reader base;
@@ -28,7 +28,7 @@ typedef struct {
 	GPtrArray *buffers;
 	struct tep_handle *formats;
 	GHashTable *type_of_id;
-	GArray *lanes;
+	GArray *cpu_buffers;
 	GArray *queue;
 	/* The record that the caller is looking at. */
 	struct tep_record *current;
@@ -82,13 +82,13 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record,
 {
 	ftrace_reader *reader = (ftrace_reader *)base;
 	const cp_queue_entry *first = cp_queue_first(reader->queue);
-	lane *from;
+	cpu_buffer *from;
 
 	g_clear_pointer(&reader->current, tracecmd_free_record);
 	if (!first) {
 		return FALSE;
 	}
-	from = &g_array_index(reader->lanes, lane, first->index);
+	from = &g_array_index(reader->cpu_buffers, cpu_buffer, first->index);
 	record->time_ns = first->time_ns;
 	record->cpu = from->next->cpu;
 	if (from->has_loss) {
@@ -105,7 +105,7 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record,
 	if (!from->next) {
 		cp_queue_pop(reader->queue);
 	} else if (from->next->missed_events != 0) {
-		/* The loss begins here, so the lane keeps its place in the queue. */
+		/* The loss begins here, so the cpu_buffer keeps its place in the queue. */
 		from->has_loss = TRUE;
 	} else {
 		cp_queue_postpone(reader->queue, time_of(reader, from->next));
@@ -118,10 +118,10 @@ static void free_reader(cp_file_reader *base)
 	ftrace_reader *reader = (ftrace_reader *)base;
 
 	tracecmd_free_record(reader->current);
-	for (size_t index = 0; index < reader->lanes->len; index++) {
-		tracecmd_free_record(g_array_index(reader->lanes, lane, index).next);
+	for (size_t index = 0; index < reader->cpu_buffers->len; index++) {
+		tracecmd_free_record(g_array_index(reader->cpu_buffers, cpu_buffer, index).next);
 	}
-	g_array_unref(reader->lanes);
+	g_array_unref(reader->cpu_buffers);
 	g_array_unref(reader->queue);
 	g_hash_table_unref(reader->type_of_id);
 	g_ptr_array_unref(reader->buffers);
@@ -137,12 +137,12 @@ static gboolean add_buffer(ftrace_reader *reader, struct tracecmd_input *buffer)
 	g_ptr_array_add(reader->buffers, buffer);
 	/* The library does not say how many CPUs a buffer has, but gives nothing past the last. */
 	for (int slot = 0; slot < CP_MAX_CPUS; slot++) {
-		lane found = {
+		cpu_buffer found = {
 			.buffer = buffer, .slot = slot, .next = tracecmd_read_data(buffer, slot)};
 
 		if (found.next) {
 			found.has_loss = found.next->missed_events != 0;
-			g_array_append_val(reader->lanes, found);
+			g_array_append_val(reader->cpu_buffers, found);
 		}
 	}
 	return TRUE;
@@ -165,23 +165,24 @@ static gboolean open_buffers(ftrace_reader *reader, const char *path)
 }
 
 /* A CPU whose oldest events were overwritten lacks them from the start of the whole trace. */
-static void queue_lanes(ftrace_reader *reader)
+static void queue_cpu_buffers(ftrace_reader *reader)
 {
 	uint64_t start_ns = UINT64_MAX;
 
-	for (size_t index = 0; index < reader->lanes->len; index++) {
+	for (size_t index = 0; index < reader->cpu_buffers->len; index++) {
 		start_ns = MIN(start_ns,
-			       time_of(reader, g_array_index(reader->lanes, lane, index).next));
+			       time_of(reader,
+				       g_array_index(reader->cpu_buffers, cpu_buffer, index).next));
 	}
-	for (size_t index = 0; index < reader->lanes->len; index++) {
-		const lane *each = &g_array_index(reader->lanes, lane, index);
+	for (size_t index = 0; index < reader->cpu_buffers->len; index++) {
+		const cpu_buffer *each = &g_array_index(reader->cpu_buffers, cpu_buffer, index);
 
 		cp_queue_push(reader->queue,
 			      each->has_loss ? start_ns : time_of(reader, each->next), index);
 	}
 }
 
-static G_NORETURN void rehearse(ftrace_reader *reader, const char *path)
+static G_NORETURN void dry_run(ftrace_reader *reader, const char *path)
 {
 	const int nowhere = open("/dev/null", O_WRONLY);
 	cp_file_record record;
@@ -193,7 +194,7 @@ static G_NORETURN void rehearse(ftrace_reader *reader, const char *path)
 		free_reader(&reader->base);
 		_exit(EXIT_FAILURE);
 	}
-	queue_lanes(reader);
+	queue_cpu_buffers(reader);
 	while (next_record(&reader->base, &record, NULL)) {
 	}
 	free_reader(&reader->base);
@@ -204,13 +205,13 @@ static G_NORETURN void rehearse(ftrace_reader *reader, const char *path)
  * The library trusts the file, and one changed byte can crash it. So a child process reads it all
  * first, which takes a small part of the time that making the messages does.
  */
-static gboolean survives_rehearsal(ftrace_reader *reader, const char *path)
+static gboolean survives_dry_run(ftrace_reader *reader, const char *path)
 {
 	const pid_t child = fork();
 	int status = 0;
 
 	if (child == 0) {
-		rehearse(reader, path);
+		dry_run(reader, path);
 	}
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
 	}
@@ -228,7 +229,7 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 	reader->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)tracecmd_close);
 	reader->type_of_id =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_event_type_free);
-	reader->lanes = g_array_new(FALSE, FALSE, sizeof(lane));
+	reader->cpu_buffers = g_array_new(FALSE, FALSE, sizeof(cpu_buffer));
 	reader->queue = cp_queue_new();
 
 	if (!file ||
@@ -237,7 +238,7 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 	}
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	tep_set_loglevel(TEP_LOG_NONE);
-	if (!survives_rehearsal(reader, path) || !open_buffers(reader, path)) {
+	if (!survives_dry_run(reader, path) || !open_buffers(reader, path)) {
 		cp_fail_input(
 			error,
 			"libtracecmd cannot read %s: it is damaged, or compressed in a way that "
@@ -245,6 +246,6 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 			path);
 		return NULL;
 	}
-	queue_lanes(reader);
+	queue_cpu_buffers(reader);
 	return g_steal_pointer(&base);
 }

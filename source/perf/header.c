@@ -25,7 +25,7 @@ typedef enum {
 	FEATURE_STAT = 19,
 	FEATURE_DIRECTORY = 24,
 	FEATURE_CLOCK_DATA = 29,
-} feature;
+} feature_number;
 
 gboolean cp_perf_take_record(cp_bytes *records, cp_perf_record *record)
 {

@@ -4,9 +4,9 @@
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/marker.h"
-#include "sink/harvest.h"
 #include "sink/histogram.h"
 #include "sink/pairs.h"
+#include "sink/readout.h"
 
 static void test_marker_text(void)
 {
@@ -95,23 +95,23 @@ static void test_percentiles_agree_with_sorting(void)
 	}
 }
 
-static void test_harvest_survives_packing(void)
+static void test_readout_survives_packing(void)
 {
-	g_autoptr(cp_harvest) harvest = cp_harvest_new();
-	cp_column *text = cp_table_ensure_column(harvest->table, "option.\xff", CP_COLUMN_TEXT);
-	cp_column *numbers = cp_table_ensure_column(harvest->table, "metric.y", CP_COLUMN_NUMBERS);
-	g_autoptr(cp_harvest) copy = NULL;
+	g_autoptr(cp_readout) readout = cp_readout_new();
+	cp_column *text = cp_table_ensure_column(readout->table, "option.\xff", CP_COLUMN_TEXT);
+	cp_column *numbers = cp_table_ensure_column(readout->table, "metric.y", CP_COLUMN_NUMBERS);
+	g_autoptr(cp_readout) copy = NULL;
 	g_autoptr(GBytes) bytes = NULL;
 
-	cp_column_set_text(text, cp_table_add_row(harvest->table), "");
-	cp_column_set_number(numbers, cp_table_add_row(harvest->table), 0.1);
-	cp_harvest_count_event(harvest, "read", 7);
-	cp_warn(harvest->warnings, "code", "100%% sure");
-	cp_config_set(harvest->notes, "minimize", "y");
-	harvest->tallies[CP_TALLY_UNFINISHED] = 3;
-	cp_fail_usage(&harvest->error, "No.");
-	bytes = cp_harvest_pack(harvest);
-	copy = cp_harvest_unpack(bytes);
+	cp_column_set_text(text, cp_table_add_row(readout->table), "");
+	cp_column_set_number(numbers, cp_table_add_row(readout->table), 0.1);
+	cp_readout_count_event(readout, "read", 7);
+	cp_warn(readout->warnings, "code", "100%% sure");
+	cp_config_set(readout->notes, "minimize", "y");
+	readout->tallies[CP_TALLY_UNFINISHED] = 3;
+	cp_fail_usage(&readout->error, "No.");
+	bytes = cp_readout_pack(readout);
+	copy = cp_readout_unpack(bytes);
 
 	text = cp_table_lookup(copy->table, "option.\xff");
 	numbers = cp_table_lookup(copy->table, "metric.y");
@@ -133,6 +133,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/marker/bad-text", test_bad_marker_text);
 	g_test_add_func("/pairs/entries-find-their-exits", test_entries_find_their_exits);
 	g_test_add_func("/histogram/agrees-with-sorting", test_percentiles_agree_with_sorting);
-	g_test_add_func("/harvest/survives-packing", test_harvest_survives_packing);
+	g_test_add_func("/readout/survives-packing", test_readout_survives_packing);
 	return g_test_run();
 }

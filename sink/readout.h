@@ -36,20 +36,20 @@ typedef struct {
 	cp_config *notes;
 	/* Reading stops once this is set. */
 	GError *error;
-} cp_harvest;
+} cp_readout;
 
-cp_harvest *cp_harvest_new(void);
-void cp_harvest_free(cp_harvest *harvest);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_harvest, cp_harvest_free)
+cp_readout *cp_readout_new(void);
+void cp_readout_free(cp_readout *readout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_readout, cp_readout_free)
 
 /* Where to report a failure. Only the first is kept. */
-GError **cp_harvest_failure(cp_harvest *harvest);
+GError **cp_readout_failure(cp_readout *readout);
 
-void cp_harvest_count_event(cp_harvest *harvest, const char *name, size_t count);
+void cp_readout_count_event(cp_readout *readout, const char *name, size_t count);
 
 /* Appends the rows of `other`, and adds up the rest. */
-void cp_harvest_add(cp_harvest *harvest, const cp_harvest *other);
+void cp_readout_add(cp_readout *readout, const cp_readout *other);
 
-/* For passing a harvest between processes of one program; not a stored format. */
-GBytes *cp_harvest_pack(const cp_harvest *harvest);
-cp_harvest *cp_harvest_unpack(GBytes *bytes);
+/* For passing a readout between processes of one program; not a stored format. */
+GBytes *cp_readout_pack(const cp_readout *readout);
+cp_readout *cp_readout_unpack(GBytes *bytes);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "sink/accounts.h"
-#include "sink/harvest.h"
 #include "sink/observer.h"
+#include "sink/readout.h"
 
 /* The open windows of a timeline. Cutters begin and end them here, and each becomes a row. */
-typedef struct cp_roster cp_roster;
+typedef struct cp_window_set cp_window_set;
 
 /* An input, from its first event on. */
 typedef struct {
@@ -22,26 +22,26 @@ typedef struct {
 	uint64_t window_count;
 	/* The window that is all of it, or its current slice; or NULL. */
 	cp_window *slice;
-} cp_span;
+} cp_input_extent;
 
 /* `observers` ends with NULL. `first_row` is the number of rows that earlier inputs gave. */
-cp_roster *cp_roster_new(const cp_reading *reading, cp_harvest *harvest,
-			 cp_observer *const *observers, size_t first_row);
+cp_window_set *cp_window_set_new(const cp_reading *reading, cp_readout *readout,
+				 cp_observer *const *observers, size_t first_row);
 /* Every window must have ended or been dropped. */
-void cp_roster_free(cp_roster *roster);
+void cp_window_set_free(cp_window_set *window_set);
 
-cp_accounts *cp_roster_accounts(const cp_roster *roster);
+cp_accounts *cp_window_set_accounts(const cp_window_set *window_set);
 /* The number of an event column, for the accounts. */
-size_t cp_roster_column(cp_roster *roster, const char *header);
+size_t cp_window_set_column(cp_window_set *window_set, const char *header);
 
 typedef struct {
-	cp_span *span;
+	cp_input_extent *extent;
 	int64_t time_ns;
 	/* What begins the window, or NULL if it holds the whole input. */
 	const cp_event *event;
 	/* NULL for a serial number. */
 	const uint64_t *id;
-	/* Options, and the rest that cp_roster_describe() takes. May be NULL. */
+	/* Options, and the rest that cp_window_set_describe() takes. May be NULL. */
 	const cp_config *description;
 	/* Where slices or whole inputs are the rows, other windows only configure them. */
 	gboolean is_slice;
@@ -49,18 +49,19 @@ typedef struct {
 	gboolean is_keyed;
 } cp_opening;
 
-cp_window *cp_roster_begin(cp_roster *roster, const cp_opening *opening);
+cp_window *cp_window_set_begin(cp_window_set *window_set, const cp_opening *opening);
 /* Both free the window. */
-void cp_roster_end(cp_roster *roster, cp_window *window, int64_t time_ns);
-void cp_roster_drop(cp_roster *roster, cp_window *window, cp_tally reason);
+void cp_window_set_end(cp_window_set *window_set, cp_window *window, int64_t time_ns);
+void cp_window_set_drop(cp_window_set *window_set, cp_window *window, cp_tally reason);
 
 /*
  * Gives a window an option (`NAME` or `option.NAME`), a fixed variable (`@NAME` or `fixed.NAME`),
  * a `metric.NAME`, a `counter.NAME`, its `status` or its `run`.
  */
-void cp_roster_describe(cp_roster *roster, cp_window *window, const char *name, const char *value);
-gboolean cp_roster_takes_number(const char *name);
+void cp_window_set_describe(cp_window_set *window_set, cp_window *window, const char *name,
+			    const char *value);
+gboolean cp_window_set_takes_number(const char *name);
 /* A metric replaces its earlier value, and a counter adds to it. */
-void cp_roster_measure(cp_window *window, cp_column_kind kind, const char *name, double value);
+void cp_window_set_measure(cp_window *window, cp_column_kind kind, const char *name, double value);
 
-void cp_roster_loss(cp_roster *roster, const cp_loss *loss);
+void cp_window_set_loss(cp_window_set *window_set, const cp_loss *loss);

@@ -1,67 +1,67 @@
 /* SPDX-License-Identifier: MIT */
-#include "sink/harvest.h"
+#include "sink/readout.h"
 
 #include "base/error.h"
 
 /* Rows, columns, warnings, tallies, events, notes, and the error's code and message. */
 #define PACKED_TYPE "(ta(ayv)a(ayay)ata(ayt)a(ayay)iay)"
 
-cp_harvest *cp_harvest_new(void)
+cp_readout *cp_readout_new(void)
 {
-	cp_harvest *harvest = g_new0(cp_harvest, 1);
+	cp_readout *readout = g_new0(cp_readout, 1);
 
-	harvest->table = cp_table_new();
-	harvest->warnings = cp_warnings_new();
-	harvest->events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	harvest->notes = cp_config_new();
-	return harvest;
+	readout->table = cp_table_new();
+	readout->warnings = cp_warnings_new();
+	readout->events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	readout->notes = cp_config_new();
+	return readout;
 }
 
-void cp_harvest_free(cp_harvest *harvest)
+void cp_readout_free(cp_readout *readout)
 {
-	if (!harvest) {
+	if (!readout) {
 		return;
 	}
-	cp_table_free(harvest->table);
-	cp_warnings_free(harvest->warnings);
-	g_hash_table_unref(harvest->events);
-	cp_config_free(harvest->notes);
-	g_clear_error(&harvest->error);
-	g_free(harvest);
+	cp_table_free(readout->table);
+	cp_warnings_free(readout->warnings);
+	g_hash_table_unref(readout->events);
+	cp_config_free(readout->notes);
+	g_clear_error(&readout->error);
+	g_free(readout);
 }
 
-GError **cp_harvest_failure(cp_harvest *harvest)
+GError **cp_readout_failure(cp_readout *readout)
 {
-	return harvest->error ? NULL : &harvest->error;
+	return readout->error ? NULL : &readout->error;
 }
 
-void cp_harvest_count_event(cp_harvest *harvest, const char *name, size_t count)
+void cp_readout_count_event(cp_readout *readout, const char *name, size_t count)
 {
-	count += GPOINTER_TO_SIZE(g_hash_table_lookup(harvest->events, name));
-	g_hash_table_insert(harvest->events, g_strdup(name), GSIZE_TO_POINTER(count));
+	count += GPOINTER_TO_SIZE(g_hash_table_lookup(readout->events, name));
+	g_hash_table_insert(readout->events, g_strdup(name), GSIZE_TO_POINTER(count));
 }
 
-void cp_harvest_add(cp_harvest *harvest, const cp_harvest *other)
+void cp_readout_add(cp_readout *readout, const cp_readout *other)
 {
 	GHashTableIter events;
 	void *name;
 	void *count;
 
-	cp_table_append(harvest->table, other->table);
-	cp_warnings_add_all(harvest->warnings, other->warnings);
+	cp_table_append(readout->table, other->table);
+	cp_warnings_add_all(readout->warnings, other->warnings);
 	for (size_t tally = 0; tally < CP_TALLY_COUNT; tally++) {
-		harvest->tallies[tally] += other->tallies[tally];
+		readout->tallies[tally] += other->tallies[tally];
 	}
 	g_hash_table_iter_init(&events, other->events);
 	while (g_hash_table_iter_next(&events, &name, &count)) {
-		cp_harvest_count_event(harvest, name, GPOINTER_TO_SIZE(count));
+		cp_readout_count_event(readout, name, GPOINTER_TO_SIZE(count));
 	}
 	for (size_t index = 0; index < cp_config_count(other->notes); index++) {
-		cp_config_set(harvest->notes, cp_config_name(other->notes, index),
+		cp_config_set(readout->notes, cp_config_name(other->notes, index),
 			      cp_config_value(other->notes, index));
 	}
-	if (other->error && !harvest->error) {
-		harvest->error = g_error_copy(other->error);
+	if (other->error && !readout->error) {
+		readout->error = g_error_copy(other->error);
 	}
 }
 
@@ -83,9 +83,9 @@ static GVariant *pack_cells(const cp_column *column, size_t row_count)
 	return g_variant_builder_end(&cells);
 }
 
-GBytes *cp_harvest_pack(const cp_harvest *harvest)
+GBytes *cp_readout_pack(const cp_readout *readout)
 {
-	const size_t row_count = cp_table_row_count(harvest->table);
+	const size_t row_count = cp_table_row_count(readout->table);
 	g_autoptr(GVariantBuilder) columns = g_variant_builder_new(G_VARIANT_TYPE("a(ayv)"));
 	g_autoptr(GVariantBuilder) warnings = g_variant_builder_new(G_VARIANT_TYPE("a(ayay)"));
 	g_autoptr(GVariantBuilder) events = g_variant_builder_new(G_VARIANT_TYPE("a(ayt)"));
@@ -95,31 +95,31 @@ GBytes *cp_harvest_pack(const cp_harvest *harvest)
 	void *name;
 	void *count;
 
-	for (size_t index = 0; index < cp_table_column_count(harvest->table); index++) {
-		const cp_column *column = cp_table_column(harvest->table, index);
+	for (size_t index = 0; index < cp_table_column_count(readout->table); index++) {
+		const cp_column *column = cp_table_column(readout->table, index);
 
 		g_variant_builder_add(columns, "(^ayv)", cp_column_header(column),
 				      pack_cells(column, row_count));
 	}
-	for (size_t index = 0; index < cp_warnings_count(harvest->warnings); index++) {
+	for (size_t index = 0; index < cp_warnings_count(readout->warnings); index++) {
 		g_variant_builder_add(warnings, "(^ay^ay)",
-				      cp_warnings_code(harvest->warnings, index),
-				      cp_warnings_message(harvest->warnings, index));
+				      cp_warnings_code(readout->warnings, index),
+				      cp_warnings_message(readout->warnings, index));
 	}
-	g_hash_table_iter_init(&cursor, harvest->events);
+	g_hash_table_iter_init(&cursor, readout->events);
 	while (g_hash_table_iter_next(&cursor, &name, &count)) {
 		g_variant_builder_add(events, "(^ayt)", name, (guint64)GPOINTER_TO_SIZE(count));
 	}
-	for (size_t index = 0; index < cp_config_count(harvest->notes); index++) {
-		g_variant_builder_add(notes, "(^ay^ay)", cp_config_name(harvest->notes, index),
-				      cp_config_value(harvest->notes, index));
+	for (size_t index = 0; index < cp_config_count(readout->notes); index++) {
+		g_variant_builder_add(notes, "(^ay^ay)", cp_config_name(readout->notes, index),
+				      cp_config_value(readout->notes, index));
 	}
 	packed = g_variant_ref_sink(g_variant_new(
 		"(ta(ayv)a(ayay)@ata(ayt)a(ayay)i^ay)", (guint64)row_count, columns, warnings,
-		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, harvest->tallies, CP_TALLY_COUNT,
+		g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, readout->tallies, CP_TALLY_COUNT,
 					  sizeof(uint64_t)),
-		events, notes, harvest->error ? harvest->error->code : 0,
-		harvest->error ? harvest->error->message : ""));
+		events, notes, readout->error ? readout->error->code : 0,
+		readout->error ? readout->error->message : ""));
 	return g_variant_get_data_as_bytes(packed);
 }
 
@@ -145,7 +145,7 @@ static void unpack_column(cp_table *table, const char *header, GVariant *cells)
 	}
 }
 
-cp_harvest *cp_harvest_unpack(GBytes *bytes)
+cp_readout *cp_readout_unpack(GBytes *bytes)
 {
 	g_autoptr(GVariant) packed = g_variant_ref_sink(
 		g_variant_new_from_bytes(G_VARIANT_TYPE(PACKED_TYPE), bytes, TRUE));
@@ -155,7 +155,7 @@ cp_harvest *cp_harvest_unpack(GBytes *bytes)
 	g_autoptr(GVariantIter) events = NULL;
 	g_autoptr(GVariantIter) notes = NULL;
 	g_autofree char *failure = NULL;
-	cp_harvest *harvest = cp_harvest_new();
+	cp_readout *readout = cp_readout_new();
 	GVariant *cells;
 	const char *name;
 	const char *text;
@@ -164,27 +164,27 @@ cp_harvest *cp_harvest_unpack(GBytes *bytes)
 
 	g_variant_get(packed, "(ta(ayv)a(ayay)ata(ayt)a(ayay)i^ay)", &count, &columns, &warnings,
 		      &tallies, &events, &notes, &code, &failure);
-	while (cp_table_row_count(harvest->table) < count) {
-		cp_table_add_row(harvest->table);
+	while (cp_table_row_count(readout->table) < count) {
+		cp_table_add_row(readout->table);
 	}
 	while (g_variant_iter_next(columns, "(^&ayv)", &name, &cells)) {
-		unpack_column(harvest->table, name, cells);
+		unpack_column(readout->table, name, cells);
 		g_variant_unref(cells);
 	}
 	while (g_variant_iter_next(warnings, "(^&ay^&ay)", &name, &text)) {
-		cp_warn(harvest->warnings, name, "%s", text);
+		cp_warn(readout->warnings, name, "%s", text);
 	}
 	for (size_t tally = 0; g_variant_iter_next(tallies, "t", &count); tally++) {
-		harvest->tallies[tally] = count;
+		readout->tallies[tally] = count;
 	}
 	while (g_variant_iter_next(events, "(^&ayt)", &name, &count)) {
-		cp_harvest_count_event(harvest, name, count);
+		cp_readout_count_event(readout, name, count);
 	}
 	while (g_variant_iter_next(notes, "(^&ay^&ay)", &name, &text)) {
-		cp_config_set(harvest->notes, name, text);
+		cp_config_set(readout->notes, name, text);
 	}
 	if (code != 0) {
-		harvest->error = g_error_new_literal(CP_ERROR, code, failure);
+		readout->error = g_error_new_literal(CP_ERROR, code, failure);
 	}
-	return harvest;
+	return readout;
 }

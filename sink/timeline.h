@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/cutters/cutters.h"
+#include "sink/threads.h"
+
+/* Takes the events of one timeline, in order of time, and makes a row of each window. */
+typedef struct cp_timeline cp_timeline;
+
+/* `observers` ends with NULL. `first_row` is the number of rows that earlier inputs gave. */
+cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *observers,
+			     size_t first_row);
+
+/* What it has so far. Stop feeding it once that holds an error. */
+cp_readout *cp_timeline_readout(const cp_timeline *timeline);
+const cp_reading *cp_timeline_reading(const cp_timeline *timeline);
+uint64_t cp_timeline_event_count(const cp_timeline *timeline);
+cp_curiosity cp_timeline_curiosity(const cp_timeline *timeline);
+
+/* Says that a trace can hold such events, whether or not any occur. */
+void cp_timeline_declare(cp_timeline *timeline, const cp_trace *trace, const char *event_name);
+
+/* What an event would do, for putting simultaneous events in order. */
+cp_cut cp_timeline_preview(cp_timeline *timeline, const cp_event *event);
+
+void cp_timeline_event(cp_timeline *timeline, const cp_event *event);
+void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss);
+/* Says that time has passed without events. */
+void cp_timeline_idle(cp_timeline *timeline, int64_t time_ns);
+/* Says that an input has no more events. */
+void cp_timeline_end_input(cp_timeline *timeline, size_t input);
+
+/*
+ * Ends the timeline and frees the timeline; its traces and event classes must last until then.
+ * `is_complete` says whether it was read to its end.
+ */
+cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete);

@@ -1,0 +1,388 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/window-set.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sink/rows.h"
+
+#define MAX_OPEN_WINDOWS 100000
+
+typedef struct {
+	cp_window window;
+	cp_window_set *window_set;
+	cp_input_extent *extent;
+	gboolean is_slice;
+	gboolean is_paired_by_order;
+	/* Whether it is to become a row. Only then has it totals, and do observers hear of it.
+	 */
+	gboolean is_row;
+	cp_window_totals totals;
+	/* From header to double, or NULL. */
+	GHashTable *measures;
+	char *run;
+	/* The rows of the slices inside it, or NULL. */
+	GArray *slice_rows;
+	GList link;
+} window_state;
+
+struct cp_window_set {
+	const cp_reading *reading;
+	cp_readout *readout;
+	cp_observer *const *observers;
+	size_t first_row;
+	cp_rows *rows;
+	cp_accounts *accounts;
+	GQueue open;
+	/* Of cp_loss: those that may last into windows yet to begin. */
+	GArray *losses;
+	uint64_t serial;
+};
+
+cp_window_set *cp_window_set_new(const cp_reading *reading, cp_readout *readout,
+				 cp_observer *const *observers, size_t first_row)
+{
+	cp_window_set *window_set = g_new0(cp_window_set, 1);
+
+	window_set->reading = reading;
+	window_set->readout = readout;
+	window_set->observers = observers;
+	window_set->first_row = first_row;
+	window_set->rows = cp_rows_new(readout->table);
+	window_set->accounts = cp_accounts_new(reading);
+	window_set->losses = g_array_new(FALSE, FALSE, sizeof(cp_loss));
+	return window_set;
+}
+
+void cp_window_set_free(cp_window_set *window_set)
+{
+	g_assert(g_queue_is_empty(&window_set->open));
+	cp_rows_free(window_set->rows);
+	cp_accounts_free(window_set->accounts);
+	g_array_unref(window_set->losses);
+	g_free(window_set);
+}
+
+cp_accounts *cp_window_set_accounts(const cp_window_set *window_set)
+{
+	return window_set->accounts;
+}
+
+size_t cp_window_set_column(cp_window_set *window_set, const char *header)
+{
+	return cp_rows_column(window_set->rows, header);
+}
+
+gboolean cp_window_covers(const cp_window *window, size_t host, int64_t pid, int64_t tid)
+{
+	return window->scope == CP_SCOPE_ALL ||
+	       (host == window->host &&
+		(window->scope == CP_SCOPE_PROCESS ? pid == window->pid : tid == window->tid));
+}
+
+void cp_window_add(cp_window *window, const char *header, double amount)
+{
+	window_state *entry = (window_state *)window;
+
+	cp_window_totals_add(&entry->totals, cp_window_set_column(entry->window_set, header),
+			     amount);
+}
+
+void cp_window_set_measure(cp_window *window, cp_column_kind kind, const char *name, double value)
+{
+	window_state *entry = (window_state *)window;
+	char *header = cp_header_new(kind, name);
+	const double *earlier;
+
+	if (!entry->measures) {
+		entry->measures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	}
+	earlier = g_hash_table_lookup(entry->measures, header);
+	if (earlier && cp_header_kind(header) == CP_KIND_COUNTER) {
+		value += *earlier;
+	}
+	g_hash_table_insert(entry->measures, header, g_memdup2(&value, sizeof(value)));
+}
+
+gboolean cp_window_set_takes_number(const char *name)
+{
+	return g_str_equal(name, "status") || cp_header_kind(name) == CP_KIND_METRIC ||
+	       cp_header_kind(name) == CP_KIND_COUNTER;
+}
+
+void cp_window_set_describe(cp_window_set *window_set, cp_window *window, const char *name,
+			    const char *value)
+{
+	window_state *entry = (window_state *)window;
+	const gboolean is_status = g_str_equal(name, "status");
+	double number = NAN;
+
+	if (cp_window_set_takes_number(name)) {
+		if (!cp_parse_number(value, &number)) {
+			cp_fail_input(cp_readout_failure(window_set->readout),
+				      "\"%s\" must be a number, but for %s it is \"%.60s\".", name,
+				      entry->extent->path, value);
+		} else if (is_status) {
+			window->status = (int)CLAMP(number, G_MININT, G_MAXINT);
+		} else {
+			cp_window_set_measure(window, CP_KIND_PLAIN, name, number);
+		}
+	} else if (g_str_equal(name, "run")) {
+		g_free(entry->run);
+		entry->run = g_strdup(value);
+	} else if (cp_header_kind(name) == CP_KIND_FIXED) {
+		g_autofree char *marked = g_strconcat("@", cp_header_name(name), NULL);
+
+		cp_config_set(window->config, marked, value);
+	} else {
+		name = cp_header_kind(name) == CP_KIND_OPTION ? cp_header_name(name) : name;
+		cp_config_set(window->config, name, value);
+	}
+}
+
+static void describe_all(cp_window_set *window_set, cp_window *window, const cp_config *description)
+{
+	for (size_t index = 0; description && index < cp_config_count(description); index++) {
+		cp_window_set_describe(window_set, window, cp_config_name(description, index),
+				       cp_config_value(description, index));
+	}
+}
+
+/* Windows that share their input's configuration are one run, however many they are. */
+static void inherit_label(cp_window_set *window_set, window_state *entry)
+{
+	const cp_config *label = entry->extent->label;
+	const gboolean is_whole_input = entry->is_slice && window_set->reading->slice_ns == 0;
+
+	describe_all(window_set, &entry->window, label);
+	if (!is_whole_input && !entry->run &&
+	    (entry->is_slice || cp_config_count(entry->window.config) > 0)) {
+		entry->run = g_strdup(entry->extent->path);
+	}
+}
+
+static void forget_losses_before(cp_window_set *window_set, int64_t time_ns)
+{
+	for (size_t index = window_set->losses->len; index-- > 0;) {
+		if (g_array_index(window_set->losses, cp_loss, index).end_ns <= time_ns) {
+			g_array_remove_index_fast(window_set->losses, index);
+		}
+	}
+}
+
+static void suffer_loss(const cp_window_set *window_set, window_state *entry, const cp_loss *loss)
+{
+	if (entry->is_row && cp_accounts_reach(window_set->accounts, &entry->totals, loss->trace)) {
+		entry->window.lost_events += loss->count;
+	}
+}
+
+void cp_window_set_loss(cp_window_set *window_set, const cp_loss *loss)
+{
+	window_set->readout->tallies[CP_TALLY_LOST_EVENTS] += loss->count;
+	for (const GList *link = window_set->open.head; link; link = link->next) {
+		suffer_loss(window_set, link->data, loss);
+	}
+	forget_losses_before(window_set, loss->begin_ns);
+	g_array_append_val(window_set->losses, *loss);
+}
+
+static void check_owner(cp_window_set *window_set, const window_state *entry)
+{
+	const cp_window *window = &entry->window;
+	const gboolean is_thread = window->scope == CP_SCOPE_THREAD;
+
+	if (window->scope != CP_SCOPE_ALL &&
+	    (is_thread ? window->tid : window->pid) == CP_UNKNOWN) {
+		cp_fail_input(cp_readout_failure(window_set->readout),
+			      "%s does not say which %s began a window, so --scope cannot follow "
+			      "it. Record with `lttng add-context --userspace --type=%s`.",
+			      entry->extent->path, is_thread ? "thread" : "process",
+			      is_thread ? "vtid" : "vpid");
+	}
+}
+
+static void start_row(cp_window_set *window_set, window_state *entry, gboolean holds_whole_input)
+{
+	cp_input_extent *extent = entry->extent;
+
+	if (++extent->window_count <= window_set->reading->warm_up_windows ||
+	    entry->window.begin_ns < extent->from_ns) {
+		window_set->readout->tallies[CP_TALLY_LEFT_OUT]++;
+		return;
+	}
+	entry->is_row = TRUE;
+	check_owner(window_set, entry);
+	cp_accounts_open(window_set->accounts, &entry->totals, &entry->window, extent->index,
+			 holds_whole_input);
+	forget_losses_before(window_set, entry->window.begin_ns);
+	for (size_t index = 0; index < window_set->losses->len; index++) {
+		suffer_loss(window_set, entry, &g_array_index(window_set->losses, cp_loss, index));
+	}
+	CP_NOTIFY(window_set->observers, window_begin, &entry->window)
+}
+
+cp_window *cp_window_set_begin(cp_window_set *window_set, const cp_opening *opening)
+{
+	const cp_event *event = opening->event;
+	const gboolean makes_rows = opening->is_slice == cp_reading_is_sliced(window_set->reading);
+	window_state *entry = g_new0(window_state, 1);
+
+	window_set->serial += makes_rows;
+	entry->window = (cp_window){
+		.id = opening->id ? *opening->id : window_set->serial,
+		.config = cp_config_new(),
+		.begin_ns = opening->time_ns,
+		.host = event ? event->class->trace->host : 0,
+		.pid = event ? cp_event_pid(event) : CP_UNKNOWN,
+		.tid = event ? cp_event_tid(event) : CP_UNKNOWN,
+		.scope = window_set->reading->scope,
+	};
+	entry->window_set = window_set;
+	entry->extent = opening->extent;
+	entry->is_slice = opening->is_slice;
+	entry->is_paired_by_order = event && !opening->is_keyed;
+	entry->link.data = entry;
+	g_queue_push_tail_link(&window_set->open, &entry->link);
+	if (window_set->open.length > MAX_OPEN_WINDOWS) {
+		cp_fail_input(cp_readout_failure(window_set->readout),
+			      "More than %d windows are open at once in %s. Check that the trace "
+			      "has their ends, and that --match-by pairs them.",
+			      MAX_OPEN_WINDOWS, opening->extent->path);
+	}
+	if (makes_rows) {
+		inherit_label(window_set, entry);
+	}
+	describe_all(window_set, &entry->window, opening->description);
+	if (makes_rows) {
+		window_set->readout->tallies[CP_TALLY_BEGUN]++;
+		start_row(window_set, entry, !event);
+	}
+	return &entry->window;
+}
+
+static void release(cp_window_set *window_set, window_state *entry)
+{
+	g_queue_unlink(&window_set->open, &entry->link);
+	cp_window_totals_clear(&entry->totals);
+	cp_config_free(entry->window.config);
+	g_clear_pointer(&entry->measures, g_hash_table_unref);
+	g_clear_pointer(&entry->slice_rows, g_array_unref);
+	g_free(entry->run);
+	g_free(entry);
+}
+
+void cp_window_set_drop(cp_window_set *window_set, cp_window *window, cp_tally reason)
+{
+	window_state *entry = (window_state *)window;
+
+	if (entry->is_row) {
+		window_set->readout->tallies[reason]++;
+		cp_accounts_close(window_set->accounts, &entry->totals, FALSE);
+		CP_NOTIFY(window_set->observers, window_drop, window)
+	}
+	release(window_set, entry);
+}
+
+/* The one window that has been open during all of a slice, or NULL. */
+static window_state *find_enclosing(const cp_window_set *window_set, const window_state *slice)
+{
+	window_state *found = NULL;
+
+	for (const GList *link = window_set->open.head; link; link = link->next) {
+		window_state *entry = link->data;
+
+		if (entry->is_slice || entry->extent != slice->extent) {
+			continue;
+		}
+		if (found || entry->window.begin_ns > slice->window.begin_ns) {
+			return NULL;
+		}
+		found = entry;
+	}
+	return found;
+}
+
+/* A slice inside a window has that window's configuration, and belongs to its run. */
+static void inherit_enclosing(cp_window_set *window_set, window_state *slice)
+{
+	window_state *outer = find_enclosing(window_set, slice);
+	const size_t row = cp_table_row_count(window_set->readout->table);
+	const gboolean is_labelled = cp_config_count(slice->window.config) > 0;
+
+	if (!outer || cp_config_count(outer->window.config) == 0) {
+		return;
+	}
+	describe_all(window_set, &slice->window, outer->window.config);
+	if (!is_labelled) {
+		g_free(slice->run);
+		slice->run = outer->run
+				     ? g_strdup(outer->run)
+				     : g_strdup_printf("%s@%" G_GINT64_FORMAT, slice->extent->path,
+						       outer->window.begin_ns);
+	}
+	if (!outer->slice_rows) {
+		outer->slice_rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+	}
+	g_array_append_val(outer->slice_rows, row);
+}
+
+static void write_row(cp_window_set *window_set, const window_state *entry)
+{
+	const GArray *percentiles = window_set->reading->percentiles;
+	const size_t row = cp_rows_add(window_set->rows, &entry->window, entry->totals.amounts);
+	GHashTableIter measures;
+	void *header;
+	void *value;
+
+	if (window_set->reading->names_traces) {
+		cp_rows_set_text(window_set->rows, row, "trace", entry->extent->path);
+	}
+	if (entry->run) {
+		cp_rows_set_text(window_set->rows, row, "run", entry->run);
+	}
+	for (size_t index = 0; index < percentiles->len; index++) {
+		const cp_selector *wanted = &g_array_index(percentiles, cp_selector, index);
+		const cp_histogram *samples = entry->totals.samples->pdata[index];
+
+		cp_rows_set_number(window_set->rows, row, wanted->header,
+				   cp_histogram_percentile(samples, wanted->percent));
+	}
+	if (entry->measures) {
+		g_hash_table_iter_init(&measures, entry->measures);
+		while (g_hash_table_iter_next(&measures, &header, &value)) {
+			cp_rows_set_number(window_set->rows, row, header, *(const double *)value);
+		}
+	}
+}
+
+void cp_window_set_end(cp_window_set *window_set, cp_window *window, int64_t time_ns)
+{
+	window_state *entry = (window_state *)window;
+
+	window->end_ns = time_ns;
+	for (size_t index = 0; entry->slice_rows && index < entry->slice_rows->len; index++) {
+		cp_rows_set_number(window_set->rows,
+				   g_array_index(entry->slice_rows, size_t, index), "status",
+				   window->status);
+	}
+	if (!entry->is_row || time_ns > entry->extent->to_ns) {
+		cp_window_set_drop(window_set, window, CP_TALLY_LEFT_OUT);
+		return;
+	}
+	if (entry->is_slice && window_set->reading->slice_ns > 0) {
+		inherit_enclosing(window_set, entry);
+	}
+	if (cp_accounts_close(window_set->accounts, &entry->totals, TRUE)) {
+		window_set->readout->tallies[CP_TALLY_OVERLAPPING]++;
+	}
+	if (entry->is_paired_by_order && window->lost_events > 0) {
+		window_set->readout->tallies[CP_TALLY_DOUBTFUL_PAIRS]++;
+	}
+	window->row = window_set->first_row + cp_table_row_count(window_set->readout->table);
+	CP_NOTIFY(window_set->observers, window_end, window)
+	write_row(window_set, entry);
+	release(window_set, entry);
+}
