@@ -5,6 +5,7 @@
 
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/text.h"
 
 #define RANGE_COUNT 5
 /* Between these two, only an option has levels, and only if each has enough rows for a mean. */
@@ -113,6 +114,18 @@ void cp_factor_clear(cp_factor *factor)
 	g_free(factor->row_counts);
 	g_free(factor->window_counts);
 	g_free(factor->levels);
+}
+
+double cp_factor_value_of(const cp_factor *factor, const char *text)
+{
+	double number;
+	int level;
+
+	if (factor->is_continuous) {
+		return cp_parse_number(text, &number) ? number : NAN;
+	}
+	level = cp_column_find_level(factor->cells, text);
+	return level == CP_NO_LEVEL ? NAN : (double)level;
 }
 
 int cp_factor_level_of(const cp_factor *factor, double value)

@@ -286,22 +286,31 @@ static size_t *list_windows(cp_frame *frame, const GPtrArray *columns, const gbo
 	return windows;
 }
 
-/* A column whose levels are those of the frame's windows. */
-static const cp_column *cells_of(cp_frame *frame, const cp_column *column, const size_t *windows)
+/* A column whose levels are those of the frame's windows, and those of the space if there is one.
+ */
+static const cp_column *cells_of(cp_frame *frame, const cp_column *column, const size_t *windows,
+				 const cp_space *space)
 {
 	const size_t count = cp_study_row_count(frame->study);
+	const int variable = space ? cp_space_find(space, cp_column_name(column)) : -1;
+	const size_t offered = variable < 0 ? 0 : cp_space_value_count(space, variable);
 	cp_column *copy;
 
-	if (frame->window_count == count && cp_column_get_type(column) == CP_COLUMN_TEXT) {
+	if (offered == 0 && frame->window_count == count &&
+	    cp_column_get_type(column) == CP_COLUMN_TEXT) {
 		return column;
 	}
-	while (cp_table_row_count(frame->copies) < count) {
+	while (cp_table_row_count(frame->copies) < count + offered) {
 		cp_table_add_row(frame->copies);
 	}
 	copy = cp_table_ensure_column(frame->copies, cp_column_header(column), CP_COLUMN_TEXT);
 	cp_column_set_role(copy, cp_column_role(column));
 	for (size_t index = 0; index < frame->window_count; index++) {
 		cp_column_copy_cell(copy, windows[index], column, windows[index]);
+	}
+	for (size_t level = 0; level < offered; level++) {
+		cp_column_set_text(copy, count + level,
+				   cp_space_value(space, variable, (int)level));
 	}
 	cp_column_normalize_levels(copy);
 	return copy;
@@ -321,7 +330,8 @@ static GPtrArray *list_settings(const cp_study *study)
 	return columns;
 }
 
-cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted)
+static cp_frame *build(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted,
+		       const cp_space *space)
 {
 	g_autoptr(GPtrArray) settings = list_settings(study);
 	cp_frame *frame = g_new0(cp_frame, 1);
@@ -337,7 +347,7 @@ cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gbo
 	g_assert(frame->window_count > 0);
 	for (size_t index = 0; index < columns->len; index++) {
 		g_ptr_array_add(frame->columns,
-				(void *)cells_of(frame, columns->pdata[index], windows));
+				(void *)cells_of(frame, columns->pdata[index], windows, space));
 	}
 	gather_rows(frame, windows);
 	frame->design = cp_design_new(frame->row_count);
@@ -355,6 +365,18 @@ cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gbo
 	}
 	set_groups(frame);
 	return frame;
+}
+
+cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted)
+{
+	return build(study, columns, is_wanted, NULL);
+}
+
+cp_frame *cp_frame_new_over(const cp_study *study, const cp_space *space, GError **error)
+{
+	g_autoptr(cp_frame) frame = build(study, NULL, NULL, space);
+
+	return check_levels(frame, NULL, error) ? g_steal_pointer(&frame) : NULL;
 }
 
 cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error)

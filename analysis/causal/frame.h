@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/stats/models/design.h"
-#include "base/config.h"
+#include "base/space.h"
 #include "table/study.h"
 
 /*
@@ -46,6 +46,11 @@ gboolean cp_column_is_quantity(const cp_column *column, size_t row_count);
 cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted);
 /* That of all windows, options and fixed variables. Fails with nothing to compare, or too much. */
 cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error);
+/*
+ * The same for a search, which may start from one window and go where none has been: the values of
+ * the space (may be NULL) that no window has are levels without rows. Fails only with too many.
+ */
+cp_frame *cp_frame_new_over(const cp_study *study, const cp_space *space, GError **error);
 void cp_frame_free(cp_frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_frame, cp_frame_free)
 
@@ -80,6 +85,8 @@ double *cp_choice_copy(const cp_frame *frame, const double *choice);
 gboolean cp_choice_add(const cp_frame *frame, double *choice, const cp_config *config,
 		       const char *context, GError **error);
 cp_config *cp_choice_to_config(const cp_frame *frame, const double *choice);
+/* The design value of a text; NaN if the factor has none like it. */
+double cp_factor_value_of(const cp_factor *factor, const char *text);
 /* The level that a design value falls in. */
 int cp_factor_level_of(const cp_factor *factor, double value);
 /* How many windows ran with all of a choice. */
