@@ -60,6 +60,8 @@ static int enable_channel(lttng_handle *handle, const cp_profile *profile)
 	int result;
 
 	g_strlcpy(channel->name, CHANNEL, sizeof(channel->name));
+	/* From 2.14, LTTng obeys this flag, which lttng_channel_create() leaves unset. */
+	channel->enabled = 1;
 	channel->attr.subbuf_size = SUBBUFFER_BYTES;
 	channel->attr.num_subbuf = is_kernel ? 4 * SUBBUFFER_COUNT : SUBBUFFER_COUNT;
 	if (!is_kernel) {

@@ -6,6 +6,9 @@ load common
 load lttng
 load runs
 
+# Starts a traced program. .ci/lttng-unstable names one that loads another LTTng-UST.
+launch=${CP_LAUNCHER:-env}
+
 teardown() {
 	stop_daemon
 }
@@ -17,6 +20,11 @@ record() {
 # count_events PATTERN [FOLDER]
 count_events() {
 	babeltrace2 "${2:-study}" | grep --count "$1"
+}
+
+# is_enabled SESSION PATH: true or false. What `lttng list` prints for people varies by version.
+is_enabled() {
+	private_lttng --mi xml list "$1" | sed 's/ xmlns="[^"]*"//' | xmllint --xpath "string($2/enabled)" -
 }
 
 @test "without a daemon, one is started in a private home, and both are gone afterwards" {
@@ -33,21 +41,21 @@ count_events() {
 
 @test "a running daemon is used and left clean, and the program's own events are recorded" {
 	start_daemon
-	record --vary n=1 --runs 2 -- "$CP_BUILDDIR/tests/programs/marked"
-	[[ $(private_lttng list) != *causalperf-* ]]
+	record --vary n=1 --runs 2 -- "$launch" "$CP_BUILDDIR/tests/programs/marked"
+	lacks "$(private_lttng --mi xml list)" causalperf-
 	equals "$(count_events window_begin)" 2
 	(($(count_events tracef) > 1000))
 }
 
 @test "a joined session gets the markers, and is left as it was" {
+	needs xmllint
 	start_daemon
 	private_lttng --quiet create mine --output="$PWD/trace"
 	private_lttng --quiet enable-channel --userspace own
 	private_lttng --quiet enable-event --userspace --channel=own 'lttng_ust_tracef:*'
 	record --session mine --vary n=1,2 --runs 3 -- true '{n}'
-	run -0 private_lttng list mine
-	contains "$output" "[inactive]"
-	contains "$(grep 'causalperf:' <<<"$output")" "[disabled]"
+	equals "$(is_enabled mine //session)" false
+	equals "$(is_enabled mine '//event[name="causalperf:*"]')" false
 	equals "$(count_events window_end trace)" 3
 	run -1 record --session other --output other --vary n=1 -- true
 	contains "$output" 'Cannot join the LTTng session "other"'
@@ -69,7 +77,8 @@ count_events() {
 
 @test "a profile's helper is preloaded, and what could not be had is said" {
 	allow_tracing
-	run -0 record --profile memory --user-events 'absent:*' --vary n=1 --runs 2 -- sort /dev/null
+	run -0 record --profile memory --user-events 'absent:*' --vary n=1 --runs 2 \
+		-- "$launch" "$(type -P sort)" /dev/null
 	(($(count_events lttng_ust_libc:malloc) > 0))
 	contains "$output" "These kernel events are not recorded: x86_exceptions_page_fault_user"
 	contains "$output" "never fired: absent:*"
@@ -81,7 +90,7 @@ count_events() {
 	private_lttng --quiet enable-event --userspace 'lttng_ust_libc:*' --filter='size > 50000'
 	private_lttng --quiet save saved --output-path="$PWD"
 	record --profile saved.lttng --vary n=1 --runs 2 --warm-up-runs 0 \
-		-- bash -c 'printf -v text %100000s'
+		-- "$launch" "$BASH" -c 'printf -v text %100000s'
 	(($(count_events lttng_ust_libc) > 0))
 	equals "$(count_events lttng_ust_libc)" "$(count_events 'size = [0-9]\{5\}')"
 
@@ -91,10 +100,11 @@ count_events() {
 }
 
 @test "lttng load takes the profiles that need no kernel events" {
+	needs xmllint
 	start_daemon
 	for profile in light functions; do
-		private_lttng load --input-path="$CP_SRCDIR/lttng-sessions/profiles/$profile.lttng"
-		contains "$(private_lttng list "causalperf-$profile")" 'causalperf:* (type: tracepoint) [enabled]'
+		private_lttng load --input-path="$CP_BUILDDIR/lttng-profiles/$profile.lttng"
+		equals "$(is_enabled "causalperf-$profile" '//event[name="causalperf:*"]')" true
 	done
 }
 
@@ -103,5 +113,5 @@ count_events() {
 	needs xmllint
 	schema=/usr/share/xml/lttng/session.xsd
 	[[ -f $schema ]] || skip "$schema is not installed"
-	xmllint --noout --schema "$schema" "$CP_SRCDIR"/lttng-sessions/profiles/{scheduler,io,memory}.lttng
+	xmllint --noout --schema "$schema" "$CP_BUILDDIR"/lttng-profiles/{scheduler,io,memory}.lttng
 }
