@@ -7,7 +7,6 @@ set -euo pipefail
 source "$(dirname "$0")/common.bash"
 
 PYTHON=${PYTHON:-python3}
-MAX_MEBIBYTES=200
 
 # simulate ROWS COLUMNS: prints the name of a new table.
 simulate() {
@@ -52,14 +51,14 @@ compare() {
 compare 20 "${TABLE_100:-$(simulate 1000 100)}" --method order
 compare 1 "${TABLE_50:-$(simulate 1000 50)}" --method notears --raw
 
-for size in 2000x320 20000x320 2000x3200; do
+# Ten times the table may take twice the memory.
+for limit in 2000x320:200 20000x320:400 2000x3200:400; do
+	size=${limit%:*}
 	table=$(simulate "${size%x*}" "${size#*x}")
 	for effort in quick normal; do
 		read -r seconds mebibytes < <(cost "$table" --effort "$effort")
-		echo "--effort $effort, $size: $seconds CPU s, $mebibytes MiB"
-		if [[ $size == 2000x320 ]] && ((mebibytes > MAX_MEBIBYTES)); then
-			status=1
-		fi
+		echo "--effort $effort, $size: $seconds CPU s, $mebibytes MiB (at most ${limit#*:})"
+		holds "$mebibytes" "${limit#*:}"
 	done
 done
 exit $status

@@ -13,6 +13,9 @@ mkdir "$scratch/with" "$scratch/without"
 cp "$BABELTRACE_PLUGIN_PATH/babeltrace-plugin-causalperf.so" "$scratch/with"
 echo '1 work' | write-ctf "$scratch/session/trace"
 
+# Babeltrace skips in silence a plugin that it cannot load.
+HOME=$scratch BABELTRACE_PLUGIN_PATH=$scratch/with babeltrace2 help causalperf >/dev/null
+
 # cpu_ms FOLDER: of one run that prints the trace, with the plugins of that folder.
 cpu_ms() {
 	local TIMEFORMAT='%3U %3S' run

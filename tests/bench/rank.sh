@@ -7,7 +7,6 @@ set -euo pipefail
 source "$(dirname "$0")/common.bash"
 
 MAX_CPU_RATIO=5
-MAX_MEBIBYTES=200
 trace=${TRACE:-$CP_SRCDIR/traces/sqlite/trace}
 read -ra flags <<<"${RANK_FLAGS:-}"
 
@@ -44,14 +43,15 @@ times=$(ratio "$seconds" "$counter_seconds")
 echo "rank: $seconds CPU s; the counter: $counter_seconds; $times times as much (at most $MAX_CPU_RATIO)"
 holds "$times" "$MAX_CPU_RATIO"
 
-for size in '2000 32 288' '20000 32 288' '2000 32 3168'; do
-	read -r windows options events <<<"$size"
+# Ten times the table may take twice the memory.
+for size in '2000 32 288 200' '20000 32 288 400' '2000 32 3168 400'; do
+	read -r windows options events max_mebibytes <<<"$size"
 	simulate "$windows" "$options" "$events"
 	measure "$size" causalperf rank "$scratch/table.csv" --minimize time
 	read -r seconds mebibytes < <(least "$size")
-	: "${first_seconds:=$seconds}" "${first_mebibytes:=$mebibytes}"
+	: "${first_seconds:=$seconds}"
 	echo "$windows windows, $options options, $events events: $seconds CPU s" \
-		"($(ratio "$seconds" "$first_seconds") times the first), $mebibytes MiB"
-	holds "$first_mebibytes" "$MAX_MEBIBYTES"
+		"($(ratio "$seconds" "$first_seconds") times the first), $mebibytes MiB (at most $max_mebibytes)"
+	holds "$mebibytes" "$max_mebibytes"
 done
 exit "$status"

@@ -47,7 +47,7 @@ report() {
 	rm -rf causalperf-parts
 	printf '%6d' "$1"
 	stage plan causalperf table --print-tasks "${inputs[@]}"
-	causalperf table --print-tasks "${inputs[@]}" | sed 's/.*/(&)/' >tasks.sh
+	causalperf table --print-tasks "${inputs[@]}" | sed 's/.*/(&) || exit/' >tasks.sh
 	stage tasks sh tasks.sh
 	stage merge causalperf table --parts causalperf-parts --output merged.csv "${inputs[@]}"
 	stage table causalperf rank --format json --output of-table.json merged.csv

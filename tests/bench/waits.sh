@@ -46,14 +46,12 @@ for cpu in {0..7}; do
 done | write-ctf "$scratch/many-threads"
 
 for trace in "$scratch/many-threads" ${TRACES:-}; do
-	causalperf waits "$trace" >/dev/null 2>&1
-	awk -v name="$(basename "$trace")" -v limit=$MAX_CPU_RATIO \
-		-v counter="$(cpu_s babeltrace2 "$trace" -c sink.utils.counter)" \
-		-v command="$(cpu_s causalperf waits "$trace")" \
-		-v sink="$(cpu_s babeltrace2 "$trace" -c sink.causalperf.waits)" 'BEGIN {
-		printf "%s: the counter takes %.3f s; the command %.2f times that, the sink %.2f (at most %s)\n",
-			name, counter, command / counter, sink / counter, limit
-		exit !(command <= limit * counter && sink <= limit * counter)
-	}' || status=1
+	counter=$(cpu_s babeltrace2 "$trace" -c sink.utils.counter)
+	command=$(cpu_s causalperf waits "$trace")
+	sink=$(cpu_s babeltrace2 "$trace" -c sink.causalperf.waits)
+	echo "$(basename "$trace"): the counter takes $counter s; the command $(ratio "$command" "$counter")" \
+		"times that, the sink $(ratio "$sink" "$counter") (at most $MAX_CPU_RATIO)"
+	holds "$(ratio "$command" "$counter")" "$MAX_CPU_RATIO"
+	holds "$(ratio "$sink" "$counter")" "$MAX_CPU_RATIO"
 done
 exit $status

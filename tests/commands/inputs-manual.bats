@@ -14,5 +14,5 @@ load common
 		eval "{ $command; }" 2>warnings </dev/null || true
 		cat warnings
 	done >actual
-	diff expected actual
+	same_files expected actual
 }

@@ -65,7 +65,7 @@ completions() {
 		has_all_words "$(babeltrace2 help "$class" | sed -n '/^Parameters:/,$p')" \
 			"man7/babeltrace2-$class.7"
 	done
-	[[ $(shown man7/babeltrace2-sink.causalperf.table.7) != *slurm=* ]]
+	lacks "$(shown man7/babeltrace2-sink.causalperf.table.7)" slurm=
 }
 
 @test "each function that the marker library exports has its page" {
@@ -81,7 +81,8 @@ completions() {
 
 @test "Tab completes subcommands, flags, choices, files and the command to record" {
 	[[ -e $bash_completion ]] || skip "bash-completion is not installed"
-	mkdir trace && touch table.csv
+	mkdir trace
+	touch table.csv
 	equals "$(completions 'causalperf ran')" rank
 	equals "$(completions 'causalperf help ')" "$(subcommands | sort | xargs)"
 	equals "$(completions 'causalperf rank --m')" \

@@ -430,6 +430,11 @@ tcp() {
 		}' | kernel_trace "trace$seed"
 		run timeout 60 causalperf model "trace$seed" --clients 2
 		((status <= 1))
+		if ((status == 0)); then
+			contains "$output" hroughput
+		else
+			contains "$output" "causalperf: "
+		fi
 	done
 }
 
@@ -452,5 +457,5 @@ tcp() {
 	one_call | rounds 'thread server 20' | kernel_trace trace
 	babeltrace2 trace -c sink.causalperf.model -p 'format=json,clients=[2,3],jobs=1' >sink.json
 	causalperf model trace --format json --clients 2,3 --jobs 3 >command.json
-	cmp sink.json command.json
+	same_files sink.json command.json
 }

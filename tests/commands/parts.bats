@@ -13,7 +13,7 @@ same_as_local() {
 	done <tasks
 	[ -z "$(causalperf table --print-tasks "$@")" ]
 	causalperf table --parts causalperf-parts "$@" >merged.csv 2>merged.log
-	cmp local.csv merged.csv
+	same_files local.csv merged.csv
 	grep -v 'parts already' merged.log | cmp - local.log
 }
 
@@ -64,7 +64,8 @@ same_as_local() {
 }
 
 @test "names that a shell would act on stay text" {
-	mkdir "it's \$(touch oops) *" && cd "it's \$(touch oops) *"
+	mkdir "it's \$(touch oops) *"
+	cd "it's \$(touch oops) *"
 	write_run 'a b;c' 1
 	write_run $'-\xff\nd' 2
 	same_as_local -- 'a b;c' $'-\xff\nd'
@@ -75,7 +76,8 @@ same_as_local() {
 	write_runs 5
 	causalperf table --per-trace --parts causalperf-parts traces/* >before.csv
 	truncate --size=-1 "$(part_of traces/1)"
-	rm -r traces/2 && write_run traces/2 7
+	rm -r traces/2
+	write_run traces/2 7
 	echo 'threads=4' >traces/3/.causalperf.config
 	write_run traces/6 6
 
@@ -109,11 +111,12 @@ same_as_local() {
 @test "the recipes for GNU parallel work as documented" {
 	needs parallel
 	write_runs 4
-	mkdir .parallel && touch .parallel/will-cite
+	mkdir .parallel
+	touch .parallel/will-cite
 	causalperf table --print-tasks traces/* | parallel
 	run -0 causalperf table --parts causalperf-parts --output all.csv traces/*
 	contains "$output" "has 4 of the 4 parts already"
-	causalperf table traces/* | cmp - all.csv
+	causalperf table traces/* | same_files all.csv -
 
 	printf 'vary = a=1,2\nruns = 6\nno-trace = yes\ncommand = true {a}\n' >study.conf
 	parallel causalperf record --study study.conf --output study --shard '{}/2' ::: 1 2

@@ -69,8 +69,10 @@ load traces
 
 @test "installing says whether Babeltrace will find the plugin" {
 	advice=$CP_SRCDIR/plugin/install-advice.sh
+	install -D -t .local/lib/babeltrace2/plugins "$BABELTRACE_PLUGIN_PATH/babeltrace-plugin-causalperf.so"
 	run -0 sh "$advice" "$HOME/.local/lib/babeltrace2/plugins" /usr/lib
 	contains "$output" "will find the plugin"
+	contains "$(BABELTRACE_PLUGIN_PATH='' babeltrace2 help causalperf)" "$HOME/.local/lib"
 	run -0 sh "$advice" /usr/lib/babeltrace2/plugins /usr/lib
 	contains "$output" "will find the plugin"
 	run -0 sh "$advice" /opt/lib/babeltrace2/plugins /usr/lib
@@ -84,7 +86,7 @@ load traces
 	grep -rq '"version": *2' converted
 	causalperf table trace --sum app:read.bytes >expected.csv
 	table converted --sum app:read.bytes
-	diff expected.csv <(echo "$output")
+	same_files expected.csv <(echo "$output")
 	sink table --params='sum=["app:read.bytes"]' converted
-	diff expected.csv <(echo "$output")
+	same_files expected.csv <(echo "$output")
 }

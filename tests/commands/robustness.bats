@@ -24,7 +24,7 @@ load traces
 	refused 1 "trace/stream_0 is cut short" trace
 	mkdir scratch
 	TMPDIR=$PWD/scratch table trace --partial
-	diff expected.csv <(echo "$output")
+	same_files expected.csv <(echo "$output")
 	contains "$stderr" "trace/stream_0 is cut short"
 	rmdir scratch
 }
@@ -81,7 +81,7 @@ load traces
 	causalperf table run1 --output saved.csv 2>/dev/null
 	causalperf table run{1,2} saved.csv run{3,4,5} --jobs 1 &>serial
 	causalperf table run{1,2} saved.csv run{3,4,5} --jobs 3 &>parallel
-	cmp serial parallel
+	same_files serial parallel
 	[[ $(grep -c '^1,' serial) == 24 ]]
 	grep -q "Left out 5 windows" serial
 	truncate --size=-9 run2/stream_0 run4/stream_0

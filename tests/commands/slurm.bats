@@ -46,20 +46,21 @@ task_with_log() {
 }
 
 @test "two nodes give a local run's bytes, and a rerun submits nothing" {
-	unprivileged mkdir '100% of it' && cd '100% of it'
+	unprivileged mkdir '100% of it'
+	cd '100% of it'
 	write_runs 6
 	causalperf table --sum 'app:read*.bytes' traces/* >local.csv
 	run -0 in_cluster causalperf table --slurm --tasks 2 --sbatch '--time=5 --comment="a b"' \
 		--sum 'app:read*.bytes' --output merged.csv traces/*
 	contains "$output" "with 2 tasks"
-	cmp local.csv merged.csv
+	same_files local.csv merged.csv
 	equals "$(in_cluster squeue --noheader --states=all --format='%N %l %k' | sort | xargs)" \
 		"node1 5:00 a b node2 5:00 a b"
 
 	run -0 in_cluster causalperf table --slurm --sum 'app:read*.bytes' --output again.csv traces/*
 	contains "$output" "has 6 of the 6 parts already"
 	[[ $output != *"Slurm job"* ]]
-	cmp local.csv again.csv
+	same_files local.csv again.csv
 }
 
 @test "after a task is killed halfway, a rerun reads only what it left" {
@@ -81,7 +82,7 @@ task_with_log() {
 	stat --format='%n %i %y' causalperf-parts/*.part | grep -v "$pipe" >before
 	rm "$pipe" causalperf-parts/*.log
 	in_cluster causalperf table --slurm --tasks 2 --output merged.csv traces/*
-	cmp local.csv merged.csv
+	same_files local.csv merged.csv
 	equals "$(cat causalperf-parts/*.log | grep -c '^Reading')" $((8 - finished))
 	equals "$(stat --format='%n %i %y' causalperf-parts/*.part | grep -cFf before)" "$finished"
 }

@@ -85,7 +85,8 @@ end_trace() {
 # expect TEXT CONDITION: prints the text, and sets the status unless awk finds the condition true.
 # shellcheck disable=SC2034
 expect() {
-	if awk "BEGIN { exit !($2) }"; then
+	# To awk, a missing figure such as "null" would be a variable of value 0.
+	if [[ $2 != *[a-df-z]* ]] && awk "BEGIN { exit !($2) }"; then
 		echo "met     $1"
 	else
 		echo "MISSED  $1"
