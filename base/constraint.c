@@ -28,30 +28,17 @@ typedef struct {
 	gboolean is_condition;
 } comparison;
 
-struct cp_constraint {
-	cp_constraint_sense sense;
+typedef struct {
+	/* Else it is forbidden. */
+	gboolean is_required;
 	GStrv words;
 	GArray *comparisons;
-};
+} cp_constraint;
 
-int cp_compare_values(const char *left, const char *right)
+static void free_constraint(void *data)
 {
-	double left_number;
-	double right_number;
-	int order;
+	cp_constraint *constraint = data;
 
-	if (cp_parse_number(left, &left_number) && cp_parse_number(right, &right_number)) {
-		return (left_number > right_number) - (left_number < right_number);
-	}
-	order = strcmp(left, right);
-	return (order > 0) - (order < 0);
-}
-
-void cp_constraint_free(cp_constraint *constraint)
-{
-	if (!constraint) {
-		return;
-	}
 	g_strfreev(constraint->words);
 	g_array_unref(constraint->comparisons);
 	g_free(constraint);
@@ -119,7 +106,7 @@ static gboolean read_comparison(const cp_space *space, const char *word, compari
 static gboolean read_words(cp_constraint *constraint, const cp_space *space, GError **error)
 {
 	char **word = constraint->words;
-	gboolean is_condition = constraint->sense == CP_REQUIRED && g_str_equal(*word, "if");
+	gboolean is_condition = constraint->is_required && g_str_equal(*word, "if");
 	gboolean has_conclusion = FALSE;
 
 	for (word += is_condition; *word; word++) {
@@ -138,25 +125,6 @@ static gboolean read_words(cp_constraint *constraint, const cp_space *space, GEr
 	return has_conclusion || cp_fail_usage(error, "Write it as \"if a=1 then b!=2\".");
 }
 
-cp_constraint *cp_constraint_parse(const cp_space *space, const char *text,
-				   cp_constraint_sense sense, GError **error)
-{
-	g_autoptr(cp_constraint) constraint = g_new0(cp_constraint, 1);
-
-	constraint->sense = sense;
-	constraint->comparisons = g_array_new(FALSE, FALSE, sizeof(comparison));
-	if (!g_shell_parse_argv(text, NULL, &constraint->words, NULL)) {
-		cp_fail_usage(error, "The constraint \"%s\" is empty or lacks a closing quote.",
-			      text);
-		return NULL;
-	}
-	if (!read_words(constraint, space, error)) {
-		g_prefix_error(error, "In the constraint \"%s\": ", text);
-		return NULL;
-	}
-	return g_steal_pointer(&constraint);
-}
-
 static gboolean comparison_holds(const comparison *test, const cp_space *space, const int *point)
 {
 	const char *left = cp_space_value(space, test->left, point[test->left]);
@@ -167,15 +135,47 @@ static gboolean comparison_holds(const comparison *test, const cp_space *space, 
 	return test->relation->holds_when[1 + cp_compare_values(left, right)];
 }
 
-gboolean cp_constraint_holds(const cp_constraint *constraint, const cp_space *space,
-			     const int *point)
+static gboolean constraint_holds(const void *data, const cp_space *space, const int *point)
 {
+	const cp_constraint *constraint = data;
+
 	for (size_t index = 0; index < constraint->comparisons->len; index++) {
 		const comparison *test = &g_array_index(constraint->comparisons, comparison, index);
 
 		if (!comparison_holds(test, space, point)) {
-			return test->is_condition || constraint->sense == CP_FORBIDDEN;
+			return test->is_condition || !constraint->is_required;
 		}
 	}
-	return constraint->sense == CP_REQUIRED;
+	return constraint->is_required;
+}
+
+static gboolean add_constraint(cp_space *space, const char *text, gboolean is_required,
+			       GError **error)
+{
+	cp_constraint *constraint = g_new0(cp_constraint, 1);
+
+	constraint->is_required = is_required;
+	constraint->comparisons = g_array_new(FALSE, FALSE, sizeof(comparison));
+	if (!g_shell_parse_argv(text, NULL, &constraint->words, NULL)) {
+		cp_fail_usage(error, "The constraint \"%s\" is empty or lacks a closing quote.",
+			      text);
+	} else if (!read_words(constraint, space, error)) {
+		g_prefix_error(error, "In the constraint \"%s\": ", text);
+	} else {
+		cp_space_add_predicate(
+			space, (cp_space_predicate){constraint_holds, constraint, free_constraint});
+		return TRUE;
+	}
+	free_constraint(constraint);
+	return FALSE;
+}
+
+gboolean cp_space_require(cp_space *space, const char *text, GError **error)
+{
+	return add_constraint(space, text, TRUE, error);
+}
+
+gboolean cp_space_forbid(cp_space *space, const char *text, GError **error)
+{
+	return add_constraint(space, text, FALSE, error);
 }

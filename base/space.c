@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/constraint.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -15,8 +14,21 @@ typedef struct {
 
 struct cp_space {
 	GPtrArray *variables;
-	GPtrArray *constraints;
+	GArray *predicates;
 };
+
+int cp_compare_values(const char *left, const char *right)
+{
+	double left_number;
+	double right_number;
+	int order;
+
+	if (cp_parse_number(left, &left_number) && cp_parse_number(right, &right_number)) {
+		return (left_number > right_number) - (left_number < right_number);
+	}
+	order = strcmp(left, right);
+	return (order > 0) - (order < 0);
+}
 
 static void free_variable(void *data)
 {
@@ -27,12 +39,20 @@ static void free_variable(void *data)
 	g_free(variable);
 }
 
+static void clear_predicate(void *data)
+{
+	cp_space_predicate *predicate = data;
+
+	predicate->free_data(predicate->data);
+}
+
 cp_space *cp_space_new(void)
 {
 	cp_space *space = g_new0(cp_space, 1);
 
 	space->variables = g_ptr_array_new_with_free_func(free_variable);
-	space->constraints = g_ptr_array_new_with_free_func((GDestroyNotify)cp_constraint_free);
+	space->predicates = g_array_new(FALSE, FALSE, sizeof(cp_space_predicate));
+	g_array_set_clear_func(space->predicates, clear_predicate);
 	return space;
 }
 
@@ -42,7 +62,7 @@ void cp_space_free(cp_space *space)
 		return;
 	}
 	g_ptr_array_unref(space->variables);
-	g_ptr_array_unref(space->constraints);
+	g_array_unref(space->predicates);
 	g_free(space);
 }
 
@@ -128,22 +148,9 @@ gboolean cp_space_vary(cp_space *space, const char *text, GError **error)
 	return TRUE;
 }
 
-static gboolean add_constraint(cp_space *space, cp_constraint *constraint)
+void cp_space_add_predicate(cp_space *space, cp_space_predicate predicate)
 {
-	if (constraint) {
-		g_ptr_array_add(space->constraints, constraint);
-	}
-	return constraint != NULL;
-}
-
-gboolean cp_space_require(cp_space *space, const char *text, GError **error)
-{
-	return add_constraint(space, cp_constraint_parse(space, text, CP_REQUIRED, error));
-}
-
-gboolean cp_space_forbid(cp_space *space, const char *text, GError **error)
-{
-	return add_constraint(space, cp_constraint_parse(space, text, CP_FORBIDDEN, error));
+	g_array_append_val(space->predicates, predicate);
 }
 
 void cp_space_restrict(cp_space *space, size_t variable, const cp_space *offered)
@@ -221,8 +228,11 @@ int cp_space_expect(const cp_space *space, const char *name, GError **error)
 
 gboolean cp_space_allows(const cp_space *space, const int *point)
 {
-	for (size_t index = 0; index < space->constraints->len; index++) {
-		if (!cp_constraint_holds(space->constraints->pdata[index], space, point)) {
+	for (size_t index = 0; index < space->predicates->len; index++) {
+		const cp_space_predicate *predicate =
+			&g_array_index(space->predicates, cp_space_predicate, index);
+
+		if (!predicate->holds(predicate->data, space, point)) {
 			return FALSE;
 		}
 	}

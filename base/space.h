@@ -25,10 +25,14 @@ int cp_space_add_value(cp_space *space, size_t variable, const char *value);
 /* Adds a variable written as "name=v1,v2", or as "@name=v1,v2" if it is fixed. */
 gboolean cp_space_vary(cp_space *space, const char *text, GError **error);
 
-/* Admits only points where this holds: "threads<=cores", "if mode=wal then sync!=off cache>10". */
-gboolean cp_space_require(cp_space *space, const char *text, GError **error);
-/* Admits no point where all of these comparisons hold: "mode=wal sync=off". */
-gboolean cp_space_forbid(cp_space *space, const char *text, GError **error);
+/* A condition that points must meet. See base/constraint.h for those that users write. */
+typedef struct {
+	gboolean (*holds)(const void *data, const cp_space *space, const int *point);
+	void *data;
+	GDestroyNotify free_data;
+} cp_space_predicate;
+
+void cp_space_add_predicate(cp_space *space, cp_space_predicate predicate);
 
 /*
  * Keeps a variable's first value, and those that `offered` (may be NULL) has under its name.
@@ -42,6 +46,9 @@ const char *cp_space_name(const cp_space *space, size_t variable);
 gboolean cp_space_is_fixed(const cp_space *space, size_t variable);
 size_t cp_space_value_count(const cp_space *space, size_t variable);
 const char *cp_space_value(const cp_space *space, size_t variable, int level);
+
+/* -1, 0 or 1: as numbers if both are numbers, and else as text. */
+int cp_compare_values(const char *left, const char *right);
 
 /* Each gives -1 if there is none. A name may have its `@`; "4" and "4.0" are one value. */
 int cp_space_find(const cp_space *space, const char *name);

@@ -16,11 +16,5 @@ typedef struct {
 	int (*main)(const cp_invocation *invocation, GError **error);
 } cp_command;
 
-/* The synopses of all subcommands, sorted by name. */
-GPtrArray *cp_subcommands(void);
-
 /* Reads the operands, runs the job on them and returns the exit status. */
 int cp_command_run_job(const cp_job *job, const cp_invocation *invocation, GError **error);
-
-/* Runs the subcommand `words[0]` with the words after it, and returns the exit status. */
-int cp_command_dispatch(const char *const *words, GError **error);

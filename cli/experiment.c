@@ -182,11 +182,13 @@ const char *cp_experiment_last_failure(const cp_experiment *experiment)
 static gboolean was_counted(const cp_table *table, const cp_rule *rule)
 {
 	g_autofree char *pattern = g_strconcat(
-		"count.", rule->kind == CP_RULE_SYSCALL ? "*syscall_entry_" : "", rule->name, NULL);
+		rule->kind == CP_RULE_SYSCALL ? "*syscall_entry_" : "", rule->name, NULL);
 
 	for (size_t index = 0; index < cp_table_column_count(table); index++) {
-		if (g_pattern_match_simple(pattern,
-					   cp_column_header(cp_table_column(table, index)))) {
+		const char *header = cp_column_header(cp_table_column(table, index));
+
+		if (cp_header_kind(header) == CP_KIND_COUNT &&
+		    g_pattern_match_simple(pattern, cp_header_name(header))) {
 			return TRUE;
 		}
 	}
@@ -221,8 +223,8 @@ static void list_untraced(const cp_experiment *experiment, gboolean has_kernel, 
 static void warn_of_unmatched_metrics(const cp_experiment *experiment)
 {
 	for (const char *const *text = experiment->recipe.metric_patterns; *text; text++) {
-		g_autofree char *header =
-			g_strdup_printf("metric.%.*s", (int)strcspn(*text, "="), *text);
+		g_autofree char *name = g_strndup(*text, strcspn(*text, "="));
+		g_autofree char *header = cp_header_new(CP_KIND_METRIC, name);
 
 		if (!cp_table_lookup(cp_run_log_table(experiment->log), header)) {
 			cp_warn(experiment->warnings, "metric-never-printed",

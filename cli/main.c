@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/numerics.h"
-#include "cli/command.h"
+#include "cli/dispatch.h"
 
 #define SUMMARY_COLUMN 12
 

@@ -91,8 +91,6 @@ libanalysis_la_SOURCES = \
 	analysis/queueing/changes.h \
 	analysis/queueing/cores.c \
 	analysis/queueing/cores.h \
-	analysis/queueing/deck.c \
-	analysis/queueing/deck.h \
 	analysis/queueing/means.c \
 	analysis/queueing/means.h \
 	analysis/queueing/network.c \
@@ -100,6 +98,8 @@ libanalysis_la_SOURCES = \
 	analysis/queueing/occupancy.h \
 	analysis/queueing/prediction.c \
 	analysis/queueing/prediction.h \
+	analysis/queueing/sampler.c \
+	analysis/queueing/sampler.h \
 	analysis/queueing/simulation.c \
 	analysis/queueing/simulation.h \
 	analysis/rank/answers.c \

@@ -22,6 +22,8 @@ libcli_la_SOURCES = \
 	cli/command.h \
 	cli/compare.c \
 	cli/debug.c \
+	cli/dispatch.c \
+	cli/dispatch.h \
 	cli/experiment.c \
 	cli/experiment.h \
 	cli/flags.c \

@@ -53,6 +53,7 @@ libjobs_la_SOURCES = \
 	jobs/prune.c \
 	jobs/rank.c \
 	jobs/rank.h \
+	jobs/registry.c \
 	jobs/regress.c \
 	jobs/relate.c \
 	jobs/table.c \

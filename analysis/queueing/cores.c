@@ -49,21 +49,21 @@ static double least_ready_ns(const cp_cores *cores)
 }
 
 /* Brings the running threads' accounts up to date, and returns the one that is furthest ahead. */
-static cp_runner *charge(cp_cores *cores, double now_ns)
+static cp_cpu_thread *charge(cp_cores *cores, double now_ns)
 {
 	double least_ns = least_ready_ns(cores);
-	cp_runner *leader = NULL;
+	cp_cpu_thread *leader = NULL;
 
 	for (size_t index = 0; index < cores->running->len; index++) {
-		cp_runner *runner = cores->running->pdata[index];
-		double used_ns = now_ns - runner->charged_until_ns;
+		cp_cpu_thread *thread = cores->running->pdata[index];
+		double used_ns = now_ns - thread->charged_until_ns;
 
-		runner->fair_ns += used_ns;
-		runner->work_ns = MAX(runner->work_ns - used_ns, 0);
-		runner->charged_until_ns = now_ns;
-		least_ns = MIN(least_ns, runner->fair_ns);
-		if (!leader || runner->fair_ns > leader->fair_ns) {
-			leader = runner;
+		thread->fair_ns += used_ns;
+		thread->work_ns = MAX(thread->work_ns - used_ns, 0);
+		thread->charged_until_ns = now_ns;
+		least_ns = MIN(least_ns, thread->fair_ns);
+		if (!leader || thread->fair_ns > leader->fair_ns) {
+			leader = thread;
 		}
 	}
 	if (leader) {
@@ -72,26 +72,26 @@ static cp_runner *charge(cp_cores *cores, double now_ns)
 	return leader;
 }
 
-static void plan_work(cp_cores *cores, cp_runner *runner, double now_ns)
+static void plan_work(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
-	runner->due_order = cp_heap_push_real(cores->calendar, now_ns + runner->work_ns,
-					      CP_EVENT_WORK_DONE, runner);
+	thread->due_order = cp_heap_push_real(cores->calendar, now_ns + thread->work_ns,
+					      CP_EVENT_WORK_DONE, thread);
 }
 
-static void start(cp_cores *cores, cp_runner *runner, double now_ns)
+static void start(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
 	if (cores->processor->cores != CP_UNLIMITED) {
-		g_ptr_array_add(cores->running, runner);
+		g_ptr_array_add(cores->running, thread);
 	}
-	runner->charged_until_ns = runner->turn_began_ns = now_ns;
+	thread->charged_until_ns = thread->turn_began_ns = now_ns;
 	cp_occupancy_add(&cores->busy, 1, now_ns);
-	plan_work(cores, runner, now_ns);
+	plan_work(cores, thread, now_ns);
 }
 
-static void stop(cp_cores *cores, cp_runner *runner, double now_ns)
+static void stop(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
-	g_ptr_array_remove_fast(cores->running, runner);
-	runner->due_order = 0;
+	g_ptr_array_remove_fast(cores->running, thread);
+	thread->due_order = 0;
 	cp_occupancy_add(&cores->busy, -1, now_ns);
 }
 
@@ -102,10 +102,10 @@ static void start_next(cp_cores *cores, double now_ns)
 	}
 }
 
-static void preempt(cp_cores *cores, cp_runner *runner, double now_ns)
+static void preempt(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
-	stop(cores, runner, now_ns);
-	cp_heap_push_real(cores->ready, runner->fair_ns, 0, runner);
+	stop(cores, thread, now_ns);
+	cp_heap_push_real(cores->ready, thread->fair_ns, 0, thread);
 	start_next(cores, now_ns);
 }
 
@@ -122,46 +122,46 @@ static void plan_tick(cp_cores *cores, double now_ns)
 	}
 }
 
-void cp_cores_wake(cp_cores *cores, cp_runner *runner, double now_ns)
+void cp_cores_wake(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
-	cp_runner *leader = charge(cores, now_ns);
+	cp_cpu_thread *leader = charge(cores, now_ns);
 	unsigned count = cores->processor->cores;
 
-	runner->fair_ns = MAX(runner->fair_ns, cores->floor_ns - cores->scheduling->period_ns / 2);
+	thread->fair_ns = MAX(thread->fair_ns, cores->floor_ns - cores->scheduling->period_ns / 2);
 	if (count == CP_UNLIMITED || cores->running->len < count) {
-		runner->work_ns = cores->processor->wakeup_ns;
-		start(cores, runner, now_ns);
+		thread->work_ns = cores->processor->wakeup_ns;
+		start(cores, thread, now_ns);
 		return;
 	}
-	runner->work_ns = 0;
-	cp_heap_push_real(cores->ready, runner->fair_ns, 0, runner);
-	if (leader->fair_ns - runner->fair_ns > cores->scheduling->preemption_ns) {
+	thread->work_ns = 0;
+	cp_heap_push_real(cores->ready, thread->fair_ns, 0, thread);
+	if (leader->fair_ns - thread->fair_ns > cores->scheduling->preemption_ns) {
 		preempt(cores, leader, now_ns);
 	}
 	plan_tick(cores, now_ns);
 }
 
-void cp_cores_work(cp_cores *cores, cp_runner *runner, double work_ns, double now_ns)
+void cp_cores_work(cp_cores *cores, cp_cpu_thread *thread, double work_ns, double now_ns)
 {
 	charge(cores, now_ns);
-	runner->work_ns = work_ns;
-	plan_work(cores, runner, now_ns);
+	thread->work_ns = work_ns;
+	plan_work(cores, thread, now_ns);
 }
 
-void cp_cores_block(cp_cores *cores, cp_runner *runner, double now_ns)
+void cp_cores_block(cp_cores *cores, cp_cpu_thread *thread, double now_ns)
 {
 	charge(cores, now_ns);
-	stop(cores, runner, now_ns);
+	stop(cores, thread, now_ns);
 	start_next(cores, now_ns);
 }
 
-static gboolean is_turn_over(const cp_cores *cores, const cp_runner *runner, double now_ns)
+static gboolean is_turn_over(const cp_cores *cores, const cp_cpu_thread *thread, double now_ns)
 {
 	const cp_fair_share *scheduling = cores->scheduling;
 	double sharers = 1 + (double)cp_heap_size(cores->ready) / cores->running->len;
 	double turn_ns = MAX(scheduling->period_ns / sharers, scheduling->least_turn_ns);
-	double used_ns = now_ns - runner->turn_began_ns;
-	double lead_ns = runner->fair_ns - least_ready_ns(cores);
+	double used_ns = now_ns - thread->turn_began_ns;
+	double lead_ns = thread->fair_ns - least_ready_ns(cores);
 
 	return lead_ns > 0 &&
 	       (used_ns >= turn_ns || (used_ns >= scheduling->least_turn_ns && lead_ns > turn_ns));

@@ -12,7 +12,8 @@ typedef struct cp_cores cp_cores;
 
 /* The tags of the events that cores put in the calendar. A caller's own tags come after. */
 enum {
-	/* Its data is a cp_runner whose work is done, unless cp_runner_is_due() says otherwise. */
+	/* Its data is a cp_cpu_thread whose work is done, unless cp_cpu_thread_is_due() says
+	 * otherwise. */
 	CP_EVENT_WORK_DONE,
 	/* Its data is the cp_cores, for cp_cores_tick(). */
 	CP_EVENT_TICK,
@@ -26,11 +27,11 @@ typedef struct {
 	double charged_until_ns;
 	double turn_began_ns;
 	uint64_t due_order;
-} cp_runner;
+} cp_cpu_thread;
 
-static inline gboolean cp_runner_is_due(const cp_runner *runner, const cp_heap_item *event)
+static inline gboolean cp_cpu_thread_is_due(const cp_cpu_thread *thread, const cp_heap_item *event)
 {
-	return runner->due_order == event->order;
+	return thread->due_order == event->order;
 }
 
 cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *scheduling,
@@ -38,10 +39,10 @@ cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *s
 void cp_cores_free(cp_cores *cores);
 
 /* A thread that was blocked becomes ready. Its work is done as soon as it gets a core. */
-void cp_cores_wake(cp_cores *cores, cp_runner *runner, double now_ns);
+void cp_cores_wake(cp_cores *cores, cp_cpu_thread *thread, double now_ns);
 /* A running thread whose work is done takes on more, or else blocks. */
-void cp_cores_work(cp_cores *cores, cp_runner *runner, double work_ns, double now_ns);
-void cp_cores_block(cp_cores *cores, cp_runner *runner, double now_ns);
+void cp_cores_work(cp_cores *cores, cp_cpu_thread *thread, double work_ns, double now_ns);
+void cp_cores_block(cp_cores *cores, cp_cpu_thread *thread, double now_ns);
 void cp_cores_tick(cp_cores *cores, double now_ns);
 
 /* The CPU time used so far, over all cores. */

@@ -23,12 +23,12 @@ typedef struct {
 	/* For each load, the run on the samples as they are, and then the replicates. */
 	cp_simulation **runs;
 	GError **errors;
-} campaign;
+} simulation_runs;
 
 /* Loads share their streams, so that the luck of a run does not pass for an effect of the load. */
 static void simulate_one(size_t index, void *data)
 {
-	campaign *all = data;
+	simulation_runs *all = data;
 	size_t replicate = index % RUNS_PER_LOAD;
 	cp_simulation_plan plan = {
 		.clients = all->clients[index / RUNS_PER_LOAD],
@@ -210,7 +210,7 @@ GPtrArray *cp_predict(const cp_lqn *network, const unsigned *clients, size_t cou
 	g_autofree cp_simulation **runs = g_new0(cp_simulation *, run_count);
 	g_autofree GError **errors = g_new0(GError *, run_count);
 	g_autoptr(GPtrArray) predictions = g_ptr_array_new_with_free_func(free_prediction);
-	campaign all = {network, clients, seed, runs, errors};
+	simulation_runs all = {network, clients, seed, runs, errors};
 	gboolean has_failed = FALSE;
 
 	cp_parallel_for(threads, run_count, simulate_one, &all);

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "analysis/queueing/cores.h"
-#include "analysis/queueing/deck.h"
 #include "analysis/queueing/occupancy.h"
+#include "analysis/queueing/sampler.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -22,7 +22,7 @@ enum {
 typedef struct job job;
 
 typedef struct {
-	cp_runner runner;
+	cp_cpu_thread cpu_thread;
 	size_t task;
 	job *job;
 } worker;
@@ -67,7 +67,7 @@ typedef struct {
 	cp_heap *calendar;
 	double now_ns;
 	GPtrArray *cores;
-	GPtrArray *decks;
+	GPtrArray *samplers;
 	task_state *tasks;
 	lock_state *locks;
 	/* Every job, and those of them that can be used again. */
@@ -82,7 +82,7 @@ typedef struct {
 static job *new_job(simulator *self, size_t entry_index, job *caller)
 {
 	const cp_lqn_entry *entry = cp_lqn_get_entry(self->network, entry_index);
-	size_t sample = cp_deck_deal(self->decks->pdata[entry_index], self->random);
+	size_t sample = cp_sampler_draw(self->samplers->pdata[entry_index], self->random);
 	job *fresh;
 
 	if (self->spare_jobs->len > 0) {
@@ -125,7 +125,7 @@ static void on_ready(simulator *self, job *work)
 		assign(thread, work);
 		cp_occupancy_add(&state->busy, 1, self->now_ns);
 	}
-	cp_cores_wake(state->cores, &work->worker->runner, self->now_ns);
+	cp_cores_wake(state->cores, &work->worker->cpu_thread, self->now_ns);
 }
 
 /* The thread goes straight on to the next job in the queue, if there is one. */
@@ -137,11 +137,11 @@ static void release_thread(simulator *self, worker *thread)
 	thread->job->worker = NULL;
 	if (next) {
 		assign(thread, next);
-		cp_cores_work(state->cores, &thread->runner, 0, self->now_ns);
+		cp_cores_work(state->cores, &thread->cpu_thread, 0, self->now_ns);
 	} else {
 		g_queue_push_tail(&state->idle, thread);
 		cp_occupancy_add(&state->busy, -1, self->now_ns);
-		cp_cores_block(state->cores, &thread->runner, self->now_ns);
+		cp_cores_block(state->cores, &thread->cpu_thread, self->now_ns);
 	}
 }
 
@@ -150,7 +150,7 @@ static void suspend(simulator *self, worker *thread, const cp_step *step)
 	if (step->frees_thread) {
 		release_thread(self, thread);
 	} else {
-		cp_cores_block(self->tasks[thread->task].cores, &thread->runner, self->now_ns);
+		cp_cores_block(self->tasks[thread->task].cores, &thread->cpu_thread, self->now_ns);
 	}
 }
 
@@ -278,7 +278,7 @@ static void advance(simulator *self, worker *thread)
 		work->step++;
 		work->steps_left--;
 		if (step->kind == CP_STEP_CPU) {
-			cp_cores_work(state->cores, &thread->runner,
+			cp_cores_work(state->cores, &thread->cpu_thread,
 				      cp_lqn_step_ns(state->task, step), self->now_ns);
 			return;
 		}
@@ -293,7 +293,7 @@ static void handle(simulator *self, const cp_heap_item *event)
 {
 	self->now_ns = cp_heap_real_key(event);
 	if (event->tag == CP_EVENT_WORK_DONE) {
-		if (cp_runner_is_due(event->data, event)) {
+		if (cp_cpu_thread_is_due(event->data, event)) {
 			advance(self, event->data);
 		}
 	} else if (event->tag == CP_EVENT_TICK) {
@@ -323,7 +323,7 @@ static void set_up(simulator *self, const cp_lqn *network, const cp_simulation_p
 		.random = cp_random_new(plan->seed, plan->stream),
 		.calendar = cp_heap_new(),
 		.cores = g_ptr_array_new_with_free_func((GDestroyNotify)cp_cores_free),
-		.decks = g_ptr_array_new_with_free_func((GDestroyNotify)cp_deck_free),
+		.samplers = g_ptr_array_new_with_free_func((GDestroyNotify)cp_sampler_free),
 		.tasks = g_new0(task_state, network->tasks->len),
 		.locks = g_new0(lock_state, network->lock_count),
 		.jobs = g_ptr_array_new_with_free_func(g_free),
@@ -334,9 +334,10 @@ static void set_up(simulator *self, const cp_lqn *network, const cp_simulation_p
 							  &network->scheduling, self->calendar));
 	}
 	for (size_t index = 0; index < network->entries->len; index++) {
-		g_ptr_array_add(self->decks,
-				cp_deck_new(cp_lqn_sample_count(cp_lqn_get_entry(network, index)),
-					    plan->is_resampled, self->random));
+		g_ptr_array_add(
+			self->samplers,
+			cp_sampler_new(cp_lqn_sample_count(cp_lqn_get_entry(network, index)),
+				       plan->is_resampled, self->random));
 	}
 	for (size_t index = 0; index < network->tasks->len; index++) {
 		task_state *state = &self->tasks[index];
@@ -366,7 +367,7 @@ static void tear_down(simulator *self)
 	gsl_rng_free(self->random);
 	cp_heap_free(self->calendar);
 	g_ptr_array_unref(self->cores);
-	g_ptr_array_unref(self->decks);
+	g_ptr_array_unref(self->samplers);
 	g_ptr_array_unref(self->jobs);
 	g_ptr_array_unref(self->spare_jobs);
 	g_free(self->tasks);

@@ -96,7 +96,7 @@ static void warn_of_length(const cp_activity *activity, cp_warnings *warnings)
 	}
 }
 
-static unsigned count_threads(const cp_group *group, const cp_crew *crew,
+static unsigned count_threads(const cp_group *group, const cp_replay *replay,
 			      const cp_activity *activity, cp_warnings *warnings)
 {
 	cp_pool pool;
@@ -105,7 +105,7 @@ static unsigned count_threads(const cp_group *group, const cp_crew *crew,
 		return (unsigned)CLAMP(lround(cp_measure_rounds(group->excerpts).clients), 1,
 				       CP_MAX_CLIENTS);
 	}
-	pool = cp_count_pool(group, crew, activity);
+	pool = cp_count_pool(group, replay, activity);
 	if (pool.unseen > 0) {
 		cp_warn(warnings, "threads-assumed",
 			"%u of the %u threads of %s never ran, and are counted by their name. If they "
@@ -130,7 +130,7 @@ static void warn_of_untraced(const cp_group *group, cp_warnings *warnings)
 	}
 }
 
-static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const cp_crew *crew,
+static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const cp_replay *replay,
 		      const cp_activity *activity, cp_warnings *warnings)
 {
 	cp_lqn *network = extraction->network;
@@ -139,7 +139,7 @@ static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const 
 
 	for (size_t index = 0; index < groups->len; index++) {
 		const cp_group *group = groups->pdata[index];
-		unsigned threads = count_threads(group, crew, activity, warnings);
+		unsigned threads = count_threads(group, replay, activity, warnings);
 		cp_lqn_task *task = cp_lqn_get_task(
 			network, cp_lqn_add_task(network, group->name, processors[index], threads));
 
@@ -179,7 +179,7 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 			  cp_warnings *warnings, GError **error)
 {
 	g_autoptr(cp_extraction) extraction = g_new0(cp_extraction, 1);
-	g_autoptr(cp_crew) crew = NULL;
+	g_autoptr(cp_replay) replay = NULL;
 	g_autoptr(GPtrArray) groups = NULL;
 
 	if (!check_brokers(activity, rules->brokers, error)) {
@@ -188,8 +188,8 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 	align_hosts(extraction, activity, warnings);
 	warn_of_length(activity, warnings);
 	cp_pair_sockets(activity);
-	crew = cp_follow_messages(activity, rules);
-	groups = cp_group_requests(crew, activity->periods, client, warnings, error);
+	replay = cp_follow_messages(activity, rules);
+	groups = cp_group_requests(replay, activity->periods, client, warnings, error);
 	if (!groups) {
 		return NULL;
 	}
@@ -202,7 +202,7 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 	}
 	extraction->load = cp_measure_rounds(((const cp_group *)groups->pdata[0])->excerpts);
 	extraction->network = cp_lqn_new();
-	add_tasks(extraction, groups, crew, activity, warnings);
+	add_tasks(extraction, groups, replay, activity, warnings);
 	cp_add_entries(extraction->network, groups, warnings);
 	if (extraction->load.requests < ENOUGH_REQUESTS) {
 		cp_warn(warnings, "few-requests",

@@ -24,12 +24,12 @@ static void free_group(void *data)
 }
 
 /* From each program to the lowest port that it serves, so that two ports do not make two tasks. */
-static GHashTable *find_ports(const cp_crew *crew)
+static GHashTable *find_ports(const cp_replay *replay)
 {
 	GHashTable *ports = g_hash_table_new(NULL, NULL);
 
-	for (size_t index = 0; index < crew->requests->len; index++) {
-		const cp_request *request = crew->requests->pdata[index];
+	for (size_t index = 0; index < replay->requests->len; index++) {
+		const cp_request *request = replay->requests->pdata[index];
 		const cp_socket *socket = request->socket;
 		unsigned port = 0;
 		unsigned known;
@@ -104,12 +104,12 @@ static int most_rounds_first(const void *left, const void *right)
 	       (int)(*(cp_group *const *)left)->excerpts->len;
 }
 
-static GPtrArray *find_clients(const cp_crew *crew, const GArray *periods)
+static GPtrArray *find_clients(const cp_replay *replay, const GArray *periods)
 {
 	GPtrArray *clients = g_ptr_array_new_with_free_func(free_group);
 
-	for (size_t index = 0; index < crew->requests->len; index++) {
-		cp_request *request = crew->requests->pdata[index];
+	for (size_t index = 0; index < replay->requests->len; index++) {
+		cp_request *request = replay->requests->pdata[index];
 
 		if (!request->call) {
 			gssize place = find_group(clients, request, NULL, TRUE);
@@ -207,12 +207,12 @@ static gboolean put_first(GPtrArray *clients, const char *name, GError **error)
 			     name, names);
 }
 
-GPtrArray *cp_group_requests(const cp_crew *crew, const GArray *periods, const char *client,
+GPtrArray *cp_group_requests(const cp_replay *replay, const GArray *periods, const char *client,
 			     cp_warnings *warnings, GError **error)
 {
-	g_autoptr(GPtrArray) clients = find_clients(crew, periods);
+	g_autoptr(GPtrArray) clients = find_clients(replay, periods);
 	g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
-	g_autoptr(GHashTable) ports = find_ports(crew);
+	g_autoptr(GHashTable) ports = find_ports(replay);
 	g_autofree char *others = NULL;
 
 	if (!put_first(clients, client, error)) {

@@ -25,7 +25,7 @@ typedef struct {
  * most rounds), then whatever they call, and other clients of the same servers. Sets the `group`
  * of each request in them.
  */
-GPtrArray *cp_group_requests(const cp_crew *crew, const GArray *periods, const char *client,
+GPtrArray *cp_group_requests(const cp_replay *replay, const GArray *periods, const char *client,
 			     cp_warnings *warnings, GError **error);
 
 static inline const cp_excerpt *cp_group_excerpt(const cp_group *group, size_t index)

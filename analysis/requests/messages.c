@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
 	const cp_message_rules *rules;
-	cp_crew *crew;
+	cp_replay *replay;
 	socket_state *sockets;
 	/* From the hash of a request's id to the GQueue of parcels that were posted with it. */
 	GHashTable *posted;
@@ -112,13 +112,13 @@ static void answer_outsider(follower *self, const cp_request *request, const cp_
 static cp_call *make_call(follower *self, cp_worker *worker, const cp_action *action)
 {
 	socket_state *state = &self->sockets[action->socket->index];
-	cp_request *caller = cp_crew_caller(self->crew, worker);
+	cp_request *caller = cp_replay_caller(self->replay, worker);
 
 	cp_worker_take_up(worker, caller, action);
 	if (!continues(state->last_call, caller, action->socket)) {
 		state->last_call = cp_request_call(caller, cp_step_at(action, CP_STEP_SEND));
 		if (!action->socket->peer) {
-			cp_crew_add_request(self->crew, NULL, state->last_call, action->socket);
+			cp_replay_add_request(self->replay, NULL, state->last_call, action->socket);
 		}
 	}
 	return state->last_call;
@@ -127,7 +127,7 @@ static cp_call *make_call(follower *self, cp_worker *worker, const cp_action *ac
 static void on_send(follower *self, const cp_action *action)
 {
 	cp_socket *socket = action->socket;
-	cp_worker *worker = cp_crew_catch_up(self->crew, action);
+	cp_worker *worker = cp_replay_catch_up(self->replay, action);
 	parcel content = {
 		.bytes_left = action->amount,
 		.answered = find_answered(&self->sockets[socket->index], worker),
@@ -171,7 +171,8 @@ static void take_answer(cp_worker *worker, cp_call *call, const cp_action *actio
 
 static void take_request(follower *self, cp_worker *worker, cp_call *call, const cp_action *action)
 {
-	cp_request *request = cp_crew_add_request(self->crew, worker->actor, call, action->socket);
+	cp_request *request =
+		cp_replay_add_request(self->replay, worker->actor, call, action->socket);
 
 	request->wait = action->wait;
 	cp_worker_begin(worker, request, action);
@@ -241,7 +242,8 @@ static cp_request *find_outsider(follower *self, cp_socket *socket, int64_t time
 			return outsider;
 		}
 	}
-	g_queue_push_tail(&self->outsiders, cp_crew_add_request(self->crew, NULL, NULL, socket));
+	g_queue_push_tail(&self->outsiders,
+			  cp_replay_add_request(self->replay, NULL, NULL, socket));
 	return g_queue_peek_tail(&self->outsiders);
 }
 
@@ -274,7 +276,7 @@ static void hear_from_outsider(follower *self, cp_worker *worker, const cp_actio
 static void on_receive(follower *self, const cp_action *action)
 {
 	socket_state *state = &self->sockets[action->socket->index];
-	cp_worker *worker = cp_crew_catch_up(self->crew, action);
+	cp_worker *worker = cp_replay_catch_up(self->replay, action);
 	int64_t bytes = action->amount;
 	parcel *content;
 
@@ -305,8 +307,8 @@ static void free_parcels(void *queue)
 
 static void on_post(follower *self, const cp_action *action)
 {
-	cp_worker *worker = cp_crew_catch_up(self->crew, action);
-	cp_request *caller = cp_crew_caller(self->crew, worker);
+	cp_worker *worker = cp_replay_catch_up(self->replay, action);
+	cp_request *caller = cp_replay_caller(self->replay, worker);
 	GQueue *queue = g_hash_table_lookup(self->posted, &action->amount);
 
 	if (!queue) {
@@ -322,7 +324,7 @@ static void on_post(follower *self, const cp_action *action)
 
 static void on_take(follower *self, const cp_action *action)
 {
-	cp_worker *worker = cp_crew_catch_up(self->crew, action);
+	cp_worker *worker = cp_replay_catch_up(self->replay, action);
 	GQueue *queue = g_hash_table_lookup(self->posted, &action->amount);
 	g_autofree parcel *content = queue ? g_queue_pop_head(queue) : NULL;
 
@@ -350,15 +352,15 @@ static void replay(follower *self, const cp_action *action)
 		on_take(self, action);
 		break;
 	default:
-		cp_crew_replay(self->crew, action);
+		cp_replay_action(self->replay, action);
 	}
 }
 
-cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules)
+cp_replay *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules)
 {
 	follower self = {
 		.rules = rules,
-		.crew = cp_crew_new(activity),
+		.replay = cp_replay_new(activity),
 		.sockets = g_new0(socket_state, activity->sockets->len),
 		.posted = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_parcels),
 	};
@@ -366,7 +368,7 @@ cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules 
 	for (size_t index = 0; index < activity->actions->len; index++) {
 		replay(&self, &g_array_index(activity->actions, cp_action, index));
 	}
-	cp_crew_finish(self.crew);
+	cp_replay_finish(self.replay);
 	for (size_t index = 0; index < activity->sockets->len; index++) {
 		g_queue_clear_full(&self.sockets[index].inbox, g_free);
 		g_queue_clear(&self.sockets[index].unanswered);
@@ -374,5 +376,5 @@ cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules 
 	g_queue_clear(&self.outsiders);
 	g_hash_table_unref(self.posted);
 	g_free(self.sockets);
-	return self.crew;
+	return self.replay;
 }

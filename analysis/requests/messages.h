@@ -15,4 +15,4 @@ typedef struct {
  * Replays the actions, which are in the order of time and have their sockets paired, and gives
  * every request with its steps, its calls and their answers (Woodside, Tjandra and Seyoum, 2020).
  */
-cp_crew *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules);
+cp_replay *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules);

@@ -17,24 +17,24 @@ typedef struct {
 	gboolean grows;
 	/* Whether the busiest was forked by a process of its own name. */
 	gboolean has_master;
-} staff;
+} active_threads;
 
 /* A short-lived thread counts as the parent that waits for it. */
-static const cp_actor *principal(const cp_crew *crew, const cp_actor *actor)
+static const cp_actor *principal(const cp_replay *replay, const cp_actor *actor)
 {
-	while (crew->workers[actor->index].is_born_for_request &&
-	       crew->workers[actor->index].is_awaited) {
+	while (replay->workers[actor->index].is_born_for_request &&
+	       replay->workers[actor->index].is_awaited) {
 		actor = actor->parent;
 	}
 	return actor;
 }
 
-static void add_work(staff *found, const cp_crew *crew, const cp_traced_step *step,
+static void add_work(active_threads *found, const cp_replay *replay, const cp_traced_step *step,
 		     double *passing_ns)
 {
-	const cp_actor *actor = principal(crew, step->actor);
+	const cp_actor *actor = principal(replay, step->actor);
 	gboolean is_passing =
-		actor->is_born_for_connection || crew->workers[actor->index].is_born_for_request;
+		actor->is_born_for_connection || replay->workers[actor->index].is_born_for_request;
 
 	*passing_ns += is_passing ? step->ns : -step->ns;
 	found->held_ns[actor->index] += step->ns + 1;
@@ -47,7 +47,8 @@ static void add_work(staff *found, const cp_crew *crew, const cp_traced_step *st
 	}
 }
 
-static void find_staff(staff *found, const cp_group *group, const cp_crew *crew)
+static void find_active_threads(active_threads *found, const cp_group *group,
+				const cp_replay *replay)
 {
 	double passing_ns = 0;
 
@@ -59,7 +60,7 @@ static void find_staff(staff *found, const cp_group *group, const cp_crew *crew)
 
 			if (step->actor && !step->is_void &&
 			    step->time_ns <= excerpt->deadline_ns) {
-				add_work(found, crew, step, &passing_ns);
+				add_work(found, replay, step, &passing_ns);
 			}
 		}
 	}
@@ -91,7 +92,7 @@ static cp_syscall_kind idle_call(const cp_worker *worker)
 }
 
 /* Whether a process that served nothing was forked by the same master as those that did. */
-static gboolean is_spare_process(const staff *found, const cp_program *program)
+static gboolean is_spare_process(const active_threads *found, const cp_program *program)
 {
 	const cp_program *model = found->busiest->program;
 	int64_t parent_pid = program->leader->thread->parent_pid;
@@ -103,24 +104,25 @@ static gboolean is_spare_process(const staff *found, const cp_program *program)
 		(parent_pid == model->leader->thread->parent_pid && found->has_master));
 }
 
-static gboolean is_member(const staff *found, const cp_crew *crew, const cp_actor *actor)
+static gboolean is_member(const active_threads *found, const cp_replay *replay,
+			  const cp_actor *actor)
 {
 	const cp_thread *thread = actor->thread;
-	const cp_worker *worker = &crew->workers[actor->index];
-	cp_syscall_kind idle = idle_call(&crew->workers[found->busiest->index]);
-	gboolean is_colleague = g_hash_table_contains(found->programs, actor->program);
+	const cp_worker *worker = &replay->workers[actor->index];
+	cp_syscall_kind idle = idle_call(&replay->workers[found->busiest->index]);
+	gboolean shares_program = g_hash_table_contains(found->programs, actor->program);
 
 	if (actor == found->busiest) {
 		return TRUE;
 	}
 	if (actor->born_ns > found->time_ns || actor->died_ns < found->time_ns ||
 	    !are_alike(thread->name, found->busiest->thread->name) ||
-	    (!is_colleague && !is_spare_process(found, actor->program))) {
+	    (!shares_program && !is_spare_process(found, actor->program))) {
 		return FALSE;
 	}
 	/* A main thread that never stirs is more likely to wait for its pool than to be in it. */
 	if (actor->syscalls == 0) {
-		return thread->tid != thread->pid || !is_colleague;
+		return thread->tid != thread->pid || !shares_program;
 	}
 	if (idle_call(worker) != CP_SYSCALL_NONE && found->held_ns[actor->index] > 0) {
 		return idle_call(worker) == idle || idle == CP_SYSCALL_NONE;
@@ -142,15 +144,15 @@ static gboolean has_master(const cp_activity *activity, const cp_program *model)
 	return FALSE;
 }
 
-cp_pool cp_count_pool(const cp_group *group, const cp_crew *crew, const cp_activity *activity)
+cp_pool cp_count_pool(const cp_group *group, const cp_replay *replay, const cp_activity *activity)
 {
 	g_autofree double *held_ns = g_new0(double, activity->actors->len);
 	g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) parents = g_hash_table_new(g_int64_hash, g_int64_equal);
-	staff found = {.held_ns = held_ns, .programs = programs, .parents = parents};
+	active_threads found = {.held_ns = held_ns, .programs = programs, .parents = parents};
 	cp_pool pool = {.threads = CP_UNLIMITED};
 
-	find_staff(&found, group, crew);
+	find_active_threads(&found, group, replay);
 	if (!found.busiest || found.grows) {
 		return pool;
 	}
@@ -158,7 +160,7 @@ cp_pool cp_count_pool(const cp_group *group, const cp_crew *crew, const cp_activ
 	for (size_t index = 0; index < activity->actors->len; index++) {
 		const cp_actor *actor = activity->actors->pdata[index];
 
-		if (is_member(&found, crew, actor)) {
+		if (is_member(&found, replay, actor)) {
 			pool.threads++;
 			pool.unseen += actor->syscalls == 0;
 		}

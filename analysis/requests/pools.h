@@ -14,4 +14,4 @@ typedef struct {
  * The threads that could serve a group's requests. At a light load one of them may do it all, so
  * these are all that resemble the busiest: in name, in process, and in the call where they idle.
  */
-cp_pool cp_count_pool(const cp_group *group, const cp_crew *crew, const cp_activity *activity);
+cp_pool cp_count_pool(const cp_group *group, const cp_replay *replay, const cp_activity *activity);

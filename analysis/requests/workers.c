@@ -11,7 +11,7 @@ static gboolean has_connected(const cp_actor *actor)
 }
 
 /* Actors come in the order of their birth. */
-static void find_launchers(cp_crew *crew, const GPtrArray *actors)
+static void find_launchers(cp_replay *replay, const GPtrArray *actors)
 {
 	g_autofree const cp_actor **previous = g_new0(const cp_actor *, actors->len);
 	g_autofree size_t *launches = g_new0(size_t, actors->len);
@@ -27,37 +27,38 @@ static void find_launchers(cp_crew *crew, const GPtrArray *actors)
 			launches[parent] = 0;
 		}
 		previous[parent] = child;
-		crew->workers[parent].is_launcher = ++launches[parent] >= LEAST_LAUNCHES;
+		replay->workers[parent].is_launcher = ++launches[parent] >= LEAST_LAUNCHES;
 	}
 }
 
-cp_crew *cp_crew_new(const cp_activity *activity)
+cp_replay *cp_replay_new(const cp_activity *activity)
 {
-	cp_crew *crew = g_new0(cp_crew, 1);
+	cp_replay *replay = g_new0(cp_replay, 1);
 
-	crew->workers = g_new0(cp_worker, activity->actors->len);
-	crew->requests = g_ptr_array_new_with_free_func((GDestroyNotify)cp_request_free);
+	replay->workers = g_new0(cp_worker, activity->actors->len);
+	replay->requests = g_ptr_array_new_with_free_func((GDestroyNotify)cp_request_free);
 	for (size_t index = 0; index < activity->actors->len; index++) {
-		crew->workers[index].actor = activity->actors->pdata[index];
+		replay->workers[index].actor = activity->actors->pdata[index];
 	}
-	find_launchers(crew, activity->actors);
-	return crew;
+	find_launchers(replay, activity->actors);
+	return replay;
 }
 
-void cp_crew_free(cp_crew *crew)
+void cp_replay_free(cp_replay *replay)
 {
-	if (crew) {
-		g_ptr_array_unref(crew->requests);
-		g_free(crew->workers);
-		g_free(crew);
+	if (replay) {
+		g_ptr_array_unref(replay->requests);
+		g_free(replay->workers);
+		g_free(replay);
 	}
 }
 
-cp_request *cp_crew_add_request(cp_crew *crew, cp_actor *actor, cp_call *call, cp_socket *socket)
+cp_request *cp_replay_add_request(cp_replay *replay, cp_actor *actor, cp_call *call,
+				  cp_socket *socket)
 {
 	cp_request *request = cp_request_new(actor, call, socket);
 
-	g_ptr_array_add(crew->requests, request);
+	g_ptr_array_add(replay->requests, request);
 	return request;
 }
 
@@ -94,9 +95,9 @@ static int64_t pass_on(cp_worker *worker)
 	return unowned_ns;
 }
 
-cp_worker *cp_crew_catch_up(cp_crew *crew, const cp_action *action)
+cp_worker *cp_replay_catch_up(cp_replay *replay, const cp_action *action)
 {
-	cp_worker *worker = &crew->workers[action->actor->index];
+	cp_worker *worker = &replay->workers[action->actor->index];
 
 	worker->carried_ns += MAX(action->running_ns - worker->placed_ns, 0);
 	worker->placed_ns = action->running_ns;
@@ -135,13 +136,13 @@ static gboolean is_done(const cp_worker *worker)
 	return !worker->request || (worker->request->reply >= 0 && worker->is_between);
 }
 
-cp_request *cp_crew_caller(cp_crew *crew, cp_worker *worker)
+cp_request *cp_replay_caller(cp_replay *replay, cp_worker *worker)
 {
 	if (!is_done(worker)) {
 		return worker->request;
 	}
 	if (!worker->own) {
-		worker->own = cp_crew_add_request(crew, worker->actor, NULL, NULL);
+		worker->own = cp_replay_add_request(replay, worker->actor, NULL, NULL);
 	}
 	return worker->own;
 }
@@ -191,9 +192,9 @@ static void add_delay(cp_worker *worker, const cp_action *action, gboolean is_do
 	cp_request_add(worker->request, step);
 }
 
-static void replay_wake(cp_crew *crew, cp_worker *worker, const cp_action *action)
+static void replay_wake(cp_replay *replay, cp_worker *worker, const cp_action *action)
 {
-	cp_worker *waker = action->other ? &crew->workers[action->other->index] : NULL;
+	cp_worker *waker = action->other ? &replay->workers[action->other->index] : NULL;
 	cp_syscall_kind kind = action->wait.kind;
 	gboolean is_surely_delay = kind == CP_SYSCALL_SLEEP || action->state == CP_STATE_DISK;
 	gboolean was_done = is_done(worker);
@@ -228,9 +229,9 @@ static void replay_wake(cp_crew *crew, cp_worker *worker, const cp_action *actio
 	}
 }
 
-static void replay_fork(cp_crew *crew, cp_worker *parent, const cp_action *action)
+static void replay_fork(cp_replay *replay, cp_worker *parent, const cp_action *action)
 {
-	cp_worker *child = &crew->workers[action->other->index];
+	cp_worker *child = &replay->workers[action->other->index];
 	cp_request *request = parent->request;
 
 	if (child->actor->is_born_for_connection) {
@@ -238,7 +239,7 @@ static void replay_fork(cp_crew *crew, cp_worker *parent, const cp_action *actio
 		return;
 	}
 	if (parent->is_launcher && !cp_worker_is_serving(parent)) {
-		request = cp_crew_caller(crew, parent);
+		request = cp_replay_caller(replay, parent);
 	} else if (!cp_worker_is_serving(parent) && !parent->is_born_for_request) {
 		return;
 	}
@@ -274,14 +275,14 @@ static void replay_lock(cp_worker *worker, const cp_action *action)
 	cp_request_add(worker->request, step);
 }
 
-void cp_crew_replay(cp_crew *crew, const cp_action *action)
+void cp_replay_action(cp_replay *replay, const cp_action *action)
 {
-	cp_worker *worker = cp_crew_catch_up(crew, action);
+	cp_worker *worker = cp_replay_catch_up(replay, action);
 
 	if (action->kind == CP_ACTION_WAKE) {
-		replay_wake(crew, worker, action);
+		replay_wake(replay, worker, action);
 	} else if (action->kind == CP_ACTION_FORK) {
-		replay_fork(crew, worker, action);
+		replay_fork(replay, worker, action);
 	} else if (action->kind == CP_ACTION_EXIT) {
 		place_carried(worker, action);
 	} else {
@@ -303,19 +304,19 @@ static gboolean makes_many_calls(const cp_request *request)
 }
 
 /* A client may be told once to start. All that it does then is no service to whoever told it. */
-static gboolean is_client_in_disguise(const cp_crew *crew, const cp_request *request)
+static gboolean is_really_client(const cp_replay *replay, const cp_request *request)
 {
 	return request->actor && request->call && request->reply < 0 &&
-	       crew->workers[request->actor->index].received_count == 1 &&
+	       replay->workers[request->actor->index].received_count == 1 &&
 	       !request->actor->is_born_for_connection && makes_many_calls(request);
 }
 
-void cp_crew_finish(cp_crew *crew)
+void cp_replay_finish(cp_replay *replay)
 {
-	for (size_t index = 0; index < crew->requests->len; index++) {
-		cp_request *request = crew->requests->pdata[index];
+	for (size_t index = 0; index < replay->requests->len; index++) {
+		cp_request *request = replay->requests->pdata[index];
 
-		if (is_client_in_disguise(crew, request)) {
+		if (is_really_client(replay, request)) {
 			request->call->callee = NULL;
 			request->call = NULL;
 		}

@@ -37,19 +37,20 @@ typedef struct {
 	cp_worker *workers;
 	/* Of every cp_request, clients' too. */
 	GPtrArray *requests;
-} cp_crew;
+} cp_replay;
 
-cp_crew *cp_crew_new(const cp_activity *activity);
-void cp_crew_free(cp_crew *crew);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_crew, cp_crew_free)
+cp_replay *cp_replay_new(const cp_activity *activity);
+void cp_replay_free(cp_replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_replay, cp_replay_free)
 
-cp_request *cp_crew_add_request(cp_crew *crew, cp_actor *actor, cp_call *call, cp_socket *socket);
+cp_request *cp_replay_add_request(cp_replay *replay, cp_actor *actor, cp_call *call,
+				  cp_socket *socket);
 
 /* A step of the action's actor, time and CPU. */
 cp_traced_step cp_step_at(const cp_action *action, cp_step_kind kind);
 
 /* Places the CPU time that the actor has used up to this action, and returns its worker. */
-cp_worker *cp_crew_catch_up(cp_crew *crew, const cp_action *action);
+cp_worker *cp_replay_catch_up(cp_replay *replay, const cp_action *action);
 /* Turns a worker to a request, which gets the time that was carried. */
 void cp_worker_take_up(cp_worker *worker, cp_request *request, const cp_action *action);
 /* The same, for a request that has just arrived. */
@@ -58,13 +59,13 @@ void cp_worker_begin(cp_worker *worker, cp_request *request, const cp_action *ac
 /* Whether the worker has a request of somebody else's that it has not answered. */
 gboolean cp_worker_is_serving(const cp_worker *worker);
 /* The request on whose behalf the worker calls now: its own, if no other. */
-cp_request *cp_crew_caller(cp_crew *crew, cp_worker *worker);
+cp_request *cp_replay_caller(cp_replay *replay, cp_worker *worker);
 
 /* Whether waiting in this call is what the request's receiver does to get new requests. */
 gboolean cp_is_event_loop(const cp_request *request, const cp_action *action);
 
 /* Replays an action that is no message. */
-void cp_crew_replay(cp_crew *crew, const cp_action *action);
+void cp_replay_action(cp_replay *replay, const cp_action *action);
 
 /* Settles what could only be told at the end: which waits were idle, and who is a client. */
-void cp_crew_finish(cp_crew *crew);
+void cp_replay_finish(cp_replay *replay);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/dispatch.h"
 #include "cli/manual/pages.h"
 #include "cli/manual/roff.h"
 #include "source/source.h"

@@ -74,11 +74,10 @@ static gboolean is_objective(const cp_settings *settings, const char *name)
 /* A saved table can serve as a file of windows; its events are then counted afresh. */
 static gboolean is_measured(const char *header)
 {
-	g_autofree char *prefix = g_strndup(header, strcspn(header, "."));
-	static const char *const prefixes[] = {"count", "sum",  "time",  "wait", "rate",
-					       "calls", "self", "total", NULL};
+	const cp_column_kind kind = cp_header_kind(header);
 
-	return strchr(header, '.') && g_strv_contains(prefixes, prefix);
+	return cp_kind_is_time(kind) || kind == CP_KIND_COUNT || kind == CP_KIND_SUM ||
+	       kind == CP_KIND_RATE || kind == CP_KIND_CALLS;
 }
 
 /* What a column is called for cp_window_set_describe(), or NULL if the trace is to supply it. */
@@ -99,7 +98,8 @@ static char *name_for(const range_file *file, size_t column)
 	if (role != CP_ROLE_EVENT || cp_header_kind(key) == CP_KIND_COUNTER) {
 		return g_strdup_printf("%.*s%s", (int)prefix_length, key, header + prefix_length);
 	}
-	return g_strconcat(is_objective(file->settings, header) ? "metric." : "", header, NULL);
+	return cp_header_new(is_objective(file->settings, header) ? CP_KIND_METRIC : CP_KIND_PLAIN,
+			     header);
 }
 
 static gboolean read_description(const range_file *file, size_t row, cp_config *description,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "jobs/parameters/ranges.h"
+#include "table/kind.h"
 
 #define MAX_CPU 65535
 
@@ -65,6 +66,7 @@ static gboolean read_percentile(GArray *selectors, const char *item, GError **er
 	const char *colon = strrchr(item, ':');
 	const char *percent = colon ? colon + 1 + (colon[1] == 'p') : "";
 	cp_selector selector = {0};
+	g_autofree char *name = NULL;
 	char *dot;
 
 	if (colon == item || !cp_parse_number(percent, &selector.percent) || selector.percent < 0 ||
@@ -80,10 +82,10 @@ static gboolean read_percentile(GArray *selectors, const char *item, GError **er
 		*dot = '\0';
 		selector.field = dot[1] ? g_strdup(dot + 1) : NULL;
 	}
-	selector.header = selector.field
-				  ? g_strdup_printf("metric.%s.%s.p%s", selector.event,
-						    selector.field, percent)
-				  : g_strdup_printf("metric.%s.p%s_ns", selector.event, percent);
+	name = selector.field
+		       ? g_strdup_printf("%s.%s.p%s", selector.event, selector.field, percent)
+		       : g_strdup_printf("%s.p%s_ns", selector.event, percent);
+	selector.header = cp_header_new(CP_KIND_METRIC, name);
 	g_array_append_val(selectors, selector);
 	return TRUE;
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/parameters/spaces.h"
 
+#include "base/constraint.h"
+
 #include "analysis/repair/origin.h"
 
 const cp_parameter cp_space_parameters[] = {
