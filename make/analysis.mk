@@ -51,8 +51,12 @@ libanalysis_la_SOURCES = \
 	analysis/causal/identify/identify.h \
 	analysis/causal/mechanism/costs.c \
 	analysis/causal/mechanism/costs.h \
+	analysis/causal/mechanism/direction.c \
+	analysis/causal/mechanism/direction.h \
 	analysis/causal/mechanism/events.c \
 	analysis/causal/mechanism/events.h \
+	analysis/causal/mechanism/mechanism.c \
+	analysis/causal/mechanism/mechanism.h \
 	analysis/causal/outcome.c \
 	analysis/causal/outcome.h \
 	analysis/causal/propensity.c \
@@ -233,8 +237,6 @@ libanalysis_la_SOURCES = \
 	analysis/stats/stepwise.h \
 	analysis/stats/summary.c \
 	analysis/stats/summary.h \
-	analysis/stats/sweep.c \
-	analysis/stats/sweep.h \
 	analysis/verify/verification.c \
 	analysis/verify/verification.h
 

@@ -17,6 +17,7 @@ static const struct {
 	[CP_DROPPED] = {NULL, NULL},
 	[CP_KEPT_PREDICTS] = {"predicts", "predicts the objective"},
 	[CP_KEPT_EXPLAINS] = {"explains", "explains an option's effect"},
+	[CP_KEPT_ACCOMPANIES] = {"accompanies", "moves with an option that has an effect"},
 	[CP_KEPT_HOLDS_TIME] = {"holds-time", "holds much of the time"},
 	[CP_KEPT_BY_SCORE] = {"score", "scores high"},
 	[CP_KEPT_ON_REQUEST] = {"requested", "was asked for"},

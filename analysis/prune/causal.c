@@ -4,8 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/causal/graph/learn.h"
-#include "analysis/stats/stepwise.h"
+#include "analysis/stats/fit.h"
 #include "analysis/stats/summary.h"
 
 /* A cheaper probe may speak for a mediator whose count it follows this closely. */
@@ -27,64 +26,19 @@ static gboolean can_predict(const cp_probes *probes, size_t probe)
 	for (size_t row = 0; row < probes->window_count; row++) {
 		telling_count += counts[row] != median;
 	}
-	return telling_count >= LEAST_TELLING_WINDOWS;
+	return telling_count >= LEAST_TELLING_WINDOWS && !probes->all[probe].is_symptom;
 }
 
-/* A study of the settings, the counts and the objective. Times would only restate the last. */
-static cp_study *study_of_counts(const cp_probes *probes)
-{
-	const cp_column *objective = cp_study_objective(probes->study, 0);
-	const char *const objectives[] = {cp_column_header(objective), NULL};
-	g_autoptr(cp_table) table = cp_table_new();
-
-	cp_table_append(table, cp_study_table(probes->study));
-	for (size_t index = 0; index < cp_table_column_count(table); index++) {
-		cp_column *column = cp_table_column(table, index);
-		const cp_role role = cp_column_role(
-			cp_table_lookup(cp_study_table(probes->study), cp_column_header(column)));
-
-		cp_column_set_role(column, role == CP_ROLE_EVENT || role == CP_ROLE_METRIC
-						   ? CP_ROLE_NOTE
-						   : role);
-	}
-	for (size_t probe = 0; probe < probes->count; probe++) {
-		cp_column_set_role(
-			cp_table_lookup(table, cp_column_header(probes->all[probe].column)),
-			CP_ROLE_EVENT);
-	}
-	return cp_study_new(table, &(cp_roles){.minimize = objectives}, NULL, NULL);
-}
-
-static gboolean *find_effects_of_options(const cp_graph *graph)
-{
-	gboolean *is_reached = g_new0(gboolean, cp_graph_node_count(graph));
-	gboolean has_grown = TRUE;
-
-	for (size_t node = 0; node < cp_graph_node_count(graph); node++) {
-		is_reached[node] =
-			cp_column_role(cp_graph_node(graph, node)->column) == CP_ROLE_OPTION;
-	}
-	while (has_grown) {
-		has_grown = FALSE;
-		for (size_t index = 0; index < cp_graph_edge_count(graph); index++) {
-			const cp_edge *edge = cp_graph_edge(graph, index);
-
-			has_grown |= is_reached[edge->from] && !is_reached[edge->to];
-			is_reached[edge->to] |= is_reached[edge->from];
-		}
-	}
-	return is_reached;
-}
-
-static void keep_cheapest_like(const cp_probes *probes, size_t mediator, double budget,
-			       cp_keeping *choice)
+static void keep_cheapest_like(const cp_probes *probes, size_t mediator, cp_keeping reason,
+			       double budget, cp_keeping *choice)
 {
 	size_t best = mediator;
 
 	for (size_t probe = 0; probe < probes->count; probe++) {
 		/* A tracepoint's name is the explanation, so it is replaced only at a real saving.
 		 */
-		if (2 * cp_probes_added_share(probes, choice, probe) <
+		if (!probes->all[probe].is_symptom &&
+		    2 * cp_probes_added_share(probes, choice, probe) <
 			    cp_probes_added_share(probes, choice, best) &&
 		    cp_correlation(probes->all[probe].counts, probes->all[mediator].counts,
 				   probes->window_count) >= STAND_IN_CORRELATION) {
@@ -93,42 +47,52 @@ static void keep_cheapest_like(const cp_probes *probes, size_t mediator, double 
 	}
 	if (cp_probes_kept_share(probes, choice) + cp_probes_added_share(probes, choice, best) <=
 	    budget) {
-		cp_probes_keep(probes, choice, best, CP_KEPT_EXPLAINS);
+		cp_probes_keep(probes, choice, best, reason);
 	}
+}
+
+/* The probe that records one of a mediator's columns, or SIZE_MAX. */
+static size_t find_probe(const cp_probes *probes, const cp_mediator *mediator)
+{
+	for (size_t twin = 0; twin <= mediator->twins->len; twin++) {
+		const char *name = cp_column_name(twin == 0 ? mediator->event
+							    : mediator->twins->pdata[twin - 1]);
+
+		for (size_t probe = 0; probe < probes->count; probe++) {
+			if (g_str_equal(probes->all[probe].name, name)) {
+				return probe;
+			}
+		}
+	}
+	return SIZE_MAX;
 }
 
 static void keep_mediators(const cp_probes *probes, double budget, cp_keeping *choice)
 {
-	g_autoptr(cp_study) study = study_of_counts(probes);
-	g_autoptr(cp_graph) graph =
-		study ? cp_graph_learn(study, &(cp_learning){0}, NULL, NULL) : NULL;
-	g_autofree gboolean *is_reached = graph ? find_effects_of_options(graph) : NULL;
+	g_autoptr(GArray) mediators = cp_mechanism_all_mediators(probes->mechanism);
 
-	for (size_t index = 0; graph && index < cp_graph_edge_count(graph); index++) {
-		const cp_edge *edge = cp_graph_edge(graph, index);
-		const char *header = cp_column_header(cp_graph_node(graph, edge->from)->column);
+	for (size_t index = 0; index < mediators->len; index++) {
+		const cp_mediator *mediator = &g_array_index(mediators, cp_mediator, index);
+		const size_t probe = find_probe(probes, mediator);
 
-		if (!is_reached[edge->from] ||
-		    cp_graph_node(graph, edge->to)->column != cp_study_objective(study, 0)) {
-			continue;
-		}
-		for (size_t probe = 0; probe < probes->count; probe++) {
-			if (g_str_equal(cp_column_header(probes->all[probe].column), header)) {
-				keep_cheapest_like(probes, probe, budget, choice);
-			}
+		if (probe != SIZE_MAX) {
+			keep_cheapest_like(probes, probe,
+					   mediator->evidence == CP_EVIDENCE_SHOWN
+						   ? CP_KEPT_EXPLAINS
+						   : CP_KEPT_ACCOMPANIES,
+					   budget, choice);
 		}
 	}
 }
 
 /* Each window's squared error when left out, as a share of the variance: their mean is 1 - R². */
-static void measure_errors(const cp_probes *probes, const cp_stepwise *fit, double *errors)
+static void measure_errors(const cp_probes *probes, const cp_fit *fit, double *errors)
 {
 	const double variance = cp_variance(probes->objective, probes->window_count);
+	g_autofree double *residuals = cp_fit_held_out_residuals(fit);
 
 	for (size_t row = 0; row < probes->window_count; row++) {
-		const double residual = cp_stepwise_held_out_residual(fit, row);
-
-		errors[row] = isnan(residual) ? 1 : residual * residual / variance;
+		errors[row] = isnan(residuals[row]) ? 1 : pow(residuals[row], 2) / variance;
 	}
 }
 
@@ -146,12 +110,12 @@ static gboolean is_near_enough(const double *errors, const double *least_errors,
 }
 
 /* The affordable candidate with the most gain for its price, or SIZE_MAX. */
-static size_t find_best_buy(const cp_probes *probes, const cp_stepwise *fit,
-			    const GArray *candidates, const cp_keeping *choice, double budget)
+static size_t find_best_buy(const cp_probes *probes, const cp_fit *fit, const GArray *candidates,
+			    const cp_keeping *choice, double budget)
 {
 	const double left = budget - cp_probes_kept_share(probes, choice);
 	/* Call counts move together, so there are far fewer independent tries than candidates. */
-	const double least_statistic = cp_stepwise_f_to_enter((size_t)sqrt(candidates->len));
+	const double least_statistic = cp_fit_f_to_enter((size_t)sqrt(candidates->len));
 	double best_value = 0;
 	size_t best = SIZE_MAX;
 
@@ -160,11 +124,11 @@ static size_t find_best_buy(const cp_probes *probes, const cp_stepwise *fit,
 							   g_array_index(candidates, guint, index));
 		double value;
 
-		if (price > fmax(left, 0) + 1e-12) {
+		if (cp_fit_has(fit, index) || price > fmax(left, 0) + 1e-12) {
 			continue;
 		}
-		value = cp_stepwise_gain(fit, index) / (price + HANDLING_SHARE * budget);
-		if (value > best_value && cp_stepwise_f_statistic(fit, index) >= least_statistic) {
+		value = cp_fit_gain(fit, index) / (price + HANDLING_SHARE * budget);
+		if (value > best_value && cp_fit_f_statistic(fit, index) >= least_statistic) {
 			best_value = value;
 			best = index;
 		}
@@ -176,13 +140,13 @@ static size_t find_best_buy(const cp_probes *probes, const cp_stepwise *fit,
 static void buy_predictors(const cp_probes *probes, const GArray *candidates, double budget,
 			   cp_keeping *choice, double *errors)
 {
-	g_autoptr(cp_stepwise) fit = cp_stepwise_new(probes->objective, NULL, probes->window_count);
+	g_autoptr(cp_fit) fit = cp_fit_new(probes->objective, NULL, probes->window_count);
 
 	for (size_t index = 0; index < candidates->len; index++) {
-		cp_stepwise_offer(fit, probes->all[g_array_index(candidates, guint, index)].counts);
+		cp_fit_offer(fit, probes->all[g_array_index(candidates, guint, index)].counts);
 	}
 	for (size_t index = 0; index < probes->givens->len; index++) {
-		cp_stepwise_take(fit, cp_stepwise_offer(fit, probes->givens->pdata[index]));
+		cp_fit_take(fit, cp_fit_offer(fit, probes->givens->pdata[index]));
 	}
 	for (size_t taken = 0; taken < MIN(MAX_PREDICTORS, probes->window_count / 4); taken++) {
 		const size_t best = find_best_buy(probes, fit, candidates, choice, budget);
@@ -190,7 +154,7 @@ static void buy_predictors(const cp_probes *probes, const GArray *candidates, do
 		if (best == SIZE_MAX) {
 			break;
 		}
-		cp_stepwise_take(fit, best);
+		cp_fit_take(fit, best);
 		cp_probes_keep(probes, choice, g_array_index(candidates, guint, best),
 			       CP_KEPT_PREDICTS);
 	}
@@ -251,9 +215,7 @@ static void keep_landmarks(const cp_probes *probes, double budget, cp_keeping *c
 void cp_choose_causally(const cp_probes *probes, double tolerance, double budget,
 			cp_keeping *choice)
 {
-	if (cp_study_count(probes->study, CP_ROLE_OPTION) > 0) {
-		keep_mediators(probes, budget, choice);
-	}
+	keep_mediators(probes, budget, choice);
 	keep_predictors(probes, tolerance, budget, choice);
 	keep_landmarks(probes, budget, choice);
 }

@@ -6,8 +6,9 @@
 /*
  * Adds to a choice what the ranking and its explanations need, as cheaply as it can be had:
  *
- * - the events through which the causal graph leads from an option to the objective;
- * - enough counts to predict the objective to within `tolerance` of the R² of any set;
+ * - the events that carry an option's effect to the objective;
+ * - enough counts, none of them a symptom, to predict the objective to within `tolerance` of the R²
+ * of any set;
  * - the few calls that hold much of the time, even if their count never varies.
  *
  * The whole stays within `budget`, a share of the events.

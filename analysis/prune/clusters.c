@@ -3,19 +3,20 @@
 
 #include <math.h>
 
+#include "analysis/stats/matrix.h"
 #include "analysis/stats/summary.h"
 
 #define LEAST_SIMILARITY 0.7
 
-cp_matrix *cp_probes_standardize(const cp_probes *probes, const GArray *listed, gboolean by_rank)
+/* A row per listed probe: its counts' ranks, centred and of length 1, or zeros. */
+static cp_matrix *standardize_ranks(const cp_probes *probes, const GArray *listed)
 {
 	const size_t count = probes->window_count;
 	cp_matrix *rows = cp_matrix_new(listed->len, count);
 
 	for (size_t index = 0; index < listed->len; index++) {
 		const double *counts = probes->all[g_array_index(listed, guint, index)].counts;
-		g_autofree double *ranks = by_rank ? cp_midranks(counts, count) : NULL;
-		const double *values = by_rank ? ranks : counts;
+		g_autofree double *values = cp_midranks(counts, count);
 		const double mean = cp_mean(values, count);
 		const double length = sqrt(cp_variance(values, count) * (count - 1));
 
@@ -101,7 +102,7 @@ static void link_clusters(clustering *state)
 void cp_probes_remove_correlated(const cp_probes *probes, GArray *listed)
 {
 	const size_t count = listed->len;
-	g_autoptr(cp_matrix) ranks = cp_probes_standardize(probes, listed, TRUE);
+	g_autoptr(cp_matrix) ranks = standardize_ranks(probes, listed);
 	g_autoptr(cp_matrix) similarities = NULL;
 	g_autofree double *sizes = g_new(double, count);
 	g_autofree gboolean *is_absorbed = g_new0(gboolean, count);

@@ -10,7 +10,6 @@
 
 /* A function event with a compact header and thread ids, for tables that give no sizes. */
 #define USUAL_EVENT_BYTES 28
-#define WINDOWS_PER_LEVEL 5
 
 static gboolean is_probe(const cp_column *column)
 {
@@ -113,9 +112,9 @@ static GPtrArray *list_givens(const cp_study *study, const GArray *rows, const c
 		if (cp_column_matches(column, ignored)) {
 			continue;
 		}
-		if (cp_column_is_numeric(column)) {
+		if (cp_column_is_quantity(column, rows->len)) {
 			g_ptr_array_add(givens, values_in(column, rows));
-		} else if (cp_column_level_count(column) * WINDOWS_PER_LEVEL <= rows->len) {
+		} else if (2 * cp_column_level_count(column) <= rows->len) {
 			add_indicators(givens, column, rows);
 		}
 	}
@@ -232,6 +231,7 @@ cp_probes *cp_probes_new(const cp_study *study, const cp_call_tree *tree, cp_rou
 	probes = g_new(cp_probes, 1);
 	*probes = (cp_probes){
 		.study = study,
+		.mechanism = cp_mechanism_of_study(study, cp_study_objective(study, 0)),
 		.count = columns->len,
 		.all = g_new(cp_probe, columns->len),
 		.window_count = rows->len,
@@ -241,6 +241,8 @@ cp_probes *cp_probes_new(const cp_study *study, const cp_call_tree *tree, cp_rou
 	for (size_t index = 0; index < probes->count; index++) {
 		probes->all[index] =
 			make_probe(cp_study_table(study), tree, columns->pdata[index], rows);
+		probes->all[index].is_symptom =
+			cp_mechanism_is_symptom(probes->mechanism, columns->pdata[index]);
 		probes->events += probes->all[index].events;
 		probes->bytes += probes->all[index].bytes;
 	}
@@ -264,6 +266,7 @@ void cp_probes_free(cp_probes *probes)
 		g_free(probes->all[index].times);
 		g_array_unref(probes->all[index].captives);
 	}
+	cp_mechanism_free(probes->mechanism);
 	g_free(probes->all);
 	g_free(probes->objective);
 	g_ptr_array_unref(probes->givens);

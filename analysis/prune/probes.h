@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "analysis/causal/mechanism/mechanism.h"
 #include "sink/calls/tree.h"
 #include "table/study.h"
 
@@ -19,6 +20,8 @@ typedef enum {
 typedef struct {
 	const char *name;
 	gboolean is_function;
+	/* It follows the objective, so no model may predict from it. */
+	gboolean is_symptom;
 	/* NULL if only a table was read. */
 	const cp_routine *routine;
 	const cp_column *column;
@@ -37,6 +40,7 @@ typedef struct {
 /* The probes of a study, over the windows that lost no events. */
 typedef struct {
 	const cp_study *study;
+	cp_mechanism *mechanism;
 	size_t count;
 	cp_probe *all;
 	size_t window_count;
@@ -62,6 +66,7 @@ typedef enum {
 	CP_DROPPED,
 	CP_KEPT_PREDICTS,
 	CP_KEPT_EXPLAINS,
+	CP_KEPT_ACCOMPANIES,
 	CP_KEPT_HOLDS_TIME,
 	CP_KEPT_BY_SCORE,
 	CP_KEPT_ON_REQUEST,

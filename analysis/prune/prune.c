@@ -89,7 +89,8 @@ static cp_pruning *assess(const cp_probes *probes, cp_keeping *choice,
 		pruning->events += probe->events;
 		pruning->bytes += probe->bytes;
 		/* Many functions are called exactly as often as their caller. */
-		if (g_hash_table_add(seen,
+		if (!probe->is_symptom &&
+		    g_hash_table_add(seen,
 				     g_bytes_new_static(probe->counts,
 							probes->window_count * sizeof(double)))) {
 			cp_design_add_numbers(design, probe->counts);

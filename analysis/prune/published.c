@@ -4,9 +4,8 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "analysis/prune/clusters.h"
 #include "analysis/prune/knee.h"
-#include "analysis/stats/stepwise.h"
+#include "analysis/stats/fit.h"
 #include "analysis/stats/summary.h"
 
 #define LEAST_DISTINCT_SHARE 0.01
@@ -168,103 +167,39 @@ GArray *cp_choose_by_correlation(const cp_probes *probes)
 	return rank_by(listed, scores, 0);
 }
 
-/* Least squares has no answer for counts that others determine, or for more than half the rows. */
-static GArray *list_independent(const cp_probes *probes, cp_stepwise *fit)
-{
-	g_autoptr(GArray) ranked = cp_choose_by_correlation(probes);
-	GArray *listed = g_array_new(FALSE, FALSE, sizeof(guint));
-
-	for (size_t index = 0;
-	     index < ranked->len && listed->len < MIN(probes->window_count / 2, MAX_TERMS);
-	     index++) {
-		const guint probe = g_array_index(ranked, guint, index);
-
-		if (cp_stepwise_take(fit, cp_stepwise_offer(fit, probes->all[probe].counts))) {
-			g_array_append_val(listed, probe);
-		}
-	}
-	return listed;
-}
-
-/* A least-squares fit from which terms can be taken away. */
-typedef struct {
-	/* The inverse of X'X. A term that is gone has 0 on the diagonal. */
-	cp_matrix *inverse;
-	double *coefficients;
-	double sum_of_squares;
-	double freedom;
-} shrinking_fit;
-
-static void remove_term(shrinking_fit *fit, size_t term)
-{
-	const size_t count = fit->inverse->rows;
-	g_autofree double *pivots =
-		g_memdup2(cp_matrix_row(fit->inverse, term), count * sizeof(double));
-	const double step = fit->coefficients[term] / pivots[term];
-
-	fit->sum_of_squares += step * fit->coefficients[term];
-	fit->freedom++;
-	for (size_t row = 0; row < count; row++) {
-		fit->coefficients[row] -= step * pivots[row];
-		for (size_t column = 0; column < count; column++) {
-			cp_matrix_row(fit->inverse, row)[column] -=
-				pivots[row] * pivots[column] / pivots[term];
-		}
-	}
-	for (size_t other = 0; other < count; other++) {
-		cp_matrix_row(fit->inverse, term)[other] = 0;
-		cp_matrix_row(fit->inverse, other)[term] = 0;
-	}
-}
-
-/* Fills in each term's |t|, or 0 if it is gone. Returns the weakest term, or SIZE_MAX if none is
- * left. */
-static size_t test_terms(const shrinking_fit *fit, double *statistics)
-{
-	size_t weakest = SIZE_MAX;
-
-	for (size_t term = 0; term < fit->inverse->rows; term++) {
-		const double variance = cp_matrix_row(fit->inverse, term)[term] *
-					fit->sum_of_squares / fit->freedom;
-
-		statistics[term] =
-			variance > 0 ? fabs(fit->coefficients[term]) / sqrt(variance) : 0;
-		if (variance > 0 &&
-		    (weakest == SIZE_MAX || statistics[term] < statistics[weakest])) {
-			weakest = term;
-		}
-	}
-	return weakest;
-}
-
-/* Counts that move together hide each other's significance, so they go one at a time. */
+/*
+ * Least squares has no answer for counts that others determine, or for more than half the rows.
+ * Counts that move together hide each other's significance, so they go one at a time.
+ */
 GArray *cp_choose_by_significance(const cp_probes *probes)
 {
-	g_autoptr(cp_stepwise) whole =
-		cp_stepwise_new(probes->objective, NULL, probes->window_count);
-	const double rounding = 1e-12 * cp_stepwise_sum_of_squares(whole);
-	g_autoptr(GArray) listed = list_independent(probes, whole);
-	g_autoptr(cp_matrix) terms = cp_probes_standardize(probes, listed, FALSE);
-	g_autoptr(cp_matrix) inverse = NULL;
-	g_autofree double *coefficients = g_new(double, listed->len);
-	g_autofree double *statistics = g_new(double, listed->len);
-	shrinking_fit fit;
-	size_t weakest;
+	g_autoptr(cp_fit) fit = cp_fit_new(probes->objective, NULL, probes->window_count);
+	g_autoptr(GArray) listed = cp_choose_by_correlation(probes);
+	g_autofree double *statistics = g_new0(double, listed->len);
+	size_t offered = 0;
 
-	if (listed->len == 0) {
-		return g_steal_pointer(&listed);
+	for (size_t taken = 0;
+	     offered < listed->len && taken < MIN(probes->window_count / 2, MAX_TERMS); offered++) {
+		taken += cp_fit_take(
+			fit,
+			cp_fit_offer(fit,
+				     probes->all[g_array_index(listed, guint, offered)].counts));
 	}
-	inverse = cp_matrix_times_transposed(terms, terms);
-	cp_cholesky_with_jitter(inverse);
-	cp_matrix_apply(terms, probes->objective, coefficients);
-	cp_cholesky_solve(inverse, coefficients);
-	cp_cholesky_invert(inverse);
-	fit = (shrinking_fit){inverse, coefficients,
-			      fmax(cp_stepwise_sum_of_squares(whole), rounding),
-			      cp_stepwise_freedom(whole)};
-	while ((weakest = test_terms(&fit, statistics)) != SIZE_MAX &&
-	       statistics[weakest] < gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, fit.freedom)) {
-		remove_term(&fit, weakest);
+	for (;;) {
+		double least = pow(gsl_cdf_tdist_Qinv(SIGNIFICANCE / 2, cp_fit_freedom(fit)), 2);
+		size_t weakest = SIZE_MAX;
+
+		for (size_t term = 0; term < offered; term++) {
+			statistics[term] =
+				cp_fit_has(fit, term) ? cp_fit_f_statistic(fit, term) : 0;
+			if (cp_fit_has(fit, term) && statistics[term] < least) {
+				least = statistics[term];
+				weakest = term;
+			}
+		}
+		if (weakest == SIZE_MAX) {
+			return rank_by(listed, statistics, 0);
+		}
+		cp_fit_drop(fit, weakest);
 	}
-	return rank_by(listed, statistics, 0);
 }

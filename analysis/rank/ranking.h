@@ -5,6 +5,7 @@
 
 #include "analysis/causal/estimate.h"
 #include "analysis/causal/graph/learn.h"
+#include "analysis/causal/mechanism/mechanism.h"
 #include "base/config.h"
 #include "table/study.h"
 
@@ -15,6 +16,8 @@ typedef struct {
 	char *name;
 	/* The events that always move with this one. */
 	GPtrArray *also;
+	/* Of an event only. */
+	cp_evidence evidence;
 	double share;
 	/* How much the event itself changes per window, and its mean. */
 	double change;

@@ -2,6 +2,7 @@
 #include "analysis/causal/graph/knowledge.h"
 
 #include "analysis/causal/graph/parse.h"
+#include "analysis/causal/mechanism/mechanism.h"
 #include "base/error.h"
 
 enum {
@@ -187,6 +188,40 @@ static gboolean add_required(cp_knowledge *knowledge, const cp_study *study, con
 	return TRUE;
 }
 
+static gboolean is_required(const cp_study *study, const cp_graph *nodes, size_t node,
+			    const cp_graph *required)
+{
+	for (size_t index = 0; index < cp_graph_node_count(required); index++) {
+		size_t named = 0;
+
+		if (find_node(study, nodes, cp_graph_name(required, index), &named, NULL) &&
+		    named == node) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/* A symptom comes after its objective and need not come before any metric, unless the user says so.
+ */
+static void add_symptoms(cp_knowledge *knowledge, const cp_study *study, const cp_graph *nodes,
+			 const cp_graph *required, const cp_column *objective)
+{
+	const size_t cause = cp_graph_find(nodes, cp_study_label(study, objective));
+	g_autoptr(cp_mechanism) mechanism = cp_mechanism_of_study(study, objective);
+
+	for (size_t node = 0; cause != CP_NO_NODE && node < knowledge->count; node++) {
+		if (!cp_mechanism_is_symptom(mechanism, cp_graph_node(nodes, node)->column) ||
+		    is_required(study, nodes, node, required)) {
+			continue;
+		}
+		for (size_t later = 0; later < knowledge->count; later++) {
+			*facts_of(knowledge, node, later) &= ~PRECEDES;
+		}
+		add_precedence(knowledge, cause, node);
+	}
+}
+
 cp_knowledge *cp_knowledge_new(const cp_study *study, const cp_graph *nodes,
 			       const cp_learning *learning, GError **error)
 {
@@ -204,6 +239,9 @@ cp_knowledge *cp_knowledge_new(const cp_study *study, const cp_graph *nodes,
 			*facts_of(knowledge, from, to) =
 				tier_of(nodes, from) < tier_of(nodes, to) ? PRECEDES : 0;
 		}
+	}
+	for (size_t index = 0; forbidden && index < cp_study_objective_count(study); index++) {
+		add_symptoms(knowledge, study, nodes, required, cp_study_objective(study, index));
 	}
 	if (!forbidden || !add_forbidden(knowledge, study, nodes, forbidden, error) ||
 	    !add_required(knowledge, study, nodes, required, error)) {

@@ -3,7 +3,7 @@
 
 #include "analysis/causal/graph/learn.h"
 
-/* What is known of the edges before the data are seen: from the roles, and from the user. */
+/* What is known of the edges before the search: from the roles, the mechanism and the user. */
 typedef struct cp_knowledge cp_knowledge;
 
 /* The set of columns that must stay nodes: the objectives and the ends of required edges. */
@@ -18,5 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_knowledge, cp_knowledge_free)
 gboolean cp_knowledge_allows(const cp_knowledge *knowledge, size_t from, size_t to);
 gboolean cp_knowledge_requires(const cp_knowledge *knowledge, size_t from, size_t to);
 
-/* Whether `from` comes before `to` in any causal order: by role, or along required edges. */
+/* Whether `from` comes before `to` in any causal order: by role, as an objective
+ * comes before its symptoms, or along required edges. */
 gboolean cp_knowledge_precedes(const cp_knowledge *knowledge, size_t from, size_t to);

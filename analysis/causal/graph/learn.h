@@ -43,7 +43,8 @@ typedef struct {
 
 /*
  * Learns the causal graph of a study's fixed variables, options, events and metrics. No edge points
- * backwards in that list. The graph borrows the study's columns; it has no edge if there are too
+ * backwards in that list, except from a metric to a symptom of an objective.
+ * The graph borrows the study's columns; it has no edge if there are too
  * few windows. It fails only on required or forbidden edges that make no sense.
  *
  * The order search and NOTEARS give an acyclic graph even if each undirected edge is read as

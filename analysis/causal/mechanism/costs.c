@@ -1,236 +1,256 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/mechanism/costs.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "analysis/stats/fit.h"
 #include "analysis/stats/models/encoding.h"
 #include "analysis/stats/summary.h"
-#include "analysis/stats/sweep.h"
 
+/* Terms that take turns coming and going must stop. */
 #define MAX_STEPS 200
-#define HELPING_SCORE 3.5
+#define MAX_DROPS 2
+/* Merits this close differ by rounding, which must not choose between them. */
+#define TIE 1e-6
+/* The chance that any of the events tried seems to move the objective when none does. */
+#define WITHIN_LEVEL 0.01
 
-/* The variables of the sweep are the events, the factors' columns and the objective, in order. */
+/* The variables of the fit are the events, the factors' columns and the trends, in order. */
 typedef struct {
-	cp_sweep *sweep;
+	cp_fit *fit;
 	size_t event_count;
 	size_t variable_count;
 	/* The F statistic that each needs to be a term; 0 for one that always is. */
 	double *thresholds;
 	/* The sign that an event's cost must have: that of its plain correlation. */
 	double *signs;
-	/* The sign of a cost that makes the objective worse, as doing more of anything usually
-	 * does. */
+	/* The sign of a cost that makes the objective worse, as more of anything usually does. */
 	double harmful_sign;
-	/* Whether the options, and events that would make the objective better, may be terms yet.
-	 */
+	/* Whether the options, and events that would help the objective, may be terms yet. */
 	gboolean is_open;
-} selection;
+} cost_search;
+
+static const double *within(const cp_series *series)
+{
+	return series->splits[CP_SPLIT_PLAIN].within;
+}
 
 /* Noise grows with the objective, so each row counts by its relative error, within reason. */
 static double *row_weights(const cp_event_set *events)
 {
-	const double floor = cp_quantile(events->target, events->row_count, 0.25);
+	const double *values = events->objective->values;
+	const double floor = cp_quantile(values, events->row_count, 0.25);
 	double *weights = g_new(double, events->row_count);
 
 	for (size_t row = 0; row < events->row_count; row++) {
-		const double expected = events->target[row] - events->target_residuals[row];
+		const double expected = values[row] - within(events->objective)[row];
 
-		weights[row] = floor > 0 ? floor / fmax(expected, floor) : 1;
+		weights[row] = floor > 0 ? pow(floor / fmax(expected, floor), 2) : 1;
 	}
 	return weights;
 }
 
-static void centre_and_weigh(cp_matrix *variables, const double *weights)
+/*
+ * A one-sided score test of two sets of residuals. Its variance is the products' own, so unequal
+ * noise cannot pass it, nor can a few wild windows. NULL weights are all 1.
+ */
+static int sign_of_products(const double *left, const double *right, const double *weights,
+			    size_t count, size_t tries)
 {
-	const double total = cp_dot(weights, weights, variables->columns);
+	double sum = 0;
+	double squares = 0;
 
-	for (size_t index = 0; index < variables->rows; index++) {
-		double *values = cp_matrix_row(variables, index);
-		double mean = 0;
+	for (size_t row = 0; row < count; row++) {
+		const double product = left[row] * right[row] * (weights ? weights[row] : 1);
 
-		for (size_t row = 0; row < variables->columns; row++) {
-			mean += weights[row] * weights[row] * values[row] / total;
-		}
-		for (size_t row = 0; row < variables->columns; row++) {
-			values[row] = weights[row] * (values[row] - mean);
-		}
+		sum += product;
+		squares += product * product;
 	}
+	if (!(fabs(sum) > gsl_cdf_ugaussian_Qinv(WITHIN_LEVEL / tries) * sqrt(squares))) {
+		return 0;
+	}
+	return sum > 0 ? 1 : -1;
 }
 
-static cp_sweep *start_sweep(const cp_event_set *events, const GPtrArray *candidates,
-			     const cp_matrix *factors)
+int cp_sign_within(const cp_event_set *events, const cp_series *left, const cp_series *right,
+		   size_t tries)
 {
-	g_autoptr(cp_matrix) variables =
-		cp_matrix_new(candidates->len + factors->columns + 1, events->row_count);
-	g_autofree double *weights = row_weights(events);
-
-	for (size_t row = 0; row < events->row_count; row++) {
-		size_t index = 0;
-
-		for (; index < candidates->len; index++) {
-			const cp_event_series *series = candidates->pdata[index];
-
-			cp_matrix_row(variables, index)[row] = series->values[row];
-		}
-		for (size_t column = 0; column < factors->columns; column++) {
-			cp_matrix_row(variables, index++)[row] =
-				cp_matrix_row(factors, row)[column];
-		}
-		cp_matrix_row(variables, index)[row] = events->target[row];
-	}
-	centre_and_weigh(variables, weights);
-	return cp_sweep_new(variables);
-}
-
-/* For each node, whether a path that may be causal leads from it to the objective. */
-static gboolean *find_causes(const cp_graph *graph, const char *objective)
-{
-	const size_t target = cp_graph_find(graph, objective);
-	gboolean *is_cause = g_new0(gboolean, cp_graph_node_count(graph));
-	gboolean has_grown = target != CP_NO_NODE;
-
-	while (has_grown) {
-		has_grown = FALSE;
-		for (size_t index = 0; index < cp_graph_edge_count(graph); index++) {
-			const cp_edge *edge = cp_graph_edge(graph, index);
-
-			if (edge->kind != CP_EDGE_BIDIRECTED && !is_cause[edge->from] &&
-			    (edge->to == target || is_cause[edge->to])) {
-				is_cause[edge->from] = has_grown = TRUE;
-			}
-		}
-	}
-	return is_cause;
+	return sign_of_products(left->splits[CP_SPLIT_LOGARITHM].within,
+				right->splits[CP_SPLIT_LOGARITHM].within, NULL, events->row_count,
+				tries);
 }
 
 /*
- * That more of an event helps is an odd claim, and usually a side effect: a faster compressor
- * writes more bytes. It has to show among windows that ran alike, too.
+ * An event that moves with the objective among windows that ran alike needs only BIC's threshold.
+ * Any other is the best of many that were tried, and needs that of the risk inflation criterion
+ * (Foster and George) on top. That more of it helps is not believed at all: it is usually a side
+ * effect, as when a faster compressor writes more bytes.
  */
-static gboolean helps_beyond_the_options(const cp_event_set *events, const cp_event_series *series,
-					 double slope)
+static void set_event_thresholds(cost_search *search, const cp_event_set *events,
+				 const GPtrArray *candidates)
 {
-	const double correlation = cp_spearman(series->residuals, events->noise, events->row_count);
-
-	return copysign(1, slope) * correlation * sqrt(events->row_count) > HELPING_SCORE;
-}
-
-/*
- * A cause in the graph needs only BIC's threshold. Any other event is the best of many that were
- * tried, and needs that of the risk inflation criterion (Foster and George) on top.
- */
-static void set_event_thresholds(selection *choice, const cp_event_set *events,
-				 const GPtrArray *candidates, const cp_graph *graph,
-				 const cp_objective_ranking *objective)
-{
-	g_autofree gboolean *is_cause = find_causes(graph, objective->name);
-
 	for (size_t index = 0; index < candidates->len; index++) {
-		const cp_event_series *series = candidates->pdata[index];
-		const size_t node = cp_graph_find(graph, series->name);
+		const double sign = cp_fit_slope(search->fit, index);
+		const int sign_within = cp_sign_within(events, candidates->pdata[index],
+						       events->objective, candidates->len);
 
-		choice->thresholds[index] = log(events->row_count);
-		if (node == CP_NO_NODE || !is_cause[node]) {
-			choice->thresholds[index] += 2 * log(candidates->len + 1);
+		search->signs[index] = sign;
+		search->thresholds[index] = log(events->row_count);
+		if (sign * sign_within <= 0) {
+			search->thresholds[index] += sign * search->harmful_sign < 0
+							     ? INFINITY
+							     : 2 * log(candidates->len + 1);
 		}
-		choice->signs[index] = cp_sweep_slope(choice->sweep, index);
-		if (choice->signs[index] * choice->harmful_sign < 0 &&
-		    !helps_beyond_the_options(events, series, choice->signs[index])) {
-			choice->thresholds[index] = INFINITY;
+	}
+}
+
+/* The fixed variables and the drift are always terms. */
+static void offer_others(cost_search *search, const cp_event_set *events,
+			 const cp_encoding *encoding, const cp_matrix *points)
+{
+	g_autofree double *values = g_new(double, events->row_count);
+
+	for (size_t column = 0; column < points->columns; column++) {
+		size_t variable;
+
+		for (size_t row = 0; row < events->row_count; row++) {
+			values[row] = cp_matrix_row(points, row)[column];
 		}
+		variable = cp_fit_offer(search->fit, values);
+		if (cp_frame_factor(events->frame, cp_encoding_feature(encoding, column))
+			    ->is_option) {
+			search->thresholds[variable] = log(events->row_count);
+		} else {
+			cp_fit_take(search->fit, variable);
+		}
+	}
+	for (size_t trend = 0; trend < events->trends->rows; trend++) {
+		cp_fit_take(search->fit,
+			    cp_fit_offer(search->fit, cp_matrix_row(events->trends, trend)));
 	}
 }
 
 /* How far a variable passes its threshold; below 1 it should not be a term. */
-static double merit(const selection *choice, size_t variable)
+static double merit(const cost_search *search, size_t variable)
 {
-	const gboolean is_event = variable < choice->event_count;
+	const gboolean is_event = variable < search->event_count;
 
-	if (!choice->is_open && !(is_event && choice->signs[variable] * choice->harmful_sign > 0)) {
+	if (!search->is_open && !(is_event && search->signs[variable] * search->harmful_sign > 0)) {
 		return 0;
 	}
-	if (is_event && !(cp_sweep_slope(choice->sweep, variable) * choice->signs[variable] > 0)) {
+	if (is_event && !(cp_fit_slope(search->fit, variable) * search->signs[variable] > 0)) {
 		return 0;
 	}
-	return cp_sweep_evidence(choice->sweep, variable) / choice->thresholds[variable];
+	return cp_fit_f_statistic(search->fit, variable) / search->thresholds[variable];
 }
 
 /* Drops the weakest term that fails, or else adds the strongest that passes. */
-static gboolean take_step(const selection *choice, size_t *drops)
+static gboolean take_step(const cost_search *search, size_t *drops)
 {
 	size_t weakest = G_MAXSIZE;
 	size_t strongest = G_MAXSIZE;
-	double least = 0.999;
+	double least = 1 - TIE;
 	double most = 1;
 
-	for (size_t variable = 0; variable < choice->variable_count; variable++) {
-		const gboolean is_term = cp_sweep_has(choice->sweep, variable);
-		const double value = choice->thresholds[variable] > 0 ? merit(choice, variable) : 1;
+	for (size_t variable = 0; variable < search->variable_count; variable++) {
+		const gboolean is_term = cp_fit_has(search->fit, variable);
+		const double value = search->thresholds[variable] > 0 ? merit(search, variable) : 1;
 
 		if (is_term && value < least) {
 			least = value;
 			weakest = variable;
-		} else if (!is_term && value > most * (1 + 1e-6) && drops[variable] < 2) {
+		} else if (!is_term && value > most * (1 + TIE) && drops[variable] < MAX_DROPS) {
 			most = value;
 			strongest = variable;
 		}
 	}
 	if (weakest != G_MAXSIZE) {
 		drops[weakest]++;
-		cp_sweep_toggle(choice->sweep, weakest);
+		cp_fit_drop(search->fit, weakest);
 	} else if (strongest != G_MAXSIZE) {
-		cp_sweep_toggle(choice->sweep, strongest);
+		cp_fit_take(search->fit, strongest);
 	}
 	return weakest != G_MAXSIZE || strongest != G_MAXSIZE;
 }
 
-static void select_terms(const selection *choice)
+static void select_terms(const cost_search *search)
 {
-	g_autofree size_t *drops = g_new0(size_t, choice->variable_count);
+	g_autofree size_t *drops = g_new0(size_t, search->variable_count);
 	size_t steps = 0;
 
-	while (steps < MAX_STEPS && take_step(choice, drops)) {
+	while (steps < MAX_STEPS && take_step(search, drops)) {
 		steps++;
 	}
 }
 
-double *cp_fit_event_costs(const cp_frame *frame, const cp_event_set *events,
-			   const GPtrArray *candidates, const cp_graph *graph,
-			   const cp_objective_ranking *objective)
+/* Tests the partial correlation of each event with the objective, given the others. */
+static void test_within(const cp_event_set *events, const double *weights, size_t tries,
+			GArray *costs)
 {
-	g_autoptr(cp_design) design =
-		cp_design_select_rows(cp_frame_design(frame), events->rows, events->row_count);
+	g_autoptr(cp_fit) fit = cp_fit_new(within(events->objective), weights, events->row_count);
+
+	for (size_t index = 0; index < costs->len; index++) {
+		cp_fit_take(
+			fit,
+			cp_fit_offer(fit,
+				     within(g_array_index(costs, cp_event_cost, index).series)));
+	}
+	for (size_t index = 0; index < costs->len; index++) {
+		cp_event_cost *term = &g_array_index(costs, cp_event_cost, index);
+		g_autofree double *own = NULL;
+		g_autofree double *left = NULL;
+
+		if (!cp_fit_has(fit, index)) {
+			continue;
+		}
+		cp_fit_drop(fit, index);
+		own = cp_fit_residuals(fit, within(term->series));
+		left = cp_fit_residuals(fit, NULL);
+		term->holds_within = term->cost * sign_of_products(own, left, weights,
+								   events->row_count, tries) >
+				     0;
+		cp_fit_take(fit, index);
+	}
+}
+
+GArray *cp_fit_event_costs(const cp_event_set *events, const GPtrArray *candidates, cp_goal goal)
+{
+	g_autoptr(cp_design) design = cp_design_select_rows(cp_frame_design(events->frame),
+							    events->rows, events->row_count);
 	g_autoptr(cp_encoding) encoding = cp_encoding_new(design, CP_ENCODING_PLAIN);
-	g_autoptr(cp_matrix) factors = cp_encoding_apply(encoding, design);
-	g_autoptr(cp_sweep) sweep = start_sweep(events, candidates, factors);
-	g_autofree double *thresholds = g_new0(double, candidates->len + factors->columns);
+	g_autoptr(cp_matrix) points = cp_encoding_apply(encoding, design);
+	g_autofree double *weights = row_weights(events);
+	g_autoptr(cp_fit) fit = cp_fit_new(events->objective->values, weights, events->row_count);
+	g_autofree double *thresholds = g_new0(double, candidates->len + points->columns);
 	g_autofree double *signs = g_new0(double, candidates->len);
-	selection choice = {
-		.sweep = sweep,
+	cost_search search = {
+		.fit = fit,
 		.event_count = candidates->len,
-		.variable_count = candidates->len + factors->columns,
+		.variable_count = candidates->len + points->columns,
 		.thresholds = thresholds,
 		.signs = signs,
-		.harmful_sign = objective->goal == CP_GOAL_MINIMIZE ? 1 : -1,
+		.harmful_sign = goal == CP_GOAL_MINIMIZE ? 1 : -1,
 	};
-	double *costs = g_new0(double, candidates->len);
+	GArray *costs = g_array_new(FALSE, FALSE, sizeof(cp_event_cost));
 
-	for (size_t column = 0; column < factors->columns; column++) {
-		if (cp_frame_factor(frame, cp_encoding_feature(encoding, column))->is_option) {
-			thresholds[candidates->len + column] = log(events->row_count);
-		} else {
-			cp_sweep_toggle(sweep, candidates->len + column);
+	for (size_t index = 0; index < candidates->len; index++) {
+		cp_fit_offer(fit, ((const cp_series *)candidates->pdata[index])->values);
+	}
+	offer_others(&search, events, encoding, points);
+	set_event_thresholds(&search, events, candidates);
+	/* Events go first, so that one which a setting fixes exactly is not beaten by it. */
+	select_terms(&search);
+	search.is_open = TRUE;
+	select_terms(&search);
+	for (size_t index = 0; index < candidates->len; index++) {
+		if (cp_fit_has(fit, index)) {
+			const cp_event_cost term = {candidates->pdata[index],
+						    cp_fit_slope(fit, index), FALSE};
+
+			g_array_append_val(costs, term);
 		}
 	}
-	set_event_thresholds(&choice, events, candidates, graph, objective);
-	/* Events go first, so that one which a setting fixes exactly is not beaten by the setting.
-	 */
-	select_terms(&choice);
-	choice.is_open = TRUE;
-	select_terms(&choice);
-	for (size_t index = 0; index < candidates->len; index++) {
-		costs[index] = cp_sweep_has(sweep, index) ? cp_sweep_slope(sweep, index) : 0;
-	}
+	test_within(events, weights, candidates->len, costs);
 	return costs;
 }

@@ -1,63 +1,77 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/mechanism/events.h"
 
-#include <fnmatch.h>
 #include <math.h>
+#include <string.h>
 
-#include "analysis/stats/matrix.h"
+#include "analysis/causal/graph/encode.h"
+#include "analysis/stats/fit.h"
+#include "analysis/stats/models/encoding.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 
+/* These bound the time. Of each family, the events least like the objective go first. */
 #define MAX_ROWS 4000
+#define MAX_EVENTS 500
+#define MAX_PARAMETERS 1000
 #define LEAST_SPARE_ROWS 5
 #define MOST_MISSING_SHARE 0.3
-/* Of a kind; those least correlated with the objective go first. */
-#define MAX_EVENTS 500
+/* An entry and its exit differ only by the calls that a window's ends cut. */
 #define TWIN_CORRELATION 0.998
-/* The correlation with the objective from which an event may be a measure of it. */
-#define ECHO_CORRELATION 0.8
-#define EXACT_CORRELATION 0.99999
-#define ECHO_SLACK 0.05
-#define LEAST_REMAINDER 0.1
+/* Interactions and drift may use up these shares of the rows, and no more terms than this. */
+#define ROWS_PER_CELL 4
+#define MAX_CELLS 64
+#define ROWS_PER_TREND 20
+#define MAX_TRENDS 8
+/* The share of a sum of squares that is only rounding error. */
+#define ROUNDING_SHARE 1e-12
 
-/* What counts time as it passes, under each tracer's names. */
-static const char clocks[] =
-	"*@(hrtimer|timer_|_timer|tick|sched_stat_runtime|task-clock|cpu-clock|"
-	"cycles|rcu_utilization|softirq_raise)*";
-
-typedef enum {
-	ECHO_NO,
-	ECHO_MAYBE,
-	ECHO_YES,
-} echo_verdict;
-
+/* What splits a column. */
 typedef struct {
-	const cp_column *column;
-	size_t position;
-	double correlation;
-} candidate;
+	const cp_event_set *events;
+	/* Its residuals compare windows that ran alike. */
+	cp_fit *fit;
+	/* Orthonormal within each factor, and orthogonal to the other factors' columns. */
+	cp_matrix *contrasts;
+} splitter;
+
+cp_event_family cp_event_family_of(const cp_column *event)
+{
+	const cp_column_kind kind = cp_column_get_kind(event);
+
+	if (kind == CP_KIND_TIME || kind == CP_KIND_TOTAL) {
+		return CP_EVENTS_TIMES;
+	}
+	return kind == CP_KIND_WAIT ? CP_EVENTS_WAITS : CP_EVENTS_COUNTS;
+}
 
 static void free_series(void *data)
 {
-	cp_event_series *series = data;
+	cp_series *series = data;
 
-	g_ptr_array_unref(series->also);
+	if (!series) {
+		return;
+	}
+	for (size_t scale = 0; scale < CP_SPLIT_COUNT; scale++) {
+		g_free(series->splits[scale].within);
+		g_free(series->splits[scale].between);
+	}
+	g_ptr_array_unref(series->twins);
 	g_free(series->values);
-	g_free(series->residuals);
 	g_free(series);
 }
 
-static void find_whole_rows(cp_event_set *events, const cp_frame *frame)
+static void find_rows_with_events(cp_event_set *events)
 {
-	const cp_study *study = cp_frame_study(frame);
-	const size_t row_count = cp_frame_row_count(frame);
+	const cp_study *study = cp_frame_study(events->frame);
+	const size_t row_count = cp_frame_row_count(events->frame);
 	g_autofree gboolean *has_events = g_new0(gboolean, row_count);
 	g_autofree size_t *whole = g_new(size_t, row_count);
 	size_t count = 0;
 
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
-		g_autofree double *values =
-			cp_frame_values(frame, cp_study_column(study, CP_ROLE_EVENT, index));
+		g_autofree double *values = cp_frame_values(
+			events->frame, cp_study_column(study, CP_ROLE_EVENT, index));
 
 		for (size_t row = 0; row < row_count; row++) {
 			has_events[row] |= !isnan(values[row]);
@@ -75,16 +89,16 @@ static void find_whole_rows(cp_event_set *events, const cp_frame *frame)
 	}
 }
 
-/* NULL for an event that is constant, or too often missing. */
-static double *read_event(const cp_event_set *events, const cp_frame *frame,
-			  const cp_column *column)
+/* NULL for a column that is constant, too often missing, or too large to square. */
+static cp_series *read_series(const cp_event_set *events, const cp_column *column)
 {
-	g_autofree double *all = cp_frame_values(frame, column);
+	g_autofree double *all = cp_frame_values(events->frame, column);
 	g_autofree double *values = cp_select_values(all, events->rows, events->row_count);
 	double least = INFINITY;
 	double most = -INFINITY;
 	double sum = 0;
 	size_t known = 0;
+	cp_series *series;
 
 	for (size_t row = 0; row < events->row_count; row++) {
 		least = fmin(least, values[row]);
@@ -92,246 +106,304 @@ static double *read_event(const cp_event_set *events, const cp_frame *frame,
 		sum += isnan(values[row]) ? 0 : values[row];
 		known += !isnan(values[row]);
 	}
-	if (!(most > least) || known < (1 - MOST_MISSING_SHARE) * events->row_count) {
+	if (!(most > least) || !isnormal(pow(most - least, 2) * known) ||
+	    known < (1 - MOST_MISSING_SHARE) * events->row_count) {
 		return NULL;
 	}
 	for (size_t row = 0; row < events->row_count; row++) {
 		values[row] = isnan(values[row]) ? sum / known : values[row];
 	}
-	return g_steal_pointer(&values);
-}
-
-static int compare_relevance(const void *left, const void *right)
-{
-	const double lead =
-		((const candidate *)left)->correlation - ((const candidate *)right)->correlation;
-
-	return (lead < 0) - (lead > 0);
-}
-
-static int compare_positions(const void *left, const void *right)
-{
-	return ((const candidate *)left)->position < ((const candidate *)right)->position ? -1 : 1;
-}
-
-static cp_column_kind kind_of(const cp_column *column)
-{
-	const cp_column_kind kind = cp_column_get_kind(column);
-
-	return kind == CP_KIND_TIME || kind == CP_KIND_WAIT ? kind : CP_KIND_COUNT;
-}
-
-static GArray *screen(const cp_event_set *events, const cp_frame *frame, cp_column_kind kind)
-{
-	const cp_study *study = cp_frame_study(frame);
-	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(candidate));
-
-	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
-		candidate found = {cp_study_column(study, CP_ROLE_EVENT, index), index, 0};
-		g_autofree double *values = kind_of(found.column) == kind
-						    ? read_event(events, frame, found.column)
-						    : NULL;
-
-		if (values) {
-			found.correlation =
-				fabs(cp_correlation(values, events->target, events->row_count));
-			g_array_append_val(candidates, found);
-		}
-	}
-	g_array_sort(candidates, compare_relevance);
-	g_array_set_size(candidates, MIN(candidates->len, MAX_EVENTS));
-	g_array_sort(candidates, compare_positions);
-	return candidates;
-}
-
-/*
- * The share of what `effect` varies beside `cause` that the factors explain. It is small if they
- * reach the effect only through that cause.
- */
-static double bypass_share(const double *effect, const double *effect_residuals,
-			   const double *cause, const double *cause_residuals, size_t count)
-{
-	const double plain =
-		cp_variance(effect, count) * (1 - pow(cp_correlation(effect, cause, count), 2));
-	const double adjusted =
-		cp_variance(effect_residuals, count) *
-		(1 - pow(cp_correlation(effect_residuals, cause_residuals, count), 2));
-
-	return plain > 0 ? 1 - adjusted / plain : 0;
-}
-
-/* Whether part of the objective would be left without the event. None is, of what it measures. */
-static gboolean leaves_a_remainder(const cp_event_set *events, const cp_event_series *series)
-{
-	const size_t count = events->row_count;
-	const double slope =
-		cp_correlation(series->values, events->raw_target, count) *
-		sqrt(cp_variance(events->raw_target, count) / cp_variance(series->values, count));
-
-	return slope * series->mean / cp_mean(events->raw_target, count) < 1 - LEAST_REMAINDER;
-}
-
-/*
- * A mediator screens the options off from the objective; the objective screens them off from an
- * event that only measures it. Whichever holds better tells the two apart, unless both hold.
- */
-static echo_verdict restates_objective(const cp_event_set *events, const cp_event_series *series,
-				       size_t parameter_count)
-{
-	const size_t count = events->row_count;
-	const double correlation = fabs(cp_correlation(series->values, events->raw_target, count));
-	const double by_chance = 2.5 * parameter_count / count;
-	const double around_objective =
-		bypass_share(series->values, series->residuals, events->raw_target,
-			     events->raw_residuals, count);
-	const double around_event = bypass_share(events->raw_target, events->raw_residuals,
-						 series->values, series->residuals, count);
-
-	if (fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0 ||
-	    correlation > EXACT_CORRELATION) {
-		return ECHO_YES;
-	}
-	if (correlation < ECHO_CORRELATION || around_objective > by_chance + ECHO_SLACK) {
-		return ECHO_NO;
-	}
-	if (fmax(around_objective, around_event) > by_chance) {
-		return around_objective < around_event ? ECHO_YES : ECHO_NO;
-	}
-	return leaves_a_remainder(events, series) ? ECHO_NO : ECHO_MAYBE;
-}
-
-static double *residuals_of(const cp_event_set *events, const double *values)
-{
-	double *residuals = g_memdup2(values, events->row_count * sizeof(double));
-
-	cp_balance_subtract_fit(events->balance, residuals);
-	return residuals;
-}
-
-static cp_event_series *read_series(const cp_event_set *events, const cp_frame *frame,
-				    const cp_column *column)
-{
-	cp_event_series *series = g_new(cp_event_series, 1);
-
+	series = g_new0(cp_series, 1);
 	series->column = column;
-	series->name = cp_study_label(cp_frame_study(frame), column);
-	series->also = g_ptr_array_new();
-	series->values = read_event(events, frame, column);
-	series->mean = cp_mean(series->values, events->row_count);
-	series->residuals = residuals_of(events, series->values);
+	series->twins = g_ptr_array_new();
+	series->values = g_steal_pointer(&values);
+	series->mean = sum / known;
+	series->has_logarithm = least >= 0;
 	return series;
 }
 
-static void merge_twins(GPtrArray *list, size_t row_count)
+/* Gram and Schmidt's step: makes a row orthogonal to those from `first` on, and of length 1. */
+static void orthonormalize(cp_matrix *vectors, size_t first, size_t index)
 {
-	g_autoptr(cp_matrix) units = cp_matrix_new(list->len, row_count);
-	g_autoptr(cp_matrix) correlations = NULL;
-	g_autofree size_t *origins = g_new(size_t, list->len);
-	const size_t count = list->len;
-	size_t kept = 0;
+	double *vector = cp_matrix_row(vectors, index);
+	double length;
 
-	for (size_t index = 0; index < count; index++) {
-		const cp_event_series *series = list->pdata[index];
-		const double length =
-			sqrt(cp_variance(series->values, row_count) * (row_count - 1));
+	for (size_t earlier = first; earlier < index; earlier++) {
+		const double *other = cp_matrix_row(vectors, earlier);
+		const double along = cp_dot(vector, other, vectors->columns);
 
-		for (size_t row = 0; row < row_count; row++) {
-			cp_matrix_row(units, index)[row] =
-				(series->values[row] - series->mean) / length;
+		for (size_t row = 0; row < vectors->columns; row++) {
+			vector[row] -= along * other[row];
 		}
 	}
-	correlations = cp_matrix_times_transposed(units, units);
-	for (size_t index = 0; index < count; index++) {
-		const cp_event_series *series = list->pdata[kept];
-		size_t twin = 0;
+	length = sqrt(cp_dot(vector, vector, vectors->columns));
+	for (size_t row = 0; length > 0 && row < vectors->columns; row++) {
+		vector[row] /= length;
+	}
+}
 
+static void fit_factors(splitter *split, cp_event_set *events)
+{
+	const size_t count = events->row_count;
+	g_autoptr(cp_design) design =
+		cp_design_select_rows(cp_frame_design(events->frame), events->rows, count);
+	g_autoptr(cp_encoding) encoding = cp_encoding_new(design, CP_ENCODING_PLAIN);
+	g_autoptr(cp_matrix) points = cp_encoding_apply(encoding, design);
+	g_autofree double *unit = g_new0(double, points->columns + 1);
+	size_t *firsts = g_new0(size_t, cp_design_feature_count(design) + 1);
+	size_t column = 0;
+
+	split->fit = cp_fit_new(NULL, NULL, count);
+	cp_fit_take_columns(split->fit, points);
+	split->contrasts = cp_matrix_new(count - 1 - cp_fit_freedom(split->fit), count);
+	for (size_t factor = 0; factor < cp_design_feature_count(design); factor++) {
+		firsts[factor + 1] = firsts[factor];
+		for (; column < points->columns && cp_encoding_feature(encoding, column) == factor;
+		     column++) {
+			g_autofree double *weights = NULL;
+
+			if (!cp_fit_has(split->fit, column)) {
+				continue;
+			}
+			unit[column] = 1;
+			weights = cp_fit_contrast_weights(split->fit, unit);
+			unit[column] = 0;
+			memcpy(cp_matrix_row(split->contrasts, firsts[factor + 1]), weights,
+			       count * sizeof(double));
+			orthonormalize(split->contrasts, firsts[factor], firsts[factor + 1]++);
+		}
+	}
+	events->first_contrasts = firsts;
+}
+
+double cp_factor_product(const cp_event_set *events, size_t factor, const cp_split *left,
+			 const cp_split *right)
+{
+	const size_t first = events->first_contrasts[factor];
+
+	return cp_dot(left->between + first, right->between + first,
+		      events->first_contrasts[factor + 1] - first);
+}
+
+static void split_values(const splitter *split, const double *values, cp_split *result)
+{
+	const size_t count = split->events->row_count;
+	const double rounding = ROUNDING_SHARE * cp_variance(values, count) * count;
+
+	g_free(result->within);
+	g_free(result->between);
+	result->within = cp_fit_residuals(split->fit, values);
+	result->squares = cp_dot(result->within, result->within, count);
+	if (result->squares < rounding) {
+		memset(result->within, 0, count * sizeof(double));
+		result->squares = rounding;
+	}
+	result->between = g_new(double, split->contrasts->rows + 1);
+	for (size_t index = 0; index < split->contrasts->rows; index++) {
+		result->between[index] =
+			cp_dot(cp_matrix_row(split->contrasts, index), values, count);
+	}
+}
+
+static void split_series(const splitter *split, cp_series *series)
+{
+	const size_t count = split->events->row_count;
+	g_autofree double *logarithms = g_memdup2(series->values, count * sizeof(double));
+
+	cp_take_logarithms(logarithms, count);
+	split_values(split, series->values, &series->splits[CP_SPLIT_PLAIN]);
+	split_values(split, logarithms, &series->splits[CP_SPLIT_LOGARITHM]);
+}
+
+/* Takes a term unless that would leave too little to compare. */
+static void take_if_room(const splitter *split, const double *values)
+{
+	if (cp_fit_freedom(split->fit) > LEAST_SPARE_ROWS) {
+		cp_fit_take(split->fit, cp_fit_offer(split->fit, values));
+	}
+}
+
+/* Gives each combination of the strongest factors' levels a mean of its own. */
+static void fit_cells(const splitter *split)
+{
+	const cp_event_set *events = split->events;
+	const cp_split *objective = &events->objective->splits[CP_SPLIT_LOGARITHM];
+	const size_t factor_count = cp_frame_factor_count(events->frame);
+	const size_t most_cells = MIN(cp_fit_freedom(split->fit) / ROWS_PER_CELL, MAX_CELLS);
+	g_autofree double *weakness = g_new(double, factor_count);
+	g_autofree size_t *cells = g_new0(size_t, events->row_count);
+	g_autofree double *is_in_cell = g_new(double, events->row_count);
+	g_autofree size_t *order = NULL;
+	size_t cell_count = 1;
+
+	for (size_t factor = 0; factor < factor_count; factor++) {
+		weakness[factor] = -cp_factor_product(events, factor, objective, objective);
+	}
+	order = cp_sort_order(weakness, factor_count);
+	for (size_t place = 0; place < factor_count; place++) {
+		const cp_factor *factor = cp_frame_factor(events->frame, order[place]);
+
+		if (cell_count * factor->level_count > most_cells) {
+			continue;
+		}
+		for (size_t row = 0; row < events->row_count; row++) {
+			cells[row] += cell_count * factor->levels[events->rows[row]];
+		}
+		cell_count *= factor->level_count;
+	}
+	for (size_t cell = 1; cell < cell_count; cell++) {
+		for (size_t row = 0; row < events->row_count; row++) {
+			is_in_cell[row] = cells[row] == cell;
+		}
+		take_if_room(split, is_in_cell);
+	}
+}
+
+/*
+ * What the factors do together, and drift, would make any two columns seem to move as one. Beside
+ * the cells, the objective's multiplicative fit and its square stand for the other interactions
+ * (as in Ramsey's RESET).
+ */
+static void fit_shared_causes(const splitter *split)
+{
+	const cp_event_set *events = split->events;
+	const size_t count = events->row_count;
+	g_autofree double *fitted = g_memdup2(events->objective->values, count * sizeof(double));
+	g_autofree double *curve = g_new(double, count);
+	double mean;
+
+	cp_take_logarithms(fitted, count);
+	mean = cp_mean(fitted, count);
+	for (size_t row = 0; row < count; row++) {
+		fitted[row] -= mean + events->objective->splits[CP_SPLIT_LOGARITHM].within[row];
+	}
+	fit_cells(split);
+	for (int power = 2; power <= 3 && cp_frame_factor_count(events->frame) > 0; power++) {
+		for (size_t row = 0; row < count; row++) {
+			curve[row] = pow(fitted[row], power);
+		}
+		take_if_room(split, curve);
+	}
+	for (size_t trend = 0; trend < events->trends->rows; trend++) {
+		take_if_room(split, cp_matrix_row(events->trends, trend));
+	}
+}
+
+/* Chebyshev's polynomials of the position in time. */
+static cp_matrix *make_trends(const cp_event_set *events)
+{
+	const size_t count = events->row_count;
+	cp_matrix *trends = cp_matrix_new(
+		cp_frame_clock(events->frame) ? MIN(count / ROWS_PER_TREND, MAX_TRENDS) : 0, count);
+
+	for (size_t trend = 0; trend < trends->rows; trend++) {
+		for (size_t row = 0; row < count; row++) {
+			cp_matrix_row(trends, trend)[row] =
+				cos((trend + 1) * acos((2.0 * row + 1) / count - 1));
+		}
+	}
+	return trends;
+}
+
+/* The events (cp_column) of a family that vary, in the study's order. */
+static GPtrArray *screen(const cp_event_set *events, cp_event_family family)
+{
+	const cp_study *study = cp_frame_study(events->frame);
+	g_autofree double *strengths = g_new(double, cp_study_count(study, CP_ROLE_EVENT));
+	g_autofree size_t *order = NULL;
+	GPtrArray *columns = g_ptr_array_new();
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
+		cp_series *series =
+			cp_event_family_of(column) == family ? read_series(events, column) : NULL;
+
+		if (series) {
+			strengths[columns->len] = fabs(cp_correlation(
+				series->values, events->objective->values, events->row_count));
+			g_ptr_array_add(columns, (void *)column);
+		}
+		free_series(series);
+	}
+	order = cp_sort_order(strengths, columns->len);
+	for (size_t place = 0; place + MAX_EVENTS < columns->len; place++) {
+		columns->pdata[order[place]] = NULL;
+	}
+	while (g_ptr_array_remove(columns, NULL)) {
+	}
+	return columns;
+}
+
+static void gather(const splitter *split, cp_event_family family)
+{
+	const cp_event_set *events = split->events;
+	const size_t count = events->row_count;
+	const size_t first = events->all->len;
+	g_autoptr(GPtrArray) columns = screen(events, family);
+	g_autoptr(cp_matrix) units = cp_matrix_new(columns->len, count);
+
+	for (size_t index = 0; index < columns->len; index++) {
+		cp_series *series = read_series(events, columns->pdata[index]);
+		const size_t kept = events->all->len - first;
+		double *unit = cp_matrix_row(units, kept);
+		size_t twin = family == CP_EVENTS_WAITS ? kept : 0;
+
+		for (size_t row = 0; row < count; row++) {
+			unit[row] = series->values[row] - series->mean;
+		}
+		orthonormalize(units, kept, kept);
 		while (twin < kept &&
-		       !(cp_matrix_row(correlations, index)[origins[twin]] >= TWIN_CORRELATION)) {
+		       cp_dot(unit, cp_matrix_row(units, twin), count) < TWIN_CORRELATION) {
 			twin++;
 		}
-		if (twin == kept) {
-			origins[kept++] = index;
-		} else {
-			g_ptr_array_add(((cp_event_series *)list->pdata[twin])->also,
-					(char *)series->name);
-			g_ptr_array_remove_index(list, kept);
-		}
-	}
-}
-
-static GPtrArray *gather(const cp_event_set *events, const cp_frame *frame, cp_column_kind kind)
-{
-	const gboolean are_waits = kind == CP_KIND_WAIT;
-	g_autoptr(GArray) candidates = screen(events, frame, kind);
-	GPtrArray *list = g_ptr_array_new_with_free_func(free_series);
-
-	for (size_t index = 0; index < candidates->len; index++) {
-		cp_event_series *series = read_series(
-			events, frame, g_array_index(candidates, candidate, index).column);
-		const echo_verdict echo =
-			are_waits ? ECHO_NO
-				  : restates_objective(events, series,
-						       cp_frame_parameter_count(frame));
-
-		if (echo == ECHO_NO) {
-			g_ptr_array_add(list, series);
-		} else if (echo == ECHO_MAYBE && kind == CP_KIND_COUNT) {
-			g_ptr_array_add(events->lookalikes, series);
-		} else {
+		if (twin < kept) {
+			g_ptr_array_add(((cp_series *)events->all->pdata[first + twin])->twins,
+					columns->pdata[index]);
 			free_series(series);
+		} else {
+			split_series(split, series);
+			g_ptr_array_add(events->all, series);
 		}
 	}
-	if (!are_waits) {
-		merge_twins(list, events->row_count);
-	}
-	return list;
 }
 
-cp_event_set *cp_event_set_new(const cp_outcome *outcome)
+cp_event_set *cp_event_set_new(const cp_frame *frame, const cp_column *objective)
 {
-	const cp_frame *frame = cp_outcome_frame(outcome);
-	const double *target = cp_outcome_target(outcome);
-	const double *drift = cp_response_drift(cp_outcome_response(outcome));
-	const double *means = cp_response_held_out_means(cp_outcome_response(outcome));
 	g_autoptr(cp_event_set) events = g_new0(cp_event_set, 1);
+	splitter split = {.events = events};
 
-	find_whole_rows(events, frame);
-	if (events->row_count < cp_frame_parameter_count(frame) + LEAST_SPARE_ROWS) {
+	events->frame = frame;
+	events->all = g_ptr_array_new_with_free_func(free_series);
+	find_rows_with_events(events);
+	if (events->row_count >= cp_frame_parameter_count(frame) + LEAST_SPARE_ROWS &&
+	    cp_frame_parameter_count(frame) <= MAX_PARAMETERS) {
+		events->objective = read_series(events, objective);
+	}
+	if (!events->objective) {
 		return NULL;
 	}
-	events->balance = cp_balance_new(frame, events->rows, events->row_count);
-	events->raw_target = cp_select_values(target, events->rows, events->row_count);
-	events->raw_residuals = residuals_of(events, events->raw_target);
-	events->noise = g_new(double, events->row_count);
-	events->target = g_new(double, events->row_count);
-	for (size_t row = 0; row < events->row_count; row++) {
-		events->target[row] = events->raw_target[row] - drift[events->rows[row]];
-		events->noise[row] = events->target[row] - means[events->rows[row]];
+	events->trends = make_trends(events);
+	fit_factors(&split, events);
+	split_series(&split, events->objective);
+	fit_shared_causes(&split);
+	split_series(&split, events->objective);
+	events->freedom = cp_fit_freedom(split.fit);
+	for (cp_event_family family = 0; family < CP_EVENTS_FAMILY_COUNT; family++) {
+		gather(&split, family);
 	}
-	events->target_residuals = residuals_of(events, events->target);
-	events->lookalikes = g_ptr_array_new_with_free_func(free_series);
-	events->counts = gather(events, frame, CP_KIND_COUNT);
-	merge_twins(events->lookalikes, events->row_count);
-	events->times = gather(events, frame, CP_KIND_TIME);
-	events->waits = gather(events, frame, CP_KIND_WAIT);
+	cp_fit_free(split.fit);
+	cp_matrix_free(split.contrasts);
 	return g_steal_pointer(&events);
 }
 
 void cp_event_set_free(cp_event_set *events)
 {
-	if (!events) {
-		return;
+	if (events) {
+		g_free(events->rows);
+		g_free(events->first_contrasts);
+		cp_matrix_free(events->trends);
+		free_series(events->objective);
+		g_ptr_array_unref(events->all);
+		g_free(events);
 	}
-	g_free(events->rows);
-	cp_balance_free(events->balance);
-	g_free(events->raw_target);
-	g_free(events->raw_residuals);
-	g_free(events->noise);
-	g_free(events->target);
-	g_free(events->target_residuals);
-	g_clear_pointer(&events->counts, g_ptr_array_unref);
-	g_clear_pointer(&events->lookalikes, g_ptr_array_unref);
-	g_clear_pointer(&events->times, g_ptr_array_unref);
-	g_clear_pointer(&events->waits, g_ptr_array_unref);
-	g_free(events);
 }

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/causal/mechanism/events.h"
+
+/*
+ * Which of two series drives the other. Whatever moves a cause moves its effect too, so either
+ * direction can be fitted, but the wrong one needs more direct paths from the factors to undo what
+ * it predicts. Each direction is scored by -2 log likelihood plus a price for each path that it
+ * keeps, on the scale that suits it best.
+ */
+
+/* Scores that differ by less than this decide nothing: a likelihood ratio of about 4.5. */
+#define CP_DECISIVE_LEAD 3.0
+
+/*
+ * By how much "`cause` drives `effect`" beats the reverse. `instrument`, which may be NULL, is an
+ * event that counts as one more factor. The reverse cannot win while it keeps most of the paths,
+ * since it is then only the less wrong of two poor fits.
+ */
+double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
+			 const cp_series *effect, const cp_series *instrument);
+
+/*
+ * The same from proportions alone, worth one path at most. A cause is one cost among others, so 1%
+ * more of it adds less than 1% to the objective; what follows the objective grows as much as it.
+ */
+double cp_proportion_lead(const cp_event_set *events, const cp_series *event);
+
+/* How many factors move a series. */
+size_t cp_moving_factor_count(const cp_event_set *events, const cp_series *series);

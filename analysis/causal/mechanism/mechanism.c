@@ -1,0 +1,503 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/mechanism/mechanism.h"
+
+#include <fnmatch.h>
+#include <math.h>
+
+#include "analysis/causal/balance.h"
+#include "analysis/causal/mechanism/costs.h"
+#include "analysis/causal/mechanism/direction.h"
+#include "analysis/stats/summary.h"
+
+/* An event this like the objective is a copy of it in other units. */
+#define COPY_CORRELATION 0.99999
+#define LEAST_SHARE 0.05
+/* Events that carry less than this between them are no explanation. */
+#define LEAST_TOTAL_SHARE 0.2
+/* A change moves a series if it does so by this many standard errors. */
+#define MOVED_SCORE 3
+#define MAX_UPSTREAM 3
+
+/* The tracers' own clocks measure time by definition, in nanoseconds, cycles or interrupts. */
+static const char clocks[] = "?(*[:_/-])@(task-clock|cpu-clock|cycles|sched_stat_runtime|"
+			     "hrtimer_expire|local_timer|timer_tick)?([:_/.]*)";
+
+typedef enum {
+	STANDING_UNDECIDED,
+	/* If it is tied to the objective at all, it comes before it. */
+	STANDING_EARLIER,
+	STANDING_SHOWN,
+	/* In proportion to the objective, so either its only cause or a measure of it. */
+	STANDING_LOOKALIKE,
+	STANDING_SYMPTOM,
+} standing;
+
+/* The sets of events that are tried in turn. Time in a call is more a part than a cause. */
+enum {
+	BY_COUNTS,
+	BY_LOOKALIKES,
+	BY_TIMES,
+	EXPLANATION_COUNT
+};
+
+struct cp_mechanism {
+	/* NULL where there is nothing to go by. */
+	cp_event_set *events;
+	cp_balance *balance;
+	cp_goal goal;
+	/* From an event's column to its standing. */
+	GHashTable *standings;
+	/* From a series to the one that drives it. */
+	GHashTable *parents;
+	/* Of cp_event_cost. */
+	GArray *costs[EXPLANATION_COUNT];
+	cp_frame *own_frame;
+	cp_table *own_table;
+};
+
+const char *cp_evidence_name(cp_evidence evidence)
+{
+	return evidence == CP_EVIDENCE_SHOWN ? "shown" : "suggested";
+}
+
+static standing standing_of(const cp_mechanism *mechanism, const cp_column *event)
+{
+	return GPOINTER_TO_INT(g_hash_table_lookup(mechanism->standings, event));
+}
+
+static void set_standing(cp_mechanism *mechanism, const cp_series *series, standing value)
+{
+	g_hash_table_insert(mechanism->standings, (void *)series->column, GINT_TO_POINTER(value));
+	for (size_t twin = 0; twin < series->twins->len; twin++) {
+		g_hash_table_insert(mechanism->standings, series->twins->pdata[twin],
+				    GINT_TO_POINTER(value));
+	}
+}
+
+static gboolean restates_objective(const cp_event_set *events, const cp_series *series)
+{
+	return fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0 ||
+	       fabs(cp_correlation(series->values, events->objective->values, events->row_count)) >
+		       COPY_CORRELATION;
+}
+
+static standing test_direction(const cp_event_set *events, const cp_series *series,
+			       const cp_series *instrument)
+{
+	const cp_column_kind kind = cp_column_get_kind(series->column);
+	/* A function's own work is a part of the window, even if it is nearly all of it. */
+	const gboolean is_part = kind == CP_KIND_SELF || kind == CP_KIND_CALLS;
+	const double by_paths = cp_direction_lead(events, series, events->objective, instrument);
+	const double lead = by_paths + (is_part ? 0 : cp_proportion_lead(events, series));
+
+	if (!is_part && restates_objective(events, series)) {
+		return STANDING_SYMPTOM;
+	}
+	if (lead > CP_DECISIVE_LEAD) {
+		return STANDING_EARLIER;
+	}
+	if (lead > -CP_DECISIVE_LEAD || cp_sign_within(events, series, events->objective, 1) == 0) {
+		return STANDING_UNDECIDED;
+	}
+	/* Several causes would hardly all act through one event, so that takes evidence. */
+	return !instrument && cp_event_family_of(series->column) == CP_EVENTS_COUNTS &&
+			       by_paths > (cp_moving_factor_count(events, events->objective) > 1
+						   ? CP_DECISIVE_LEAD
+						   : -CP_DECISIVE_LEAD)
+		       ? STANDING_LOOKALIKE
+		       : STANDING_SYMPTOM;
+}
+
+static GPtrArray *list_candidates(const cp_mechanism *mechanism, size_t explanation)
+{
+	const cp_event_family family = explanation == BY_TIMES ? CP_EVENTS_TIMES : CP_EVENTS_COUNTS;
+	GPtrArray *candidates = g_ptr_array_new();
+
+	for (size_t index = 0; index < mechanism->events->all->len; index++) {
+		cp_series *series = mechanism->events->all->pdata[index];
+		const standing own = standing_of(mechanism, series->column);
+
+		if (cp_event_family_of(series->column) == family && own != STANDING_SYMPTOM &&
+		    (own == STANDING_LOOKALIKE) == (explanation == BY_LOOKALIKES)) {
+			g_ptr_array_add(candidates, series);
+		}
+	}
+	return candidates;
+}
+
+/* A symptom would follow every other event that moves the objective. */
+static gboolean comes_earlier(const cp_mechanism *mechanism, const GArray *costs,
+			      const cp_series *series)
+{
+	const standing own = standing_of(mechanism, series->column);
+
+	for (size_t index = 0; own == STANDING_UNDECIDED && index < costs->len; index++) {
+		const cp_event_cost *other = &g_array_index(costs, cp_event_cost, index);
+
+		if (other->series != series && other->holds_within &&
+		    test_direction(mechanism->events, series, other->series) == STANDING_EARLIER) {
+			return TRUE;
+		}
+	}
+	return own == STANDING_EARLIER || own == STANDING_SHOWN;
+}
+
+/* Returns the shown event that accounts for most of the objective's noise, or NULL. */
+static const cp_series *fit_costs(cp_mechanism *mechanism, size_t explanation)
+{
+	g_autoptr(GPtrArray) candidates = list_candidates(mechanism, explanation);
+	GArray *costs = cp_fit_event_costs(mechanism->events, candidates, mechanism->goal);
+	const cp_series *strongest = NULL;
+	double most = 0;
+
+	g_clear_pointer(&mechanism->costs[explanation], g_array_unref);
+	mechanism->costs[explanation] = costs;
+	for (size_t index = 0; index < costs->len; index++) {
+		const cp_event_cost *term = &g_array_index(costs, cp_event_cost, index);
+		const double squares =
+			pow(term->cost, 2) * term->series->splits[CP_SPLIT_PLAIN].squares;
+
+		if (term->holds_within && comes_earlier(mechanism, costs, term->series)) {
+			set_standing(mechanism, term->series, STANDING_SHOWN);
+			strongest = squares > most ? term->series : strongest;
+			most = fmax(most, squares);
+		}
+	}
+	return strongest;
+}
+
+/* A known cause tells more symptoms: it reaches them only through the objective. */
+static void retest_beside(cp_mechanism *mechanism, const cp_series *cause)
+{
+	for (size_t index = 0; index < mechanism->events->all->len; index++) {
+		const cp_series *series = mechanism->events->all->pdata[index];
+		const standing own = standing_of(mechanism, series->column);
+
+		if (own == STANDING_SHOWN) {
+			set_standing(mechanism, series, STANDING_EARLIER);
+		} else if (own == STANDING_LOOKALIKE ||
+			   (own == STANDING_UNDECIDED &&
+			    cp_event_family_of(series->column) != CP_EVENTS_WAITS &&
+			    test_direction(mechanism->events, series, cause) == STANDING_SYMPTOM)) {
+			set_standing(mechanism, series, STANDING_SYMPTOM);
+		}
+	}
+}
+
+/* Of the counts that are shown to drive a series, the closest to it; or NULL. */
+static const cp_series *find_parent(const cp_mechanism *mechanism, const GPtrArray *counts,
+				    const cp_series *series)
+{
+	const cp_event_set *events = mechanism->events;
+	const cp_series *parent = NULL;
+	double closest = 0;
+
+	for (size_t index = 0; index < counts->len; index++) {
+		const cp_series *other = counts->pdata[index];
+		const double closeness = fabs(cp_correlation(
+			other->splits[CP_SPLIT_LOGARITHM].within,
+			series->splits[CP_SPLIT_LOGARITHM].within, events->row_count));
+
+		if (closeness > closest && !g_hash_table_contains(mechanism->parents, other) &&
+		    other != series && cp_sign_within(events, other, series, counts->len) != 0 &&
+		    cp_direction_lead(events, other, series, NULL) > CP_DECISIVE_LEAD) {
+			closest = closeness;
+			parent = other;
+		}
+	}
+	return parent;
+}
+
+static void find_chains(cp_mechanism *mechanism)
+{
+	g_autoptr(GPtrArray) counts = list_candidates(mechanism, BY_COUNTS);
+	const GArray *costs = mechanism->costs[BY_COUNTS];
+
+	for (size_t index = 0; index < costs->len; index++) {
+		const cp_series *series = g_array_index(costs, cp_event_cost, index).series;
+
+		if (standing_of(mechanism, series->column) != STANDING_SHOWN) {
+			continue;
+		}
+		for (size_t step = 0; series && step < MAX_UPSTREAM; step++) {
+			const cp_series *parent = find_parent(mechanism, counts, series);
+
+			if (parent) {
+				g_hash_table_insert(mechanism->parents, (void *)series,
+						    (void *)parent);
+			}
+			series = parent;
+		}
+	}
+}
+
+static void classify(cp_mechanism *mechanism)
+{
+	const cp_event_set *events = mechanism->events;
+	const cp_series *cause;
+
+	for (size_t index = 0; index < events->all->len; index++) {
+		const cp_series *series = events->all->pdata[index];
+
+		if (cp_event_family_of(series->column) != CP_EVENTS_WAITS) {
+			set_standing(mechanism, series, test_direction(events, series, NULL));
+		}
+	}
+	cause = fit_costs(mechanism, BY_COUNTS);
+	if (cause) {
+		retest_beside(mechanism, cause);
+		fit_costs(mechanism, BY_COUNTS);
+	}
+	fit_costs(mechanism, BY_LOOKALIKES);
+	fit_costs(mechanism, BY_TIMES);
+	find_chains(mechanism);
+}
+
+cp_mechanism *cp_mechanism_new(const cp_frame *frame, const cp_column *objective)
+{
+	const cp_study *study = cp_frame_study(frame);
+	cp_mechanism *mechanism = g_new0(cp_mechanism, 1);
+
+	for (size_t index = 0; index < cp_study_objective_count(study); index++) {
+		if (cp_study_objective(study, index) == objective) {
+			mechanism->goal = cp_study_goal(study, index);
+		}
+	}
+	mechanism->standings = g_hash_table_new(NULL, NULL);
+	mechanism->parents = g_hash_table_new(NULL, NULL);
+	mechanism->events = cp_event_set_new(frame, objective);
+	if (mechanism->events) {
+		mechanism->balance = cp_balance_new(frame, mechanism->events->rows,
+						    mechanism->events->row_count);
+		classify(mechanism);
+	}
+	return mechanism;
+}
+
+static cp_mechanism *with_own_frame(cp_frame *frame, const cp_column *objective)
+{
+	cp_mechanism *mechanism = cp_mechanism_new(frame, objective);
+
+	mechanism->own_frame = frame;
+	return mechanism;
+}
+
+cp_mechanism *cp_mechanism_of_study(const cp_study *study, const cp_column *objective)
+{
+	return with_own_frame(cp_frame_of(study, NULL, NULL), objective);
+}
+
+cp_mechanism *cp_mechanism_of_sides(const cp_study *study, const cp_column *objective, size_t count)
+{
+	static const cp_role roles[] = {CP_ROLE_OPTION, CP_ROLE_FIXED};
+	g_autoptr(GPtrArray) columns = g_ptr_array_new();
+	cp_table *table = cp_table_new();
+	cp_column *side = cp_table_ensure_column(table, "option.side", CP_COLUMN_TEXT);
+	cp_mechanism *mechanism;
+
+	for (size_t window = 0; window < cp_study_row_count(study); window++) {
+		cp_column_set_text(side, cp_table_add_row(table), window < count ? "0" : "1");
+	}
+	g_ptr_array_add(columns, side);
+	for (size_t role = 0; role < G_N_ELEMENTS(roles); role++) {
+		for (size_t index = 0; index < cp_study_count(study, roles[role]); index++) {
+			g_ptr_array_add(columns,
+					(void *)cp_study_column(study, roles[role], index));
+		}
+	}
+	mechanism = with_own_frame(cp_frame_of(study, columns, NULL), objective);
+	mechanism->own_table = table;
+	return mechanism;
+}
+
+void cp_mechanism_free(cp_mechanism *mechanism)
+{
+	if (!mechanism) {
+		return;
+	}
+	for (size_t explanation = 0; explanation < EXPLANATION_COUNT; explanation++) {
+		g_clear_pointer(&mechanism->costs[explanation], g_array_unref);
+	}
+	g_hash_table_unref(mechanism->standings);
+	g_hash_table_unref(mechanism->parents);
+	cp_balance_free(mechanism->balance);
+	cp_event_set_free(mechanism->events);
+	cp_frame_free(mechanism->own_frame);
+	cp_table_free(mechanism->own_table);
+	g_free(mechanism);
+}
+
+gboolean cp_mechanism_is_symptom(const cp_mechanism *mechanism, const cp_column *event)
+{
+	return standing_of(mechanism, event) == STANDING_SYMPTOM;
+}
+
+cp_evidence cp_mechanism_evidence(const cp_mechanism *mechanism, const cp_column *event)
+{
+	return standing_of(mechanism, event) == STANDING_SHOWN ? CP_EVIDENCE_SHOWN
+							       : CP_EVIDENCE_SUGGESTED;
+}
+
+/* How much a change, given as a weight per row, moves a series; 0 unless that is beyond doubt. */
+static double shift_of(const cp_event_set *events, const cp_series *series, const double *weights)
+{
+	const double shift = cp_dot(weights, series->values, events->row_count);
+	double variance = 0;
+
+	for (size_t row = 0; row < events->row_count; row++) {
+		variance += pow(weights[row] * series->splits[CP_SPLIT_PLAIN].within[row], 2);
+	}
+	return fabs(shift) > MOVED_SCORE * sqrt(variance) ? shift : 0;
+}
+
+static void clear_mediator(void *data)
+{
+	cp_mediator *mediator = data;
+
+	g_ptr_array_unref(mediator->twins);
+	g_ptr_array_unref(mediator->upstream);
+}
+
+static int compare_mediators(const void *left_pointer, const void *right_pointer)
+{
+	const cp_mediator *left = left_pointer;
+	const cp_mediator *right = right_pointer;
+
+	if (left->evidence != right->evidence) {
+		return left->evidence == CP_EVIDENCE_SHOWN ? -1 : 1;
+	}
+	return (left->share < right->share) - (left->share > right->share);
+}
+
+static GArray *mediators_new(void)
+{
+	GArray *mediators = g_array_new(FALSE, FALSE, sizeof(cp_mediator));
+
+	g_array_set_clear_func(mediators, clear_mediator);
+	return mediators;
+}
+
+static GPtrArray *list_upstream(const cp_mechanism *mechanism, const cp_series *series,
+				const double *weights)
+{
+	GPtrArray *upstream = g_ptr_array_new();
+
+	while ((series = g_hash_table_lookup(mechanism->parents, series)) &&
+	       upstream->len < MAX_UPSTREAM && shift_of(mechanism->events, series, weights) != 0) {
+		g_ptr_array_insert(upstream, 0, (void *)series->column);
+	}
+	return upstream;
+}
+
+/* A share is the event's change times its cost, over the whole. */
+static void divide(const cp_mechanism *mechanism, const GArray *costs, const double *weights,
+		   double whole, GArray *mediators)
+{
+	double total = 0;
+
+	for (size_t index = 0; index < costs->len; index++) {
+		const cp_event_cost *term = &g_array_index(costs, cp_event_cost, index);
+		cp_mediator mediator = {
+			.event = term->series->column,
+			.evidence = cp_mechanism_evidence(mechanism, term->series->column),
+			.change = shift_of(mechanism->events, term->series, weights),
+			.mean = term->series->mean,
+		};
+
+		mediator.share = term->cost * mediator.change / whole;
+		if (mediator.share >= LEAST_SHARE) {
+			mediator.twins = g_ptr_array_ref(term->series->twins);
+			mediator.upstream = list_upstream(mechanism, term->series, weights);
+			g_array_append_val(mediators, mediator);
+			total += mediator.share;
+		}
+	}
+	for (size_t index = 0; total > 1 && index < mediators->len; index++) {
+		g_array_index(mediators, cp_mediator, index).share /= total;
+	}
+	if (total < LEAST_TOTAL_SHARE) {
+		g_array_set_size(mediators, 0);
+	}
+	g_array_sort(mediators, compare_mediators);
+}
+
+GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choice,
+			       const double *versus, double amount)
+{
+	const cp_event_set *events = mechanism->events;
+	g_autofree double *weights = NULL;
+	GArray *mediators = mediators_new();
+	double whole;
+
+	if (!events) {
+		return mediators;
+	}
+	weights = cp_balance_weights(mechanism->balance, choice, versus);
+	whole = cp_dot(weights, events->objective->values, events->row_count);
+	if (isnan(amount)) {
+		amount = shift_of(events, events->objective, weights);
+	}
+	for (size_t explanation = 0;
+	     whole * amount > 0 && mediators->len == 0 && explanation < EXPLANATION_COUNT;
+	     explanation++) {
+		divide(mechanism, mechanism->costs[explanation], weights, whole, mediators);
+	}
+	return mediators;
+}
+
+/* The kinds of waiting add up to the window's duration, so each nanosecond of them costs one. */
+GArray *cp_mechanism_waits(const cp_mechanism *mechanism, const double *choice,
+			   const double *versus)
+{
+	const cp_event_set *events = mechanism->events;
+	g_autofree double *weights =
+		events ? cp_balance_weights(mechanism->balance, choice, versus) : NULL;
+	g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(cp_event_cost));
+	GArray *waits = mediators_new();
+	double whole = 0;
+
+	for (size_t index = 0; events && index < events->all->len; index++) {
+		const cp_event_cost term = {.series = events->all->pdata[index], .cost = 1};
+
+		if (cp_event_family_of(term.series->column) == CP_EVENTS_WAITS) {
+			g_array_append_val(costs, term);
+			whole += cp_dot(weights, term.series->values, events->row_count);
+		}
+	}
+	if (whole != 0) {
+		divide(mechanism, costs, weights, whole, waits);
+	}
+	return waits;
+}
+
+GArray *cp_mechanism_all_mediators(const cp_mechanism *mechanism)
+{
+	const cp_frame *frame = mechanism->events ? mechanism->events->frame : NULL;
+	g_autofree double *versus = frame ? cp_choice_new(frame) : NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GArray *all = mediators_new();
+
+	for (size_t option = 0; frame && option < cp_frame_option_count(frame); option++) {
+		const cp_factor *factor = cp_frame_factor(frame, option);
+		g_autofree double *choice = cp_choice_new(frame);
+
+		for (size_t level = 0; level < factor->level_count; level++) {
+			g_autoptr(GArray) own = NULL;
+
+			choice[option] = factor->values[level];
+			own = cp_mechanism_mediators(mechanism, choice, versus, NAN);
+			for (size_t index = 0; index < own->len; index++) {
+				const cp_mediator *mediator =
+					&g_array_index(own, cp_mediator, index);
+
+				if (g_hash_table_add(seen, (void *)mediator->event)) {
+					g_ptr_array_ref(mediator->twins);
+					g_ptr_array_ref(mediator->upstream);
+					g_array_append_vals(all, mediator, 1);
+				}
+			}
+		}
+	}
+	g_array_sort(all, compare_mediators);
+	return all;
+}
