@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/queueing/prediction.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "analysis/queueing/means.h"
@@ -43,20 +42,24 @@ static void simulate_one(size_t index, void *data)
 }
 
 /* `values` are those of one load's runs. The interval is normal on the scale of logarithms. */
-static cp_estimate estimate(const double *values)
+static cp_change estimate(const double *values)
 {
 	double logarithms[REPLICATES];
-	double factor;
+	cp_change result;
 
 	for (size_t index = 0; index < REPLICATES; index++) {
 		logarithms[index] = log(values[1 + index]);
 		if (!isfinite(logarithms[index])) {
-			return (cp_estimate){values[0], NAN, NAN};
+			return cp_change_from_error(0, values[0], NAN, 0);
 		}
 	}
-	factor = exp(gsl_cdf_tdist_Pinv(0.975, REPLICATES - 1) *
-		     sqrt(cp_variance(logarithms, REPLICATES)));
-	return (cp_estimate){values[0], values[0] / factor, values[0] * factor};
+	result = cp_change_from_log_ratio(values[0], 0, sqrt(cp_variance(logarithms, REPLICATES)), REPLICATES - 1);
+	result.base = 0;
+	result.amount = values[0];
+	result.low += values[0];
+	result.high += values[0];
+	result.p_value = NAN;
+	return result;
 }
 
 static void add_resource(GArray *resources, cp_resource resource, double busy, unsigned units)

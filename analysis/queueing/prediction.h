@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "analysis/causal/estimate.h"
 #include "analysis/queueing/simulation.h"
 
 typedef enum {
@@ -19,17 +20,11 @@ typedef struct {
 	double utilisation;
 } cp_resource;
 
-/* An estimate with a 95% interval for the luck of which requests the trace holds. */
-typedef struct {
-	double value;
-	double low;
-	double high;
-} cp_estimate;
-
 typedef struct {
 	unsigned clients;
-	cp_estimate throughput_per_s;
-	cp_estimate response_ns;
+	/* Changes from 0, with intervals for the luck of which requests the trace holds. */
+	cp_change throughput_per_s;
+	cp_change response_ns;
 	/* Of cp_resource: all that can run out, which clients and unlimited resources cannot. */
 	GArray *resources;
 	/* One of those, or NULL: the busiest, unless that only waits for another nearly as busy. */

@@ -14,10 +14,10 @@ static gboolean check_against_trace(const cp_extraction *extraction,
 {
 	const cp_traced_load *load = &extraction->load;
 	/* Per client, since their number was rounded. */
-	double throughput_error = prediction->throughput_per_s.value / prediction->clients /
+	double throughput_error = prediction->throughput_per_s.amount / prediction->clients /
 					  (load->throughput_per_s / load->clients) -
 				  1;
-	double response_error = prediction->response_ns.value / load->response_ns - 1;
+	double response_error = prediction->response_ns.amount / load->response_ns - 1;
 
 	if (fabs(throughput_error) > THROUGHPUT_TOLERANCE ||
 	    fabs(response_error) > RESPONSE_TOLERANCE) {

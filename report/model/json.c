@@ -131,10 +131,10 @@ static json_t *prediction_json(const cp_lqn *network, const cp_prediction *predi
 	json_t *item = json_pack("{si}", "clients", (int)prediction->clients);
 	json_t *resources;
 
-	cp_json_set_number(item, "throughput_per_s", prediction->throughput_per_s.value);
+	cp_json_set_number(item, "throughput_per_s", prediction->throughput_per_s.amount);
 	cp_json_set_number(item, "throughput_low_per_s", prediction->throughput_per_s.low);
 	cp_json_set_number(item, "throughput_high_per_s", prediction->throughput_per_s.high);
-	cp_json_set_number(item, "response_ns", prediction->response_ns.value);
+	cp_json_set_number(item, "response_ns", prediction->response_ns.amount);
 	cp_json_set_number(item, "response_low_ns", prediction->response_ns.low);
 	cp_json_set_number(item, "response_high_ns", prediction->response_ns.high);
 	json_object_set_new(item, "bottleneck",
@@ -168,8 +168,8 @@ static json_t *traced_json(const cp_traced_load *load, const cp_capacity *capaci
 
 	cp_json_set_number(traced, "throughput_per_s", load->throughput_per_s);
 	cp_json_set_number(traced, "response_ns", load->response_ns);
-	cp_json_set_number(traced, "model_throughput_per_s", check->throughput_per_s.value);
-	cp_json_set_number(traced, "model_response_ns", check->response_ns.value);
+	cp_json_set_number(traced, "model_throughput_per_s", check->throughput_per_s.amount);
+	cp_json_set_number(traced, "model_response_ns", check->response_ns.amount);
 	return traced;
 }
 

@@ -14,9 +14,9 @@ static cp_figure duration_or_dash(double duration_ns)
 	return duration_ns > 0 ? cp_figure_duration(duration_ns) : (cp_figure){"-"};
 }
 
-static void write_estimate(cp_page *page, cp_estimate estimate, cp_figure (*spell)(double))
+static void write_estimate(cp_page *page, cp_change estimate, cp_figure (*spell)(double))
 {
-	cp_page_cell(page, CP_TONE_STRONG, "%s", spell(estimate.value).text);
+	cp_page_cell(page, CP_TONE_STRONG, "%s", spell(estimate.amount).text);
 	if (isnan(estimate.high)) {
 		cp_page_cell(page, CP_TONE_FAINT, "-");
 	} else {
@@ -199,8 +199,8 @@ void cp_model_describe(cp_page *page, const cp_extraction *extraction, const cp_
 		"The trace shows %s requests/s and %s; for that load the model gives %s and %s.",
 		cp_figure_number(extraction->load.throughput_per_s).text,
 		duration_or_dash(extraction->load.response_ns).text,
-		cp_figure_number(check->throughput_per_s.value).text,
-		duration_or_dash(check->response_ns.value).text);
+		cp_figure_number(check->throughput_per_s.amount).text,
+		duration_or_dash(check->response_ns.amount).text);
 	write_clocks(page, extraction);
 	cp_page_blank_line(page);
 	cp_page_paragraph(page, CP_TONE_STRONG, "For each request, and how busy with %u client%s",
