@@ -26,18 +26,18 @@ gboolean cp_text_is_marker(const char *text)
 	return *text == PREFIX[0] && g_str_has_prefix(text, PREFIX);
 }
 
-static gboolean read_verb(cp_marker *marker, const char *verb, GError **error)
+gboolean cp_marker_set_kind(cp_marker *marker, const char *verb)
 {
-	for (size_t kind = 0; verbs[kind]; kind++) {
+	for (size_t kind = 0; verb && verbs[kind]; kind++) {
 		if (g_str_equal(verb, verbs[kind])) {
 			marker->kind = (cp_marker_kind)kind;
 			return TRUE;
 		}
 	}
-	return cp_fail_input(error, "It must start with begin, metric, counter, end or describe.");
+	return FALSE;
 }
 
-static gboolean read_pair(cp_marker *marker, const char *name, const char *value, GError **error)
+gboolean cp_marker_add_pair(cp_marker *marker, const char *name, const char *value, GError **error)
 {
 	gboolean is_measure = marker->kind == CP_MARKER_METRIC || marker->kind == CP_MARKER_COUNTER;
 	gint64 status;
@@ -46,20 +46,22 @@ static gboolean read_pair(cp_marker *marker, const char *name, const char *value
 	if (g_str_equal(name, "id")) {
 		marker->has_id = TRUE;
 		return g_ascii_string_to_unsigned(value, 10, 0, G_MAXUINT64, &marker->id, NULL) ||
-		       cp_fail_input(error, "The id must be a whole number, 0 or more.");
+		       cp_fail_usage(error, "The id must be a whole number, 0 or more.");
 	}
 	if (g_str_equal(name, "status")) {
 		if (marker->kind != CP_MARKER_END) {
-			return cp_fail_input(error, "The name \"status\" is kept for end markers.");
+			return cp_fail_usage(error, "The name \"status\" is kept for end markers.");
 		}
 		if (!g_ascii_string_to_signed(value, 10, G_MININT32, G_MAXINT32, &status, NULL)) {
-			return cp_fail_input(error, "The status must be a whole number.");
+			return cp_fail_usage(error, "The status must be a whole number.");
 		}
 		marker->status = (int)status;
 		return TRUE;
 	}
 	if (is_measure && !cp_parse_number(value, &number)) {
-		return cp_fail_input(error, "The value of \"%s\" must be a number.", name);
+		g_autofree char *excerpt = g_utf8_make_valid(value, (gssize)strnlen(value, 40));
+
+		return cp_fail_usage(error, "The value of \"%s\" must be a number such as 1.5, not \"%s\".", name, excerpt);
 	}
 	cp_config_set(marker->pairs, name, value);
 	return TRUE;
@@ -79,15 +81,15 @@ static gboolean read_marker(cp_marker *marker, const char *text, GError **error)
 	}
 	words = g_strstrip(g_strdup(strstr(text, PREFIX) + strlen(PREFIX)));
 	verb = g_strndup(words, strcspn(words, BLANKS));
-	if (!read_verb(marker, verb, error)) {
-		return FALSE;
+	if (!cp_marker_set_kind(marker, verb)) {
+		return cp_fail_input(error, "It must start with begin, metric, counter, end or describe.");
 	}
 	pairs = cp_config_parse(words + strlen(verb), error);
 	if (!pairs) {
 		return FALSE;
 	}
 	for (size_t index = 0; index < cp_config_count(pairs); index++) {
-		if (!read_pair(marker, cp_config_name(pairs, index), cp_config_value(pairs, index),
+		if (!cp_marker_add_pair(marker, cp_config_name(pairs, index), cp_config_value(pairs, index),
 			       error)) {
 			return FALSE;
 		}

@@ -34,5 +34,9 @@ gboolean cp_text_is_marker(const char *text);
 /* Reads one marker; a final newline is allowed. The error (CP_ERROR_INPUT) quotes the text. */
 gboolean cp_marker_parse(cp_marker *marker, const char *text, GError **error);
 
+/* The steps of reading, for a marker that comes as words. FALSE if `verb` (may be NULL) is none. */
+gboolean cp_marker_set_kind(cp_marker *marker, const char *verb);
+gboolean cp_marker_add_pair(cp_marker *marker, const char *name, const char *value, GError **error);
+
 void cp_marker_clear(cp_marker *marker);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_marker, cp_marker_clear)

@@ -22,11 +22,7 @@ cp_run_log *cp_run_log_new(const char *path, cp_table *earlier, const cp_config 
 
 	log->path = g_strdup(path);
 	log->table = earlier;
-	log->notes = cp_config_new();
-	for (size_t index = 0; index < cp_config_count(notes); index++) {
-		cp_config_set(log->notes, cp_config_name(notes, index),
-			      cp_config_value(notes, index));
-	}
+	log->notes = cp_config_copy(notes);
 	return log;
 }
 
