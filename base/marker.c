@@ -61,7 +61,9 @@ gboolean cp_marker_add_pair(cp_marker *marker, const char *name, const char *val
 	if (is_measure && !cp_parse_number(value, &number)) {
 		g_autofree char *excerpt = g_utf8_make_valid(value, (gssize)strnlen(value, 40));
 
-		return cp_fail_usage(error, "The value of \"%s\" must be a number such as 1.5, not \"%s\".", name, excerpt);
+		return cp_fail_usage(
+			error, "The value of \"%s\" must be a number such as 1.5, not \"%s\".",
+			name, excerpt);
 	}
 	cp_config_set(marker->pairs, name, value);
 	return TRUE;
@@ -82,15 +84,16 @@ static gboolean read_marker(cp_marker *marker, const char *text, GError **error)
 	words = g_strstrip(g_strdup(strstr(text, PREFIX) + strlen(PREFIX)));
 	verb = g_strndup(words, strcspn(words, BLANKS));
 	if (!cp_marker_set_kind(marker, verb)) {
-		return cp_fail_input(error, "It must start with begin, metric, counter, end or describe.");
+		return cp_fail_input(error,
+				     "It must start with begin, metric, counter, end or describe.");
 	}
 	pairs = cp_config_parse(words + strlen(verb), error);
 	if (!pairs) {
 		return FALSE;
 	}
 	for (size_t index = 0; index < cp_config_count(pairs); index++) {
-		if (!cp_marker_add_pair(marker, cp_config_name(pairs, index), cp_config_value(pairs, index),
-			       error)) {
+		if (!cp_marker_add_pair(marker, cp_config_name(pairs, index),
+					cp_config_value(pairs, index), error)) {
 			return FALSE;
 		}
 	}

@@ -53,7 +53,8 @@ static cp_change estimate(const double *values)
 			return cp_change_from_error(0, values[0], NAN, 0);
 		}
 	}
-	result = cp_change_from_log_ratio(values[0], 0, sqrt(cp_variance(logarithms, REPLICATES)), REPLICATES - 1);
+	result = cp_change_from_log_ratio(values[0], 0, sqrt(cp_variance(logarithms, REPLICATES)),
+					  REPLICATES - 1);
 	result.base = 0;
 	result.amount = values[0];
 	result.low += values[0];

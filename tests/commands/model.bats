@@ -431,7 +431,7 @@ tcp() {
 		run timeout 60 causalperf model "trace$seed" --clients 2
 		((status <= 1))
 		if ((status == 0)); then
-			contains "$output" hroughput
+			contains "$output" "Predicted from"
 		else
 			contains "$output" "causalperf: "
 		fi

@@ -271,8 +271,10 @@ static void test_bottleneck_and_threads(void)
 
 	g_assert_cmpint(prediction->bottleneck->kind, ==, CP_RESOURCE_TASK);
 	g_assert_cmpuint(prediction->bottleneck->index, ==, 2);
-	g_assert_cmpfloat(prediction->response_ns.amount, ==, ((cp_prediction *)parallel->pdata[0])->response_ns.amount);
-	g_assert_cmpfloat(prediction->response_ns.high, ==, ((cp_prediction *)parallel->pdata[0])->response_ns.high);
+	g_assert_cmpfloat(prediction->response_ns.amount, ==,
+			  ((cp_prediction *)parallel->pdata[0])->response_ns.amount);
+	g_assert_cmpfloat(prediction->response_ns.high, ==,
+			  ((cp_prediction *)parallel->pdata[0])->response_ns.high);
 	/* The mean of n exponential times has a relative error of 1 / sqrt(n). */
 	assert_within(prediction->throughput_per_s.amount, 250, 0.01);
 	assert_within(log(prediction->throughput_per_s.high / 250), 2 / sqrt(SAMPLES), 0.6);
