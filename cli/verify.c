@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include <stdlib.h>
 
-#include "analysis/repair/candidates.h"
 #include "analysis/repair/fault.h"
 #include "analysis/repair/origin.h"
+#include "analysis/verify/candidates.h"
 #include "base/error.h"
 #include "base/numerics.h"
 #include "cli/command.h"
@@ -167,7 +167,7 @@ static gboolean choose(verifier *self, GError **error)
 {
 	const cp_rank_request request = {
 		.baseline = self->baseline,
-		.least_change_pct = 1,
+		.least_change_pct = CP_LEAST_CHANGE_PCT,
 		.seed = cp_settings_integer(self->settings, "seed"),
 		.threads = cp_settings_integer(self->settings, "jobs"),
 	};

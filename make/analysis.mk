@@ -6,6 +6,16 @@ libanalysis_la_SOURCES = \
 	analysis/causal/balance.c \
 	analysis/causal/balance.h \
 	analysis/causal/choice.c \
+	analysis/causal/contrast/adjustment.c \
+	analysis/causal/contrast/adjustment.h \
+	analysis/causal/contrast/drift.c \
+	analysis/causal/contrast/drift.h \
+	analysis/causal/contrast/residuals.c \
+	analysis/causal/contrast/residuals.h \
+	analysis/causal/contrast/shift.c \
+	analysis/causal/contrast/shift.h \
+	analysis/causal/contrast/sides.c \
+	analysis/causal/contrast/sides.h \
 	analysis/causal/estimate.c \
 	analysis/causal/estimate.h \
 	analysis/causal/factor.c \
@@ -123,20 +133,10 @@ libanalysis_la_SOURCES = \
 	analysis/rank/settings.c \
 	analysis/rank/steadiness.c \
 	analysis/rank/weighting.c \
-	analysis/regress/drift.c \
-	analysis/regress/drift.h \
 	analysis/regress/movements.c \
 	analysis/regress/movements.h \
 	analysis/regress/regress.c \
 	analysis/regress/regress.h \
-	analysis/regress/residuals.c \
-	analysis/regress/residuals.h \
-	analysis/regress/shift.c \
-	analysis/regress/shift.h \
-	analysis/regress/sides.c \
-	analysis/regress/sides.h \
-	analysis/regress/terms.c \
-	analysis/regress/terms.h \
 	analysis/relate/describe.c \
 	analysis/relate/describe.h \
 	analysis/relate/evidence.c \
@@ -149,8 +149,6 @@ libanalysis_la_SOURCES = \
 	analysis/relate/relations.h \
 	analysis/repair/acquisition.c \
 	analysis/repair/acquisition.h \
-	analysis/repair/candidates.c \
-	analysis/repair/candidates.h \
 	analysis/repair/causes.c \
 	analysis/repair/causes.h \
 	analysis/repair/evidence.c \
@@ -237,6 +235,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/stepwise.h \
 	analysis/stats/summary.c \
 	analysis/stats/summary.h \
+	analysis/verify/candidates.c \
+	analysis/verify/candidates.h \
 	analysis/verify/verification.c \
 	analysis/verify/verification.h
 

@@ -11,29 +11,31 @@
 #define SHOWN_MOVEMENTS 8
 
 static const char *const verdict_names[] = {
-	[CP_REGRESS_REGRESSION] = "regression",   [CP_REGRESS_IMPROVEMENT] = "improvement",
-	[CP_REGRESS_UNCLEAR] = "unclear",         [CP_REGRESS_MORE_WORK] = "more-work",
-	[CP_REGRESS_UNSUPPORTED] = "unsupported",
+	[CP_VERDICT_WORSE] = "regression",
+	[CP_VERDICT_BETTER] = "improvement",
+	[CP_VERDICT_UNCLEAR] = "unclear",
+	[CP_VERDICT_UNSUPPORTED] = "unsupported",
 };
 
 static const char *label_of(const cp_regression *regression, const cp_column *column)
 {
-	return cp_study_label(cp_sides_study(regression->sides), column);
+	return cp_study_label(regression->study, column);
 }
 
 static void set_figure(json_t *object, const char *key, const cp_shift *shift, double figure)
 {
-	json_object_set_new(object, key, cp_json_number(shift->is_known ? figure : NAN));
+	json_object_set_new(object, key, cp_json_number(cp_shift_is_known(shift) ? figure : NAN));
 }
 
 static void set_shift(json_t *object, const cp_shift *shift)
 {
-	set_figure(object, "expected", shift, shift->expected);
-	set_figure(object, "observed", shift, shift->observed);
-	set_figure(object, "change_pct", shift, cp_shift_percent(shift, shift->observed));
-	set_figure(object, "low_pct", shift, cp_shift_percent(shift, shift->low));
-	set_figure(object, "high_pct", shift, cp_shift_percent(shift, shift->high));
-	set_figure(object, "p_value", shift, shift->p_value);
+	set_figure(object, "expected", shift, shift->change.base);
+	set_figure(object, "observed", shift, cp_shift_observed(shift));
+	set_figure(object, "change_pct", shift,
+		   cp_change_pct(&shift->change, shift->change.amount));
+	set_figure(object, "low_pct", shift, cp_change_pct(&shift->change, shift->change.low));
+	set_figure(object, "high_pct", shift, cp_change_pct(&shift->change, shift->change.high));
+	set_figure(object, "p_value", shift, shift->change.p_value);
 	set_figure(object, "mann_whitney_p", shift, shift->ranks.p_value);
 	set_figure(object, "cliffs_delta", shift, shift->ranks.delta);
 }
@@ -52,8 +54,9 @@ static json_t *finding_to_json(const cp_regression *regression, const cp_regress
 	object = json_pack("{so ss ss s{sI sI} sb so}", "name",
 			   cp_json_text(label_of(regression, finding->objective)), "goal",
 			   finding->goal == CP_GOAL_MINIMIZE ? "min" : "max", "verdict",
-			   verdict_names[finding->verdict], "windows", "good",
-			   (json_int_t)shift->counts[CP_SIDE_GOOD], "bad",
+			   finding->is_more_work ? "more-work"
+						 : verdict_names[shift->change.verdict],
+			   "windows", "good", (json_int_t)shift->counts[CP_SIDE_GOOD], "bad",
 			   (json_int_t)shift->counts[CP_SIDE_BAD], "uses_calls",
 			   finding->uses_calls, "only_with", only_with);
 	set_shift(object, shift);
@@ -102,13 +105,14 @@ static void write_document(cp_output *output, const cp_regression *regression)
 
 static char *describe_size(const cp_shift *shift)
 {
-	if (shift->expected == 0) {
+	if (shift->change.base == 0) {
 		return g_strdup("from 0");
 	}
-	return g_strdup_printf("%s%% (95%% interval %s .. %s)",
-			       cp_figure_change(cp_shift_percent(shift, shift->observed)).text,
-			       cp_figure_change(cp_shift_percent(shift, shift->low)).text,
-			       cp_figure_change(cp_shift_percent(shift, shift->high)).text);
+	return g_strdup_printf(
+		"%s%% (95%% interval %s .. %s)",
+		cp_figure_change(cp_change_pct(&shift->change, shift->change.amount)).text,
+		cp_figure_change(cp_change_pct(&shift->change, shift->change.low)).text,
+		cp_figure_change(cp_change_pct(&shift->change, shift->change.high)).text);
 }
 
 static void write_verdict(cp_page *page, const cp_regression *regression,
@@ -122,25 +126,26 @@ static void write_verdict(cp_page *page, const cp_regression *regression,
 					  finding->value)
 			: g_strdup("");
 
-	switch (finding->verdict) {
-	case CP_REGRESS_REGRESSION:
-		cp_page_paragraph(page, CP_TONE_BAD, "Regression: %s %s%s.", name, size, where);
-		break;
-	case CP_REGRESS_IMPROVEMENT:
-		cp_page_paragraph(page, CP_TONE_GOOD, "Improvement: %s %s.", name, size);
-		break;
-	case CP_REGRESS_UNCLEAR:
-		cp_page_paragraph(page, CP_TONE_STRONG, "No regression found: %s %s.", name, size);
-		break;
-	case CP_REGRESS_MORE_WORK:
+	if (finding->is_more_work) {
 		cp_page_paragraph(
 			page, CP_TONE_STRONG,
 			"More work: %s %s%%, but for the calls that were made only %s. Either "
 			"the inputs are larger or the code makes needless calls; mark the "
 			"input's size with @NAME or --work to tell which.",
 			name, cp_figure_change(finding->plain_change_pct).text, size);
+		return;
+	}
+	switch (finding->shift.change.verdict) {
+	case CP_VERDICT_WORSE:
+		cp_page_paragraph(page, CP_TONE_BAD, "Regression: %s %s%s.", name, size, where);
 		break;
-	case CP_REGRESS_UNSUPPORTED:
+	case CP_VERDICT_BETTER:
+		cp_page_paragraph(page, CP_TONE_GOOD, "Improvement: %s %s.", name, size);
+		break;
+	case CP_VERDICT_UNCLEAR:
+		cp_page_paragraph(page, CP_TONE_STRONG, "No regression found: %s %s.", name, size);
+		break;
+	case CP_VERDICT_UNSUPPORTED:
 		cp_page_paragraph(
 			page, CP_TONE_STRONG,
 			"The data cannot say whether %s changed: too few bad windows have "
@@ -176,9 +181,9 @@ static void write_evidence(cp_page *page, const cp_regression *regression,
 
 	cp_page_paragraph(page, CP_TONE_PLAIN,
 			  "Typically %s in %zu bad windows, where %zu good ones predict %s%s.",
-			  cp_figure_for_column(header, shift->observed).text,
+			  cp_figure_for_column(header, cp_shift_observed(shift)).text,
 			  shift->counts[CP_SIDE_BAD], shift->counts[CP_SIDE_GOOD],
-			  cp_figure_for_column(header, shift->expected).text, adjustment);
+			  cp_figure_for_column(header, shift->change.base).text, adjustment);
 	cp_page_paragraph(page, CP_TONE_FAINT, "Mann-Whitney p = %s; Cliff's delta %s (%s).",
 			  cp_figure_number(shift->ranks.p_value).text,
 			  cp_figure_number(shift->ranks.delta).text,
@@ -190,8 +195,10 @@ static void write_movement(cp_page *page, const cp_movement *movement)
 	const char *header = cp_column_header(movement->column);
 	const cp_shift *shift = &movement->shift;
 
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_for_column(header, shift->expected).text);
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_for_column(header, shift->observed).text);
+	cp_page_cell(page, CP_TONE_PLAIN, "%s",
+		     cp_figure_for_column(header, shift->change.base).text);
+	cp_page_cell(page, CP_TONE_PLAIN, "%s",
+		     cp_figure_for_column(header, cp_shift_observed(shift)).text);
 	if (isnan(movement->extra_ns)) {
 		cp_page_cell(page, CP_TONE_PLAIN, "%s", "");
 	} else {
@@ -241,7 +248,7 @@ void cp_report_regression(cp_output *output, const cp_regression *regression)
 			cp_page_blank_line(page);
 		}
 		write_verdict(page, regression, finding);
-		if (finding->shift.is_known) {
+		if (cp_shift_is_known(&finding->shift)) {
 			write_evidence(page, regression, finding);
 		}
 	}

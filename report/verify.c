@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/causal/contrast/shift.h"
 #include "base/units.h"
 
 static const char *const kind_names[] = {
@@ -17,11 +18,12 @@ static const char *objective_name(const cp_verification *verification, size_t ob
 			      cp_study_objective(verification->study, objective));
 }
 
-static json_t *percentage_to_json(const cp_percentage *percentage)
+static json_t *percentage_to_json(const cp_change *change)
 {
-	return json_pack("{s:o, s:o, s:o}", "change_pct", cp_json_number(percentage->change),
-			 "low_pct", cp_json_number(percentage->low), "high_pct",
-			 cp_json_number(percentage->high));
+	return json_pack("{s:o, s:o, s:o}", "change_pct",
+			 cp_json_number(cp_change_pct(change, change->amount)), "low_pct",
+			 cp_json_number(cp_change_pct(change, change->low)), "high_pct",
+			 cp_json_number(cp_change_pct(change, change->high)));
 }
 
 static json_t *objective_to_json(const cp_verification *verification, size_t objective)
@@ -31,7 +33,7 @@ static json_t *objective_to_json(const cp_verification *verification, size_t obj
 
 	for (size_t index = 0; index < verification->candidates->len; index++) {
 		const cp_candidate *candidate = verification->candidates->pdata[index];
-		const cp_comparison *comparison = &candidate->comparisons[objective];
+		const cp_verified_change *comparison = &candidate->changes[objective];
 
 		json_array_append_new(
 			results,
@@ -40,12 +42,14 @@ static json_t *objective_to_json(const cp_verification *verification, size_t obj
 				  kind_names[candidate->kind], "predicted",
 				  percentage_to_json(&comparison->predicted), "measured",
 				  percentage_to_json(&comparison->measured), "baseline_mean",
-				  cp_json_number(comparison->baseline_mean), "mean",
-				  cp_json_number(comparison->mean), "pairs",
-				  (int)candidate->values[objective]->len, "failed",
+				  cp_json_number(comparison->measured.base), "mean",
+				  cp_json_number(comparison->measured.base +
+						 comparison->measured.amount),
+				  "pairs", (int)comparison->after->len, "failed",
 				  (int)candidate->failure_count, "verdict",
-				  cp_verification_verdict(verification, candidate, objective),
-				  "disagrees", cp_comparison_disagrees(comparison)));
+				  cp_candidate_verdict(candidate, objective), "disagrees",
+				  cp_changes_disagree(&comparison->predicted,
+						      &comparison->measured)));
 	}
 	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "name",
 			 cp_json_text(objective_name(verification, objective)), "goal",
@@ -77,18 +81,18 @@ static json_t *verification_to_json(const cp_verification *verification,
 	return document;
 }
 
-static void write_percentage(cp_page *page, const cp_percentage *percentage)
+static void write_percentage(cp_page *page, const cp_change *change)
 {
-	if (isfinite(percentage->change)) {
+	if (isfinite(cp_change_pct(change, change->amount))) {
 		cp_page_cell(page, CP_TONE_PLAIN, "%s%%",
-			     cp_figure_change(percentage->change).text);
+			     cp_figure_change(cp_change_pct(change, change->amount)).text);
 	} else {
 		cp_page_cell(page, CP_TONE_FAINT, "-");
 	}
-	if (isfinite(percentage->low)) {
+	if (isfinite(cp_change_pct(change, change->low))) {
 		cp_page_cell(page, CP_TONE_FAINT, "%s .. %s",
-			     cp_figure_change(percentage->low).text,
-			     cp_figure_change(percentage->high).text);
+			     cp_figure_change(cp_change_pct(change, change->low)).text,
+			     cp_figure_change(cp_change_pct(change, change->high)).text);
 	} else {
 		cp_page_cell(page, CP_TONE_FAINT, "-");
 	}
@@ -100,15 +104,17 @@ static void write_results(const cp_verification *verification, size_t objective,
 							"95% interval", "verdict", "set", NULL});
 	for (size_t index = 0; index < verification->candidates->len; index++) {
 		const cp_candidate *candidate = verification->candidates->pdata[index];
-		const cp_comparison *comparison = &candidate->comparisons[objective];
-		const char *verdict = cp_verification_verdict(verification, candidate, objective);
+		const cp_verified_change *comparison = &candidate->changes[objective];
+		const char *verdict = cp_candidate_verdict(candidate, objective);
 		g_autofree char *settings = cp_config_to_text(candidate->set);
 
 		write_percentage(page, &comparison->predicted);
 		write_percentage(page, &comparison->measured);
 		cp_page_cell(page, g_str_equal(verdict, "better") ? CP_TONE_GOOD : CP_TONE_PLAIN,
 			     "%s%s", verdict,
-			     cp_comparison_disagrees(comparison) ? ", not as predicted" : "");
+			     cp_changes_disagree(&comparison->predicted, &comparison->measured)
+				     ? ", not as predicted"
+				     : "");
 		cp_page_cell(page, CP_TONE_PLAIN, "%s", settings);
 	}
 	cp_page_end_table(page);

@@ -23,42 +23,39 @@ static double bad_mean(const cp_sides *sides, const cp_column *column)
 	return count > 0 ? sum / count : NAN;
 }
 
-static cp_movement measure_per_call(const cp_sides *sides, const cp_adjustment *adjustment,
-				    const cp_column *self, const cp_column *calls)
+static cp_shift measure_per_call(const cp_adjustment *adjustment, const cp_column *self,
+				 const cp_column *calls)
 {
-	const size_t row_count = cp_study_row_count(cp_sides_study(sides));
+	const size_t row_count = cp_study_row_count(cp_sides_study(adjustment->sides));
 	g_autofree double *per_call = g_new(double, row_count);
-	cp_movement movement = {.column = self, .is_per_call = TRUE};
 
 	for (size_t row = 0; row < row_count; row++) {
 		const double count = cp_column_numbers(calls)[row];
 
 		per_call[row] = count > 0 ? cp_column_numbers(self)[row] / count : NAN;
 	}
-	movement.shift = cp_shift_screen(sides, adjustment, per_call);
-	movement.extra_ns =
-		bad_mean(sides, self) * (1 - movement.shift.expected / movement.shift.observed);
-	return movement;
+	return cp_shift_screen(adjustment, per_call);
 }
 
-static cp_movement measure(const cp_sides *sides, const cp_adjustment *adjustment,
-			   const cp_column *column)
+static cp_movement measure(const cp_adjustment *adjustment, const cp_column *column)
 {
+	const cp_sides *sides = adjustment->sides;
 	const cp_table *table = cp_study_table(cp_sides_study(sides));
 	const cp_column *calls = cp_column_sibling(table, column, CP_KIND_CALLS);
 	const cp_column *self = cp_column_sibling(table, column, CP_KIND_SELF);
-	cp_movement movement = {.column = column, .extra_ns = NAN};
+	cp_movement movement = {column, column == self && calls, .extra_ns = NAN};
 	double extra;
 
-	if (column == self && calls) {
-		return measure_per_call(sides, adjustment, self, calls);
-	}
-	movement.shift = cp_shift_screen(sides, adjustment, cp_column_numbers(column));
-	extra = movement.shift.observed - movement.shift.expected;
-	if (column == calls && self) {
+	movement.shift = movement.is_per_call
+				 ? measure_per_call(adjustment, self, calls)
+				 : cp_shift_screen(adjustment, cp_column_numbers(column));
+	extra = movement.shift.change.amount;
+	if (movement.is_per_call) {
+		movement.extra_ns =
+			extra * bad_mean(sides, self) / cp_shift_observed(&movement.shift);
+	} else if (column == calls && self) {
 		movement.extra_ns = extra * bad_mean(sides, self) / bad_mean(sides, calls);
-	} else if (cp_column_get_kind(column) == CP_KIND_TIME ||
-		   cp_column_get_kind(column) == CP_KIND_WAIT) {
+	} else if (cp_kind_is_time(cp_column_get_kind(column))) {
 		movement.extra_ns = extra;
 	}
 	return movement;
@@ -72,7 +69,7 @@ static double prominence(const cp_movement *movement)
 		return fabs(movement->extra_ns);
 	}
 	/* As for Poisson counts, so that neither a rare event nor a flood always comes first. */
-	return fabs(sqrt(fabs(shift->observed)) - sqrt(fabs(shift->expected)));
+	return fabs(sqrt(fabs(cp_shift_observed(shift))) - sqrt(fabs(shift->change.base)));
 }
 
 static int compare_movements(const void *left_pointer, const void *right_pointer)
@@ -93,9 +90,9 @@ static gboolean is_redundant(const cp_column *column)
 	       cp_is_function_event(cp_column_name(column));
 }
 
-GArray *cp_movements_find(const cp_sides *sides, const cp_adjustment *adjustment, double alpha)
+GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha)
 {
-	const cp_study *study = cp_sides_study(sides);
+	const cp_study *study = cp_sides_study(adjustment->sides);
 	g_autoptr(GArray) tested = g_array_new(FALSE, FALSE, sizeof(cp_movement));
 	g_autofree double *p_values = g_new(double, cp_study_count(study, CP_ROLE_EVENT) + 1);
 	g_autofree double *rates = NULL;
@@ -108,9 +105,9 @@ GArray *cp_movements_find(const cp_sides *sides, const cp_adjustment *adjustment
 		if (is_redundant(column)) {
 			continue;
 		}
-		movement = measure(sides, adjustment, column);
-		if (movement.shift.is_known) {
-			p_values[tested->len] = movement.shift.p_value;
+		movement = measure(adjustment, column);
+		if (cp_shift_is_known(&movement.shift)) {
+			p_values[tested->len] = movement.shift.change.p_value;
 			g_array_append_val(tested, movement);
 		}
 	}
@@ -120,7 +117,8 @@ GArray *cp_movements_find(const cp_sides *sides, const cp_adjustment *adjustment
 		const cp_shift *shift = &movement->shift;
 
 		if (rates[index] <= alpha && shift->ranks.p_value <= alpha &&
-		    fabs(cp_shift_percent(shift, shift->observed)) >= LEAST_CHANGE_PCT) {
+		    100 * fabs(shift->change.amount) >=
+			    LEAST_CHANGE_PCT * fabs(shift->change.base)) {
 			g_array_append_val(moved, *movement);
 		}
 	}

@@ -1,7 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/regress/regress.h"
+#include "analysis/causal/contrast/shift.h"
+
+/* An event column that is not what the good windows predict. */
+typedef struct {
+	const cp_column *column;
+	/* Whether the shift is that of a function's self time per call. */
+	gboolean is_per_call;
+	cp_shift shift;
+	/* The time per window that this accounts for, or NaN for a plain count. */
+	double extra_ns;
+} cp_movement;
 
 /* The event columns that moved (cp_movement), at a false-discovery rate of `alpha`. */
-GArray *cp_movements_find(const cp_sides *sides, const cp_adjustment *adjustment, double alpha);
+GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha);

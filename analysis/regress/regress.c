@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/regress/drift.h"
-#include "analysis/regress/movements.h"
+#include "analysis/causal/contrast/drift.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "sink/calls/columns.h"
@@ -16,14 +15,14 @@
 #define MAX_SETTINGS_PER_OPTION 16
 #define MAX_WORK_COLUMNS 16
 
+/* The test of one objective. */
 typedef struct {
 	const cp_regression *result;
-	const cp_study *study;
-	size_t row_count;
+	const GPtrArray *work;
 	double alpha;
 	double threshold_pct;
-	GPtrArray *work;
-} gate;
+	cp_regress_finding finding;
+} objective_test;
 
 static GPtrArray *find_work(const cp_study *study, const char *const *patterns, GError **error)
 {
@@ -31,13 +30,10 @@ static GPtrArray *find_work(const cp_study *study, const char *const *patterns, 
 
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
-		const gboolean is_time = cp_column_get_kind(column) == CP_KIND_SELF ||
-					 cp_column_get_kind(column) == CP_KIND_TOTAL ||
-					 cp_column_get_kind(column) == CP_KIND_TIME ||
-					 cp_column_get_kind(column) == CP_KIND_WAIT;
 
 		/* Adjusting for a time would explain any slowdown away. */
-		if (!is_time && cp_column_matches(column, patterns)) {
+		if (!cp_kind_is_time(cp_column_get_kind(column)) &&
+		    cp_column_matches(column, patterns)) {
 			g_ptr_array_add(work, (void *)column);
 		}
 	}
@@ -52,196 +48,159 @@ static GPtrArray *find_work(const cp_study *study, const char *const *patterns, 
 }
 
 /* The objective, less drift, and without the windows that lack one of `needed`. */
-static double *values_with(const gate *test, const cp_column *objective, const GPtrArray *needed)
+static double *values_with(const objective_test *test, const GPtrArray *needed)
 {
-	double *values = g_memdup2(cp_column_numbers(objective), test->row_count * sizeof(double));
+	const size_t row_count = cp_study_row_count(test->result->study);
+	double *values =
+		g_memdup2(cp_column_numbers(test->finding.objective), row_count * sizeof(double));
 
 	for (size_t index = 0; index < needed->len; index++) {
-		for (size_t row = 0; row < test->row_count; row++) {
+		for (size_t row = 0; row < row_count; row++) {
 			if (isnan(cp_column_numbers(needed->pdata[index])[row])) {
 				values[row] = NAN;
 			}
 		}
 	}
-	cp_remove_shared_drift(test->result->sides, test->result->adjustment, values);
+	cp_remove_shared_drift(test->result->adjustment, values);
 	return values;
 }
 
-static cp_regress_verdict judge(const gate *test, const cp_shift *shift, cp_goal goal, double alpha)
+/* Gives a shift its verdict, and says whether that is a regression. The ranks must agree. */
+static gboolean is_worse(const objective_test *test, cp_shift *shift, double alpha)
 {
-	const double change_pct = cp_shift_percent(shift, shift->observed);
-
-	if (!shift->is_known) {
-		return CP_REGRESS_UNSUPPORTED;
-	}
-	if (shift->p_value > alpha || shift->ranks.p_value > test->alpha ||
-	    fabs(shift->ranks.delta) < CP_NEGLIGIBLE_DELTA ||
-	    fabs(change_pct) < test->threshold_pct) {
-		return CP_REGRESS_UNCLEAR;
-	}
-	return (change_pct > 0) == (goal == CP_GOAL_MINIMIZE) ? CP_REGRESS_REGRESSION
-							      : CP_REGRESS_IMPROVEMENT;
+	cp_pass_verdict(&shift->change,
+			shift->change.p_value <= alpha && shift->ranks.p_value <= test->alpha &&
+				fabs(shift->ranks.delta) >= CP_NEGLIGIBLE_DELTA,
+			test->finding.goal, test->threshold_pct);
+	/* Shifts are copied freely, so they own nothing. */
+	cp_change_clear(&shift->change);
+	return shift->change.verdict == CP_VERDICT_WORSE;
 }
 
 /*
  * A count that the change itself moved would hide the change, or invent one. Where the work is
  * described, such counts can be told from larger inputs; elsewhere only those that vanished can.
  */
-static gboolean measures_the_input(const gate *test, const cp_column *column)
+static gboolean measures_the_input(const cp_regression *result, const cp_column *column)
 {
-	const GArray *movements = test->result->movements;
+	const GArray *movements = result->movements;
 
 	for (size_t index = 0; index < movements->len; index++) {
 		const cp_movement *movement = &g_array_index(movements, cp_movement, index);
 
 		if (movement->column == column) {
-			return !test->result->adjustment->describes_work &&
-			       movement->shift.observed > 0;
+			return !result->adjustment->describes_work &&
+			       cp_shift_observed(&movement->shift) > 0;
 		}
 	}
 	return TRUE;
 }
 
-static cp_shift measure_by_calls(const gate *test, const cp_column *objective)
+/* Where call counts tell much about the inputs, they make the test sharper. */
+static void refine_by_calls(objective_test *test)
 {
-	g_autoptr(GPtrArray) columns = g_ptr_array_copy(test->work, NULL, NULL);
-	g_autoptr(GPtrArray) counts = g_ptr_array_new_with_free_func(g_free);
+	const cp_regression *result = test->result;
+	const cp_shift plain = test->finding.shift;
+	g_autoptr(GPtrArray) counts = g_ptr_array_new();
+	g_autoptr(GPtrArray) needed = g_ptr_array_copy((GPtrArray *)test->work, NULL, NULL);
 	g_autofree double *values = NULL;
+	cp_shift by_calls;
+	gboolean is_more_work;
 
-	for (size_t index = 0; index < cp_study_count(test->study, CP_ROLE_EVENT); index++) {
-		const cp_column *column = cp_study_column(test->study, CP_ROLE_EVENT, index);
-		double *known;
+	for (size_t index = 0; index < cp_study_count(result->study, CP_ROLE_EVENT); index++) {
+		const cp_column *column = cp_study_column(result->study, CP_ROLE_EVENT, index);
 
-		if (cp_column_get_kind(column) != CP_KIND_CALLS ||
-		    !measures_the_input(test, column)) {
-			continue;
+		if (cp_column_get_kind(column) == CP_KIND_CALLS &&
+		    measures_the_input(result, column)) {
+			g_ptr_array_add(counts, (void *)column);
+			g_ptr_array_add(needed, (void *)column);
 		}
-		known = g_new(double, test->row_count);
-		for (size_t row = 0; row < test->row_count; row++) {
-			known[row] = fmax(cp_column_numbers(column)[row], 0);
-		}
-		g_ptr_array_add(counts, known);
-		g_ptr_array_add(columns, (void *)column);
 	}
 	if (counts->len == 0) {
-		return (cp_shift){0};
-	}
-	values = values_with(test, objective, columns);
-	return cp_shift_measure_by_counts(test->result->sides, test->result->adjustment, counts,
-					  values);
-}
-
-static gboolean overlap(const cp_shift *left, const cp_shift *right)
-{
-	return cp_shift_percent(left, left->low) <= cp_shift_percent(right, right->high) &&
-	       cp_shift_percent(right, right->low) <= cp_shift_percent(left, left->high);
-}
-
-/* Where call counts tell much about the inputs, they make the test sharper. */
-static void refine_by_calls(const gate *test, cp_regress_finding *finding)
-{
-	const cp_shift plain = finding->shift;
-	const cp_shift by_calls = measure_by_calls(test, finding->objective);
-	const cp_regress_verdict verdict = judge(test, &by_calls, finding->goal, test->alpha);
-	const gboolean was_regression = finding->verdict == CP_REGRESS_REGRESSION;
-
-	if (!plain.is_known || !by_calls.is_known ||
-	    by_calls.noise > USEFUL_NOISE_SHARE * plain.noise) {
 		return;
 	}
-	if (test->result->adjustment->describes_work &&
-	    (!overlap(&plain, &by_calls) || (was_regression && verdict != finding->verdict))) {
+	values = values_with(test, needed);
+	by_calls = cp_shift_measure_by_counts(result->adjustment, counts, values);
+	is_more_work =
+		!is_worse(test, &by_calls, test->alpha) && plain.change.verdict == CP_VERDICT_WORSE;
+	if (!(by_calls.noise <= USEFUL_NOISE_SHARE * plain.noise) ||
+	    (result->adjustment->describes_work &&
+	     (is_more_work || cp_changes_disagree(&plain.change, &by_calls.change)))) {
 		return;
 	}
-	finding->plain_change_pct = cp_shift_percent(&plain, plain.observed);
-	finding->verdict =
-		was_regression && verdict != CP_REGRESS_REGRESSION ? CP_REGRESS_MORE_WORK : verdict;
-	finding->shift = by_calls;
-	finding->uses_calls = TRUE;
+	test->finding.plain_change_pct = cp_change_pct(&plain.change, plain.change.amount);
+	test->finding.is_more_work = is_more_work;
+	test->finding.shift = by_calls;
+	test->finding.uses_calls = TRUE;
 }
 
-static gboolean has_few_settings(const cp_column *column)
+/* The groups of windows that are tested by themselves: one for each of this many levels. */
+static size_t count_groups(const cp_column *column)
 {
 	return cp_column_role(column) == CP_ROLE_OPTION &&
-	       cp_column_level_count(column) <= MAX_SETTINGS_PER_OPTION;
-}
-
-static cp_shift measure_setting(const gate *test, const double *values, const cp_column *option,
-				size_t level)
-{
-	g_autofree double *subset = g_new(double, test->row_count);
-
-	for (size_t row = 0; row < test->row_count; row++) {
-		subset[row] = cp_column_levels(option)[row] == (int)level ? values[row] : NAN;
-	}
-	return cp_shift_measure(test->result->sides, test->result->adjustment, subset);
+			       cp_column_level_count(column) <= MAX_SETTINGS_PER_OPTION
+		       ? cp_column_level_count(column)
+		       : 0;
 }
 
 /* A regression under one setting in four is trimmed away from the whole. */
-static void look_under_each_setting(const gate *test, const double *values,
-				    cp_regress_finding *finding)
+static void test_groups(objective_test *test, const double *values)
 {
 	const GPtrArray *columns = test->result->adjustment->columns;
-	double alpha = SETTINGS_ALPHA_SHARE * test->alpha;
-	size_t setting_count = 0;
+	const size_t row_count = cp_study_row_count(test->result->study);
+	g_autofree double *group = g_new(double, row_count);
+	size_t group_count = 0;
+	double alpha;
 
 	for (size_t index = 0; index < columns->len; index++) {
-		if (has_few_settings(columns->pdata[index])) {
-			setting_count += cp_column_level_count(columns->pdata[index]);
-		}
+		group_count += count_groups(columns->pdata[index]);
 	}
-	alpha /= MAX(setting_count, 1);
+	alpha = SETTINGS_ALPHA_SHARE * test->alpha / MAX(group_count, 1);
 	for (size_t index = 0; index < columns->len; index++) {
 		const cp_column *option = columns->pdata[index];
 
-		for (size_t level = 0;
-		     has_few_settings(option) && level < cp_column_level_count(option); level++) {
-			const cp_shift shift = measure_setting(test, values, option, level);
+		for (size_t level = 0; level < count_groups(option); level++) {
+			cp_shift shift;
 
-			if (judge(test, &shift, finding->goal, alpha) == CP_REGRESS_REGRESSION) {
-				alpha = shift.p_value;
-				finding->verdict = CP_REGRESS_REGRESSION;
-				finding->shift = shift;
-				finding->uses_calls = FALSE;
-				finding->option = option;
-				finding->value = cp_column_level(option, level);
+			for (size_t row = 0; row < row_count; row++) {
+				group[row] = cp_column_levels(option)[row] == (int)level
+						     ? values[row]
+						     : NAN;
+			}
+			shift = cp_shift_measure(test->result->adjustment, group);
+			if (is_worse(test, &shift, alpha)) {
+				alpha = shift.change.p_value;
+				test->finding.shift = shift;
+				test->finding.uses_calls = FALSE;
+				test->finding.option = option;
+				test->finding.value = cp_column_level(option, level);
 			}
 		}
 	}
 }
 
-static void warn_of_unlike_windows(const gate *test, const cp_shift *shift, cp_warnings *warnings)
+static void test_objective(objective_test *test, cp_warnings *warnings)
 {
-	const size_t count =
-		cp_sides_count(test->result->sides, CP_SIDE_BAD) - shift->counts[CP_SIDE_BAD];
+	const cp_adjustment *adjustment = test->result->adjustment;
+	cp_shift *shift = &test->finding.shift;
+	g_autofree double *values = values_with(test, test->work);
+	size_t unlike_count;
 
-	if (count > 0) {
+	*shift = cp_shift_measure(adjustment, values);
+	is_worse(test, shift, test->alpha);
+	unlike_count = cp_sides_count(adjustment->sides, CP_SIDE_BAD) - shift->counts[CP_SIDE_BAD];
+	if (unlike_count > 0) {
 		cp_warn(warnings, "unlike-windows",
 			"Left out %zu bad window%s whose settings or inputs the good windows say "
 			"nothing about. Record both sides on a range of inputs, or --ignore a "
 			"variable that does not matter.",
-			count, cp_plural(count));
+			unlike_count, cp_plural(unlike_count));
 	}
-}
-
-static cp_regress_finding test_objective(const gate *test, size_t index, cp_warnings *warnings)
-{
-	const cp_adjustment *adjustment = test->result->adjustment;
-	cp_regress_finding finding = {
-		.objective = cp_study_objective(test->study, index),
-		.goal = cp_study_goal(test->study, index),
-	};
-	g_autofree double *values = values_with(test, finding.objective, test->work);
-
-	finding.shift = cp_shift_measure(test->result->sides, adjustment, values);
-	finding.verdict = judge(test, &finding.shift, finding.goal, test->alpha);
-	warn_of_unlike_windows(test, &finding.shift, warnings);
-	refine_by_calls(test, &finding);
-	if ((finding.verdict == CP_REGRESS_UNCLEAR || finding.verdict == CP_REGRESS_IMPROVEMENT) &&
-	    (adjustment->describes_work || !finding.uses_calls)) {
-		look_under_each_setting(test, values, &finding);
+	refine_by_calls(test);
+	if (cp_shift_is_known(shift) && shift->change.verdict != CP_VERDICT_WORSE &&
+	    (adjustment->describes_work || !test->finding.uses_calls)) {
+		test_groups(test, values);
 	}
-	return finding;
 }
 
 static gboolean check_counts(const cp_sides *sides, GError **error)
@@ -266,28 +225,25 @@ cp_regression *cp_regression_test(const cp_sides *sides, const cp_regress_settin
 	const cp_study *study = cp_sides_study(sides);
 	g_autoptr(GPtrArray) work = find_work(study, settings->work, error);
 	cp_regression *result;
-	gate test;
 
 	if (!work || !check_counts(sides, error)) {
 		return NULL;
 	}
 	result = g_new0(cp_regression, 1);
-	result->sides = sides;
+	result->study = study;
 	result->adjustment = cp_adjustment_new(sides, work, warnings);
-	result->movements = cp_movements_find(sides, result->adjustment, settings->alpha);
+	result->movements = cp_movements_find(result->adjustment, settings->alpha);
 	result->findings = g_array_new(FALSE, FALSE, sizeof(cp_regress_finding));
-	test = (gate){
-		.result = result,
-		.study = study,
-		.row_count = cp_study_row_count(study),
-		.alpha = settings->alpha / cp_study_objective_count(study),
-		.threshold_pct = settings->threshold_pct,
-		.work = work,
-	};
 	for (size_t index = 0; index < cp_study_objective_count(study); index++) {
-		const cp_regress_finding finding = test_objective(&test, index, warnings);
+		objective_test test = {result,
+				       work,
+				       settings->alpha / cp_study_objective_count(study),
+				       settings->threshold_pct,
+				       {.objective = cp_study_objective(study, index),
+					.goal = cp_study_goal(study, index)}};
 
-		g_array_append_val(result->findings, finding);
+		test_objective(&test, warnings);
+		g_array_append_val(result->findings, test.finding);
 	}
 	return result;
 }
@@ -306,8 +262,8 @@ void cp_regression_free(cp_regression *regression)
 gboolean cp_regression_found(const cp_regression *regression)
 {
 	for (size_t index = 0; index < regression->findings->len; index++) {
-		if (g_array_index(regression->findings, cp_regress_finding, index).verdict ==
-		    CP_REGRESS_REGRESSION) {
+		if (g_array_index(regression->findings, cp_regress_finding, index)
+			    .shift.change.verdict == CP_VERDICT_WORSE) {
 			return TRUE;
 		}
 	}

@@ -1,18 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/regress/shift.h"
-
-typedef enum {
-	CP_REGRESS_REGRESSION,
-	CP_REGRESS_IMPROVEMENT,
-	/* No detectable change, or one too small to matter. */
-	CP_REGRESS_UNCLEAR,
-	/* Worse, but by no more than the extra calls explain, and the inputs are not described. */
-	CP_REGRESS_MORE_WORK,
-	/* Too few bad windows are like good ones. */
-	CP_REGRESS_UNSUPPORTED,
-} cp_regress_verdict;
+#include "analysis/regress/movements.h"
 
 typedef struct {
 	/* The share of false alarms to accept, over all objectives. */
@@ -27,30 +16,21 @@ typedef struct {
 typedef struct {
 	const cp_column *objective;
 	cp_goal goal;
-	cp_regress_verdict verdict;
+	/* Its verdict is the finding's: worse is a regression. */
 	cp_shift shift;
 	/* Whether the model has call counts in it. */
 	gboolean uses_calls;
-	/* The change without them, for CP_REGRESS_MORE_WORK. */
+	/* Worse, but by no more than the extra calls explain, and the inputs are not described. */
+	gboolean is_more_work;
+	/* The change without the call counts. */
 	double plain_change_pct;
-	/* If the regression shows under one setting only: that setting. The shift is then its own.
-	 */
+	/* If only one setting shows a regression: that setting. The shift is then its own. */
 	const cp_column *option;
 	const char *value;
 } cp_regress_finding;
 
-/* An event column that is not what the good windows predict. */
 typedef struct {
-	const cp_column *column;
-	/* Whether the shift is that of a function's self time per call. */
-	gboolean is_per_call;
-	cp_shift shift;
-	/* The time per window that this accounts for, or NaN for a plain count. */
-	double extra_ns;
-} cp_movement;
-
-typedef struct {
-	const cp_sides *sides;
+	const cp_study *study;
 	cp_adjustment *adjustment;
 	/* A cp_regress_finding per objective. */
 	GArray *findings;

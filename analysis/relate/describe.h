@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/relate/relate.h"
+#include "analysis/relate/relations.h"
+
+/* What a plain difference of two profiles shows of a routine. */
+typedef struct {
+	guint32 routine;
+	/* The change per window of the symptom in the routine itself, or that it emits itself. */
+	double change;
+} cp_difference;
 
 /* The calls of a relation per call of its subject, as a profiler would give them. */
 double cp_relation_plain_rate(const cp_call_profile *profile, const cp_relation *relation,

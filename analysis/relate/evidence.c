@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/regress/shift.h"
+#include "analysis/causal/contrast/shift.h"
 #include "analysis/stats/matrix.h"
 
 /* For a single pair of runs: what counts as gross, and how much more than Poisson counts vary. */
@@ -12,7 +12,7 @@
 #define GROSS_TIME_SHARE 0.1
 #define ASSUMED_OVERDISPERSION 4.0
 
-gboolean cp_evidence_is_calibrated(const cp_call_profile *profile)
+gboolean cp_call_profile_is_calibrated(const cp_call_profile *profile)
 {
 	return MIN(profile->counts[CP_SIDE_GOOD], profile->counts[CP_SIDE_BAD]) >=
 	       CP_SHIFT_MIN_WINDOWS;
@@ -72,32 +72,32 @@ static cp_matrix *tabulate(const cp_call_profile *profile, const GPtrArray *rela
 	return ratios;
 }
 
-static cp_evidence test_windows(const cp_call_profile *profile, const cp_adjustment *adjustment,
-				const cp_relation *relation, const double *ratios)
+static cp_relation_test test_windows(const cp_adjustment *adjustment, const cp_relation *relation,
+				     const double *ratios)
 {
-	const cp_shift shift = cp_shift_screen(profile->sides, adjustment, ratios);
+	const cp_shift shift = cp_shift_screen(adjustment, ratios);
 	const double raw = relation->observed - relation->expected;
-	const double adjusted = shift.observed - shift.expected;
+	const double adjusted = shift.change.amount;
 	double unexplained = 1;
 
-	if (!shift.is_known || raw * adjusted <= 0 || shift.ranks.p_value > 0.05) {
-		return (cp_evidence){.p_value = 1};
+	if (!cp_shift_is_known(&shift) || raw * adjusted <= 0 || shift.ranks.p_value > 0.05) {
+		return (cp_relation_test){.p_value = 1};
 	}
 	if (adjustment->columns->len > 0) {
-		unexplained = (adjusted / fmax(shift.observed, shift.expected)) /
+		unexplained = (adjusted / fmax(cp_shift_observed(&shift), shift.change.base)) /
 			      (raw / fmax(relation->observed, relation->expected));
 	}
-	return (cp_evidence){shift.p_value, CLAMP(unexplained, 0, 1)};
+	return (cp_relation_test){shift.change.p_value, CLAMP(unexplained, 0, 1)};
 }
 
-static cp_evidence test_totals(const cp_call_profile *profile, const cp_relation *relation)
+static cp_relation_test test_totals(const cp_call_profile *profile, const cp_relation *relation)
 {
 	const double larger = fmax(relation->observed, relation->expected);
 	const double smaller = fmin(relation->observed, relation->expected);
 	const size_t window_count =
 		MIN(profile->counts[CP_SIDE_GOOD], profile->counts[CP_SIDE_BAD]);
 	const double variance = ASSUMED_OVERDISPERSION * (larger + smaller) / window_count;
-	cp_evidence evidence = {.p_value = 1, .unexplained = 1};
+	cp_relation_test evidence = {.p_value = 1, .unexplained = 1};
 
 	if (relation->kind == CP_RELATION_OWN && profile->symptom_is_time) {
 		const double whole = profile->means[CP_SIDE_BAD][CP_ROOT].inclusive;
@@ -116,38 +116,38 @@ static cp_evidence test_totals(const cp_call_profile *profile, const cp_relation
  * The time of a short function on its many other paths drowns a change on one. That path is tested
  * by itself too, at a price for having been picked from them all.
  */
-static cp_evidence allow_for_main_path(const cp_call_profile *profile,
-				       const cp_adjustment *adjustment, const cp_relation *relation,
-				       cp_evidence whole)
+static cp_relation_test allow_for_main_path(const cp_call_profile *profile,
+					    const cp_adjustment *adjustment,
+					    const cp_relation *relation, cp_relation_test whole)
 {
 	cp_relation path = *relation;
 	g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(guint32));
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	g_autoptr(cp_matrix) ratios = NULL;
-	cp_evidence alone;
+	cp_relation_test alone;
 
 	path.nodes = g_array_append_val(nodes, relation->main_node);
 	g_ptr_array_add(paths, &path);
 	ratios = tabulate(profile, paths);
-	alone = test_windows(profile, adjustment, &path, cp_matrix_row(ratios, 0));
+	alone = test_windows(adjustment, &path, cp_matrix_row(ratios, 0));
 	alone.p_value = fmin(2 * alone.p_value * relation->nodes->len, 1);
 	whole.p_value = fmin(2 * whole.p_value, 1);
 	return alone.p_value < whole.p_value ? alone : whole;
 }
 
-cp_evidence *cp_evidence_gather(const cp_call_profile *profile, const cp_adjustment *adjustment,
-				const GPtrArray *relations)
+cp_relation_test *cp_relations_test(const cp_call_profile *profile, const cp_adjustment *adjustment,
+				    const GPtrArray *relations)
 {
-	cp_evidence *evidence = g_new(cp_evidence, relations->len + 1);
+	cp_relation_test *evidence = g_new(cp_relation_test, relations->len + 1);
 	g_autoptr(cp_matrix) ratios =
-		cp_evidence_is_calibrated(profile) ? tabulate(profile, relations) : NULL;
+		cp_call_profile_is_calibrated(profile) ? tabulate(profile, relations) : NULL;
 
 	for (size_t index = 0; index < relations->len; index++) {
 		const cp_relation *relation = relations->pdata[index];
 
-		evidence[index] = ratios ? test_windows(profile, adjustment, relation,
-							cp_matrix_row(ratios, index))
-					 : test_totals(profile, relation);
+		evidence[index] =
+			ratios ? test_windows(adjustment, relation, cp_matrix_row(ratios, index))
+			       : test_totals(profile, relation);
 		if (ratios && relation->kind == CP_RELATION_OWN && relation->nodes->len > 1) {
 			evidence[index] =
 				allow_for_main_path(profile, adjustment, relation, evidence[index]);

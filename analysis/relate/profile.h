@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/regress/sides.h"
+#include "analysis/causal/contrast/sides.h"
 #include "sink/calls/tree.h"
 
 /* What one side did at a node, per window. */

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/regress/shift.h"
-#include "analysis/relate/describe.h"
+#include "analysis/causal/contrast/shift.h"
 #include "analysis/relate/evidence.h"
 #include "analysis/stats/summary.h"
 
@@ -26,23 +25,23 @@ typedef struct {
 	const cp_adjustment *adjustment;
 	double alpha;
 	double least_impact;
-} inquiry;
+} relation_search;
 
 /* Picks relations for a family of tests. */
-typedef gboolean (*relation_filter)(const inquiry *search, const cp_relation *relation);
+typedef gboolean (*relation_filter)(const relation_search *search, const cp_relation *relation);
 
-static gboolean could_matter(const inquiry *search, const cp_relation *relation)
+static gboolean could_matter(const relation_search *search, const cp_relation *relation)
 {
 	return relation->reach > 0 && relation->reach >= search->least_impact;
 }
 
-static gboolean is_a_count(G_GNUC_UNUSED const inquiry *search, const cp_relation *relation)
+static gboolean is_a_count(G_GNUC_UNUSED const relation_search *search, const cp_relation *relation)
 {
 	return relation->kind != CP_RELATION_OWN;
 }
 
 /* A short function has many callers, and may be slow for only one of them. */
-static gboolean is_slower_on_main_path(const inquiry *search, const cp_relation *relation)
+static gboolean is_slower_on_main_path(const relation_search *search, const cp_relation *relation)
 {
 	const cp_node_mean *good = &search->profile->means[CP_SIDE_GOOD][relation->main_node];
 	const cp_node_mean *bad = &search->profile->means[CP_SIDE_BAD][relation->main_node];
@@ -61,7 +60,7 @@ static gboolean only_closes_a_cycle(const cp_call_profile *profile, const cp_rel
 		       LEAST_COUNT_RATIO * cp_relation_plain_rate(profile, relation, CP_SIDE_GOOD);
 }
 
-static gboolean has_risen(const inquiry *search, const cp_relation *relation)
+static gboolean has_risen(const relation_search *search, const cp_relation *relation)
 {
 	if (relation->impact <= 0 || relation->impact < search->least_impact) {
 		return FALSE;
@@ -74,7 +73,8 @@ static gboolean has_risen(const inquiry *search, const cp_relation *relation)
 	       !only_closes_a_cycle(search->profile, relation);
 }
 
-static gboolean leaves_symptom_unanswered(const inquiry *search, const cp_relation *relation)
+static gboolean leaves_symptom_unanswered(const relation_search *search,
+					  const cp_relation *relation)
 {
 	return relation->kind == CP_RELATION_FOLLOWS &&
 	       search->profile->is_symptom[relation->from] &&
@@ -95,7 +95,7 @@ static gboolean has_stopped(const cp_call_profile *profile, const cp_relation *r
 	       relation->observed <= STOPPED_SHARE * fmin(relation->expected, good_calls);
 }
 
-static gboolean has_fallen(const inquiry *search, const cp_relation *relation)
+static gboolean has_fallen(const relation_search *search, const cp_relation *relation)
 {
 	return leaves_symptom_unanswered(search, relation) ||
 	       has_stopped(search->profile, relation);
@@ -105,13 +105,13 @@ static gboolean has_fallen(const inquiry *search, const cp_relation *relation)
  * The changes (cp_relation_change) among a family of relations. Only the suspects are tested, but
  * the false-discovery rate is that of the whole family, since the same data made them suspects.
  */
-static GArray *find_changes(const inquiry *search, relation_filter in_family,
+static GArray *find_changes(const relation_search *search, relation_filter in_family,
 			    relation_filter is_suspect)
 {
 	const GArray *all = search->result->relations->all;
 	g_autoptr(GPtrArray) suspects = g_ptr_array_new();
 	g_autofree double *p_values = g_new(double, all->len + 1);
-	g_autofree cp_evidence *evidence = NULL;
+	g_autofree cp_relation_test *evidence = NULL;
 	g_autofree double *rates = NULL;
 	GArray *changes = g_array_new(FALSE, FALSE, sizeof(cp_relation_change));
 	size_t family_count = 0;
@@ -126,7 +126,7 @@ static GArray *find_changes(const inquiry *search, relation_filter in_family,
 			}
 		}
 	}
-	evidence = cp_evidence_gather(search->profile, search->adjustment, suspects);
+	evidence = cp_relations_test(search->profile, search->adjustment, suspects);
 	for (size_t index = 0; index < suspects->len; index++) {
 		p_values[index] = evidence[index].p_value;
 	}
@@ -147,7 +147,7 @@ static GArray *find_changes(const inquiry *search, relation_filter in_family,
 	return changes;
 }
 
-static void add_forward_causes(const inquiry *search)
+static void add_forward_causes(const relation_search *search)
 {
 	const cp_call_profile *profile = search->profile;
 	g_autoptr(GArray) changes = find_changes(search, could_matter, has_risen);
@@ -188,7 +188,8 @@ static guint32 find_steepest_fall(const cp_call_profile *profile, guint32 node)
 }
 
 /* Of the calls that led to the events which no longer follow, the one that explains the most. */
-static const cp_relation *find_stopped_call(const inquiry *search, const cp_relation *broken)
+static const cp_relation *find_stopped_call(const relation_search *search,
+					    const cp_relation *broken)
 {
 	const cp_relations *relations = search->result->relations;
 	g_autofree double *missing = g_new0(double, relations->all->len);
@@ -235,7 +236,7 @@ static gboolean is_a_cause(const cp_relating *result, const cp_relation *relatio
 	return FALSE;
 }
 
-static void add_backward_cause(const inquiry *search, cp_relation_change change)
+static void add_backward_cause(const relation_search *search, cp_relation_change change)
 {
 	const cp_call_profile *profile = search->profile;
 
@@ -250,7 +251,7 @@ static void add_backward_cause(const inquiry *search, cp_relation_change change)
 	}
 }
 
-static void add_falls(const inquiry *search)
+static void add_falls(const relation_search *search)
 {
 	g_autoptr(GArray) changes = find_changes(search, is_a_count, has_fallen);
 
@@ -295,7 +296,7 @@ static void describe_changes(const cp_call_profile *profile, GArray *changes)
 
 static void warn_of_limits(const cp_call_profile *profile, cp_warnings *warnings)
 {
-	if (!cp_evidence_is_calibrated(profile)) {
+	if (!cp_call_profile_is_calibrated(profile)) {
 		cp_warn(warnings, "uncalibrated",
 			"With fewer than %d windows on a side, nothing shows how much runs differ by "
 			"themselves or by their inputs. Only gross changes are listed. Mark each "
@@ -316,13 +317,13 @@ cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP
 	cp_call_profile *profile = cp_call_profile_new(sides, trees, symptom, error);
 	g_autoptr(cp_adjustment) adjustment = NULL;
 	cp_relating *result;
-	inquiry search;
+	relation_search search;
 
 	if (!profile) {
 		return NULL;
 	}
 	adjustment = cp_adjustment_new(sides, NULL,
-				       cp_evidence_is_calibrated(profile) ? warnings : NULL);
+				       cp_call_profile_is_calibrated(profile) ? warnings : NULL);
 	result = g_new(cp_relating, 1);
 	*result = (cp_relating){
 		.profile = profile,
@@ -331,8 +332,8 @@ cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP
 		.stopped = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
 		.differences = cp_profile_differences(profile),
 	};
-	search = (inquiry){result, profile, adjustment, alpha,
-			   LEAST_IMPACT * profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive};
+	search = (relation_search){result, profile, adjustment, alpha,
+				   LEAST_IMPACT * profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive};
 	add_forward_causes(&search);
 	add_falls(&search);
 	describe_changes(profile, result->causes);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/relate/relations.h"
+#include "analysis/relate/describe.h"
 
 /* The most changes that a list holds. */
 #define CP_MAX_CHANGES 50
@@ -25,13 +25,6 @@ typedef struct {
 	const cp_relation *broken;
 	double broken_rates[CP_SIDE_COUNT];
 } cp_relation_change;
-
-/* What a plain difference of two profiles shows of a routine. */
-typedef struct {
-	guint32 routine;
-	/* The change per window of the symptom in the routine itself, or that it emits itself. */
-	double change;
-} cp_difference;
 
 typedef struct {
 	cp_call_profile *profile;

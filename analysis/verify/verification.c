@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/verify/verification.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "analysis/repair/origin.h"
 #include "analysis/stats/summary.h"
 
 #define LEAST_SETTINGS_TO_CORRELATE 3
+/* Each candidate was named before its runs, so each is tested by itself. */
+#define ALPHA 0.05
 
 cp_verification *cp_verification_new(const cp_study *study, const cp_config *baseline,
 				     const cp_target *targets)
@@ -28,75 +29,40 @@ void cp_verification_free(cp_verification *verification)
 
 		for (size_t objective = 0;
 		     objective < cp_study_objective_count(verification->study); objective++) {
-			g_array_unref(candidate->baseline_values[objective]);
-			g_array_unref(candidate->values[objective]);
+			g_array_unref(candidate->changes[objective].before);
+			g_array_unref(candidate->changes[objective].after);
 		}
 		cp_config_free(candidate->set);
-		g_free(candidate->comparisons);
-		g_free(candidate->baseline_values);
-		g_free(candidate->values);
+		g_free(candidate->changes);
 		g_free(candidate);
 	}
 	g_ptr_array_unref(verification->candidates);
 	g_free(verification);
 }
 
-static gboolean are_same_settings(const cp_config *left, const cp_config *right)
-{
-	return cp_config_count(left) == cp_config_count(right) && cp_config_includes(left, right);
-}
-
 void cp_verification_add(cp_verification *verification, cp_candidate_kind kind,
 			 const cp_config *set)
 {
-	static const cp_comparison unknown = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, NAN, NAN};
 	const size_t count = cp_study_objective_count(verification->study);
 	cp_candidate *candidate;
 
 	for (size_t index = 0; index < verification->candidates->len; index++) {
-		if (are_same_settings(((cp_candidate *)verification->candidates->pdata[index])->set,
-				      set)) {
+		const cp_config *known =
+			((cp_candidate *)verification->candidates->pdata[index])->set;
+
+		if (cp_config_includes(known, set) && cp_config_includes(set, known)) {
 			return;
 		}
 	}
 	candidate = g_new(cp_candidate, 1);
-	*candidate = (cp_candidate){
-		.kind = kind,
-		.set = cp_config_overlay(set, NULL),
-		.comparisons = g_new(cp_comparison, count),
-		.baseline_values = g_new(GArray *, count),
-		.values = g_new(GArray *, count),
-	};
+	*candidate = (cp_candidate){kind, cp_config_copy(set), g_new(cp_verified_change, count), 0};
 	for (size_t objective = 0; objective < count; objective++) {
-		candidate->comparisons[objective] = unknown;
-		candidate->baseline_values[objective] = g_array_new(FALSE, FALSE, sizeof(double));
-		candidate->values[objective] = g_array_new(FALSE, FALSE, sizeof(double));
+		candidate->changes[objective] =
+			(cp_verified_change){cp_change_unknown(), cp_change_unknown(),
+					     g_array_new(FALSE, FALSE, sizeof(double)),
+					     g_array_new(FALSE, FALSE, sizeof(double))};
 	}
 	g_ptr_array_add(verification->candidates, candidate);
-}
-
-/* A ratio of means, with Student's interval on its linearised residuals. */
-static void compare(cp_comparison *comparison, const double *baseline, const double *values,
-		    size_t count)
-{
-	g_autofree double *residuals = g_new(double, count);
-	double ratio;
-	double margin;
-
-	comparison->baseline_mean = cp_mean(baseline, count);
-	comparison->mean = cp_mean(values, count);
-	ratio = comparison->mean / comparison->baseline_mean;
-	for (size_t pair = 0; pair < count; pair++) {
-		residuals[pair] = values[pair] - ratio * baseline[pair];
-	}
-	margin = count < 2 ? NAN
-			   : gsl_cdf_tdist_Pinv(0.975, count - 1) *
-				     sqrt(cp_variance(residuals, count) / count);
-	margin = 100 * margin / fabs(comparison->baseline_mean);
-	comparison->measured.change = 100 * (comparison->mean - comparison->baseline_mean) /
-				      fabs(comparison->baseline_mean);
-	comparison->measured.low = comparison->measured.change - margin;
-	comparison->measured.high = comparison->measured.change + margin;
 }
 
 void cp_verification_add_pair(const cp_verification *verification, cp_candidate *candidate,
@@ -104,12 +70,16 @@ void cp_verification_add_pair(const cp_verification *verification, cp_candidate 
 {
 	for (size_t objective = 0; objective < cp_study_objective_count(verification->study);
 	     objective++) {
-		GArray *before = g_array_append_val(candidate->baseline_values[objective],
-						    baseline_values[objective]);
-		GArray *after = g_array_append_val(candidate->values[objective], values[objective]);
+		cp_verified_change *change = &candidate->changes[objective];
 
-		compare(&candidate->comparisons[objective], &g_array_index(before, double, 0),
-			&g_array_index(after, double, 0), after->len);
+		g_array_append_val(change->before, baseline_values[objective]);
+		g_array_append_val(change->after, values[objective]);
+		change->measured =
+			cp_change_from_pairs((double *)change->before->data,
+					     (double *)change->after->data, change->after->len);
+		cp_pass_verdict(&change->measured, change->measured.p_value < ALPHA,
+				cp_study_goal(verification->study, objective), CP_LEAST_CHANGE_PCT);
+		cp_change_clear(&change->measured);
 	}
 }
 
@@ -126,20 +96,20 @@ cp_agreement cp_verification_agreement(const cp_verification *verification, size
 
 	for (size_t index = 0; index < candidates->len; index++) {
 		const cp_candidate *candidate = candidates->pdata[index];
-		const cp_comparison *comparison = &candidate->comparisons[objective];
-		const double error =
-			fabs(comparison->predicted.change - comparison->measured.change);
+		const cp_change *hoped = &candidate->changes[objective].predicted;
+		const cp_change *found = &candidate->changes[objective].measured;
+		double error;
 
-		if (!isfinite(error)) {
-			continue;
-		}
-		errors += error;
-		changes += fabs(comparison->measured.change);
-		relative_errors += error * fabs(comparison->baseline_mean / comparison->mean);
-		count++;
-		if (candidate->kind == CP_CANDIDATE_SETTING) {
-			predicted[setting_count] = comparison->predicted.change;
-			measured[setting_count++] = comparison->measured.change;
+		predicted[setting_count] = cp_change_pct(hoped, hoped->amount);
+		measured[setting_count] = cp_change_pct(found, found->amount);
+		error = fabs(predicted[setting_count] - measured[setting_count]);
+		if (isfinite(error)) {
+			errors += error;
+			changes += fabs(measured[setting_count]);
+			relative_errors +=
+				error * fabs(found->base / (found->base + found->amount));
+			count++;
+			setting_count += candidate->kind == CP_CANDIDATE_SETTING;
 		}
 	}
 	return (cp_agreement){
@@ -151,26 +121,11 @@ cp_agreement cp_verification_agreement(const cp_verification *verification, size
 	};
 }
 
-const char *cp_verification_verdict(const cp_verification *verification,
-				    const cp_candidate *candidate, size_t objective)
+const char *cp_candidate_verdict(const cp_candidate *candidate, size_t objective)
 {
-	const cp_percentage *measured = &candidate->comparisons[objective].measured;
-	const gboolean wants_less =
-		cp_study_goal(verification->study, objective) == CP_GOAL_MINIMIZE;
-
-	if (candidate->failure_count > 0) {
-		return "failed";
-	}
-	if (measured->high < 0 || measured->low > 0) {
-		return (measured->high < 0) == wants_less ? "better" : "worse";
-	}
-	return "unclear";
-}
-
-gboolean cp_comparison_disagrees(const cp_comparison *comparison)
-{
-	return comparison->measured.low > comparison->predicted.high ||
-	       comparison->measured.high < comparison->predicted.low;
+	return candidate->failure_count > 0
+		       ? "failed"
+		       : cp_verdict_name(candidate->changes[objective].measured.verdict);
 }
 
 gboolean cp_verification_has_target(const cp_verification *verification)
@@ -182,11 +137,11 @@ static gboolean reaches_targets(const cp_verification *verification, const cp_ca
 {
 	for (size_t objective = 0; objective < cp_study_objective_count(verification->study);
 	     objective++) {
-		const cp_comparison *comparison = &candidate->comparisons[objective];
+		const cp_change *change = &candidate->changes[objective].measured;
 
 		if (!cp_target_is_met(verification->targets[objective],
-				      cp_study_goal(verification->study, objective),
-				      comparison->baseline_mean, comparison->mean)) {
+				      cp_study_goal(verification->study, objective), change->base,
+				      change->base + change->amount)) {
 			return FALSE;
 		}
 	}

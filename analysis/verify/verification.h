@@ -1,27 +1,20 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <stdint.h>
-
+#include "analysis/causal/estimate.h"
 #include "analysis/repair/targets.h"
 #include "base/config.h"
 
 /* The result of `verify`. Its structs are open, since reports read all of them. */
 
-/* A change in percent with its 95% interval. NaN where there is none. */
+/* What became of one objective under a candidate. Neither change owns a reason. */
 typedef struct {
-	double change;
-	double low;
-	double high;
-} cp_percentage;
-
-typedef struct {
-	cp_percentage predicted;
-	cp_percentage measured;
-	/* The means of the pairs' two sides. */
-	double baseline_mean;
-	double mean;
-} cp_comparison;
+	cp_change predicted;
+	cp_change measured;
+	/* The values in each pair of runs: the baseline's, and the candidate's. */
+	GArray *before;
+	GArray *after;
+} cp_verified_change;
 
 typedef enum {
 	CP_CANDIDATE_SETTING,
@@ -35,10 +28,8 @@ typedef enum {
 typedef struct {
 	cp_candidate_kind kind;
 	cp_config *set;
-	/* For each objective: a comparison, and the values of the baseline's and its own runs. */
-	cp_comparison *comparisons;
-	GArray **baseline_values;
-	GArray **values;
+	/* For each objective. */
+	cp_verified_change *changes;
 	size_t failure_count;
 } cp_candidate;
 
@@ -61,8 +52,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_verification, cp_verification_free)
 void cp_verification_add(cp_verification *verification, cp_candidate_kind kind,
 			 const cp_config *set);
 
-/* Adds the values of two runs that differed only in the candidate's settings, and updates its
- * figures. */
+/* Adds the objectives of two runs that differed only in the candidate's settings. */
 void cp_verification_add_pair(const cp_verification *verification, cp_candidate *candidate,
 			      const double *baseline_values, const double *values);
 
@@ -79,11 +69,7 @@ typedef struct {
 cp_agreement cp_verification_agreement(const cp_verification *verification, size_t objective);
 
 /* "better", "worse", "unclear", or "failed" if any of the candidate's runs did. */
-const char *cp_verification_verdict(const cp_verification *verification,
-				    const cp_candidate *candidate, size_t objective);
-
-/* Whether the two intervals have no value in common. */
-gboolean cp_comparison_disagrees(const cp_comparison *comparison);
+const char *cp_candidate_verdict(const cp_candidate *candidate, size_t objective);
 
 gboolean cp_verification_has_target(const cp_verification *verification);
 /* Of the candidates whose runs reached every target, that with the fewest settings; or NULL. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/regress/sides.h"
+#include "analysis/causal/contrast/sides.h"
 #include "jobs/job.h"
 
 /* `good`, `bad`, `good-where`, `bad-where`, `ignore` and `alpha`. */

@@ -57,6 +57,49 @@ regress_json() {
 	json_holds "$output" '.objectives[0].only_with == {option: "mode", value: "safe"}'
 }
 
+@test "regress and rank agree when the build is an option" {
+	local cost ranks_as regresses_as ranked
+	for cost in 1.2:worse:regression 0.9:better:improvement 1.002:unclear:unclear; do
+		IFS=: read -r cost ranks_as regresses_as <<<"$cost"
+		{
+			runs 1 | sed '1s/^/option.build,/; 2,$s/^/old,/'
+			runs 2 cost="$cost" safe=0.7 | sed '1d; s/^/new,/'
+		} | awk '{ print NR == 1 ? 0 : NR * 37 % 121 + 1, $0 }' | sort -n | cut -d' ' -f2 >both.csv
+		ranked=$(causalperf rank both.csv --baseline build=old --format json |
+			jq '.objectives[0].settings[] | select(.value == "new")')
+		json_holds "$ranked" ".verdict == \"$ranks_as\""
+		run --separate-stderr causalperf regress both.csv --good-where build=old --format json
+		json_holds "$output" "$ranked"' as $ranked | .objectives[0] | .verdict == "'"$regresses_as"'"
+			and all(("change_pct", "low_pct", "high_pct") as $key | .[$key] - $ranked[$key]; fabs < 1)'
+	done
+}
+
+@test "a size that takes thousands of values, each on both sides, is a quantity" {
+	sized() {
+		awk -v cost="$1" 'BEGIN {
+			print "fixed.rows,metric.duration_ns"
+			for (i = 0; i < 6000; i++) print 1 + i % 2000 "," (200 + i % 2000) * cost * (1 + i * 7 % 11 / 100)
+		}'
+	}
+	sized 1 >good.csv
+	sized 1.05 >bad.csv
+	regress_json -3
+	json_holds "$output" '.objectives[0] | (.change_pct - 5 | fabs) < 0.1 and .windows.bad == 6000'
+}
+
+@test "a bad side that fails more often is warned of, but one failure is not" {
+	failing() {
+		runs "$1" | awk -v count="$2" '{ print $0 "," (NR == 1 ? "status" : NR <= count + 1) }'
+	}
+	failing 1 0 >good.csv
+	failing 2 1 >bad.csv
+	regress_json -0
+	json_holds "$output" 'all(.warnings[]; .code != "more-failures")'
+	failing 2 12 >bad.csv
+	regress_json -0
+	json_holds "$output" 'any(.warnings[]; .code == "more-failures")'
+}
+
 @test "one size against another cannot be judged" {
 	runs 1 | awk -F, -v OFS=, 'NR > 1 { $2 = 100 } 1' >good.csv
 	runs 2 cost=2 | awk -F, -v OFS=, 'NR > 1 { $2 = 200 } 1' >bad.csv
@@ -103,9 +146,9 @@ calls() {
 	run -3 --separate-stderr causalperf regress --good good --bad bad
 	direct=$output
 	run -3 --separate-stderr causalperf regress --good baseline.csv --bad bad
-	[[ $output == "$direct" ]]
+	equals "$output" "$direct"
 	run -0 --separate-stderr babeltrace2 bad -c sink.causalperf.regress -p 'good="baseline.csv"'
-	[[ $output == "$direct" ]]
+	equals "$output" "$direct"
 }
 
 @test "a baseline of version 1 is read" {

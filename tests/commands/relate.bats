@@ -158,7 +158,7 @@ load_file() {
 	windows bad load_file 5
 	relate_json
 	run -0 --separate-stderr babeltrace2 bad -c sink.causalperf.relate -p 'good="good",format=json'
-	[[ $output == "$json" ]]
+	equals "$output" "$json"
 }
 
 @test "mistakes get a message" {

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/regress/regress.h"
-#include "analysis/stats/stepwise.h"
 #include "base/numerics.h"
 
 #define WINDOW_COUNT 40
@@ -32,26 +31,6 @@ static void test_trimmed_means_match_scipy(void)
 	g_assert_cmpfloat_with_epsilon((wild.mean - tame.mean) /
 					       sqrt(wild.variance / 10 + tame.variance / 7),
 				       -2.15693470786, 1e-9);
-}
-
-/* The line through (0, 1), (1, 3) and (2, 4) is 7/6 + 1.5 x; without the last, it is 1 + 2 x. */
-static void test_stepwise_matches_closed_form(void)
-{
-	g_autoptr(cp_stepwise) fit =
-		cp_stepwise_new((const double[]){1, 3, 4, 10}, (const double[]){1, 1, 1, 0}, 4);
-
-	cp_stepwise_offer(fit, (const double[]){0, 1, 2, 5});
-	cp_stepwise_offer(fit, (const double[]){3, 5, 7, 0});
-	g_assert_cmpfloat_with_epsilon(cp_stepwise_gain(fit, 0), 4.5, 1e-12);
-	g_assert_true(cp_stepwise_take(fit, 0));
-	g_assert_false(cp_stepwise_take(fit, 1));
-	g_assert_true(cp_stepwise_departs(fit, 1, 3));
-	g_assert_cmpfloat_with_epsilon(cp_stepwise_held_out_residual(fit, 2), -1, 1e-12);
-	g_assert_cmpfloat_with_epsilon(cp_stepwise_held_out_residual(fit, 3), 10 - 7.0 / 6 - 7.5,
-				       1e-12);
-	g_assert_cmpfloat_with_epsilon(
-		cp_stepwise_prediction_variance(fit, (const double[]){0, 0, 0, 1}), 1.0 / 3 + 8,
-		1e-12);
 }
 
 /* How the windows of one side come about. */
@@ -132,13 +111,13 @@ static rates run_trials(const scenario *bad)
 		g_autoptr(cp_sides) sides =
 			cp_sides_new(selections, &(cp_roles){0}, NULL, NULL, NULL);
 		g_autoptr(cp_regression) result = cp_regression_test(sides, &settings, NULL, NULL);
-		const cp_shift *shift =
-			&g_array_index(result->findings, cp_regress_finding, 0).shift;
-		const double truth = shift->expected * (1 + bad->slowdown);
+		const cp_change *change =
+			&g_array_index(result->findings, cp_regress_finding, 0).shift.change;
+		const double truth = change->base * bad->slowdown;
 
 		found.regressions += (double)cp_regression_found(result) / TRIAL_COUNT;
 		found.covered +=
-			(double)(shift->low <= truth && truth <= shift->high) / TRIAL_COUNT;
+			(double)(change->low <= truth && truth <= change->high) / TRIAL_COUNT;
 	}
 	g_test_message("regressions %.3f, covered %.3f", found.regressions, found.covered);
 	return found;
@@ -171,7 +150,6 @@ int main(int argc, char **argv)
 	cp_numerics_init();
 	g_test_add_func("/regression/rank-sum", test_rank_sum_matches_scipy);
 	g_test_add_func("/regression/trimmed-means", test_trimmed_means_match_scipy);
-	g_test_add_func("/regression/stepwise", test_stepwise_matches_closed_form);
 	g_test_add_func("/regression/false-alarms", test_false_alarms_are_rare);
 	g_test_add_func("/regression/power-and-coverage", test_slowdown_is_found_and_covered);
 	return g_test_run();

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/regress/drift.h"
+#include "analysis/causal/contrast/drift.h"
 
 #include <math.h>
 
-#include "analysis/regress/residuals.h"
+#include "analysis/causal/contrast/residuals.h"
 #include "analysis/stats/samples.h"
 #include "analysis/stats/summary.h"
 
@@ -16,18 +16,11 @@
 /* The rows that have a residual, in order of time; NULL unless the sides take turns. */
 static GArray *list_turns(const cp_sides *sides, const double *log_ratios)
 {
-	const cp_study *study = cp_sides_study(sides);
-	const cp_column *begins = cp_table_lookup(cp_study_table(study), "begin_ns");
-	const size_t count = cp_study_row_count(study);
+	const size_t *order = cp_sides_time_order(sides);
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-	g_autofree size_t *order = NULL;
 	size_t turn_count = 0;
 
-	if (!begins || isnan(cp_mean(cp_column_numbers(begins), count))) {
-		return NULL;
-	}
-	order = cp_sort_order(cp_column_numbers(begins), count);
-	for (size_t rank = 0; rank < count; rank++) {
+	for (size_t rank = 0; order && rank < cp_study_row_count(cp_sides_study(sides)); rank++) {
 		if (isnan(log_ratios[order[rank]])) {
 			continue;
 		}
@@ -90,16 +83,6 @@ static double level_around(const double *centred, size_t count, size_t at)
 	return cp_trim(neighbours, found).mean;
 }
 
-static gboolean are_positive(const double *values, size_t count)
-{
-	for (size_t row = 0; row < count; row++) {
-		if (values[row] <= 0) {
-			return FALSE;
-		}
-	}
-	return TRUE;
-}
-
 static void divide_by_levels(const cp_sides *sides, const GArray *rows, const double *log_ratios,
 			     double *values)
 {
@@ -118,15 +101,19 @@ static void divide_by_levels(const cp_sides *sides, const GArray *rows, const do
 	}
 }
 
-void cp_remove_shared_drift(const cp_sides *sides, const cp_adjustment *adjustment, double *values)
+void cp_remove_shared_drift(const cp_adjustment *adjustment, double *values)
 {
+	const cp_sides *sides = adjustment->sides;
 	g_auto(cp_residuals) residuals = {0};
 	g_autoptr(GArray) rows = NULL;
 
-	if (!are_positive(values, cp_study_row_count(cp_sides_study(sides)))) {
-		return;
+	for (size_t row = 0; row < cp_study_row_count(cp_sides_study(sides)); row++) {
+		if (values[row] <= 0) {
+			return;
+		}
 	}
-	residuals = cp_residuals_fit(sides, &adjustment->forms[CP_FORM_POWER], FALSE, values);
+	residuals =
+		cp_residuals_fit(&(cp_side_model){adjustment, CP_FORM_POWER, TRUE, NULL}, values);
 	rows = list_turns(sides, residuals.log_ratios);
 	if (rows) {
 		divide_by_levels(sides, rows, residuals.log_ratios, values);

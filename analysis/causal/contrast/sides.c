@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/regress/sides.h"
+#include "analysis/causal/contrast/sides.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "analysis/causal/failures.h"
+#include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -14,6 +15,9 @@ struct cp_sides {
 	cp_study *study;
 	size_t counts[CP_SIDE_COUNT];
 	const double *origins;
+	size_t *time_order;
+	/* A level per row, or NULL. */
+	const int *recordings;
 };
 
 const char *cp_side_name(cp_side side)
@@ -86,28 +90,31 @@ static gboolean *match_rows(const cp_selection *selection, GError **error)
 	return g_steal_pointer(&matches);
 }
 
-static GArray *flagged_rows(const gboolean *flags, size_t count)
+/* With `origins`, a column of that header says where each row came from. */
+static cp_table *select_flagged(const cp_table *table, const gboolean *flags, const char *origins)
 {
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_autofree size_t *rows = g_new(size_t, cp_table_row_count(table) + 1);
+	size_t count = 0;
+	cp_table *part;
+	cp_column *column;
 
-	for (size_t row = 0; row < count; row++) {
-		if (flags[row]) {
-			g_array_append_val(rows, row);
-		}
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		rows[count] = row;
+		count += flags[row];
 	}
-	return rows;
+	part = cp_table_select_rows(table, rows, count);
+	column = origins ? cp_table_ensure_column(part, origins, CP_COLUMN_NUMBERS) : NULL;
+	for (size_t row = 0; column && row < count; row++) {
+		cp_column_set_number(column, row, rows[row]);
+	}
+	return part;
 }
 
 cp_table *cp_selection_table(const cp_selection *selection, GError **error)
 {
 	g_autofree gboolean *matches = match_rows(selection, error);
-	g_autoptr(GArray) rows = NULL;
 
-	if (!matches) {
-		return NULL;
-	}
-	rows = flagged_rows(matches, cp_table_row_count(selection->table));
-	return cp_table_select_rows(selection->table, (size_t *)rows->data, rows->len);
+	return matches ? select_flagged(selection->table, matches, NULL) : NULL;
 }
 
 static gboolean share_out_rows(const cp_selection selections[], gboolean *good, gboolean *bad,
@@ -128,14 +135,11 @@ static gboolean share_out_rows(const cp_selection selections[], gboolean *good, 
 
 static void append_side(cp_table *both, const cp_table *table, const gboolean *flags, cp_side side)
 {
-	g_autoptr(GArray) rows = flagged_rows(flags, cp_table_row_count(table));
-	g_autoptr(cp_table) part = cp_table_select_rows(table, (size_t *)rows->data, rows->len);
+	g_autoptr(cp_table) part = select_flagged(table, flags, ORIGIN_HEADER);
 	cp_column *sides = cp_table_ensure_column(part, SIDE_HEADER, CP_COLUMN_NUMBERS);
-	cp_column *origins = cp_table_ensure_column(part, ORIGIN_HEADER, CP_COLUMN_NUMBERS);
 
-	for (size_t row = 0; row < rows->len; row++) {
+	for (size_t row = 0; row < cp_table_row_count(part); row++) {
 		cp_column_set_number(sides, row, side);
-		cp_column_set_number(origins, row, g_array_index(rows, size_t, row));
 	}
 	cp_table_append(both, part);
 }
@@ -242,11 +246,30 @@ static void warn_of_survivors(const cp_sides *sides, cp_warnings *warnings)
 	const size_t good = count_side(failures, CP_SIDE_GOOD);
 	const size_t bad = count_side(failures, CP_SIDE_BAD);
 
-	if (bad * sides->counts[CP_SIDE_GOOD] > 2 * good * sides->counts[CP_SIDE_BAD]) {
+	if (cp_fails_more_often(bad, bad + sides->counts[CP_SIDE_BAD], good + bad,
+				good + bad + cp_study_row_count(sides->study))) {
 		cp_warn(warnings, "more-failures",
 			"%zu of the bad windows failed, against %zu of the good. If they timed out, "
 			"those that are left flatter the bad side.",
 			bad, good);
+	}
+}
+
+/* Windows' numbers will not do for a clock, since each input counts its own from 0. */
+static void find_shared_noise(cp_sides *sides, const cp_table *table)
+{
+	const cp_column *begins = cp_table_lookup(table, "begin_ns");
+	const cp_column *runs = cp_table_lookup(table, "run");
+	const size_t count = cp_table_row_count(table);
+
+	if (begins && !isnan(cp_mean(cp_column_numbers(begins), count))) {
+		sides->time_order = cp_sort_order(cp_column_numbers(begins), count);
+	}
+	if (!runs || cp_column_get_type(runs) != CP_COLUMN_TEXT) {
+		runs = cp_table_lookup(table, "trace");
+	}
+	if (runs && cp_column_get_type(runs) == CP_COLUMN_TEXT) {
+		sides->recordings = cp_column_levels(runs);
 	}
 }
 
@@ -276,6 +299,7 @@ cp_sides *cp_sides_new(const cp_selection selections[CP_SIDE_COUNT], const cp_ro
 			return NULL;
 		}
 	}
+	find_shared_noise(sides, used);
 	warn_of_survivors(sides, warnings);
 	return g_steal_pointer(&sides);
 }
@@ -284,6 +308,7 @@ void cp_sides_free(cp_sides *sides)
 {
 	if (sides) {
 		cp_study_free(sides->study);
+		g_free(sides->time_order);
 		g_free(sides);
 	}
 }
@@ -301,6 +326,16 @@ size_t cp_sides_count(const cp_sides *sides, cp_side side)
 cp_side cp_sides_side(const cp_sides *sides, size_t row)
 {
 	return row < sides->counts[CP_SIDE_GOOD] ? CP_SIDE_GOOD : CP_SIDE_BAD;
+}
+
+const size_t *cp_sides_time_order(const cp_sides *sides)
+{
+	return sides->time_order;
+}
+
+gboolean cp_sides_starts_recording(const cp_sides *sides, size_t row)
+{
+	return sides->recordings && row > 0 && sides->recordings[row] != sides->recordings[row - 1];
 }
 
 size_t cp_sides_origin(const cp_sides *sides, size_t row)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/repair/candidates.h"
+#include "analysis/verify/candidates.h"
 
 #include <math.h>
 
@@ -53,7 +53,7 @@ static void ask(GPtrArray *queries, const cp_config *set)
 {
 	g_autofree char *name = cp_config_to_text(set);
 
-	g_ptr_array_add(queries, cp_scenario_new(name, cp_config_overlay(set, NULL), NULL));
+	g_ptr_array_add(queries, cp_scenario_new(name, cp_config_copy(set), NULL));
 }
 
 static void ask_all_subsets(const chooser *choice, GPtrArray *queries)
@@ -151,14 +151,10 @@ static void note_predictions(const cp_verification *verification, const cp_ranki
 		cp_candidate *candidate = verification->candidates->pdata[index];
 
 		for (size_t objective = 0; objective < ranking->objectives->len; objective++) {
-			const cp_change *change =
-				find_change(objective_of(ranking, objective), candidate->set);
+			cp_change *predicted = &candidate->changes[objective].predicted;
 
-			candidate->comparisons[objective].predicted = (cp_percentage){
-				cp_change_pct(change, change->amount),
-				cp_change_pct(change, change->low),
-				cp_change_pct(change, change->high),
-			};
+			*predicted = *find_change(objective_of(ranking, objective), candidate->set);
+			predicted->reason = NULL;
 		}
 	}
 }
@@ -212,7 +208,7 @@ gboolean cp_choose_candidates(cp_verification *verification, const cp_rank_reque
 }
 
 /* Shared values count, and count more between costly windows, which weigh more in a mean. */
-static double likeness(const cp_study *study, const double *weights, size_t row, size_t other)
+static double kernel(const cp_study *study, const double *weights, size_t row, size_t other)
 {
 	double shared = 1;
 
@@ -246,18 +242,18 @@ typedef struct {
 	size_t size;
 	double *to_all;
 	double *to_chosen;
-} herd;
+} herding;
 
-static void count_in(const herd *pool, size_t member, double times)
+static void count_in(const herding *pool, size_t member, double times)
 {
 	for (size_t index = 0; index < pool->size; index++) {
-		pool->to_chosen[index] += times * likeness(pool->study, pool->weights,
-							   pool->rows[index], pool->rows[member]);
+		pool->to_chosen[index] += times * kernel(pool->study, pool->weights,
+							 pool->rows[index], pool->rows[member]);
 	}
 }
 
 /* The row that brings the chosen ones, which will then be `count`, nearest to the whole. */
-static size_t add_best(const herd *pool, size_t count)
+static size_t add_best(const herding *pool, size_t count)
 {
 	size_t best = 0;
 
@@ -279,14 +275,14 @@ GPtrArray *cp_choose_backgrounds(const cp_study *study, const cp_config *baselin
 	g_autofree double *to_all = g_new0(double, size);
 	g_autofree double *to_chosen = g_new(double, size);
 	g_autofree size_t *chosen = g_new(size_t, count);
-	const herd pool = {study, weights, rows, size, to_all, to_chosen};
+	const herding pool = {study, weights, rows, size, to_all, to_chosen};
 	GPtrArray *backgrounds = g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
 
 	for (size_t index = 0; index < size; index++) {
 		for (size_t other = 0; other < size; other++) {
-			to_all[index] += likeness(study, weights, rows[index], rows[other]) / size;
+			to_all[index] += kernel(study, weights, rows[index], rows[other]) / size;
 		}
-		to_chosen[index] = likeness(study, weights, rows[index], rows[index]) / 2;
+		to_chosen[index] = kernel(study, weights, rows[index], rows[index]) / 2;
 	}
 	/* After the first pass, each choice is made again in the light of the later ones. */
 	for (size_t step = 0; step < HERDING_PASSES * count; step++) {

@@ -36,6 +36,11 @@ size_t cp_sides_count(const cp_sides *sides, cp_side side);
 cp_side cp_sides_side(const cp_sides *sides, size_t row);
 size_t cp_sides_origin(const cp_sides *sides, size_t row);
 
+/* The rows in order of time, or NULL if that is unknown. */
+const size_t *cp_sides_time_order(const cp_sides *sides);
+/* Whether a row and the one before it, of one side, come from different recordings. */
+gboolean cp_sides_starts_recording(const cp_sides *sides, size_t row);
+
 /* "good" or "bad". */
 const char *cp_side_name(cp_side side);
 

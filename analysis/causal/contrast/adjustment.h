@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/causal/contrast/sides.h"
+
+/* A term of a model: 1 where a column has this level, or with CP_NO_LEVEL the column's number. */
+typedef struct {
+	const cp_column *column;
+	int level;
+} cp_term;
+
+/* The options and fixed variables that a comparison of two sides adjusts for. */
+typedef struct {
+	const cp_sides *sides;
+	/* The columns of those that vary. */
+	GPtrArray *columns;
+	/* Of cp_term: those of every model, and a quantity's levels, for a cost that has steps. */
+	GArray *terms;
+	GArray *steps;
+	/* Whether a fixed variable or a measure of work is among them. */
+	gboolean describes_work;
+	gboolean has_quantities;
+} cp_adjustment;
+
+/*
+ * `work` lists event columns to be taken as quantities, and may be NULL. An option whose bad
+ * values the good windows never had is taken as part of the change, with a warning.
+ */
+cp_adjustment *cp_adjustment_new(const cp_sides *sides, const GPtrArray *work,
+				 cp_warnings *warnings);
+void cp_adjustment_free(cp_adjustment *adjustment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_adjustment, cp_adjustment_free)
