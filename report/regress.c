@@ -65,9 +65,10 @@ static json_t *finding_to_json(const cp_regression *regression, const cp_regress
 
 static json_t *movement_to_json(const cp_movement *movement)
 {
-	json_t *object = json_pack(
-		"{so sb so}", "column", cp_json_text(cp_column_header(movement->column)),
-		"per_call", movement->is_per_call, "extra_ns", cp_json_number(movement->extra_ns));
+	json_t *object = json_pack("{so sb sb so}", "column",
+				   cp_json_text(cp_column_header(movement->column)), "per_call",
+				   movement->is_per_call, "symptom", movement->is_symptom,
+				   "extra_ns", cp_json_number(movement->extra_ns));
 
 	set_shift(object, &movement->shift);
 	return object;

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/causal/mechanism/mechanism.h"
 #include "analysis/stats/summary.h"
 #include "sink/calls/columns.h"
 
@@ -80,6 +81,9 @@ static int compare_movements(const void *left_pointer, const void *right_pointer
 	if (!isnan(left->extra_ns) != !isnan(right->extra_ns)) {
 		return isnan(left->extra_ns) ? 1 : -1;
 	}
+	if (left->is_symptom != right->is_symptom) {
+		return left->is_symptom - right->is_symptom;
+	}
 	return (prominence(left) < prominence(right)) - (prominence(left) > prominence(right));
 }
 
@@ -88,6 +92,26 @@ static gboolean is_redundant(const cp_column *column)
 {
 	return cp_column_get_kind(column) == CP_KIND_TOTAL ||
 	       cp_is_function_event(cp_column_name(column));
+}
+
+/* A time is never marked: even where it restates the objective, it says where the time went. */
+static void mark_symptoms(const cp_sides *sides, GArray *movements)
+{
+	const cp_study *study = cp_sides_study(sides);
+	g_autoptr(cp_mechanism) mechanism = NULL;
+
+	for (size_t index = 0; index < movements->len; index++) {
+		cp_movement *movement = &g_array_index(movements, cp_movement, index);
+
+		if (!isnan(movement->extra_ns)) {
+			continue;
+		}
+		if (!mechanism) {
+			mechanism = cp_mechanism_of_sides(study, cp_study_objective(study, 0),
+							  cp_sides_count(sides, CP_SIDE_GOOD));
+		}
+		movement->is_symptom = cp_mechanism_is_symptom(mechanism, movement->column);
+	}
 }
 
 GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha)
@@ -122,6 +146,7 @@ GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha)
 			g_array_append_val(moved, *movement);
 		}
 	}
+	mark_symptoms(adjustment->sides, moved);
 	g_array_sort(moved, compare_movements);
 	return moved;
 }

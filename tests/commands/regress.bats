@@ -33,6 +33,24 @@ regress_json() {
 	contains "$output" "Regression: duration_ns +"
 }
 
+@test "a count that only follows the objective is marked, and comes last" {
+	reads() {
+		awk -v seed="$1" -v reads="$2" 'function draw() { seed = seed * 16807 % 2147483647; return seed / 2147483647 }
+			BEGIN {
+				print "metric.duration_ns,count.reads,count.beats"
+				for (i = 0; i < 150; i++) {
+					count = int(reads * (0.8 + 0.4 * draw()))
+					time = (100 + count) * (0.95 + 0.1 * draw())
+					print time "," count "," int(50 * time + 100 * draw())
+				}
+			}'
+	}
+	reads 1 100 >good.csv
+	reads 2 200 >bad.csv
+	regress_json -3
+	json_holds "$output" '[.moved[] | [.column, .symptom]] == [["count.reads", false], ["count.beats", true]]'
+}
+
 @test "larger inputs and another mix of settings are no regression" {
 	runs 1 safe=0.2 >good.csv
 	runs 2 safe=0.9 size=2 >bad.csv
