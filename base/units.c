@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/interval.h"
+
 static cp_figure with_thousands(double number)
 {
 	char digits[32];
@@ -71,20 +73,81 @@ cp_figure cp_figure_change(double percent)
 	return figure;
 }
 
-cp_figure cp_figure_for_column(const char *header, double value)
+static cp_figure joined(const char *first, const char *second, const char *third)
 {
-	static const char *const timed_prefixes[] = {"time.", "wait.", "self.", "total."};
+	cp_figure figure;
 
-	for (size_t index = 0; index < G_N_ELEMENTS(timed_prefixes); index++) {
-		if (g_str_has_prefix(header, timed_prefixes[index])) {
-			return cp_figure_duration(value);
-		}
-	}
-	if (g_str_has_suffix(header, "_ns")) {
+	g_snprintf(figure.text, sizeof(figure.text), "%s%s%s", first, second, third);
+	return figure;
+}
+
+static cp_figure formatted(const char *format, double number)
+{
+	cp_figure figure;
+
+	g_ascii_formatd(figure.text, sizeof(figure.text), format, number);
+	return figure;
+}
+
+cp_figure cp_figure_in(cp_unit unit, double value)
+{
+	switch (isnan(value) ? CP_UNIT_NUMBER : unit) {
+	case CP_UNIT_DURATION:
 		return cp_figure_duration(value);
-	}
-	if (g_str_has_suffix(header, "_bytes") || g_str_has_suffix(header, ".bytes")) {
+	case CP_UNIT_BYTES:
 		return cp_figure_bytes(value);
+	case CP_UNIT_SHARE:
+		return joined(formatted("%.1f", value).text, "%", "");
+	case CP_UNIT_CHANGE:
+		return joined(cp_figure_change(value).text, "%", "");
+	default:
+		return cp_figure_number(value);
 	}
-	return cp_figure_number(value);
+}
+
+cp_figure cp_figure_signed(cp_unit unit, double difference)
+{
+	if (unit == CP_UNIT_CHANGE || isnan(difference)) {
+		return cp_figure_in(unit, difference);
+	}
+	return joined(difference < 0 ? "-" : "+", cp_figure_in(unit, fabs(difference)).text, "");
+}
+
+static cp_figure range_of_changes(double low, double high)
+{
+	/* Two equal ends would look exact. */
+	if (low < high && g_str_equal(cp_figure_change(low).text, cp_figure_change(high).text)) {
+		return joined(formatted("%+.1f", floor(10 * low) / 10).text, " .. ",
+			      formatted("%+.1f", ceil(10 * high) / 10).text);
+	}
+	return joined(cp_figure_change(low).text, " .. ", cp_figure_change(high).text);
+}
+
+static cp_figure range_of(cp_figure (*spell)(cp_unit, double), cp_unit unit, cp_interval interval)
+{
+	if (isnan(interval.low) || isnan(interval.high)) {
+		return (cp_figure){""};
+	}
+	if (unit == CP_UNIT_CHANGE) {
+		return range_of_changes(interval.low, interval.high);
+	}
+	return joined(spell(unit, interval.low).text, " .. ", spell(unit, interval.high).text);
+}
+
+cp_figure cp_figure_range(cp_unit unit, cp_interval quantity)
+{
+	return range_of(cp_figure_in, unit, quantity);
+}
+
+cp_figure cp_figure_signed_range(cp_unit unit, cp_interval difference)
+{
+	return range_of(cp_figure_signed, unit, difference);
+}
+
+cp_figure cp_figure_difference(cp_unit unit, cp_interval difference)
+{
+	const cp_figure value = cp_figure_signed(unit, difference.value);
+	const cp_figure range = cp_figure_signed_range(unit, difference);
+
+	return *range.text ? joined(value.text, " (", joined(range.text, ")", "").text) : value;
 }

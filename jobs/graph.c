@@ -1,35 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/graph.h"
-#include "base/text.h"
 #include "jobs/job.h"
 #include "jobs/parameters/learning.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
+#include "report/graph-document.h"
 
-static void write_document(cp_output *output, const cp_graph *graph, const cp_study *study,
-			   const cp_learning *learning)
+static json_t *result_to_json(const cp_graph *graph, const cp_study *study,
+			      const cp_learning *learning, const cp_warnings *warnings)
 {
-	g_autoptr(json_t) document = cp_json_result("graph", 1, cp_output_warnings(output));
-	g_autoptr(json_t) parts = cp_graph_to_json(graph);
+	json_t *result = cp_json_result("graph", 1, warnings);
 
-	json_object_set_new(document, "method", json_string(cp_method_name(learning->method)));
-	json_object_set_new(document, "windows",
+	json_object_set_new(result, "method", json_string(cp_method_name(learning->method)));
+	json_object_set_new(result, "windows",
 			    json_pack("{s:I, s:I}", "used", (json_int_t)cp_study_row_count(study),
 				      "excluded", (json_int_t)cp_study_excluded_count(study)));
-	json_object_update(document, parts);
-	cp_output_set_document(output, document);
-}
-
-static void write_text(cp_page *page, const cp_graph *graph, const cp_study *study)
-{
-	const size_t edges = cp_graph_edge_count(graph);
-	const size_t nodes = cp_graph_node_count(graph);
-	const size_t windows = cp_study_row_count(study);
-
-	cp_page_paragraph(page, CP_TONE_STRONG, "%zu edge%s among %zu column%s, from %zu window%s",
-			  edges, cp_plural(edges), nodes, cp_plural(nodes), windows,
-			  cp_plural(windows));
-	cp_graph_describe(page, graph);
+	json_object_update_new(result, cp_graph_to_json(graph));
+	return result;
 }
 
 static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
@@ -52,14 +39,16 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 	if (cp_output_is(output, "svg")) {
 		return cp_graph_append_svg(cp_output_text(output), graph, error);
 	}
-	if (cp_output_wants_document(output)) {
-		write_document(output, graph, study, &learning);
+	if (cp_output_is(output, "json")) {
+		cp_output_take_json(output, result_to_json(graph, study, &learning,
+							   cp_output_warnings(output)));
 	} else if (cp_output_is(output, "csv")) {
 		cp_graph_append_csv(cp_output_text(output), graph);
 	} else if (cp_output_is(output, "dot")) {
 		cp_graph_append_dot(cp_output_text(output), graph);
 	} else {
-		write_text(cp_output_page(output), graph, study);
+		cp_graph_describe(cp_output_document(output, "the causal graph"), graph,
+				  cp_study_row_count(study));
 	}
 	return TRUE;
 }

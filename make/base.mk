@@ -11,6 +11,7 @@ libbase_la_SOURCES = \
 	base/error.h \
 	base/heap.c \
 	base/heap.h \
+	base/interval.h \
 	base/json.c \
 	base/json.h \
 	base/marker.c \

@@ -3,6 +3,7 @@
 noinst_LTLIBRARIES += libreport.la
 libreport_la_LIBADD = $(JANSSON_LIBS)
 libreport_la_SOURCES = \
+	report/blocks.h \
 	report/debug-json.c \
 	report/debug.c \
 	report/debug.h \
@@ -10,8 +11,13 @@ libreport_la_SOURCES = \
 	report/document.h \
 	report/dot.c \
 	report/dot.h \
+	report/draw-html.c \
+	report/draw-text.c \
+	report/drawing.h \
 	report/effect.c \
 	report/effect.h \
+	report/graph-document.c \
+	report/graph-document.h \
 	report/graph.c \
 	report/graph.h \
 	report/html/axis.c \
@@ -24,7 +30,6 @@ libreport_la_SOURCES = \
 	report/html/effect.c \
 	report/html/forest.c \
 	report/html/forest.h \
-	report/html/graph.c \
 	report/html/html.c \
 	report/html/html.h \
 	report/html/lanes.c \
@@ -48,12 +53,16 @@ libreport_la_SOURCES = \
 	report/html/waits.c \
 	report/identify.c \
 	report/identify.h \
+	report/json-reading.c \
+	report/json-reading.h \
 	report/lami/cells.c \
 	report/lami/cells.h \
 	report/lami/classes.c \
 	report/lami/classes.h \
 	report/lami/results.c \
 	report/lami/results.h \
+	report/letters.c \
+	report/letters.h \
 	report/model/dot.c \
 	report/model/json.c \
 	report/model/lqn.c \
@@ -63,6 +72,8 @@ libreport_la_SOURCES = \
 	report/output.h \
 	report/page.c \
 	report/page.h \
+	report/phrases.c \
+	report/phrases.h \
 	report/prune.c \
 	report/prune.h \
 	report/rank-csv.c \

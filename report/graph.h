@@ -3,7 +3,11 @@
 
 #include "analysis/causal/graph/graph.h"
 #include "base/json.h"
-#include "report/page.h"
+
+/* A node that is no column counts as an event. */
+cp_role cp_graph_role(const cp_graph *graph, size_t node);
+const char *cp_graph_role_name(const cp_graph *graph, size_t node);
+gboolean cp_graph_has_stability(const cp_graph *graph);
 
 /* An object with `nodes`, `edges` and `omitted` (docs/graph.md). */
 json_t *cp_graph_to_json(const cp_graph *graph);
@@ -14,6 +18,3 @@ void cp_graph_append_dot(GString *dot, const cp_graph *graph);
 
 /* Runs Graphviz's `dot`. */
 gboolean cp_graph_append_svg(GString *svg, const cp_graph *graph, GError **error);
-
-/* The edges as a table for people, those into metrics first. */
-void cp_graph_describe(cp_page *page, const cp_graph *graph);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "report/drawing.h"
 #include "report/html/html.h"
 
 struct cp_output {
@@ -14,8 +15,8 @@ struct cp_output {
 	cp_page *page;
 	cp_warnings *warnings;
 	gboolean is_finding;
-	gboolean keeps_document;
-	json_t *document;
+	cp_document *document;
+	json_t *json;
 };
 
 cp_output *cp_output_new(const char *format, const char *path)
@@ -30,20 +31,13 @@ cp_output *cp_output_new(const char *format, const char *path)
 	return output;
 }
 
-cp_output *cp_output_new_for_document(void)
-{
-	cp_output *output = cp_output_new("json", NULL);
-
-	output->keeps_document = TRUE;
-	return output;
-}
-
 void cp_output_free(cp_output *output)
 {
 	if (!output) {
 		return;
 	}
-	json_decref(output->document);
+	json_decref(output->json);
+	cp_document_free(output->document);
 	cp_warnings_free(output->warnings);
 	cp_page_free(output->page);
 	g_string_free(output->text, TRUE);
@@ -79,19 +73,29 @@ gboolean cp_output_wants_document(const cp_output *output)
 
 void cp_output_set_document(cp_output *output, const json_t *document)
 {
-	if (output->keeps_document) {
-		json_decref(output->document);
-		output->document = json_incref((json_t *)document);
-	} else if (cp_output_is(output, "html")) {
+	if (cp_output_is(output, "html")) {
 		cp_html_append(output->text, document);
 	} else {
-		cp_json_append(output->text, document);
+		cp_output_take_json(output, json_incref((json_t *)document));
 	}
 }
 
-const json_t *cp_output_document(const cp_output *output)
+cp_document *cp_output_document(cp_output *output, const char *title)
 {
+	g_assert(!output->document);
+	output->document = cp_document_new(title, cp_output_is(output, "html"));
 	return output->document;
+}
+
+void cp_output_take_json(cp_output *output, json_t *result)
+{
+	json_decref(output->json);
+	output->json = result;
+}
+
+const json_t *cp_output_json(const cp_output *output)
+{
+	return output->json;
 }
 
 void cp_output_set_finding(cp_output *output)
@@ -104,14 +108,24 @@ gboolean cp_output_is_finding(const cp_output *output)
 	return output->is_finding;
 }
 
-gboolean cp_output_deliver(const cp_output *output, GError **error)
+gboolean cp_output_deliver(cp_output *output, GError **error)
 {
-	const GString *text = output->text;
-	const gboolean written =
-		output->path
-			? cp_write_file(output->path, text->str, text->len, error)
-			: cp_write_stream(stdout, "standard output", text->str, text->len, error);
+	g_autoptr(GString) drawn = g_string_new(NULL);
+	const GString *text;
+	gboolean written;
 
+	if (output->json) {
+		cp_json_append(drawn, output->json);
+	} else if (output->document && cp_output_is(output, "html")) {
+		cp_draw_html(drawn, output->document, output->warnings);
+	} else if (output->document) {
+		cp_draw_text(drawn, output->document, output->path ? -1 : STDOUT_FILENO);
+	}
+	/* A table of windows can be too large to copy. */
+	text = g_string_prepend_len(output->text, drawn->str, (gssize)drawn->len);
+	written = output->path
+			  ? cp_write_file(output->path, text->str, text->len, error)
+			  : cp_write_stream(stdout, "standard output", text->str, text->len, error);
 	cp_print_warnings(output->warnings);
 	return written;
 }

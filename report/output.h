@@ -8,32 +8,37 @@
 
 /* A result on its way to standard output or a file. Nothing is written until it is whole. */
 typedef struct cp_output cp_output;
+typedef struct cp_document cp_document;
 
 /* A NULL `format` is "text"; a NULL `path` is standard output. */
 cp_output *cp_output_new(const char *format, const char *path);
-/* One that writes nothing, for a caller that reads the result with cp_output_document(). */
-cp_output *cp_output_new_for_document(void);
 void cp_output_free(cp_output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_output, cp_output_free)
 
 gboolean cp_output_is(const cp_output *output, const char *format);
-GString *cp_output_text(cp_output *output);
-/* Writes to the same text, with the terminal's width and colours if that is where it goes. */
-cp_page *cp_output_page(cp_output *output);
 cp_warnings *cp_output_warnings(const cp_output *output);
 
-/* Whether the format is JSON, or one that is drawn from the JSON document, as HTML is. */
+/* A result is one of these three. For text and HTML, a new document that the output owns. */
+cp_document *cp_output_document(cp_output *output, const char *title);
+/* For JSON, an object that began with cp_json_result(). */
+void cp_output_take_json(cp_output *output, json_t *result);
+/* For any other format, the text to append it to. */
+GString *cp_output_text(cp_output *output);
+
+/* What cp_output_take_json() was given, for a caller that reads the result itself. */
+const json_t *cp_output_json(const cp_output *output);
+
+/* For the results that are not yet documents. */
+cp_page *cp_output_page(cp_output *output);
 gboolean cp_output_wants_document(const cp_output *output);
-/* Writes a document that began with cp_json_result() in the output's format. */
 void cp_output_set_document(cp_output *output, const json_t *document);
-const json_t *cp_output_document(const cp_output *output);
 
 /* Marks the result as one that should fail a build. */
 void cp_output_set_finding(cp_output *output);
 gboolean cp_output_is_finding(const cp_output *output);
 
 /* Writes the result, then the warnings to standard error. */
-gboolean cp_output_deliver(const cp_output *output, GError **error);
+gboolean cp_output_deliver(cp_output *output, GError **error);
 
 /* All three print to standard error, within its width. */
 void cp_print_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -65,36 +65,6 @@ void cp_page_free(cp_page *page)
 	g_free(page);
 }
 
-G_GNUC_PRINTF(1, 0)
-static char *format_printable(const char *format, va_list arguments)
-{
-	g_autofree char *raw = g_strdup_vprintf(format, arguments);
-	g_autofree char *valid = g_utf8_make_valid(raw, -1);
-	GString *printable = g_string_new(NULL);
-
-	for (const char *cursor = valid; *cursor; cursor = g_utf8_next_char(cursor)) {
-		const gunichar character = g_utf8_get_char(cursor);
-
-		g_string_append_unichar(printable, g_unichar_iscntrl(character) ? '?' : character);
-	}
-	return g_string_free(printable, FALSE);
-}
-
-size_t cp_character_width(gunichar character)
-{
-	return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-}
-
-size_t cp_text_width(const char *text)
-{
-	size_t width = 0;
-
-	for (; *text; text = g_utf8_next_char(text)) {
-		width += cp_character_width(g_utf8_get_char(text));
-	}
-	return width;
-}
-
 static void append_spaces(GString *text, size_t count)
 {
 	g_string_append_printf(text, "%*s", (int)count, "");
@@ -178,7 +148,7 @@ void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	words = format_printable(format, arguments);
+	words = cp_format_printable(format, arguments);
 	va_end(arguments);
 	append_toned(page, tone, words, 0);
 	g_string_append_c(page->text, '\n');
@@ -212,7 +182,7 @@ void cp_page_cell(cp_page *page, cp_tone tone, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	added.text = format_printable(format, arguments);
+	added.text = cp_format_printable(format, arguments);
 	va_end(arguments);
 	g_array_append_val(page->cells, added);
 }

@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <glib.h>
+#include "report/letters.h"
 
 /*
  * Text for people. On a terminal it fits the width and has colour, unless NO_COLOR is set;
  * elsewhere a paragraph or a row is one line. Control characters in users' text are replaced.
  */
 typedef struct cp_page cp_page;
-
-typedef enum {
-	CP_TONE_PLAIN,
-	CP_TONE_STRONG,
-	CP_TONE_FAINT,
-	CP_TONE_GOOD,
-	CP_TONE_BAD,
-} cp_tone;
 
 /* Appends to `text`, which will be written to `descriptor`, or to a file if that is -1. */
 cp_page *cp_page_new(GString *text, int descriptor);
@@ -40,7 +32,3 @@ void cp_append_wrapped(GString *text, const char *words, size_t indent, size_t w
 
 /* A huge number unless the descriptor is a terminal. */
 size_t cp_terminal_width(int descriptor);
-
-/* In columns of a terminal. The text must be UTF-8. */
-size_t cp_character_width(gunichar character);
-size_t cp_text_width(const char *text);

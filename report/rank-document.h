@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/document.h"
+#include "report/json-reading.h"
 
 /* The phrases of the text report, for a setting in a JSON document. */
 

@@ -48,14 +48,6 @@ cp_figure cp_phrase_interval(const cp_change *change)
 	return figure;
 }
 
-char *cp_phrase_setting(const char *option, const char *value)
-{
-	g_autoptr(cp_config) config = cp_config_new();
-
-	cp_config_set(config, option, value);
-	return cp_config_to_text(config);
-}
-
 static const char *direction_of(const cp_part *event)
 {
 	if (event->change > 0) {
@@ -144,14 +136,4 @@ char *cp_phrase_interaction(const cp_interaction *interaction)
 		interaction->option, strong, shown(interaction->from), shown(interaction->to),
 		cp_phrase_change(&interaction->strong).text,
 		cp_phrase_change(&interaction->weak).text, weak);
-}
-
-char *cp_phrase_list(GPtrArray *phrases, size_t limit)
-{
-	char *text;
-
-	g_ptr_array_add(phrases, NULL);
-	text = cp_join_some((const char *const *)phrases->pdata, limit);
-	g_ptr_array_set_size(phrases, (int)phrases->len - 1);
-	return text;
 }

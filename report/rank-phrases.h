@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/rank/ranking.h"
-#include "base/units.h"
+#include "report/phrases.h"
 
 /* The pieces of a ranking's text. The caller frees each string. */
 
@@ -11,13 +11,8 @@ cp_figure cp_phrase_change(const cp_change *change);
 /* "-21 .. -13". */
 cp_figure cp_phrase_interval(const cp_change *change);
 
-/* "cache_size=2000", quoted as `--baseline` would take it. */
-char *cp_phrase_setting(const char *option, const char *value);
 /* "fewer read (61%), more poll (22%); waits less for the disk". */
 char *cp_phrase_because(const cp_setting *setting);
 /* "memory 61%, scheduler 22%". */
 char *cp_phrase_groups(const cp_setting *setting);
 char *cp_phrase_interaction(const cp_interaction *interaction);
-
-/* "a, b, c and 4 more". */
-char *cp_phrase_list(GPtrArray *phrases, size_t limit);

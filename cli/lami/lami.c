@@ -13,7 +13,7 @@
 #include "jobs/parameters/reading.h"
 #include "jobs/rank.h"
 #include "jobs/waits.h"
-#include "report/document.h"
+#include "report/json-reading.h"
 #include "report/lami/classes.h"
 #include "report/lami/results.h"
 #include "report/waits.h"
@@ -142,17 +142,17 @@ static void note_obstacle(const analysis *work, const char *code, const char *mi
 /* Fails only for a mistake in the flags: a trace that cannot be ranked still has other tables. */
 static gboolean add_ranking(const analysis *work, GError **error)
 {
-	g_autoptr(cp_output) output = cp_output_new_for_document();
+	g_autoptr(cp_output) output = cp_output_new("json", NULL);
 	g_autoptr(GError) cause = NULL;
 
 	cp_lami_show_progress(work->watcher, RANKING_PROGRESS, "Ranking the settings");
 	if (cp_rank_job.run(work->settings, work->recording, output, &cause)) {
 		if (wants(work->settings, "rank")) {
-			cp_lami_add_ranking(work->results, cp_output_document(output));
+			cp_lami_add_ranking(work->results, cp_output_json(output));
 		}
 		if (wants(work->settings, "graph")) {
 			cp_lami_add_edges(work->results,
-					  cp_object_at(cp_output_document(output), "graph"));
+					  cp_object_at(cp_output_json(output), "graph"));
 		}
 	} else if (cause->code == CP_ERROR_USAGE) {
 		g_propagate_error(error, g_steal_pointer(&cause));
@@ -168,12 +168,12 @@ static gboolean add_ranking(const analysis *work, GError **error)
 static void add_waits(const analysis *work)
 {
 	const cp_lami_watcher *watcher = work->watcher;
-	g_autoptr(cp_output) output = cp_output_new_for_document();
+	g_autoptr(cp_output) output = cp_output_new("json", NULL);
 
 	if (!watcher->paths_error) {
 		cp_report_waits(output, cp_paths_observer_result(watcher->paths),
 				(size_t)cp_settings_integer(work->settings, "top"));
-		cp_lami_add_waits(work->results, cp_output_document(output));
+		cp_lami_add_waits(work->results, cp_output_json(output));
 	} else if (watcher->has_scheduler_events ||
 		   cp_settings_is_given(work->settings, "tables")) {
 		note_obstacle(work, "no-waits", "There are no waits.",

@@ -11,28 +11,7 @@
 #define LARGEST_VALUE 1e300
 #define SMALLEST_RANGE 1e-300
 
-cp_figure cp_figure_in_unit(const char *unit, double value)
-{
-	const gboolean is_change = g_str_equal(unit, CP_UNIT_CHANGE);
-	cp_figure figure;
-
-	if (value == 0) {
-		return (cp_figure){"0"};
-	}
-	if (!is_change && !g_str_equal(unit, CP_UNIT_SHARE)) {
-		return cp_figure_for_column(unit, value);
-	}
-	g_snprintf(figure.text, sizeof(figure.text), "%s%s%%", is_change && value > 0 ? "+" : "",
-		   cp_figure_number(value).text);
-	return figure;
-}
-
-cp_span cp_span_exact(double value)
-{
-	return (cp_span){value, NAN, NAN};
-}
-
-cp_axis cp_axis_empty(const char *unit)
+cp_axis cp_axis_empty(cp_unit unit)
 {
 	return (cp_axis){.unit = unit, .low = INFINITY, .high = -INFINITY};
 }
@@ -45,7 +24,7 @@ void cp_axis_cover(cp_axis *axis, double value)
 	}
 }
 
-void cp_axis_cover_span(cp_axis *axis, cp_span span)
+void cp_axis_cover_interval(cp_axis *axis, cp_interval span)
 {
 	cp_axis_cover(axis, span.value);
 	cp_axis_cover(axis, span.low);
@@ -93,6 +72,23 @@ void cp_axis_choose_ticks(cp_axis *axis, double margin)
 		}
 		axis->ticks[axis->tick_count] = tick;
 	}
+}
+
+cp_figure cp_axis_tick_label(const cp_axis *axis, size_t index)
+{
+	const double tick = axis->ticks[index];
+	cp_figure figure;
+
+	if (tick == 0) {
+		return (cp_figure){"0"};
+	}
+	if (axis->unit != CP_UNIT_CHANGE && axis->unit != CP_UNIT_SHARE) {
+		return cp_figure_in(axis->unit, tick);
+	}
+	figure = axis->unit == CP_UNIT_CHANGE ? cp_figure_signed(CP_UNIT_NUMBER, tick)
+					      : cp_figure_number(tick);
+	g_strlcat(figure.text, "%", sizeof(figure.text));
+	return figure;
 }
 
 const char *cp_axis_tick_class(const cp_axis *axis, size_t index)

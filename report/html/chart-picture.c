@@ -4,7 +4,8 @@
 
 #include "report/html/chart-parts.h"
 #include "report/html/layers.h"
-#include "report/page.h"
+#include "report/letters.h"
+#include "table/kind.h"
 
 /* In pixels. Boxes are set in a 12-pixel monospaced font, so their text can be measured. */
 #define LETTER_WIDTH 7.3
@@ -67,8 +68,11 @@ static const char *end_of_line(const char *text, size_t line_length)
 }
 
 /* Long names tend to differ at their ends, so it is the middle that is left out. */
-static void wrap(GPtrArray *lines, const char *text, size_t line_length)
+static void wrap(GPtrArray *lines, const char *words, size_t line_length)
 {
+	g_autofree char *printable = cp_text_printable(words);
+	const char *text = printable;
+
 	for (size_t count = 1; *text; count++) {
 		const char *end = end_of_line(text, line_length);
 
@@ -90,9 +94,7 @@ static void wrap(GPtrArray *lines, const char *text, size_t line_length)
 /* A count has its prefix only to tell it from the same event's time, which keeps its own. */
 static const char *short_name(const char *name)
 {
-	static const char prefix[] = "count.";
-
-	return g_str_has_prefix(name, prefix) ? name + strlen(prefix) : name;
+	return cp_header_kind(name) == CP_KIND_COUNT ? cp_header_name(name) : name;
 }
 
 /* The most links that meet one side of a box. */

@@ -14,14 +14,14 @@ typedef struct {
 	char *label;
 	char *note;
 	char *tone;
-	cp_span span;
-	cp_span reference;
+	cp_interval span;
+	cp_interval reference;
 	gboolean is_minor;
 } kept_row;
 
 struct cp_forest {
 	cp_forest_style style;
-	char *unit;
+	cp_unit unit;
 	GArray *rows;
 	double goal;
 };
@@ -35,12 +35,11 @@ static void clear_row(void *data)
 	g_free(row->tone);
 }
 
-cp_forest *cp_forest_new(cp_forest_style style, const char *unit)
+cp_forest *cp_forest_new(cp_forest_style style, cp_unit unit)
 {
 	cp_forest *forest = g_new(cp_forest, 1);
 
-	*forest = (cp_forest){style, g_strdup(unit), g_array_new(FALSE, FALSE, sizeof(kept_row)),
-			      NAN};
+	*forest = (cp_forest){style, unit, g_array_new(FALSE, FALSE, sizeof(kept_row)), NAN};
 	g_array_set_clear_func(forest->rows, clear_row);
 	return forest;
 }
@@ -49,7 +48,6 @@ void cp_forest_free(cp_forest *forest)
 {
 	if (forest) {
 		g_array_unref(forest->rows);
-		g_free(forest->unit);
 		g_free(forest);
 	}
 }
@@ -61,7 +59,7 @@ void cp_forest_add(cp_forest *forest, const cp_forest_row *row)
 		.note = g_strdup(row->note ? row->note : ""),
 		.tone = g_strdup(row->tone ? row->tone : "accent"),
 		.span = row->span,
-		.reference = row->reference ? *row->reference : cp_span_exact(NAN),
+		.reference = row->reference ? *row->reference : cp_interval_exact(NAN),
 		.is_minor = row->is_minor,
 	};
 
@@ -82,8 +80,8 @@ static cp_axis choose_axis(const cp_forest *forest, const kept_row *rows, size_t
 	cp_axis_cover(&major, 0);
 	cp_axis_cover(&major, forest->goal);
 	for (const kept_row *row = rows; row < rows + count; row++) {
-		cp_axis_cover_span(row->is_minor ? &axis : &major, row->span);
-		cp_axis_cover_span(row->is_minor ? &axis : &major, row->reference);
+		cp_axis_cover_interval(row->is_minor ? &axis : &major, row->span);
+		cp_axis_cover_interval(row->is_minor ? &axis : &major, row->reference);
 	}
 	reach = major.high > major.low ? MAX_STRETCH * (major.high - major.low) : INFINITY;
 	axis.low = fmax(fmin(axis.low, major.low), major.low - reach);
@@ -110,7 +108,7 @@ static void draw_bar(cp_html *html, const cp_axis *axis, double value, int y)
 }
 
 /* `y` is in percent of the row's height. */
-static void draw_span(const cp_forest *forest, cp_html *html, const cp_axis *axis, cp_span span,
+static void draw_span(const cp_forest *forest, cp_html *html, const cp_axis *axis, cp_interval span,
 		      int y)
 {
 	const double x = cp_axis_place(axis, span.value);
@@ -166,24 +164,11 @@ static void draw_strip(const cp_forest *forest, cp_html *html, const cp_axis *ax
 	cp_html_add(html, "</svg></div>");
 }
 
-/* Points are changes, so they have a sign. Percentages read as they do in the text report. */
+/* Points are differences, so they have a sign. */
 static cp_figure figure_of(const cp_forest *forest, double value)
 {
-	cp_figure figure = {"?"};
-
-	if (isnan(value)) {
-		return figure;
-	}
-	if (g_str_equal(forest->unit, CP_UNIT_CHANGE)) {
-		g_snprintf(figure.text, sizeof(figure.text), "%s%%", cp_figure_change(value).text);
-	} else if (g_str_equal(forest->unit, CP_UNIT_SHARE)) {
-		g_snprintf(figure.text, sizeof(figure.text), "%.1f%%", value);
-	} else {
-		g_snprintf(figure.text, sizeof(figure.text), "%s%s",
-			   forest->style == CP_FOREST_POINTS && value > 0 ? "+" : "",
-			   cp_figure_in_unit(forest->unit, value).text);
-	}
-	return figure;
+	return forest->style == CP_FOREST_POINTS ? cp_figure_signed(forest->unit, value)
+						 : cp_figure_in(forest->unit, value);
 }
 
 static void draw_row(const cp_forest *forest, cp_html *html, const cp_axis *axis,
@@ -199,11 +184,10 @@ static void draw_row(const cp_forest *forest, cp_html *html, const cp_axis *axis
 			    figure_of(forest, row->reference.value).text);
 	}
 	cp_html_add(html, "<b>%s</b>", figure_of(forest, row->span.value).text);
-	if (isfinite(row->span.low) && isfinite(row->span.high)) {
-		cp_html_add(html, "<small>%s .. %s</small>", figure_of(forest, row->span.low).text,
-			    figure_of(forest, row->span.high).text);
-	}
-	cp_html_add(html, "</div></div>\n");
+	cp_html_add(html, "<small>%s</small></div></div>\n",
+		    forest->style == CP_FOREST_POINTS
+			    ? cp_figure_signed_range(forest->unit, row->span).text
+			    : cp_figure_range(forest->unit, row->span).text);
 }
 
 void cp_forest_begin(cp_html *html, const cp_axis *axis, const char *kind)
@@ -214,7 +198,7 @@ void cp_forest_begin(cp_html *html, const cp_axis *axis, const char *kind)
 		cp_html_add(html, "<text class='%s' x='%.2f%%' y='14'>%s</text>",
 			    cp_axis_tick_class(axis, index),
 			    cp_axis_place(axis, axis->ticks[index]),
-			    cp_figure_in_unit(axis->unit, axis->ticks[index]).text);
+			    cp_axis_tick_label(axis, index).text);
 	}
 	cp_html_add(html, "</svg></div></div>\n");
 }
@@ -242,8 +226,8 @@ void cp_forest_draw(const cp_forest *forest, cp_html *html, size_t shown)
 		cp_html_begin_fold(html, "%zu more", count - shown);
 		draw_rows(forest, html, shown, MIN(count - shown, MAX_FOLDED_ROWS));
 		if (count - shown > MAX_FOLDED_ROWS) {
-			cp_html_note(html, "The last %zu are left out.",
-				     count - shown - MAX_FOLDED_ROWS);
+			cp_html_add(html, "<p class='note'>The last %zu are left out.</p>\n",
+				    count - shown - MAX_FOLDED_ROWS);
 		}
 		cp_html_end_fold(html);
 	}

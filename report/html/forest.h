@@ -17,14 +17,14 @@ typedef struct {
 	/* Small print under the label, or NULL. */
 	const char *note;
 	const char *tone;
-	cp_span span;
+	cp_interval span;
 	/* What the row is compared with, drawn above it in grey; or NULL. */
-	const cp_span *reference;
+	const cp_interval *reference;
 	/* Whether it may run off the scale, where it would squeeze the other rows. */
 	gboolean is_minor;
 } cp_forest_row;
 
-cp_forest *cp_forest_new(cp_forest_style style, const char *unit);
+cp_forest *cp_forest_new(cp_forest_style style, cp_unit unit);
 void cp_forest_free(cp_forest *forest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_forest, cp_forest_free)
 

@@ -6,31 +6,26 @@
 #include <locale.h>
 #include <math.h>
 
-#include "report/html/chart.h"
+#include "report/drawing.h"
 #include "report/html/pages.h"
 
-static const char style_sheet[] =
-#include "report/html/style.inc"
-	;
-
 static const cp_html_page *const pages[] = {
-	&cp_rank_page,  &cp_graph_page,   &cp_identify_page, &cp_effect_page,
-	&cp_debug_page, &cp_verify_page,  &cp_waits_page,    &cp_model_page,
-	&cp_prune_page, &cp_regress_page, &cp_relate_page,
+	&cp_rank_page,  &cp_effect_page, &cp_debug_page,   &cp_verify_page, &cp_waits_page,
+	&cp_model_page, &cp_prune_page,  &cp_regress_page, &cp_relate_page,
 };
 
-cp_span cp_span_at(const json_t *object, const char *value, const char *low, const char *high)
+cp_interval cp_span_at(const json_t *object, const char *value, const char *low, const char *high)
 {
-	return (cp_span){cp_number_at(object, value), cp_number_at(object, low),
-			 cp_number_at(object, high)};
+	return (cp_interval){cp_number_at(object, value), cp_number_at(object, low),
+			     cp_number_at(object, high)};
 }
 
-cp_span cp_percent_span(const json_t *object)
+cp_interval cp_percent_span(const json_t *object)
 {
 	return cp_span_at(object, "change_pct", "low_pct", "high_pct");
 }
 
-char *cp_phrase_percent_span(cp_span span)
+char *cp_phrase_percent_span(cp_interval span)
 {
 	if (isnan(span.low) || isnan(span.high)) {
 		return g_strdup_printf("%s%%", cp_figure_change(span.value).text);
@@ -48,25 +43,6 @@ static const cp_html_page *find_page(const json_t *document)
 		}
 	}
 	return NULL;
-}
-
-static void write_head(GString *text, cp_html *html, const char *title)
-{
-	cp_html_add(html,
-		    "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
-		    "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-		    "<meta http-equiv='Content-Security-Policy' "
-		    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-		    "<title>causalperf: %s</title>\n<style>\n",
-		    title);
-	g_string_append(text, style_sheet);
-	for (int choice = 0; choice < CP_MAX_CHOICES; choice++) {
-		cp_html_add(html,
-			    ".c%d:checked ~ div .c%d "
-			    "{ display: block; --shown: 1; --chosen: var(--blue); }\n",
-			    choice, choice);
-	}
-	cp_html_add(html, "</style>\n</head>\n<body>\n<main>\n<h1>causalperf: %s</h1>\n", title);
 }
 
 static void write_warnings(cp_html *html, const json_t *document)
@@ -96,9 +72,9 @@ void cp_html_append(GString *text, const json_t *document)
 	locale_t plain_numbers = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
 	locale_t previous = uselocale(plain_numbers);
 	const cp_html_page *page = find_page(document);
-	g_autoptr(cp_html) html = cp_html_new(text);
+	g_autoptr(cp_html) html = cp_html_new(text, 0);
 
-	write_head(text, html, page ? page->title : cp_text_at(document, "format"));
+	cp_html_begin_page(text, page ? page->title : cp_text_at(document, "format"));
 	if (page) {
 		page->answer(html, document);
 		write_warnings(html, document);
@@ -107,10 +83,7 @@ void cp_html_append(GString *text, const json_t *document)
 		write_plainly(html, document);
 	}
 	cp_html_end_section(html);
-	cp_html_add(html,
-		    "</main>\n<footer>Made by %s. <code>--format json</code> gives the figures "
-		    "behind this page.</footer>\n</body>\n</html>\n",
-		    PACKAGE_STRING);
+	cp_html_end_page(text);
 	uselocale(previous);
 	if (plain_numbers) {
 		freelocale(plain_numbers);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/document.h"
 #include "report/html/markup.h"
+#include "report/json-reading.h"
 #include "sink/kernel/thread.h"
 
 /* The `path` of one window of `waits`, with a lane for each thread. Its size has a limit. */

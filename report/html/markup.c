@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/html/markup.h"
 
+#include "report/letters.h"
+
 struct cp_html {
 	GString *text;
 	unsigned last_id;
@@ -21,30 +23,20 @@ struct cp_html {
 		va_end(arguments);                                                                 \
 	} while (0)
 
-/* One of these in a name would reverse the rest of its sentence, figures included. */
-static gboolean changes_direction(gunichar character)
-{
-	return (character >= 0x202a && character <= 0x202e) ||
-	       (character >= 0x2066 && character <= 0x2069);
-}
-
 G_GNUC_PRINTF(2, 0)
 static void append_escaped(cp_html *html, const char *format, va_list arguments)
 {
-	g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+	g_autofree char *markup = cp_format_plainly(g_markup_vprintf_escaped, format, arguments);
 
-	for (const char *letter = markup; *letter; letter = g_utf8_next_char(letter)) {
-		const gunichar character = g_utf8_get_char(letter);
-
-		g_string_append_unichar(html->text, changes_direction(character) ? '?' : character);
-	}
+	g_string_append(html->text, markup);
 }
 
-cp_html *cp_html_new(GString *text)
+cp_html *cp_html_new(GString *text, unsigned id)
 {
 	cp_html *html = g_new0(cp_html, 1);
 
 	html->text = text;
+	html->last_id = id;
 	html->aligns_right = g_array_new(FALSE, FALSE, sizeof(gboolean));
 	return html;
 }

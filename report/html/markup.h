@@ -9,7 +9,8 @@
  */
 typedef struct cp_html cp_html;
 
-cp_html *cp_html_new(GString *text);
+/* No two parts of one page have the same `id`. */
+cp_html *cp_html_new(GString *text, unsigned id);
 void cp_html_free(cp_html *html);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_html, cp_html_free)
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#define CP_TYPED_UNITS
 #include <math.h>
 
 #include "base/text.h"
@@ -13,7 +14,7 @@
 /* What is plotted against the load, and the keys that hold it. */
 typedef struct {
 	const char *title;
-	const char *unit;
+	cp_unit unit;
 	const char *value;
 	const char *low;
 	const char *high;
@@ -24,14 +25,14 @@ static const measure throughput = {"throughput, per second", CP_UNIT_NUMBER, "th
 static const measure response = {"response time", CP_UNIT_DURATION, "response_ns",
 				 "response_low_ns", "response_high_ns"};
 
-static cp_span span_of(const json_t *prediction, const measure *what)
+static cp_interval span_of(const json_t *prediction, const measure *what)
 {
 	return cp_span_at(prediction, what->value, what->low, what->high);
 }
 
 static cp_figure figure_of(const json_t *prediction, const measure *what)
 {
-	return cp_figure_in_unit(what->unit, cp_number_at(prediction, what->value));
+	return cp_figure_in(what->unit, cp_number_at(prediction, what->value));
 }
 
 static const json_t *heaviest_load(const json_t *document)
@@ -102,7 +103,7 @@ static void draw_curve(const cp_plot *plot, const json_t *document, const char *
 static void cover(cp_plot *plot, const json_t *prediction, const measure *what)
 {
 	cp_axis_cover(&plot->x, cp_number_at(prediction, "clients"));
-	cp_axis_cover_span(&plot->y, span_of(prediction, what));
+	cp_axis_cover_interval(&plot->y, span_of(prediction, what));
 }
 
 static void draw_against_load(cp_html *html, const json_t *document, const measure *what)

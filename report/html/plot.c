@@ -49,14 +49,14 @@ void cp_plot_begin(const cp_plot *plot)
 
 		draw_level(plot, "grid", tick);
 		cp_html_add(html, "<text class='y' x='-6' y='%.2f%%' dy='4'>%s</text>",
-			    down(plot, tick), cp_figure_in_unit(plot->y.unit, tick).text);
+			    down(plot, tick), cp_axis_tick_label(&plot->y, index).text);
 	}
 	for (size_t index = 0; index < plot->x.tick_count; index++) {
 		const double tick = plot->x.ticks[index];
 
 		cp_html_add(html, "<text class='%s' x='%.2f%%' y='100%%' dy='16'>%s</text>",
 			    cp_axis_tick_class(&plot->x, index), across(plot, tick),
-			    cp_figure_in_unit(plot->x.unit, tick).text);
+			    cp_axis_tick_label(&plot->x, index).text);
 	}
 	cp_html_add(html, "<line class='zero' x2='100%%' y1='100%%' y2='100%%'/>\n");
 }
@@ -89,7 +89,7 @@ void cp_plot_end(const cp_plot *plot)
 	cp_html_add(plot->html, "</figure>\n");
 }
 
-void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_span y, const char *hint)
+void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_interval y, const char *hint)
 {
 	if (!isfinite(x) || !isfinite(y.value)) {
 		return;

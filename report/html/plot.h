@@ -30,7 +30,7 @@ void cp_plot_begin(const cp_plot *plot);
 void cp_plot_end(const cp_plot *plot);
 
 /* Marks without a finite place are left out. `hint` shows under the pointer, and may be NULL. */
-void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_span y, const char *hint);
+void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_interval y, const char *hint);
 /* Both take an array of cp_plot_point. */
 void cp_plot_line(const cp_plot *plot, const char *tone, const GArray *points);
 void cp_plot_cloud(const cp_plot *plot, const char *tone, const GArray *points);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#define CP_TYPED_UNITS
 #include <math.h>
 
 #include "report/html/chart.h"

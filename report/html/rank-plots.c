@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#define CP_TYPED_UNITS
 #include <math.h>
 
 #include "analysis/stats/summary.h"
@@ -77,12 +78,12 @@ static double base_of(const json_t *objective)
 			    cp_object_at(objective, "baseline") ? "baseline_mean" : "mean");
 }
 
-static cp_span mean_with(const json_t *objective, const json_t *setting)
+static cp_interval mean_with(const json_t *objective, const json_t *setting)
 {
-	const cp_span change = cp_span_at(setting, "change", "low", "high");
+	const cp_interval change = cp_span_at(setting, "change", "low", "high");
 	const double base = base_of(objective);
 
-	return (cp_span){base + change.value, base + change.low, base + change.high};
+	return (cp_interval){base + change.value, base + change.low, base + change.high};
 }
 
 static void draw_response(cp_plot plot, const json_t *objective, const response *curve)
@@ -104,9 +105,9 @@ static void draw_response(cp_plot plot, const json_t *objective, const response 
 		cp_plot_line(&plot, "reference", points);
 	}
 	for (size_t index = 0; index < settings->len; index++) {
-		const cp_span mean = mean_with(objective, settings->pdata[index]);
-		g_autofree char *hint = g_strdup_printf(
-			"%s: %s", values[index], cp_figure_in_unit(plot.y.unit, mean.value).text);
+		const cp_interval mean = mean_with(objective, settings->pdata[index]);
+		g_autofree char *hint = g_strdup_printf("%s: %s", values[index],
+							cp_figure_in(plot.y.unit, mean.value).text);
 
 		cp_plot_dot(&plot, cp_text_at(settings->pdata[index], "verdict"), (double)index,
 			    mean, hint);
@@ -117,7 +118,8 @@ static void draw_response(cp_plot plot, const json_t *objective, const response 
 void cp_draw_responses(cp_html *html, const json_t *objective)
 {
 	g_autoptr(GArray) curves = gather_responses(objective);
-	cp_plot plot = {.html = html, .y = cp_axis_empty(cp_text_at(objective, "name"))};
+	cp_plot plot = {.html = html,
+			.y = cp_axis_empty(cp_header_unit(cp_text_at(objective, "name")))};
 
 	if (curves->len == 0) {
 		return;
@@ -125,13 +127,13 @@ void cp_draw_responses(cp_html *html, const json_t *objective)
 	cp_axis_cover(&plot.y, base_of(objective));
 	CP_EACH_ITEM (setting, objective, "settings") {
 		if (!cp_text_at_is(setting, "verdict", "unsupported")) {
-			cp_axis_cover_span(&plot.y, mean_with(objective, setting));
+			cp_axis_cover_interval(&plot.y, mean_with(objective, setting));
 		}
 	}
 	cp_axis_choose_ticks(&plot.y, MARGIN);
 	cp_html_section(html, "Each option's response",
 			"Mean <code>%s</code> at each value, on one scale. The dashed line is %s.",
-			plot.y.unit,
+			cp_text_at(objective, "name"),
 			cp_object_at(objective, "baseline") ? "the baseline"
 							    : "the mean as it ran");
 	cp_html_add(html, "<div class='plots'>\n");
@@ -195,7 +197,7 @@ void cp_draw_windows(cp_html *html, const json_t *objective)
 	gboolean has_loss = FALSE;
 	cp_plot plot = {html,
 			cp_axis_empty(CP_UNIT_NUMBER),
-			cp_axis_empty(name),
+			cp_axis_empty(cp_header_unit(name)),
 			"windows, in the order they ran",
 			name,
 			NULL};
@@ -261,8 +263,8 @@ static void draw_front(cp_html *html, const json_t *document, size_t other)
 	g_autofree char *x_title = title_of(across);
 	g_autofree char *y_title = title_of(upward);
 	cp_plot plot = {html,
-			cp_axis_empty(cp_text_at(across, "name")),
-			cp_axis_empty(cp_text_at(upward, "name")),
+			cp_axis_empty(cp_header_unit(cp_text_at(across, "name"))),
+			cp_axis_empty(cp_header_unit(cp_text_at(upward, "name"))),
 			x_title,
 			y_title,
 			NULL};
@@ -276,12 +278,12 @@ static void draw_front(cp_html *html, const json_t *document, size_t other)
 	cp_axis_choose_ticks(&plot.x, MARGIN);
 	cp_axis_choose_ticks(&plot.y, MARGIN);
 	cp_plot_begin(&plot);
-	cp_plot_dot(&plot, "reference", as_run.x, cp_span_exact(as_run.y), NULL);
+	cp_plot_dot(&plot, "reference", as_run.x, cp_interval_exact(as_run.y), NULL);
 	CP_EACH_ITEM (point, document, "pareto") {
 		const cp_plot_point place = {mean_at(point, 0), mean_at(point, other)};
 		g_autofree char *config = cp_config_at(point, "config");
 
-		cp_plot_dot(&plot, "accent", place.x, cp_span_exact(place.y), config);
+		cp_plot_dot(&plot, "accent", place.x, cp_interval_exact(place.y), config);
 		if (is_listed(point_index, cp_count_at(document, "pareto"))) {
 			cp_plot_label(&plot, place, cp_figure_number((double)point_index + 1).text);
 		}

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#define CP_TYPED_UNITS
 #include "report/html/rank.h"
 
 #include <math.h>
@@ -20,15 +21,16 @@ static gboolean has_percentages(const json_t *objective)
 	return cp_number_at(objective, has_baseline ? "baseline_mean" : "mean") != 0;
 }
 
-static const char *unit_of_changes(const json_t *objective)
+static cp_unit unit_of_changes(const json_t *objective)
 {
-	return has_percentages(objective) ? CP_UNIT_CHANGE : cp_text_at(objective, "name");
+	return has_percentages(objective) ? CP_UNIT_CHANGE
+					  : cp_header_unit(cp_text_at(objective, "name"));
 }
 
-static cp_span span_of(const json_t *objective, const json_t *change)
+static cp_interval span_of(const json_t *objective, const json_t *change)
 {
 	if (cp_text_at_is(change, "verdict", "unsupported")) {
-		return cp_span_exact(NAN);
+		return cp_interval_exact(NAN);
 	}
 	return has_percentages(objective) ? cp_percent_span(change)
 					  : cp_span_at(change, "change", "low", "high");
@@ -36,7 +38,7 @@ static cp_span span_of(const json_t *objective, const json_t *change)
 
 static char *phrase_change(const json_t *objective, const json_t *change)
 {
-	const cp_span span = span_of(objective, change);
+	const cp_interval span = span_of(objective, change);
 
 	if (has_percentages(objective)) {
 		return cp_phrase_percent_span(span);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#define CP_TYPED_UNITS
 #include <math.h>
 
 #include "base/text.h"
@@ -51,13 +52,13 @@ static void draw_blockers(cp_html *html, const json_t *document)
 			g_strdup_printf("%s in %zu window%s", duration_at(blocker, "ns").text,
 					windows, cp_plural(windows));
 
-		cp_forest_add(forest,
-			      &(cp_forest_row){
-				      .label = cp_text_at(blocker, "text"),
-				      .note = note,
-				      .tone = cp_text_at(blocker, "state"),
-				      .span = cp_span_exact(100 * cp_number_at(blocker, "share")),
-			      });
+		cp_forest_add(forest, &(cp_forest_row){
+					      .label = cp_text_at(blocker, "text"),
+					      .note = note,
+					      .tone = cp_text_at(blocker, "state"),
+					      .span = cp_interval_exact(
+						      100 * cp_number_at(blocker, "share")),
+				      });
 	}
 	cp_html_section(html, "Where the time goes",
 			"The share of all the windows' critical paths.");
@@ -154,7 +155,7 @@ static void draw_all_windows(cp_html *html, const json_t *document)
 			"duration",
 			NULL};
 
-	cp_axis_cover_span(&plot.x, (cp_span){NAN, 0.5, (double)count + 0.5});
+	cp_axis_cover_interval(&plot.x, (cp_interval){NAN, 0.5, (double)count + 0.5});
 	cp_axis_cover(&plot.y, 0);
 	for (size_t first = 0; first < count; first += stride) {
 		stack_states(document, first, MIN(first + stride, count), tops[first / stride]);

@@ -37,7 +37,7 @@ setup_file() {
 	crowded_table >crowded.csv
 	causalperf rank crowded.csv --minimize "time_ns,memory$MARKUP" --format json >crowded.json 2>/dev/null
 	draw-html <crowded.json >crowded.html
-	jq '.graph + {format: "causalperf.graph", windows}' crowded.json | draw-html >tangle.html
+	causalperf graph crowded.csv --format html >tangle.html 2>/dev/null
 	if type -P chromium >/dev/null; then
 		names=$(basename --suffix=.html ./*.html | paste -sd,)
 		cp "$BATS_TEST_DIRNAME/inspect.html" inspect.htm

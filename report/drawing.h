@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "base/warnings.h"
+#include "report/document.h"
+
+/* The ways to draw a document, a file each. Both append to `text`. */
+
+/* To be written to `descriptor`, whose width and colours it takes; a file is -1. */
+void cp_draw_text(GString *text, const cp_document *document, int descriptor);
+
+/* One page that has no script and loads nothing. */
+void cp_draw_html(GString *text, const cp_document *document, const cp_warnings *warnings);
+
+void cp_html_begin_page(GString *text, const char *title);
+void cp_html_end_page(GString *text);

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/json-reading.h"
+
+#include <math.h>
+
+#include "analysis/stats/summary.h"
+#include "base/text.h"
+
+const char *cp_text_at(const json_t *object, const char *key)
+{
+	const char *text = json_string_value(json_object_get(object, key));
+
+	return text ? text : "";
+}
+
+gboolean cp_text_at_is(const json_t *object, const char *key, const char *text)
+{
+	return g_str_equal(cp_text_at(object, key), text);
+}
+
+double cp_number_at(const json_t *object, const char *key)
+{
+	const json_t *number = json_object_get(object, key);
+
+	return json_is_number(number) ? json_number_value(number) : NAN;
+}
+
+json_int_t cp_integer_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+gboolean cp_flag_at(const json_t *object, const char *key)
+{
+	return json_is_true(json_object_get(object, key));
+}
+
+const json_t *cp_object_at(const json_t *object, const char *key)
+{
+	const json_t *member = json_object_get(object, key);
+
+	return json_is_object(member) ? member : NULL;
+}
+
+size_t cp_count_at(const json_t *object, const char *key)
+{
+	return json_array_size(json_object_get(object, key));
+}
+
+const json_t *cp_item_at(const json_t *object, const char *key, size_t index)
+{
+	return json_array_get(json_object_get(object, key), index);
+}
+
+size_t *cp_order_by_size(const json_t *object, const char *key, const char *member)
+{
+	g_autofree double *keys = g_new(double, cp_count_at(object, key));
+
+	CP_EACH_ITEM (item, object, key) {
+		keys[item_index] = -fmax(fabs(cp_number_at(item, member)), 0);
+	}
+	return cp_sort_order(keys, cp_count_at(object, key));
+}
+
+char *cp_names_at(const json_t *object, const char *key, size_t limit)
+{
+	g_autofree const char **names = g_new0(const char *, cp_count_at(object, key) + 1);
+
+	CP_EACH_ITEM (name, object, key) {
+		names[name_index] = json_string_value(name);
+	}
+	return cp_join_some(names, limit);
+}
+
+char *cp_config_at(const json_t *object, const char *key)
+{
+	g_autoptr(cp_config) config = cp_config_new();
+	json_t *pairs = json_object_get(object, key);
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(pairs, name, value)
+	{
+		cp_config_set(config, name, cp_text_at(pairs, name));
+	}
+	return cp_config_to_text(config);
+}
