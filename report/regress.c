@@ -3,12 +3,14 @@
 
 #include <math.h>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "sink/calls/columns.h"
+#include "report/html/forest.h"
+#include "report/phrases.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_MOVEMENTS 8
+/* The rows of the plot that are not folded away. */
+#define PLOTTED_MOVEMENTS 10
+#define MAX_NAMED 6
 
 static const char *const verdict_names[] = {
 	[CP_VERDICT_WORSE] = "regression",
@@ -22,22 +24,15 @@ static const char *label_of(const cp_regression *regression, const cp_column *co
 	return cp_study_label(regression->study, column);
 }
 
-static void set_figure(json_t *object, const char *key, const cp_shift *shift, double figure)
+static json_t *with_shift(json_t *object, const cp_shift *shift)
 {
-	json_object_set_new(object, key, cp_json_number(cp_shift_is_known(shift) ? figure : NAN));
-}
-
-static void set_shift(json_t *object, const cp_shift *shift)
-{
-	set_figure(object, "expected", shift, shift->change.base);
-	set_figure(object, "observed", shift, cp_shift_observed(shift));
-	set_figure(object, "change_pct", shift,
-		   cp_change_pct(&shift->change, shift->change.amount));
-	set_figure(object, "low_pct", shift, cp_change_pct(&shift->change, shift->change.low));
-	set_figure(object, "high_pct", shift, cp_change_pct(&shift->change, shift->change.high));
-	set_figure(object, "p_value", shift, shift->change.p_value);
-	set_figure(object, "mann_whitney_p", shift, shift->ranks.p_value);
-	set_figure(object, "cliffs_delta", shift, shift->ranks.delta);
+	cp_json_set_number(object, "expected", shift->change.base);
+	cp_json_set_number(object, "observed", cp_shift_observed(shift));
+	cp_json_set_percent(object, cp_change_percent(&shift->change));
+	cp_json_set_number(object, "p_value", shift->change.p_value);
+	cp_json_set_number(object, "mann_whitney_p", shift->ranks.p_value);
+	cp_json_set_number(object, "cliffs_delta", shift->ranks.delta);
+	return object;
 }
 
 static json_t *finding_to_json(const cp_regression *regression, const cp_regress_finding *finding)
@@ -59,26 +54,24 @@ static json_t *finding_to_json(const cp_regression *regression, const cp_regress
 			   "windows", "good", (json_int_t)shift->counts[CP_SIDE_GOOD], "bad",
 			   (json_int_t)shift->counts[CP_SIDE_BAD], "uses_calls",
 			   finding->uses_calls, "only_with", only_with);
-	set_shift(object, shift);
-	return object;
+	return with_shift(object, shift);
 }
 
 static json_t *movement_to_json(const cp_movement *movement)
 {
-	json_t *object = json_pack("{so sb sb so}", "column",
-				   cp_json_text(cp_column_header(movement->column)), "per_call",
-				   movement->is_per_call, "symptom", movement->is_symptom,
-				   "extra_ns", cp_json_number(movement->extra_ns));
-
-	set_shift(object, &movement->shift);
-	return object;
+	return with_shift(json_pack("{so sb sb so}", "column",
+				    cp_json_text(cp_column_header(movement->column)), "per_call",
+				    movement->is_per_call, "symptom", movement->is_symptom,
+				    "extra_ns", cp_json_number(movement->extra_ns)),
+			  &movement->shift);
 }
 
-static void write_document(cp_output *output, const cp_regression *regression)
+static json_t *regression_to_json(const cp_regression *regression, const cp_warnings *warnings)
 {
-	g_autoptr(json_t) document =
-		cp_json_result("regress", FORMAT_VERSION, cp_output_warnings(output));
 	const GPtrArray *columns = regression->adjustment->columns;
+	const cp_regress_finding *findings = (cp_regress_finding *)regression->findings->data;
+	const cp_movement *movements = (cp_movement *)regression->movements->data;
+	json_t *result = cp_json_result("regress", FORMAT_VERSION, warnings);
 	json_t *adjusted = json_array();
 	json_t *objectives = json_array();
 	json_t *moved = json_array();
@@ -88,173 +81,195 @@ static void write_document(cp_output *output, const cp_regression *regression)
 				      cp_json_text(label_of(regression, columns->pdata[index])));
 	}
 	for (size_t index = 0; index < regression->findings->len; index++) {
-		json_array_append_new(
-			objectives,
-			finding_to_json(regression, &g_array_index(regression->findings,
-								   cp_regress_finding, index)));
+		json_array_append_new(objectives, finding_to_json(regression, &findings[index]));
 	}
 	for (size_t index = 0; index < regression->movements->len; index++) {
-		json_array_append_new(moved, movement_to_json(&g_array_index(regression->movements,
-									     cp_movement, index)));
+		json_array_append_new(moved, movement_to_json(&movements[index]));
 	}
-	json_object_set_new(document, "regression", json_boolean(cp_regression_found(regression)));
-	json_object_set_new(document, "adjusted_for", adjusted);
-	json_object_set_new(document, "objectives", objectives);
-	json_object_set_new(document, "moved", moved);
-	cp_output_set_document(output, document);
+	json_object_set_new(result, "regression", json_boolean(cp_regression_found(regression)));
+	json_object_set_new(result, "adjusted_for", adjusted);
+	json_object_set_new(result, "objectives", objectives);
+	json_object_set_new(result, "moved", moved);
+	return result;
 }
 
-static char *describe_size(const cp_shift *shift)
+static char *describe_size(const cp_change *change)
 {
-	if (shift->change.base == 0) {
-		return g_strdup("from 0");
-	}
-	return g_strdup_printf(
-		"%s%% (95%% interval %s .. %s)",
-		cp_figure_change(cp_change_pct(&shift->change, shift->change.amount)).text,
-		cp_figure_change(cp_change_pct(&shift->change, shift->change.low)).text,
-		cp_figure_change(cp_change_pct(&shift->change, shift->change.high)).text);
+	const cp_interval percent = cp_change_percent(change);
+
+	return change->base == 0
+		       ? g_strdup("from 0")
+		       : g_strdup_printf("%s (95%% interval %s)",
+					 cp_figure_signed(CP_UNIT_CHANGE, percent.value).text,
+					 cp_figure_signed_range(CP_UNIT_CHANGE, percent).text);
 }
 
-static void write_verdict(cp_page *page, const cp_regression *regression,
+static void write_verdict(cp_document *document, const cp_regression *regression,
 			  const cp_regress_finding *finding)
 {
+	static const char *const openings[] = {
+		[CP_VERDICT_WORSE] = "Regression",
+		[CP_VERDICT_BETTER] = "Improvement",
+		[CP_VERDICT_UNCLEAR] = "No regression found",
+	};
+	const cp_verdict verdict = finding->shift.change.verdict;
 	const char *name = label_of(regression, finding->objective);
-	g_autofree char *size = describe_size(&finding->shift);
-	g_autofree char *where =
-		finding->option
-			? g_strdup_printf(", with %s=%s", label_of(regression, finding->option),
-					  finding->value)
-			: g_strdup("");
+	g_autofree char *size = describe_size(&finding->shift.change);
 
-	if (finding->is_more_work) {
-		cp_page_paragraph(
-			page, CP_TONE_STRONG,
-			"More work: %s %s%%, but for the calls that were made only %s. Either "
-			"the inputs are larger or the code makes needless calls; mark the "
-			"input's size with @NAME or --work to tell which.",
-			name, cp_figure_change(finding->plain_change_pct).text, size);
-		return;
-	}
-	switch (finding->shift.change.verdict) {
-	case CP_VERDICT_WORSE:
-		cp_page_paragraph(page, CP_TONE_BAD, "Regression: %s %s%s.", name, size, where);
-		break;
-	case CP_VERDICT_BETTER:
-		cp_page_paragraph(page, CP_TONE_GOOD, "Improvement: %s %s.", name, size);
-		break;
-	case CP_VERDICT_UNCLEAR:
-		cp_page_paragraph(page, CP_TONE_STRONG, "No regression found: %s %s.", name, size);
-		break;
-	case CP_VERDICT_UNSUPPORTED:
-		cp_page_paragraph(
-			page, CP_TONE_STRONG,
-			"The data cannot say whether %s changed: too few bad windows have "
+	if (verdict == CP_VERDICT_UNSUPPORTED) {
+		cp_document_answer(
+			document, CP_TONE_PLAIN,
+			"The data cannot say whether {%s} changed: too few bad windows have "
 			"settings and inputs like those of good ones.",
 			name);
-		break;
+	} else if (finding->is_more_work) {
+		cp_document_answer(
+			document, CP_TONE_PLAIN,
+			"More work: {%s} %s, but for the calls that were made only %s. Either "
+			"the inputs are larger or the code makes needless calls; mark the "
+			"input's size with {@NAME} or {--work} to tell which.",
+			name, cp_figure_signed(CP_UNIT_CHANGE, finding->plain_change_pct).text,
+			size);
+	} else {
+		cp_document_answer(document, cp_verdict_tone(verdict), "%s: {%s} %s",
+				   openings[verdict], name, size);
+		if (finding->option) {
+			cp_document_append(document, ", with {%s=%s}",
+					   label_of(regression, finding->option), finding->value);
+		}
+		cp_document_append(document, ".");
 	}
 }
 
-static char *describe_adjustment(const cp_regression *regression, const cp_regress_finding *finding)
-{
-	const GPtrArray *columns = regression->adjustment->columns;
-	g_autofree const char **names = g_new0(const char *, columns->len + 2);
-	g_autofree char *list = NULL;
-	size_t count = 0;
-
-	if (finding->uses_calls) {
-		names[count++] = "call counts";
-	}
-	for (size_t index = 0; index < columns->len; index++) {
-		names[count++] = label_of(regression, columns->pdata[index]);
-	}
-	list = cp_join_some(names, 6);
-	return g_strconcat(count > 0 ? " for the same " : "", list, NULL);
-}
-
-static void write_evidence(cp_page *page, const cp_regression *regression,
+static void write_evidence(cp_document *document, const cp_regression *regression,
 			   const cp_regress_finding *finding)
 {
+	const GPtrArray *columns = regression->adjustment->columns;
 	const cp_shift *shift = &finding->shift;
 	const char *header = cp_column_header(finding->objective);
-	g_autofree char *adjustment = describe_adjustment(regression, finding);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autofree char *list = NULL;
 
-	cp_page_paragraph(page, CP_TONE_PLAIN,
-			  "Typically %s in %zu bad windows, where %zu good ones predict %s%s.",
-			  cp_figure_for_column(header, cp_shift_observed(shift)).text,
-			  shift->counts[CP_SIDE_BAD], shift->counts[CP_SIDE_GOOD],
-			  cp_figure_for_column(header, shift->change.base).text, adjustment);
-	cp_page_paragraph(page, CP_TONE_FAINT, "Mann-Whitney p = %s; Cliff's delta %s (%s).",
-			  cp_figure_number(shift->ranks.p_value).text,
-			  cp_figure_number(shift->ranks.delta).text,
-			  cp_delta_magnitude(shift->ranks.delta));
+	if (finding->uses_calls) {
+		g_ptr_array_add(names, (char *)"call counts");
+	}
+	for (size_t index = 0; index < columns->len; index++) {
+		g_ptr_array_add(names, (char *)label_of(regression, columns->pdata[index]));
+	}
+	list = cp_phrase_list(names, MAX_NAMED);
+	cp_document_sentence(document, CP_TONE_PLAIN,
+			     "Typically %s in %zu bad windows, where %zu good ones predict %s%s%s.",
+			     cp_figure_for_column(header, cp_shift_observed(shift)).text,
+			     shift->counts[CP_SIDE_BAD], shift->counts[CP_SIDE_GOOD],
+			     cp_figure_for_column(header, shift->change.base).text,
+			     names->len > 0 ? " for the same " : "", list);
+	cp_document_note(document, "Mann-Whitney p = %s; Cliff's delta %s (%s).",
+			 cp_figure_number(shift->ranks.p_value).text,
+			 cp_figure_number(shift->ranks.delta).text,
+			 cp_delta_magnitude(shift->ranks.delta));
 }
 
-static void write_movement(cp_page *page, const cp_movement *movement)
+static char *name_movement(const cp_movement *movement)
 {
-	const char *header = cp_column_header(movement->column);
-	const cp_shift *shift = &movement->shift;
+	const char *name = cp_column_name(movement->column);
+	const char *remark = movement->is_symptom ? " (a symptom)" : "";
 
-	cp_page_cell(page, CP_TONE_PLAIN, "%s",
-		     cp_figure_for_column(header, shift->change.base).text);
-	cp_page_cell(page, CP_TONE_PLAIN, "%s",
-		     cp_figure_for_column(header, cp_shift_observed(shift)).text);
-	if (isnan(movement->extra_ns)) {
-		cp_page_cell(page, CP_TONE_PLAIN, "%s", "");
-	} else {
-		cp_page_cell(page, CP_TONE_PLAIN, "%s%s", movement->extra_ns > 0 ? "+" : "",
-			     cp_figure_duration(movement->extra_ns).text);
-	}
 	if (movement->is_per_call) {
-		cp_page_cell(page, CP_TONE_STRONG, "self time per call of %s",
-			     cp_column_name(movement->column));
-	} else if (cp_column_get_kind(movement->column) == CP_KIND_CALLS) {
-		cp_page_cell(page, CP_TONE_STRONG, "calls of %s", cp_column_name(movement->column));
-	} else {
-		cp_page_cell(page, CP_TONE_STRONG, "%s", header);
+		return g_strconcat("self time per call of ", name, NULL);
 	}
+	return cp_column_get_kind(movement->column) == CP_KIND_CALLS
+		       ? g_strconcat("calls of ", name, remark, NULL)
+		       : g_strconcat(cp_column_header(movement->column), remark, NULL);
 }
 
-static void write_movements(cp_page *page, const GArray *movements)
+static void write_movements(cp_document *document, const GArray *movements)
 {
-	cp_page_begin_table(page, (const char *const[]){">expected", ">bad", ">per window",
-							"what moved", NULL});
+	cp_document_gap(document);
+	cp_document_table(document, (const char *const[]){">expected", ">bad", ">per window",
+							  "what moved", NULL});
 	for (size_t index = 0; index < MIN(movements->len, SHOWN_MOVEMENTS); index++) {
-		write_movement(page, &g_array_index(movements, cp_movement, index));
+		const cp_movement *movement = &g_array_index(movements, cp_movement, index);
+		const cp_unit unit = cp_header_unit(cp_column_header(movement->column));
+		g_autofree char *name = name_movement(movement);
+
+		cp_document_quantity(document, CP_TONE_PLAIN, unit, movement->shift.change.base);
+		cp_document_quantity(document, CP_TONE_PLAIN, unit,
+				     cp_shift_observed(&movement->shift));
+		cp_document_cell(
+			document, CP_TONE_PLAIN, "%s",
+			isnan(movement->extra_ns)
+				? ""
+				: cp_figure_signed(CP_UNIT_DURATION, movement->extra_ns).text);
+		cp_document_cell(document, CP_TONE_STRONG, "%s", name);
 	}
-	cp_page_end_table(page);
 	if (movements->len > SHOWN_MOVEMENTS) {
-		cp_page_paragraph(
-			page, CP_TONE_FAINT,
-			"%u more moved; --format json lists them. `causalperf relate` looks "
+		cp_document_note(
+			document,
+			"%u more moved; {--format json} lists them. `causalperf relate` looks "
 			"for the cause.",
 			movements->len - SHOWN_MOVEMENTS);
 	}
 }
 
+static void plot(cp_document *document, const cp_regression *regression)
+{
+	g_autoptr(cp_forest) objectives = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
+	g_autoptr(cp_forest) moved = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
+
+	for (size_t index = 0; index < regression->findings->len; index++) {
+		const cp_regress_finding *finding =
+			&g_array_index(regression->findings, cp_regress_finding, index);
+
+		cp_forest_add(
+			objectives,
+			&(cp_forest_row){.label = label_of(regression, finding->objective),
+					 .tone = cp_verdict_name(finding->shift.change.verdict),
+					 .span = cp_change_percent(&finding->shift.change)});
+	}
+	cp_document_section(
+		document, "Bad against good",
+		"The change from what the good windows predict, and its 95%% interval.");
+	cp_forest_draw(objectives, cp_document_plot(document), G_MAXSIZE);
+	for (size_t index = 0; index < regression->movements->len; index++) {
+		const cp_movement *movement =
+			&g_array_index(regression->movements, cp_movement, index);
+		g_autofree char *name = name_movement(movement);
+
+		cp_forest_add(moved,
+			      &(cp_forest_row){.label = name,
+					       .span = cp_change_percent(&movement->shift.change)});
+	}
+	if (regression->movements->len > 0) {
+		cp_document_section(document, "What moved",
+				    "The functions and events that changed too.");
+		cp_forest_draw(moved, cp_document_plot(document), PLOTTED_MOVEMENTS);
+	}
+}
+
 void cp_report_regression(cp_output *output, const cp_regression *regression)
 {
-	cp_page *page = cp_output_page(output);
+	cp_document *document;
 
-	if (cp_output_wants_document(output)) {
-		write_document(output, regression);
+	if (cp_output_is(output, "json")) {
+		cp_output_take_json(output,
+				    regression_to_json(regression, cp_output_warnings(output)));
 		return;
 	}
+	document = cp_output_document(output, "whether it got slower");
 	for (size_t index = 0; index < regression->findings->len; index++) {
 		const cp_regress_finding *finding =
 			&g_array_index(regression->findings, cp_regress_finding, index);
 
 		if (index > 0) {
-			cp_page_blank_line(page);
+			cp_document_gap(document);
 		}
-		write_verdict(page, regression, finding);
+		write_verdict(document, regression, finding);
 		if (cp_shift_is_known(&finding->shift)) {
-			write_evidence(page, regression, finding);
+			write_evidence(document, regression, finding);
 		}
 	}
-	if (regression->movements->len > 0) {
-		cp_page_blank_line(page);
-		write_movements(page, regression->movements);
+	if (cp_document_is_illustrated(document)) {
+		plot(document, regression);
 	}
+	write_movements(document, regression->movements);
 }

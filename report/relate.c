@@ -2,7 +2,8 @@
 #include "report/relate.h"
 
 #include "base/text.h"
-#include "base/units.h"
+#include "report/document.h"
+#include "report/html/forest.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_CAUSES 8
@@ -20,16 +21,16 @@ typedef struct {
 	const cp_call_profile *profile;
 	const char *symptom;
 	const char *weight;
-} telling;
+} relate_report;
 
-static const cp_routine *routine_of(const telling *story, guint32 routine)
+static const cp_routine *routine_of(const relate_report *report, guint32 routine)
 {
-	return cp_call_tree_routine(story->profile->tree, routine);
+	return cp_call_tree_routine(report->profile->tree, routine);
 }
 
-static cp_figure symptom_figure(const telling *story, double amount)
+static cp_unit symptom_unit(const relate_report *report)
 {
-	return story->symptom ? cp_figure_number(amount) : cp_figure_duration(amount);
+	return report->symptom ? CP_UNIT_NUMBER : CP_UNIT_DURATION;
 }
 
 static cp_figure figure_times(double rate)
@@ -43,46 +44,47 @@ static cp_figure figure_times(double rate)
 	return figure;
 }
 
-static void append_calls(GString *text, const telling *story, const cp_relation *relation,
+static void append_calls(GString *text, const relate_report *report, const cp_relation *relation,
 			 const double rates[])
 {
-	const gboolean is_event = routine_of(story, relation->to)->kind == CP_ROUTINE_EVENT;
-	const gboolean is_call = routine_of(story, relation->from)->kind != CP_ROUTINE_EVENT;
+	const gboolean is_event = routine_of(report, relation->to)->kind == CP_ROUTINE_EVENT;
+	const gboolean is_call = routine_of(report, relation->from)->kind != CP_ROUTINE_EVENT;
 	const char *verb = !is_call ? "leads to" : is_event ? "emits" : "calls";
 
 	if (relation->from == CP_ROOT) {
 		g_string_append_printf(text, "each window now has `%s` %s",
-				       routine_of(story, relation->to)->name,
+				       routine_of(report, relation->to)->name,
 				       figure_times(rates[CP_SIDE_BAD]).text);
 		return;
 	}
 	g_string_append_printf(
-		text, "`%s` now %s `%s` %s %s", routine_of(story, relation->from)->name, verb,
-		routine_of(story, relation->to)->name, figure_times(rates[CP_SIDE_BAD]).text,
+		text, "`%s` now %s `%s` %s %s", routine_of(report, relation->from)->name, verb,
+		routine_of(report, relation->to)->name, figure_times(rates[CP_SIDE_BAD]).text,
 		is_call ? "per call" : "each");
 }
 
-static void append_follows(GString *text, const telling *story, const cp_relation *relation,
+static void append_follows(GString *text, const relate_report *report, const cp_relation *relation,
 			   const double rates[])
 {
-	g_string_append_printf(text, "each `%s`", routine_of(story, relation->from)->name);
+	g_string_append_printf(text, "each `%s`", routine_of(report, relation->from)->name);
 	if (relation->within != CP_ROOT) {
-		g_string_append_printf(text, " in `%s`", routine_of(story, relation->within)->name);
+		g_string_append_printf(text, " in `%s`",
+				       routine_of(report, relation->within)->name);
 	}
 	g_string_append_printf(text, " is now followed by `%s` %s",
-			       routine_of(story, relation->to)->name,
+			       routine_of(report, relation->to)->name,
 			       figure_times(rates[CP_SIDE_BAD]).text);
 }
 
-static void append_own(GString *text, const telling *story, const cp_relation *relation,
+static void append_own(GString *text, const relate_report *report, const cp_relation *relation,
 		       const double rates[])
 {
-	const cp_routine *routine = routine_of(story, relation->to);
-	const cp_figure figure = symptom_figure(story, rates[CP_SIDE_BAD]);
+	const cp_routine *routine = routine_of(report, relation->to);
+	const cp_figure figure = cp_figure_in(symptom_unit(report), rates[CP_SIDE_BAD]);
 
-	if (story->symptom) {
+	if (report->symptom) {
 		g_string_append_printf(text, "each `%s` now has %s %s", routine->name,
-				       story->weight ? story->weight : "weight", figure.text);
+				       report->weight ? report->weight : "weight", figure.text);
 	} else if (routine->kind == CP_ROUTINE_EVENT) {
 		g_string_append_printf(text, "the next event after `%s` now takes %s",
 				       routine->name, figure.text);
@@ -92,31 +94,33 @@ static void append_own(GString *text, const telling *story, const cp_relation *r
 	}
 }
 
-static void append_relation(GString *text, const telling *story, const cp_relation *relation,
+static void append_relation(GString *text, const relate_report *report, const cp_relation *relation,
 			    const double rates[])
 {
 	if (relation->kind == CP_RELATION_CALLS) {
-		append_calls(text, story, relation, rates);
+		append_calls(text, report, relation, rates);
 	} else if (relation->kind == CP_RELATION_FOLLOWS) {
-		append_follows(text, story, relation, rates);
+		append_follows(text, report, relation, rates);
 	} else {
-		append_own(text, story, relation, rates);
+		append_own(text, report, relation, rates);
 	}
-	g_string_append_printf(
-		text, ", %s from %s", rates[CP_SIDE_BAD] > rates[CP_SIDE_GOOD] ? "up" : "down",
-		relation->kind == CP_RELATION_OWN ? symptom_figure(story, rates[CP_SIDE_GOOD]).text
-						  : cp_figure_number(rates[CP_SIDE_GOOD]).text);
+	g_string_append_printf(text, ", %s from %s",
+			       rates[CP_SIDE_BAD] > rates[CP_SIDE_GOOD] ? "up" : "down",
+			       cp_figure_in(relation->kind == CP_RELATION_OWN ? symptom_unit(report)
+									      : CP_UNIT_NUMBER,
+					    rates[CP_SIDE_GOOD])
+				       .text);
 }
 
-static char *describe_change(const telling *story, const cp_relation_change *change)
+static char *describe_change(const relate_report *report, const cp_relation_change *change)
 {
 	GString *text = g_string_new(NULL);
-	const char *unit = !story->symptom ? "time" : story->weight ? story->weight : "calls";
+	const char *unit = !report->symptom ? "time" : report->weight ? report->weight : "calls";
 
-	append_relation(text, story, change->relation, change->rates);
+	append_relation(text, report, change->relation, change->rates);
 	if (change->broken && change->broken != change->relation) {
 		g_string_append(text, ", so ");
-		append_relation(text, story, change->broken, change->broken_rates);
+		append_relation(text, report, change->broken, change->broken_rates);
 	}
 	if (change->share > 0) {
 		g_string_append_printf(text, "; that is %.0f%% of %s %s", 100 * change->share,
@@ -126,9 +130,9 @@ static char *describe_change(const telling *story, const cp_relation_change *cha
 }
 
 /* The routines above a relation on the path where it changed most, the nearest first. */
-static GPtrArray *list_callers(const telling *story, const cp_relation *relation)
+static GPtrArray *list_callers(const relate_report *report, const cp_relation *relation)
 {
-	const cp_call_tree *tree = story->profile->tree;
+	const cp_call_tree *tree = report->profile->tree;
 	GPtrArray *names = g_ptr_array_new();
 	guint32 node = cp_call_tree_node(tree, relation->main_node)->parent;
 
@@ -139,35 +143,35 @@ static GPtrArray *list_callers(const telling *story, const cp_relation *relation
 	for (; node != CP_ROOT; node = cp_call_tree_node(tree, node)->parent) {
 		g_ptr_array_add(
 			names,
-			(char *)routine_of(story, cp_call_tree_node(tree, node)->routine)->name);
+			(char *)routine_of(report, cp_call_tree_node(tree, node)->routine)->name);
 	}
 	return names;
 }
 
-static json_t *name_to_json(const telling *story, guint32 routine)
+static json_t *name_to_json(const relate_report *report, guint32 routine)
 {
-	return routine == CP_ROOT ? json_null() : cp_json_text(routine_of(story, routine)->name);
+	return routine == CP_ROOT ? json_null() : cp_json_text(routine_of(report, routine)->name);
 }
 
-static json_t *relation_to_json(const telling *story, const cp_relation *relation,
+static json_t *relation_to_json(const relate_report *report, const cp_relation *relation,
 				const double rates[])
 {
 	const guint32 function = relation->kind == CP_RELATION_OWN     ? relation->to
 				 : relation->kind == CP_RELATION_CALLS ? relation->from
 								       : relation->within;
 
-	return json_pack("{ss so so so so so}", "kind", kind_names[relation->kind], "function",
-			 name_to_json(story, function), "from", name_to_json(story, relation->from),
-			 "to", name_to_json(story, relation->to), "good",
-			 cp_json_number(rates[CP_SIDE_GOOD]), "bad",
-			 cp_json_number(rates[CP_SIDE_BAD]));
+	return json_pack(
+		"{ss so so so so so}", "kind", kind_names[relation->kind], "function",
+		name_to_json(report, function), "from", name_to_json(report, relation->from), "to",
+		name_to_json(report, relation->to), "good", cp_json_number(rates[CP_SIDE_GOOD]),
+		"bad", cp_json_number(rates[CP_SIDE_BAD]));
 }
 
-static json_t *change_to_json(const telling *story, const cp_relation_change *change)
+static json_t *change_to_json(const relate_report *report, const cp_relation_change *change)
 {
-	json_t *object = relation_to_json(story, change->relation, change->rates);
-	g_autoptr(GPtrArray) callers = list_callers(story, change->relation);
-	g_autofree char *sentence = describe_change(story, change);
+	json_t *object = relation_to_json(report, change->relation, change->rates);
+	g_autoptr(GPtrArray) callers = list_callers(report, change->relation);
+	g_autofree char *sentence = describe_change(report, change);
 	json_t *path = json_array();
 
 	for (size_t index = 0; index < callers->len; index++) {
@@ -183,21 +187,21 @@ static json_t *change_to_json(const telling *story, const cp_relation_change *ch
 	return object;
 }
 
-static json_t *causes_to_json(const telling *story)
+static json_t *causes_to_json(const relate_report *report)
 {
 	json_t *list = json_array();
 
-	for (size_t index = 0; index < story->relating->causes->len; index++) {
+	for (size_t index = 0; index < report->relating->causes->len; index++) {
 		const cp_relation_change *change =
-			&g_array_index(story->relating->causes, cp_relation_change, index);
-		json_t *object = change_to_json(story, change);
+			&g_array_index(report->relating->causes, cp_relation_change, index);
+		json_t *object = change_to_json(report, change);
 
 		json_object_set_new(object, "direction",
 				    json_string(change->broken ? "backward" : "forward"));
 		json_object_set_new(object, "impact", cp_json_number(change->impact));
 		json_object_set_new(object, "share", cp_json_number(change->share));
 		json_object_set_new(object, "broken",
-				    change->broken ? relation_to_json(story, change->broken,
+				    change->broken ? relation_to_json(report, change->broken,
 								      change->broken_rates)
 						   : json_null());
 		json_array_append_new(list, object);
@@ -205,18 +209,17 @@ static json_t *causes_to_json(const telling *story)
 	return list;
 }
 
-static void write_document(cp_output *output, const telling *story)
+static json_t *relating_to_json(const relate_report *report, const cp_warnings *warnings)
 {
-	const cp_relating *relating = story->relating;
-	g_autoptr(json_t) document =
-		cp_json_result("relate", FORMAT_VERSION, cp_output_warnings(output));
+	const cp_relating *relating = report->relating;
+	json_t *result = cp_json_result("relate", FORMAT_VERSION, warnings);
 	json_t *stopped = json_array();
 	json_t *differences = json_array();
 
 	for (size_t index = 0; index < relating->stopped->len; index++) {
 		json_array_append_new(
-			stopped, change_to_json(story, &g_array_index(relating->stopped,
-								      cp_relation_change, index)));
+			stopped, change_to_json(report, &g_array_index(relating->stopped,
+								       cp_relation_change, index)));
 	}
 	for (size_t index = 0; index < relating->differences->len; index++) {
 		const cp_difference *difference =
@@ -224,26 +227,26 @@ static void write_document(cp_output *output, const telling *story)
 
 		json_array_append_new(differences,
 				      json_pack("{so so}", "function",
-						name_to_json(story, difference->routine), "change",
+						name_to_json(report, difference->routine), "change",
 						cp_json_number(difference->change)));
 	}
-	json_object_set_new(document, "symptom", cp_json_text(story->symptom));
+	json_object_set_new(result, "symptom", cp_json_text(report->symptom));
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		json_object_set_new(
-			document, cp_side_name(side),
-			json_pack("{sI so}", "windows", (json_int_t)story->profile->counts[side],
+			result, cp_side_name(side),
+			json_pack("{sI so}", "windows", (json_int_t)report->profile->counts[side],
 				  "symptom",
-				  cp_json_number(story->profile->means[side][CP_ROOT].inclusive)));
+				  cp_json_number(report->profile->means[side][CP_ROOT].inclusive)));
 	}
-	json_object_set_new(document, "causes", causes_to_json(story));
-	json_object_set_new(document, "stopped", stopped);
-	json_object_set_new(document, "profile_difference", differences);
-	cp_output_set_document(output, document);
+	json_object_set_new(result, "causes", causes_to_json(report));
+	json_object_set_new(result, "stopped", stopped);
+	json_object_set_new(result, "profile_difference", differences);
+	return result;
 }
 
-static char *describe_place(const telling *story, const cp_relation_change *change)
+static char *describe_place(const relate_report *report, const cp_relation_change *change)
 {
-	g_autoptr(GPtrArray) callers = list_callers(story, change->relation);
+	g_autoptr(GPtrArray) callers = list_callers(report, change->relation);
 	GString *text = g_string_new(NULL);
 
 	if (change->location.file) {
@@ -256,65 +259,106 @@ static char *describe_place(const telling *story, const cp_relation_change *chan
 	return g_string_free(text, FALSE);
 }
 
-static void write_changes(cp_page *page, const telling *story, const GArray *changes, size_t limit,
-			  const char *heading)
+/* The same sentence goes into JSON, so its names stand between backticks in plain text. */
+static void append_change(cp_document *document, const relate_report *report,
+			  const cp_relation_change *change)
 {
-	cp_page_blank_line(page);
-	cp_page_begin_table(page, (const char *const[]){">#", heading, NULL});
-	for (size_t index = 0; index < MIN(changes->len, limit); index++) {
-		const cp_relation_change *change =
-			&g_array_index(changes, cp_relation_change, index);
-		g_autofree char *sentence = describe_change(story, change);
-		g_autofree char *place = describe_place(story, change);
+	g_autofree char *sentence = describe_change(report, change);
+	g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
 
-		cp_page_cell(page, CP_TONE_PLAIN, "%zu", index + 1);
-		cp_page_cell(page, index == 0 ? CP_TONE_STRONG : CP_TONE_PLAIN, "%s", sentence);
-		if (*place) {
-			cp_page_cell(page, CP_TONE_PLAIN, "%s", "");
-			cp_page_cell(page, CP_TONE_FAINT, "%s", place);
-		}
-	}
-	cp_page_end_table(page);
-	if (changes->len > limit) {
-		cp_page_paragraph(page, CP_TONE_FAINT, "--format json lists %zu more.",
-				  changes->len - limit);
+	for (size_t index = 0; parts[index]; index++) {
+		cp_document_append(document, index % 2 ? "`%s`" : "%s", parts[index]);
 	}
 }
 
-static void write_text(cp_page *page, const telling *story)
+static void write_changes(cp_document *document, const relate_report *report, const GArray *changes,
+			  size_t limit, const char *heading)
 {
-	const cp_call_profile *profile = story->profile;
+	cp_document_gap(document);
+	cp_document_table(document, (const char *const[]){">#", heading, NULL});
+	for (size_t index = 0; index < MIN(changes->len, limit); index++) {
+		const cp_relation_change *change =
+			&g_array_index(changes, cp_relation_change, index);
+		g_autofree char *place = describe_place(report, change);
+
+		cp_document_cell(document, CP_TONE_PLAIN, "%zu", index + 1);
+		cp_document_cell(document, index == 0 ? CP_TONE_STRONG : CP_TONE_PLAIN, "%s", "");
+		append_change(document, report, change);
+		if (*place) {
+			cp_document_cell(document, CP_TONE_PLAIN, "%s", "");
+			cp_document_cell(document, CP_TONE_FAINT, "%s", place);
+		}
+	}
+	if (changes->len > limit) {
+		cp_document_note(document, "{--format json} lists %zu more.", changes->len - limit);
+	}
+}
+
+static void plot_causes(cp_document *document, const relate_report *report)
+{
+	const GArray *causes = report->relating->causes;
+	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, symptom_unit(report));
+
+	for (size_t index = 0; index < causes->len; index++) {
+		const cp_relation_change *change =
+			&g_array_index(causes, cp_relation_change, index);
+		g_autofree char *sentence = describe_change(report, change);
+		g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
+		g_autofree char *label = g_strjoinv("", parts);
+		g_autofree char *place = describe_place(report, change);
+
+		cp_forest_add(forest, &(cp_forest_row){.label = label,
+						       .note = place,
+						       .tone = "worse",
+						       .span = cp_interval_exact(change->impact)});
+	}
+	cp_document_section(document, "What changed", "What each relation adds to a window.");
+	cp_forest_draw(forest, cp_document_plot(document), SHOWN_CAUSES);
+}
+
+static void write_document(cp_document *document, const relate_report *report)
+{
+	const cp_call_profile *profile = report->profile;
+	const GArray *causes = report->relating->causes;
 	const size_t good_count = profile->counts[CP_SIDE_GOOD];
 
-	cp_page_paragraph(
-		page, CP_TONE_STRONG, "%s%s%s per window: %s in %zu good window%s, %s in %zu bad.",
-		story->symptom ? story->symptom : "Traced time", story->weight ? " " : "",
-		story->weight ? story->weight : "",
-		symptom_figure(story, profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive).text,
+	if (causes->len > 0 && cp_document_is_illustrated(document)) {
+		cp_document_answer(document, CP_TONE_BAD, "%s", "");
+		append_change(document, report, &g_array_index(causes, cp_relation_change, 0));
+		cp_document_append(document, ".");
+	}
+	cp_document_sentence(
+		document, CP_TONE_STRONG,
+		"%s%s%s per window: %s in %zu good window%s, %s in %zu bad.",
+		report->symptom ? report->symptom : "Traced time", report->weight ? " " : "",
+		report->weight ? report->weight : "",
+		cp_figure_in(symptom_unit(report), profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive)
+			.text,
 		good_count, cp_plural(good_count),
-		symptom_figure(story, profile->means[CP_SIDE_BAD][CP_ROOT].inclusive).text,
+		cp_figure_in(symptom_unit(report), profile->means[CP_SIDE_BAD][CP_ROOT].inclusive)
+			.text,
 		profile->counts[CP_SIDE_BAD]);
-	if (story->relating->causes->len > 0) {
-		write_changes(page, story, story->relating->causes, SHOWN_CAUSES, "what changed");
-	} else {
-		cp_page_paragraph(
-			page, CP_TONE_PLAIN,
+	if (causes->len == 0) {
+		cp_document_answer(
+			document, CP_TONE_PLAIN,
 			"No relation adds to it by more than windows differ by themselves.");
+	} else if (cp_document_is_illustrated(document)) {
+		plot_causes(document, report);
+	} else {
+		write_changes(document, report, causes, SHOWN_CAUSES, "what changed");
 	}
-	if (story->relating->stopped->len > 0) {
-		write_changes(page, story, story->relating->stopped, SHOWN_STOPPED,
-			      "what stopped, which may or may not matter");
-	}
+	write_changes(document, report, report->relating->stopped, SHOWN_STOPPED,
+		      "what stopped, which may or may not matter");
 }
 
 void cp_report_relations(cp_output *output, const cp_relating *relating, const char *symptom,
 			 const char *weight)
 {
-	const telling story = {relating, relating->profile, symptom, weight};
+	const relate_report report = {relating, relating->profile, symptom, weight};
 
-	if (cp_output_wants_document(output)) {
-		write_document(output, &story);
+	if (cp_output_is(output, "json")) {
+		cp_output_take_json(output, relating_to_json(&report, cp_output_warnings(output)));
 	} else {
-		write_text(cp_output_page(output), &story);
+		write_document(cp_output_document(output, "which relation changed"), &report);
 	}
 }

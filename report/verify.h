@@ -4,5 +4,5 @@
 #include "analysis/verify/verification.h"
 #include "report/output.h"
 
-/* Text, or the document of docs/verify.md. */
+/* Writes the result in the output's format. */
 void cp_report_verify(const cp_verification *verification, cp_output *output);
