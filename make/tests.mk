@@ -71,6 +71,7 @@ command_tests = \
 	tests/commands/tables.bats \
 	tests/commands/terminal.bats \
 	tests/commands/trace-to-rank.bats \
+	tests/commands/verify.bats \
 	tests/commands/waits.bats \
 	tests/commands/windows.bats
 

@@ -201,7 +201,8 @@ lock_queue() {
 			done
 			printf 'app finish\nend\n'
 		} | kernel_trace "trace$windows"
-		/usr/bin/time -f %M -o "peak$windows" causalperf waits "trace$windows" >/dev/null 2>&1
+		/usr/bin/time -f %M -o "peak$windows" causalperf waits "trace$windows" >report
+		contains "$(<report)" "$windows windows"
 	done
 	# Babeltrace maps the file, so its size counts too. All timelines would be over 10 MB.
 	(($(<peak300) - $(<peak30) - $(du -sk trace300 | cut -f 1) < 2000))
