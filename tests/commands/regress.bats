@@ -87,6 +87,7 @@ regress_json() {
 			jq '.objectives[0].settings[] | select(.value == "new")')
 		json_holds "$ranked" ".verdict == \"$ranks_as\""
 		run --separate-stderr causalperf regress both.csv --good-where build=old --format json
+		# shellcheck disable=SC2016
 		json_holds "$output" "$ranked"' as $ranked | .objectives[0] | .verdict == "'"$regresses_as"'"
 			and all(("change_pct", "low_pct", "high_pct") as $key | .[$key] - $ranked[$key]; fabs < 1)'
 	done

@@ -36,13 +36,13 @@ static overlap find_overlap(const cp_sides *sides, const cp_column *column)
 static void add_levels(GArray *terms, const cp_column *column)
 {
 	for (size_t level = 0; level < cp_column_level_count(column); level++) {
-		g_array_append_vals(terms, &(cp_term){column, (int)level}, 1);
+		g_array_append_vals(terms, &(cp_side_term){column, (int)level}, 1);
 	}
 }
 
 static void add_quantity(cp_adjustment *adjustment, const cp_column *column)
 {
-	g_array_append_vals(adjustment->terms, &(cp_term){column, CP_NO_LEVEL}, 1);
+	g_array_append_vals(adjustment->terms, &(cp_side_term){column, CP_NO_LEVEL}, 1);
 	adjustment->has_quantities = TRUE;
 }
 
@@ -93,8 +93,8 @@ cp_adjustment *cp_adjustment_new(const cp_sides *sides, const GPtrArray *work,
 
 	adjustment->sides = sides;
 	adjustment->columns = g_ptr_array_new();
-	adjustment->terms = g_array_new(FALSE, FALSE, sizeof(cp_term));
-	adjustment->steps = g_array_new(FALSE, FALSE, sizeof(cp_term));
+	adjustment->terms = g_array_new(FALSE, FALSE, sizeof(cp_side_term));
+	adjustment->steps = g_array_new(FALSE, FALSE, sizeof(cp_side_term));
 	for (size_t index = 0; work && index < work->len; index++) {
 		add_quantity(adjustment, work->pdata[index]);
 		g_ptr_array_add(adjustment->columns, work->pdata[index]);

@@ -7,14 +7,15 @@
 typedef struct {
 	const cp_column *column;
 	int level;
-} cp_term;
+} cp_side_term;
 
 /* The options and fixed variables that a comparison of two sides adjusts for. */
 typedef struct {
 	const cp_sides *sides;
 	/* The columns of those that vary. */
 	GPtrArray *columns;
-	/* Of cp_term: those of every model, and a quantity's levels, for a cost that has steps. */
+	/* Of cp_side_term: those of every model, and a quantity's levels, for a cost that has
+	 * steps. */
 	GArray *terms;
 	GArray *steps;
 	/* Whether a fixed variable or a measure of work is among them. */

@@ -35,7 +35,7 @@ typedef struct {
 	GPtrArray *optional;
 } problem;
 
-static double *evaluate(const problem *task, cp_term term)
+static double *evaluate(const problem *task, cp_side_term term)
 {
 	double *values = cp_select_values(cp_column_numbers(term.column), task->rows, task->count);
 	gboolean is_positive = TRUE;
@@ -73,18 +73,19 @@ static void add_product(const problem *task, GPtrArray *terms, size_t first, siz
 
 static void list_optional_terms(const problem *task, const cp_side_model *model)
 {
-	const cp_term *terms = (const cp_term *)model->adjustment->terms->data;
+	const cp_side_term *terms = (const cp_side_term *)model->adjustment->terms->data;
 	const GArray *steps = model->adjustment->steps;
 	GPtrArray *optional = task->optional;
 	size_t limit = MAX_OPTIONAL_CELLS / MAX(task->count, 1);
 
 	for (size_t index = 0; model->counts && index < model->counts->len; index++, limit++) {
-		g_ptr_array_add(optional, evaluate(task, (cp_term){model->counts->pdata[index],
-								   CP_NO_LEVEL}));
+		g_ptr_array_add(optional, evaluate(task, (cp_side_term){model->counts->pdata[index],
+									CP_NO_LEVEL}));
 	}
 	for (size_t index = 0; optional->len + steps->len - index <= limit && index < steps->len;
 	     index++) {
-		g_ptr_array_add(optional, evaluate(task, g_array_index(steps, cp_term, index)));
+		g_ptr_array_add(optional,
+				evaluate(task, g_array_index(steps, cp_side_term, index)));
 	}
 	for (size_t first = 0; first < model->adjustment->terms->len; first++) {
 		for (size_t second = 0; second <= first && optional->len < limit; second++) {
@@ -102,10 +103,10 @@ static void list_terms(const problem *task, const cp_side_model *model)
 
 	for (size_t index = 0; index < terms->len; index++) {
 		g_ptr_array_add(task->required,
-				evaluate(task, g_array_index(terms, cp_term, index)));
+				evaluate(task, g_array_index(terms, cp_side_term, index)));
 	}
 	for (size_t index = 0; model->form == CP_FORM_CURVED && index < terms->len; index++) {
-		if (g_array_index(terms, cp_term, index).level == CP_NO_LEVEL) {
+		if (g_array_index(terms, cp_side_term, index).level == CP_NO_LEVEL) {
 			add_product(task, task->required, index, index);
 		}
 	}
