@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/rank-document.h"
 
-#include "report/rank-phrases.h"
+#include "report/rank/phrases.h"
 
 char *cp_setting_label(const json_t *setting)
 {
@@ -19,6 +19,7 @@ static GPtrArray *read_parts(const json_t *setting, const char *key, const char 
 		part->name = (char *)cp_text_at(item, name_key);
 		part->share = cp_number_at(item, "share");
 		part->change = cp_number_at(item, "change");
+		part->evidence = cp_text_at_is(item, "evidence", cp_evidence_name(CP_EVIDENCE_SHOWN)) ? CP_EVIDENCE_SHOWN : CP_EVIDENCE_SUGGESTED;
 		g_ptr_array_add(parts, part);
 	}
 	return parts;
@@ -29,5 +30,5 @@ char *cp_setting_because(const json_t *setting)
 	g_autoptr(GPtrArray) via = read_parts(setting, "via", "event");
 	g_autoptr(GPtrArray) waits = read_parts(setting, "waits", "cause");
 
-	return cp_phrase_because(&(cp_setting){.via = via, .waits = waits});
+	return cp_phrase_reasons(&(cp_setting){.via = via, .waits = waits}, "because");
 }

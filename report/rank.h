@@ -2,14 +2,12 @@
 #pragma once
 
 #include "analysis/rank/ranking.h"
-#include "base/json.h"
-#include "report/page.h"
+#include "report/output.h"
+#include "report/rank/formats.h"
 
-void cp_ranking_describe(cp_page *page, const cp_ranking *ranking);
+/* In the output's format. The graph is only for JSON. */
+void cp_report_ranking(cp_output *output, const cp_ranking *ranking, const cp_graph *graph);
 
-/* The document of docs/rank.md. */
-json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
-			   const cp_warnings *warnings);
-
-/* A row for each setting and each query of each objective. */
-void cp_ranking_append_csv(GString *csv, const cp_ranking *ranking);
+/* For callers that still choose the format themselves. */
+#define cp_output_wants_document(output) cp_output_is(output, "json")
+#define cp_output_page(output) cp_output_document(output, "which setting to change")

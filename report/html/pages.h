@@ -15,7 +15,6 @@ typedef struct {
 	void (*pictures)(cp_html *html, const json_t *document);
 } cp_html_page;
 
-extern const cp_html_page cp_rank_page;
 extern const cp_html_page cp_effect_page;
 extern const cp_html_page cp_debug_page;
 extern const cp_html_page cp_verify_page;

@@ -4,7 +4,8 @@
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 #include "report/graph.h"
-#include "report/rank.h"
+#include "report/phrases.h"
+#include "report/rank/formats.h"
 
 #define FORMAT_VERSION 1
 #define MAX_TIMELINE_POINTS 2000
@@ -26,9 +27,7 @@ static json_t *config_or_null(const cp_config *config)
 
 static json_t *add_change(json_t *object, const cp_change *change)
 {
-	cp_json_set_number(object, "change_pct", cp_change_pct(change, change->amount));
-	cp_json_set_number(object, "low_pct", cp_change_pct(change, change->low));
-	cp_json_set_number(object, "high_pct", cp_change_pct(change, change->high));
+	cp_json_set_percent(object, cp_change_percent(change));
 	cp_json_set_number(object, "change", change->amount);
 	cp_json_set_number(object, "low", change->low);
 	cp_json_set_number(object, "high", change->high);
@@ -52,6 +51,9 @@ static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean h
 		if (have_changes) {
 			cp_json_set_number(object, "change", part->change);
 			cp_json_set_number(object, "mean", part->mean);
+		}
+		if (g_str_equal(key, "event")) {
+			cp_json_set_text(object, "evidence", cp_evidence_name(part->evidence));
 		}
 		if (part->also->len > 0) {
 			json_t *also = json_array();
@@ -98,12 +100,7 @@ static json_t *scenario_to_json(const void *item)
 	add_change(object, &scenario->change);
 	set_count(object, "windows", scenario->windows);
 	if (scenario->assumptions) {
-		json_t *assumptions = json_array();
-
-		for (char **sentence = scenario->assumptions; *sentence; sentence++) {
-			json_array_append_new(assumptions, cp_json_text(*sentence));
-		}
-		json_object_set_new(object, "assumptions", assumptions);
+		json_object_set_new(object, "assumptions", cp_json_texts((const char *const *)scenario->assumptions));
 	}
 	return object;
 }
@@ -154,29 +151,42 @@ static double cell_or(const cp_ranking *ranking, const char *header, size_t wind
 	return column ? cp_column_numbers(column)[window] : absent;
 }
 
-/* A long recording is thinned, and each point then has the losses since the one before. */
-static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
+GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranking *objective)
 {
 	const size_t window_count = ranking->clock ? cp_study_row_count(ranking->study) : 0;
 	const size_t count = MIN(window_count, MAX_TIMELINE_POINTS);
 	g_autofree size_t *order = cp_sort_order(ranking->clock, window_count);
 	g_autofree size_t *positions = cp_spread_rows(window_count, count);
-	json_t *array = json_array();
+	GArray *history = g_array_new(FALSE, FALSE, sizeof(cp_history_point));
 	size_t next = 0;
 
 	for (size_t index = 0; index < count; index++) {
 		const size_t window = order[positions[index]];
-		json_t *point = json_object();
-		double lost = 0;
+		cp_history_point point = {positions[index] + 1,
+					  cp_column_numbers(objective->column)[window],
+					  objective->drift[window], 0};
 
 		for (; next <= positions[index]; next++) {
-			lost += fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
+			point.lost_events += fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
 		}
-		set_count(point, "position", positions[index] + 1);
-		cp_json_set_number(point, "value", cp_column_numbers(objective->column)[window]);
-		cp_json_set_number(point, "drift", objective->drift[window]);
-		set_count(point, "lost_events", (size_t)fmin(lost, 1e18));
-		json_array_append_new(array, point);
+		g_array_append_val(history, point);
+	}
+	return history;
+}
+
+static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
+{
+	g_autoptr(GArray) history = cp_objective_history(ranking, objective);
+	json_t *array = json_array();
+
+	for (size_t index = 0; index < history->len; index++) {
+		const cp_history_point *point = &g_array_index(history, cp_history_point, index);
+
+		json_array_append_new(
+			array, json_pack("{s:I, s:o, s:o, s:I}", "position", (json_int_t)point->position,
+					 "value", cp_json_number(point->value), "drift",
+					 cp_json_number(point->drift), "lost_events",
+					 (json_int_t)fmin(point->lost_events, 1e18)));
 	}
 	return array;
 }
@@ -236,7 +246,7 @@ json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
 			   const cp_warnings *warnings)
 {
 	const cp_study *study = ranking->study;
-	json_t *document = cp_json_result("rank", FORMAT_VERSION, warnings);
+	json_t *result = cp_json_result("rank", FORMAT_VERSION, warnings);
 	json_t *windows = json_object();
 	json_t *fixed = json_array();
 	json_t *objectives = json_array();
@@ -257,11 +267,11 @@ json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
 		json_array_append_new(pareto,
 				      pareto_point_to_json(ranking, ranking->pareto->pdata[index]));
 	}
-	json_object_set_new(document, "windows", windows);
-	json_object_set_new(document, "fixed", fixed);
-	json_object_set_new(document, "objectives", objectives);
-	json_object_set_new(document, "tradeoffs", tradeoffs_to_json(ranking));
-	json_object_set_new(document, "pareto", pareto);
-	json_object_set_new(document, "graph", cp_graph_to_json(graph));
-	return document;
+	json_object_set_new(result, "windows", windows);
+	json_object_set_new(result, "fixed", fixed);
+	json_object_set_new(result, "objectives", objectives);
+	json_object_set_new(result, "tradeoffs", tradeoffs_to_json(ranking));
+	json_object_set_new(result, "pareto", pareto);
+	json_object_set_new(result, "graph", cp_graph_to_json(graph));
+	return result;
 }

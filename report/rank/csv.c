@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "report/rank.h"
+#include "report/rank/formats.h"
 #include "table/csv.h"
 
 /* As many digits as the JSON has. */

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/rank/ranking.h"
+#include "base/json.h"
+
+typedef struct cp_document cp_document;
+
+void cp_ranking_describe(cp_document *document, const cp_ranking *ranking);
+
+/* docs/rank.md has the keys. */
+json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
+			   const cp_warnings *warnings);
+
+/* A row for each setting and each query of each objective. */
+void cp_ranking_append_csv(GString *csv, const cp_ranking *ranking);
+
+typedef struct {
+	/* From 1, in the order in which the windows ran. */
+	size_t position;
+	double value;
+	double drift;
+	double lost_events;
+} cp_history_point;
+
+/* Of cp_history_point. A long one is thinned, and a point has the losses since the one before. */
+GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranking *objective);

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: MIT */
+#include "report/rank/phrases.h"
+
+#define MAX_EVENTS_NAMED 2
+/* A kind of waiting that carries less of a change is not its reason. */
+#define LEAST_WAIT_SHARE 0.25
+
+cp_unit cp_objective_unit(const cp_objective_ranking *objective)
+{
+	return cp_header_unit(cp_column_header(objective->column));
+}
+
+double cp_objective_base(const cp_objective_ranking *objective)
+{
+	return isnan(objective->baseline_mean) ? objective->mean : objective->baseline_mean;
+}
+
+size_t cp_count_verdicts(const cp_objective_ranking *objective, cp_verdict verdict)
+{
+	size_t count = 0;
+
+	for (size_t index = 0; index < objective->settings->len; index++) {
+		const cp_setting *setting = objective->settings->pdata[index];
+
+		count += setting->change.verdict == verdict;
+	}
+	return count;
+}
+
+cp_unit cp_shown_unit(const cp_objective_ranking *objective)
+{
+	return cp_objective_base(objective) != 0 ? CP_UNIT_CHANGE : cp_objective_unit(objective);
+}
+
+cp_interval cp_shown_change(const cp_objective_ranking *objective, const cp_change *change)
+{
+	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
+		return cp_interval_exact(NAN);
+	}
+	return cp_shown_unit(objective) == CP_UNIT_CHANGE ? cp_change_percent(change)
+							  : cp_change_amount(change);
+}
+
+cp_figure cp_phrase_change(const cp_objective_ranking *objective, const cp_change *change)
+{
+	return cp_figure_signed(cp_shown_unit(objective), cp_shown_change(objective, change).value);
+}
+
+cp_figure cp_phrase_whole_change(const cp_objective_ranking *objective, const cp_change *change)
+{
+	return cp_figure_difference(cp_shown_unit(objective), cp_shown_change(objective, change));
+}
+
+char *cp_setting_name(const cp_setting *setting)
+{
+	return cp_phrase_setting(setting->option, setting->value);
+}
+
+static const char *direction_of(const cp_part *event)
+{
+	const cp_column_kind kind = cp_header_kind(event->name);
+
+	if (event->change > 0) {
+		return "more";
+	}
+	return cp_kind_is_time(kind) || kind == CP_KIND_SUM ? "less" : "fewer";
+}
+
+static void append_events(GString *text, const GPtrArray *via, cp_evidence evidence,
+			  const char *lead)
+{
+	const char *previous = NULL;
+
+	for (size_t index = 0; index < MIN(via->len, MAX_EVENTS_NAMED); index++) {
+		const cp_part *event = via->pdata[index];
+		const char *direction = direction_of(event);
+
+		if (event->evidence != evidence) {
+			continue;
+		}
+		if (previous) {
+			g_string_append(text, ", ");
+		} else {
+			g_string_append_printf(text, "%s%s", text->len ? "; " : "", lead);
+		}
+		if (g_strcmp0(direction, previous) != 0) {
+			g_string_append_printf(text, "%s ", direction);
+		}
+		g_string_append_printf(text, "%s (%.0f%%)",
+				       cp_header_kind(event->name) == CP_KIND_COUNT
+					       ? cp_header_name(event->name)
+					       : event->name,
+				       100 * event->share);
+		previous = direction;
+	}
+}
+
+static void append_wait(GString *text, const GPtrArray *waits, const char *lead)
+{
+	static const char *const objects[][2] = {
+		{"preempted", "a CPU"},
+		{"timer", "timers"},
+		{"disk", "the disk"},
+		{"network", "the network"},
+	};
+
+	for (size_t index = 0; index < waits->len; index++) {
+		const cp_part *wait = waits->pdata[index];
+
+		for (size_t kind = 0; kind < G_N_ELEMENTS(objects); kind++) {
+			if (wait->share >= LEAST_WAIT_SHARE &&
+			    g_str_equal(wait->name, objects[kind][0])) {
+				g_string_append_printf(
+					text, "%swaits %s %s for %s", text->len ? "; " : lead,
+					cp_figure_duration(fabs(wait->change)).text,
+					wait->change < 0 ? "less" : "more", objects[kind][1]);
+				return;
+			}
+		}
+	}
+}
+
+char *cp_phrase_reasons(const cp_setting *setting, const char *heading)
+{
+	const gboolean says_because = g_strcmp0(heading, "because") != 0;
+	GString *text = g_string_new(NULL);
+
+	append_events(text, setting->via, CP_EVIDENCE_SHOWN, says_because ? "because of " : "");
+	append_wait(text, setting->waits, says_because ? "because it " : "");
+	append_events(text, setting->via, CP_EVIDENCE_SUGGESTED,
+		      g_strcmp0(heading, "with") != 0 ? "with " : "");
+	return g_string_free(text, FALSE);
+}
