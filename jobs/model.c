@@ -128,13 +128,12 @@ static gboolean predict(cp_extraction *extraction, const cp_changes *changes, GA
 		extraction, changes, loads, (uint64_t)cp_settings_integer(settings, "seed"),
 		(unsigned)cp_settings_integer(settings, "jobs"), cp_output_warnings(output), error);
 
-	if (capacity && cp_output_wants_document(output)) {
-		g_autoptr(json_t) document =
-			cp_model_to_json(extraction, capacity, cp_output_warnings(output));
-
-		cp_output_set_document(output, document);
+	if (capacity && cp_output_is(output, "json")) {
+		cp_output_take_json(
+			output, cp_model_to_json(extraction, capacity, cp_output_warnings(output)));
 	} else if (capacity) {
-		cp_model_describe(cp_output_page(output), extraction, capacity);
+		cp_model_describe(cp_output_document(output, "how it behaves under load"),
+				  extraction, capacity);
 	}
 	return capacity != NULL;
 }
@@ -163,7 +162,8 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 	if (!extraction) {
 		return FALSE;
 	}
-	if (cp_output_is(output, "text") || cp_output_wants_document(output)) {
+	if (cp_output_is(output, "text") || cp_output_is(output, "html") ||
+	    cp_output_is(output, "json")) {
 		return predict(extraction, &changes, loads, settings, output, error);
 	}
 	return export_model(extraction->network, &changes, loads, output, error);

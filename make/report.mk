@@ -38,19 +38,10 @@ libreport_la_SOURCES = \
 	report/html/layers.h \
 	report/html/markup.c \
 	report/html/markup.h \
-	report/html/model.c \
 	report/html/pages.h \
 	report/html/plot.c \
 	report/html/plot.h \
 	report/html/prune.c \
-	report/html/rank-paths.c \
-	report/html/rank-plots.c \
-	report/html/rank.c \
-	report/html/rank.h \
-	report/html/regress.c \
-	report/html/relate.c \
-	report/html/verify.c \
-	report/html/waits.c \
 	report/identify.c \
 	report/identify.h \
 	report/json-reading.c \
@@ -63,11 +54,13 @@ libreport_la_SOURCES = \
 	report/lami/results.h \
 	report/letters.c \
 	report/letters.h \
+	report/model/document.c \
 	report/model/dot.c \
 	report/model/json.c \
 	report/model/lqn.c \
 	report/model/model.h \
-	report/model/text.c \
+	report/model/plots.c \
+	report/model/plots.h \
 	report/output.c \
 	report/output.h \
 	report/page.c \
@@ -76,14 +69,19 @@ libreport_la_SOURCES = \
 	report/phrases.h \
 	report/prune.c \
 	report/prune.h \
-	report/rank-csv.c \
 	report/rank-document.c \
 	report/rank-document.h \
-	report/rank-json.c \
-	report/rank-phrases.c \
-	report/rank-phrases.h \
-	report/rank-text.c \
+	report/rank.c \
 	report/rank.h \
+	report/rank/csv.c \
+	report/rank/document.c \
+	report/rank/formats.h \
+	report/rank/json.c \
+	report/rank/paths.c \
+	report/rank/phrases.c \
+	report/rank/phrases.h \
+	report/rank/plots.c \
+	report/rank/plots.h \
 	report/regress.c \
 	report/regress.h \
 	report/relate.c \
@@ -92,6 +90,8 @@ libreport_la_SOURCES = \
 	report/tracing.h \
 	report/verify.c \
 	report/verify.h \
+	report/waits-plots.c \
+	report/waits-plots.h \
 	report/waits.c \
 	report/waits.h
 

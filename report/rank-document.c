@@ -19,7 +19,10 @@ static GPtrArray *read_parts(const json_t *setting, const char *key, const char 
 		part->name = (char *)cp_text_at(item, name_key);
 		part->share = cp_number_at(item, "share");
 		part->change = cp_number_at(item, "change");
-		part->evidence = cp_text_at_is(item, "evidence", cp_evidence_name(CP_EVIDENCE_SHOWN)) ? CP_EVIDENCE_SHOWN : CP_EVIDENCE_SUGGESTED;
+		part->evidence =
+			cp_text_at_is(item, "evidence", cp_evidence_name(CP_EVIDENCE_SHOWN))
+				? CP_EVIDENCE_SHOWN
+				: CP_EVIDENCE_SUGGESTED;
 		g_ptr_array_add(parts, part);
 	}
 	return parts;

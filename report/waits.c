@@ -4,12 +4,14 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "report/html/forest.h"
+#include "report/waits-plots.h"
 
 /* More configurations than this are for `rank` to compare. */
 #define MAX_CONFIGURATIONS 8
 /* A smaller share of the paths is not worth a line of text. */
 #define LEAST_SHARE 0.001
+#define SHOWN_BLOCKERS 8
 
 static const struct {
 	const char *key;
@@ -138,10 +140,10 @@ static json_t *lock_json(const cp_lock_wait *lock, int64_t total_ns)
 			 "holder", cp_json_text(lock->holder));
 }
 
-static void write_document(cp_output *output, const cp_paths *paths, const GArray *blockers,
-			   const GArray *locks)
+static void write_json(cp_output *output, const cp_paths *paths, const GArray *blockers,
+		       const GArray *locks)
 {
-	g_autoptr(json_t) document = cp_json_result("waits", 1, cp_output_warnings(output));
+	json_t *result = cp_json_result("waits", 1, cp_output_warnings(output));
 	int64_t total_ns = cp_paths_total_ns(paths);
 	int64_t state_ns[CP_STATE_COUNT];
 	json_t *list;
@@ -149,26 +151,26 @@ static void write_document(cp_output *output, const cp_paths *paths, const GArra
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
 		state_ns[state] = cp_paths_state_ns(paths, state);
 	}
-	json_object_set_new(document, "total_ns", json_integer(total_ns));
-	json_object_set_new(document, "states", states_json(state_ns));
-	json_object_set_new(document, "blockers", list = json_array());
+	json_object_set_new(result, "total_ns", json_integer(total_ns));
+	json_object_set_new(result, "states", states_json(state_ns));
+	json_object_set_new(result, "blockers", list = json_array());
 	for (size_t index = 0; index < blockers->len; index++) {
 		json_array_append_new(
 			list, blocker_json(&g_array_index(blockers, cp_blocker, index), total_ns));
 	}
-	json_object_set_new(document, "locks", list = json_array());
+	json_object_set_new(result, "locks", list = json_array());
 	for (size_t index = 0; index < locks->len; index++) {
 		json_array_append_new(
 			list, lock_json(&g_array_index(locks, cp_lock_wait, index), total_ns));
 	}
-	json_object_set_new(document, "windows", list = json_array());
+	json_object_set_new(result, "windows", list = json_array());
 	for (size_t index = 0; index < cp_paths_count(paths); index++) {
 		json_array_append_new(list, path_json(cp_paths_get(paths, index)));
 	}
-	cp_output_set_document(output, document);
+	cp_output_take_json(output, result);
 }
 
-static void write_heading(cp_page *page, const cp_paths *paths)
+static void write_heading(cp_document *document, const cp_paths *paths)
 {
 	const cp_critical_path *first = cp_paths_get(paths, 0);
 	size_t count = cp_paths_count(paths);
@@ -182,43 +184,44 @@ static void write_heading(cp_page *page, const cp_paths *paths)
 	}
 	whose = has_one_tid ? g_strdup_printf("%s (tid %" PRId64 ")", first->thread, first->tid)
 			    : g_strdup(has_one_name ? first->thread : "several threads");
-	cp_page_paragraph(page, CP_TONE_STRONG, "Critical path of %s: %s in %zu window%s", whose,
-			  cp_figure_duration((double)cp_paths_total_ns(paths)).text, count,
-			  cp_plural(count));
+	cp_document_sentence(document, CP_TONE_STRONG, "Critical path of %s: %s in %zu window%s",
+			     whose, cp_figure_duration((double)cp_paths_total_ns(paths)).text,
+			     count, cp_plural(count));
 }
 
-static void write_share(cp_page *page, int64_t part_ns, int64_t whole_ns)
+static void write_share(cp_document *document, int64_t part_ns, int64_t whole_ns)
 {
-	cp_page_cell(page, CP_TONE_STRONG, "%.1f%%", 100 * share_of(part_ns, whole_ns));
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_duration((double)part_ns).text);
+	cp_document_quantity(document, CP_TONE_STRONG, CP_UNIT_SHARE,
+			     100 * share_of(part_ns, whole_ns));
+	cp_document_quantity(document, CP_TONE_PLAIN, CP_UNIT_DURATION, (double)part_ns);
 }
 
-static void write_blockers(cp_page *page, const GArray *blockers, int64_t total_ns)
+static void write_blockers(cp_document *document, const GArray *blockers, int64_t total_ns)
 {
 	int64_t rest_ns = total_ns;
 
-	cp_page_blank_line(page);
-	cp_page_begin_table(page, (const char *[]){">share", ">time", ">windows", "because", NULL});
+	cp_document_gap(document);
+	cp_document_table(document,
+			  (const char *[]){">share", ">time", ">windows", "because", NULL});
 	for (size_t index = 0; index < blockers->len; index++) {
 		const cp_blocker *blocker = &g_array_index(blockers, cp_blocker, index);
 		g_autofree char *text = describe(blocker);
 
 		if (share_of(blocker->ns, total_ns) >= LEAST_SHARE) {
-			write_share(page, blocker->ns, total_ns);
-			cp_page_cell(page, CP_TONE_PLAIN, "%zu", blocker->window_count);
-			cp_page_cell(page, CP_TONE_PLAIN, "%s", text);
+			write_share(document, blocker->ns, total_ns);
+			cp_document_cell(document, CP_TONE_PLAIN, "%zu", blocker->window_count);
+			cp_document_cell(document, CP_TONE_PLAIN, "%s", text);
 			rest_ns -= blocker->ns;
 		}
 	}
 	if (share_of(rest_ns, total_ns) >= LEAST_SHARE) {
-		write_share(page, rest_ns, total_ns);
-		cp_page_cell(page, CP_TONE_PLAIN, " ");
-		cp_page_cell(page, CP_TONE_FAINT, "all the rest");
+		write_share(document, rest_ns, total_ns);
+		cp_document_cell(document, CP_TONE_PLAIN, " ");
+		cp_document_cell(document, CP_TONE_FAINT, "all the rest");
 	}
-	cp_page_end_table(page);
 }
 
-static void write_locks(cp_page *page, const GArray *locks, int64_t total_ns)
+static void write_locks(cp_document *document, const GArray *locks, int64_t total_ns)
 {
 	const cp_lock_wait *list = (const cp_lock_wait *)locks->data;
 	size_t count = 0;
@@ -229,16 +232,20 @@ static void write_locks(cp_page *page, const GArray *locks, int64_t total_ns)
 	if (count == 0) {
 		return;
 	}
-	cp_page_blank_line(page);
-	cp_page_begin_table(page,
-			    (const char *[]){">share", ">time", "futex", ">pid", "mostly", NULL});
-	for (const cp_lock_wait *lock = list; lock < list + count; lock++) {
-		write_share(page, lock->ns, total_ns);
-		cp_page_cell(page, CP_TONE_PLAIN, "0x%" PRIx64, lock->address);
-		cp_page_cell(page, CP_TONE_PLAIN, "%" PRId64, lock->pid);
-		cp_page_cell(page, CP_TONE_PLAIN, "%s waiting for %s", lock->waiter, lock->holder);
+	if (cp_document_is_illustrated(document)) {
+		cp_document_section(document, "Futexes",
+				    "The locks and conditions that the path waited on.");
 	}
-	cp_page_end_table(page);
+	cp_document_gap(document);
+	cp_document_table(document,
+			  (const char *[]){">share", ">time", "futex", ">pid", "mostly", NULL});
+	for (const cp_lock_wait *lock = list; lock < list + count; lock++) {
+		write_share(document, lock->ns, total_ns);
+		cp_document_cell(document, CP_TONE_PLAIN, "{0x%" PRIx64 "}", lock->address);
+		cp_document_cell(document, CP_TONE_PLAIN, "%" PRId64, lock->pid);
+		cp_document_cell(document, CP_TONE_PLAIN, "%s waiting for %s", lock->waiter,
+				 lock->holder);
+	}
 }
 
 static void add_to_group(window_group *group, const cp_critical_path *path)
@@ -271,18 +278,18 @@ static size_t group_windows(const cp_paths *paths, window_group groups[MAX_CONFI
 	return count;
 }
 
-static void write_group(cp_page *page, const window_group *group, const char *label)
+static void write_group(cp_document *document, const window_group *group, const char *label)
 {
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
 		double mean_ns = (double)group->state_ns[state] / (double)group->count;
 
-		cp_page_cell(page, CP_TONE_PLAIN, "%s",
-			     mean_ns > 0 ? cp_figure_duration(mean_ns).text : "-");
+		cp_document_cell(document, CP_TONE_PLAIN, "%s",
+				 mean_ns > 0 ? cp_figure_duration(mean_ns).text : "-");
 	}
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", label);
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", label);
 }
 
-static void write_states(cp_page *page, const cp_paths *paths)
+static void write_states(cp_document *document, const cp_paths *paths)
 {
 	window_group groups[MAX_CONFIGURATIONS + 1];
 	window_group all = {0};
@@ -291,33 +298,79 @@ static void write_states(cp_page *page, const cp_paths *paths)
 	for (size_t index = 0; index < cp_paths_count(paths); index++) {
 		add_to_group(&all, cp_paths_get(paths, index));
 	}
-	cp_page_blank_line(page);
-	cp_page_begin_table(page, (const char *[]){">running", ">preempted", ">timer", ">disk",
-						   ">network", ">unknown", "mean of", NULL});
-	write_group(page, &all, "all windows");
+	cp_document_gap(document);
+	cp_document_table(document, (const char *[]){">running", ">preempted", ">timer", ">disk",
+						     ">network", ">unknown", "mean of", NULL});
+	write_group(document, &all, "all windows");
 	for (size_t index = 0; index < count; index++) {
 		if (count > 1 && count <= MAX_CONFIGURATIONS) {
-			write_group(page, &groups[index], groups[index].config);
+			write_group(document, &groups[index], groups[index].config);
 		}
 		g_free(groups[index].config);
 	}
-	cp_page_end_table(page);
+}
+
+static void draw_blockers(cp_document *document, const GArray *blockers, int64_t total_ns)
+{
+	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, CP_UNIT_SHARE);
+
+	for (size_t index = 0; index < blockers->len; index++) {
+		const cp_blocker *blocker = &g_array_index(blockers, cp_blocker, index);
+		g_autofree char *text = describe(blocker);
+
+		cp_forest_add(forest, &(cp_forest_row){
+					      .label = text,
+					      .tone = cp_state_name(blocker->state),
+					      .span = cp_interval_exact(
+						      100 * share_of(blocker->ns, total_ns)),
+				      });
+	}
+	cp_document_section(document, "Where the time goes",
+			    "The share of all the windows' critical paths.");
+	cp_forest_draw(forest, cp_document_plot(document), SHOWN_BLOCKERS);
+}
+
+static void write_document(cp_document *document, const cp_paths *paths, const GArray *blockers,
+			   const GArray *locks)
+{
+	const gboolean is_illustrated = cp_document_is_illustrated(document);
+	const int64_t total_ns = cp_paths_total_ns(paths);
+
+	if (is_illustrated && blockers->len > 0) {
+		const cp_blocker *first = &g_array_index(blockers, cp_blocker, 0);
+		g_autofree char *text = describe(first);
+
+		cp_document_answer(
+			document, CP_TONE_PLAIN, "For %s of the time, %s.",
+			cp_figure_in(CP_UNIT_SHARE, 100 * share_of(first->ns, total_ns)).text,
+			text);
+	}
+	write_heading(document, paths);
+	if (is_illustrated) {
+		cp_draw_critical_paths(document, paths);
+		draw_blockers(document, blockers, total_ns);
+	}
+	cp_document_begin_fold(document, "With times and windows");
+	write_blockers(document, blockers, total_ns);
+	cp_document_end_fold(document);
+	write_locks(document, locks, total_ns);
+	if (is_illustrated && cp_paths_count(paths) > 1) {
+		cp_draw_window_states(document, paths);
+	}
+	write_states(document, paths);
 }
 
 void cp_report_waits(cp_output *output, const cp_paths *paths, size_t top)
 {
 	g_autoptr(GArray) blockers = cp_paths_blockers(paths);
 	g_autoptr(GArray) locks = cp_paths_locks(paths);
-	cp_page *page = cp_output_page(output);
 
 	g_array_set_size(blockers, MIN(blockers->len, top));
 	g_array_set_size(locks, MIN(locks->len, top));
-	if (cp_output_wants_document(output)) {
-		write_document(output, paths, blockers, locks);
-		return;
+	if (cp_output_is(output, "json")) {
+		write_json(output, paths, blockers, locks);
+	} else {
+		write_document(cp_output_document(output, "who made it wait"), paths, blockers,
+			       locks);
 	}
-	write_heading(page, paths);
-	write_blockers(page, blockers, cp_paths_total_ns(paths));
-	write_locks(page, locks, cp_paths_total_ns(paths));
-	write_states(page, paths);
 }

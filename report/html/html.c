@@ -10,8 +10,9 @@
 #include "report/html/pages.h"
 
 static const cp_html_page *const pages[] = {
-	  &cp_effect_page, &cp_debug_page,   &cp_verify_page, &cp_waits_page,
-	&cp_model_page, &cp_prune_page,  &cp_regress_page, &cp_relate_page,
+	&cp_effect_page,
+	&cp_debug_page,
+	&cp_prune_page,
 };
 
 cp_interval cp_span_at(const json_t *object, const char *value, const char *low, const char *high)

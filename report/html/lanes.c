@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/html/lanes.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/stats/summary.h"
@@ -15,7 +16,7 @@
 
 typedef struct {
 	const char *thread;
-	json_int_t tid;
+	int64_t tid;
 	double total_ns;
 	/* How much of each slice the lane spends in each state, from 0 to 1. */
 	double shares[SLICE_COUNT][CP_STATE_COUNT];
@@ -24,77 +25,60 @@ typedef struct {
 typedef struct {
 	cp_state state;
 	int height;
-} look;
+} slice_style;
 
 typedef struct {
-	const json_t *first_segment;
+	const cp_segment *first_segment;
 	double total_ns;
 	size_t lane;
-} tally;
+} thread_total;
 
-static char *key_of(const json_t *segment)
-{
-	return g_strdup_printf("%" JSON_INTEGER_FORMAT " %s", cp_integer_at(segment, "tid"),
-			       cp_text_at(segment, "thread"));
-}
-
-/* A tally for each thread, in the order they appear. `by_segment` gets the tally of each segment.
- */
-static GPtrArray *tally_threads(const json_t *window, tally **by_segment)
+/* Each thread's total, in the order they appear. `by_segment` gets that of each segment. */
+static GPtrArray *sum_by_thread(const GArray *segments, thread_total **by_segment)
 {
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	GPtrArray *tallies = g_ptr_array_new_with_free_func(g_free);
+	GPtrArray *totals = g_ptr_array_new_with_free_func(g_free);
 
-	CP_EACH_ITEM (segment, window, "path") {
-		g_autofree char *key = key_of(segment);
-		tally *found = g_hash_table_lookup(by_key, key);
+	for (size_t index = 0; index < segments->len; index++) {
+		const cp_segment *segment = &g_array_index(segments, cp_segment, index);
+		g_autofree char *key = g_strdup_printf("%" PRId64 " %s", segment->tid,
+						       segment->thread ? segment->thread : "");
+		thread_total *found = g_hash_table_lookup(by_key, key);
 
 		if (!found) {
-			found = g_new0(tally, 1);
+			found = g_new0(thread_total, 1);
 			found->first_segment = segment;
 			g_hash_table_insert(by_key, g_steal_pointer(&key), found);
-			g_ptr_array_add(tallies, found);
+			g_ptr_array_add(totals, found);
 		}
-		found->total_ns += cp_number_at(segment, "ns");
-		by_segment[segment_index] = found;
+		found->total_ns += (double)segment->ns;
+		by_segment[index] = found;
 	}
-	return tallies;
+	return totals;
 }
 
 /* The window's own thread comes first, then those that hold the most time. */
-static void assign_lanes(const json_t *window, const GPtrArray *tallies, lane *lanes)
+static void assign_lanes(const cp_critical_path *path, const GPtrArray *totals, lane *lanes)
 {
-	g_autofree double *keys = g_new(double, tallies->len);
+	g_autofree double *keys = g_new(double, totals->len);
 	g_autofree size_t *order = NULL;
 
-	for (size_t index = 0; index < tallies->len; index++) {
-		const tally *thread = tallies->pdata[index];
-		const gboolean is_own =
-			cp_integer_at(thread->first_segment, "tid") == cp_integer_at(window, "tid");
+	for (size_t index = 0; index < totals->len; index++) {
+		const thread_total *thread = totals->pdata[index];
+		const gboolean is_own = thread->first_segment->tid == path->tid;
 
 		keys[index] = is_own ? -INFINITY : -thread->total_ns;
 	}
-	order = cp_sort_order(keys, tallies->len);
-	for (size_t rank = 0; rank < tallies->len; rank++) {
-		tally *thread = tallies->pdata[order[rank]];
+	order = cp_sort_order(keys, totals->len);
+	for (size_t rank = 0; rank < totals->len; rank++) {
+		thread_total *thread = totals->pdata[order[rank]];
 		lane *target = &lanes[MIN(rank, MAX_LANES - 1)];
 
 		thread->lane = target - lanes;
-		target->thread =
-			rank < MAX_LANES ? cp_text_at(thread->first_segment, "thread") : "others";
-		target->tid = rank < MAX_LANES ? cp_integer_at(thread->first_segment, "tid") : 0;
+		target->thread = rank < MAX_LANES ? thread->first_segment->thread : "others";
+		target->tid = rank < MAX_LANES ? thread->first_segment->tid : 0;
 		target->total_ns += thread->total_ns;
 	}
-}
-
-static cp_state state_of(const json_t *segment)
-{
-	cp_state state = 0;
-
-	while (state < CP_STATE_UNKNOWN && !cp_text_at_is(segment, "state", cp_state_name(state))) {
-		state++;
-	}
-	return state;
 }
 
 /* `begin` and `end` are in slices. */
@@ -106,10 +90,10 @@ static void fill(lane *target, cp_state state, double begin, double end)
 	}
 }
 
-static look look_of(const lane *source, size_t slice)
+static slice_style style_of(const lane *source, size_t slice)
 {
 	const double *shares = source->shares[slice];
-	look found = {0};
+	slice_style found = {0};
 	double total = 0;
 
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
@@ -122,18 +106,19 @@ static look look_of(const lane *source, size_t slice)
 
 static void draw_lane(cp_html *html, const cp_axis *axis, const lane *source)
 {
-	cp_html_add(html, "<div class='row'><div class='label'><code>%s</code>", source->thread);
+	cp_html_add(html, "<div class='row'><div class='label'><code>%s</code>",
+		    source->thread ? source->thread : "");
 	if (source->tid > 0) {
-		cp_html_add(html, "<small>tid %" JSON_INTEGER_FORMAT "</small>", source->tid);
+		cp_html_add(html, "<small>tid %" PRId64 "</small>", source->tid);
 	}
 	cp_html_add(html, "</div>");
 	cp_forest_begin_strip(html, axis);
 	for (size_t first = 0, end = 1; first < SLICE_COUNT; first = end++) {
-		const look run = look_of(source, first);
+		const slice_style run = style_of(source, first);
 		const int percent = 76 * run.height / HEIGHT_STEPS;
 
-		while (end < SLICE_COUNT && look_of(source, end).state == run.state &&
-		       look_of(source, end).height == run.height) {
+		while (end < SLICE_COUNT && style_of(source, end).state == run.state &&
+		       style_of(source, end).height == run.height) {
 			end++;
 		}
 		if (percent > 0) {
@@ -148,25 +133,26 @@ static void draw_lane(cp_html *html, const cp_axis *axis, const lane *source)
 		    cp_figure_duration(source->total_ns).text);
 }
 
-void cp_draw_lanes(cp_html *html, const json_t *window)
+void cp_draw_lanes(cp_html *html, const cp_critical_path *path)
 {
-	const double duration_ns = fmax(cp_number_at(window, "duration_ns"), 1);
-	g_autofree tally **by_segment = g_new(tally *, cp_count_at(window, "path"));
-	g_autoptr(GPtrArray) tallies = tally_threads(window, by_segment);
+	const double duration_ns = fmax((double)path->duration_ns, 1);
+	g_autofree thread_total **by_segment = g_new(thread_total *, path->segments->len);
+	g_autoptr(GPtrArray) totals = sum_by_thread(path->segments, by_segment);
 	g_autofree lane *lanes = g_new0(lane, MAX_LANES);
 	cp_axis axis = {.unit = CP_UNIT_DURATION, .high = duration_ns};
 	double begin = 0;
 
-	assign_lanes(window, tallies, lanes);
-	CP_EACH_ITEM (segment, window, "path") {
-		const double end = begin + SLICE_COUNT * cp_number_at(segment, "ns") / duration_ns;
+	assign_lanes(path, totals, lanes);
+	for (size_t index = 0; index < path->segments->len; index++) {
+		const cp_segment *segment = &g_array_index(path->segments, cp_segment, index);
+		const double end = begin + SLICE_COUNT * (double)segment->ns / duration_ns;
 
-		fill(&lanes[by_segment[segment_index]->lane], state_of(segment), begin, end);
+		fill(&lanes[by_segment[index]->lane], segment->state, begin, end);
 		begin = end;
 	}
 	cp_axis_choose_ticks(&axis, 0);
 	cp_forest_begin(html, &axis, "lanes");
-	for (size_t index = 0; index < MIN(tallies->len, MAX_LANES); index++) {
+	for (size_t index = 0; index < MIN(totals->len, MAX_LANES); index++) {
 		draw_lane(html, &axis, &lanes[index]);
 	}
 	cp_html_add(html, "</div>\n");

@@ -17,12 +17,7 @@ typedef struct {
 
 extern const cp_html_page cp_effect_page;
 extern const cp_html_page cp_debug_page;
-extern const cp_html_page cp_verify_page;
-extern const cp_html_page cp_waits_page;
-extern const cp_html_page cp_model_page;
 extern const cp_html_page cp_prune_page;
-extern const cp_html_page cp_regress_page;
-extern const cp_html_page cp_relate_page;
 
 /* Three members of an object: an estimate, and the ends of its interval. */
 cp_interval cp_span_at(const json_t *object, const char *value, const char *low, const char *high);

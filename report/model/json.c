@@ -52,10 +52,10 @@ static void add_calls(json_t *list, const char *from, const cp_entry_means *mean
 	}
 }
 
-static void add_tasks(json_t *document, const cp_lqn *network)
+static void add_tasks(json_t *result, const cp_lqn *network)
 {
-	json_t *tasks = add_list(document, "tasks");
-	json_t *calls = add_list(document, "calls");
+	json_t *tasks = add_list(result, "tasks");
+	json_t *calls = add_list(result, "calls");
 
 	for (size_t index = 0; index < network->tasks->len; index++) {
 		const cp_lqn_task *task = cp_lqn_get_task(network, index);
@@ -73,10 +73,10 @@ static void add_tasks(json_t *document, const cp_lqn *network)
 	}
 }
 
-static void add_entries(json_t *document, const cp_lqn *network)
+static void add_entries(json_t *result, const cp_lqn *network)
 {
-	json_t *entries = add_list(document, "entries");
-	json_t *calls = add_list(document, "entry_calls");
+	json_t *entries = add_list(result, "entries");
+	json_t *calls = add_list(result, "entry_calls");
 
 	for (size_t index = 0; index < network->entries->len; index++) {
 		const cp_lqn_entry *entry = cp_lqn_get_entry(network, index);
@@ -90,10 +90,10 @@ static void add_entries(json_t *document, const cp_lqn *network)
 	}
 }
 
-static void add_machines(json_t *document, const cp_extraction *extraction)
+static void add_machines(json_t *result, const cp_extraction *extraction)
 {
-	json_t *processors = add_list(document, "processors");
-	json_t *hosts = add_list(document, "hosts");
+	json_t *processors = add_list(result, "processors");
+	json_t *hosts = add_list(result, "hosts");
 
 	for (size_t index = 0; index < extraction->network->processors->len; index++) {
 		const cp_lqn_processor *processor =
@@ -177,14 +177,14 @@ json_t *cp_model_to_json(const cp_extraction *extraction, const cp_capacity *cap
 			 const cp_warnings *warnings)
 {
 	const cp_lqn *network = extraction->network;
-	json_t *document = cp_json_result("model", 1, warnings);
+	json_t *result = cp_json_result("model", 1, warnings);
 
-	json_object_set_new(document, "traced", traced_json(&extraction->load, capacity));
-	add_tasks(document, network);
-	add_entries(document, network);
-	add_machines(document, extraction);
-	json_object_set_new(document, "predictions",
+	json_object_set_new(result, "traced", traced_json(&extraction->load, capacity));
+	add_tasks(result, network);
+	add_entries(result, network);
+	add_machines(result, extraction);
+	json_object_set_new(result, "predictions",
 			    predictions_json(network, capacity->predictions));
-	json_object_set_new(document, "unchanged", predictions_json(network, capacity->unchanged));
-	return document;
+	json_object_set_new(result, "unchanged", predictions_json(network, capacity->unchanged));
+	return result;
 }

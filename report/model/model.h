@@ -3,11 +3,12 @@
 
 #include "analysis/requests/capacity.h"
 #include "base/json.h"
-#include "report/page.h"
+#include "report/document.h"
 
-/* The ways to write a queueing model. docs/model.md has the keys of the document. */
+/* The ways to write a queueing model. docs/model.md has the keys of the JSON. */
 
-void cp_model_describe(cp_page *page, const cp_extraction *extraction, const cp_capacity *capacity);
+void cp_model_describe(cp_document *document, const cp_extraction *extraction,
+		       const cp_capacity *capacity);
 json_t *cp_model_to_json(const cp_extraction *extraction, const cp_capacity *capacity,
 			 const cp_warnings *warnings);
 void cp_model_append_dot(GString *dot, const cp_lqn *network);

@@ -28,20 +28,21 @@ static void describe_heading(cp_document *document, const cp_ranking *ranking,
 		g_ptr_array_add(fixed, (char *)cp_study_label(study, column));
 	}
 	names = cp_phrase_list(fixed, 4);
-	cp_document_heading(document,
-			    ranking->objectives->len > 1 ? CP_HEADING_PART : CP_HEADING_MINOR,
-			    "%s, %s: mean %s over %zu windows%s%s", objective->name,
-			    cp_phrase_goal(objective->goal),
-			  value_of(objective, objective->mean).text, cp_study_row_count(study),
-			  *names ? ", adjusted for " : "", names);
+	cp_document_heading(
+		document, ranking->objectives->len > 1 ? CP_HEADING_PART : CP_HEADING_MINOR,
+		"%s, %s: mean %s over %zu windows%s%s", objective->name,
+		cp_phrase_goal(objective->goal), value_of(objective, objective->mean).text,
+		cp_study_row_count(study), *names ? ", adjusted for " : "", names);
 	if (ranking->baseline) {
 		g_autofree char *baseline = cp_config_to_text(ranking->baseline);
 
-		cp_document_sentence(document, CP_TONE_PLAIN, "Changes are from {%s}, where it is about %s.",
-				  baseline, value_of(objective, objective->baseline_mean).text);
+		cp_document_sentence(document, CP_TONE_PLAIN,
+				     "Changes are from {%s}, where it is about %s.", baseline,
+				     value_of(objective, objective->baseline_mean).text);
 	}
 	if (cp_document_is_illustrated(document) && cp_study_excluded_count(study) > 0) {
-		cp_document_note(document, "Windows left out: %zu.", cp_study_excluded_count(study));
+		cp_document_note(document, "Windows left out: %zu.",
+				 cp_study_excluded_count(study));
 	}
 	cp_document_gap(document);
 }
@@ -117,7 +118,8 @@ static void describe_better(cp_document *document, const cp_objective_ranking *o
 		g_autofree char *name = cp_setting_name(setting);
 		g_autofree char *reasons = cp_phrase_reasons(setting, heading);
 
-		cp_document_cell(document, CP_TONE_PLAIN, "%s%zu", is_tied ? "=" : "", setting->place);
+		cp_document_cell(document, CP_TONE_PLAIN, "%s%zu", is_tied ? "=" : "",
+				 setting->place);
 		cp_document_cell(document, CP_TONE_STRONG, "{%s}", name);
 		add_change_cells(document, objective, &setting->change, setting->windows);
 		cp_document_cell(document, CP_TONE_PLAIN, "%s", reasons);
@@ -161,7 +163,8 @@ static char *setting_with_change(const cp_objective_ranking *objective, const cp
 	return g_strdup_printf("%s (%s)", name, cp_phrase_change(objective, &setting->change).text);
 }
 
-static void describe_worse_and_forbidden(cp_document *document, const cp_objective_ranking *objective)
+static void describe_worse_and_forbidden(cp_document *document,
+					 const cp_objective_ranking *objective)
 {
 	const GPtrArray *settings = objective->settings;
 	g_autoptr(GPtrArray) worse = cp_phrases_new();
@@ -216,10 +219,13 @@ static void describe_unclear(cp_document *document, const cp_objective_ranking *
 		}
 		g_ptr_array_add(inert, g_strdup(setting->option));
 		if (setting->more_windows > 0) {
-			g_ptr_array_add(open,
-					g_strdup_printf("%zu with %s (now %s)",
-							setting->more_windows, name,
-							cp_figure_signed_range(cp_shown_unit(objective), cp_shown_change(objective, &setting->change)).text));
+			g_ptr_array_add(
+				open, g_strdup_printf(
+					      "%zu with %s (now %s)", setting->more_windows, name,
+					      cp_figure_signed_range(
+						      cp_shown_unit(objective),
+						      cp_shown_change(objective, &setting->change))
+						      .text));
 		}
 	}
 	cp_document_list(document, CP_TONE_PLAIN, "No detectable effect", inert);
@@ -245,22 +251,21 @@ static void describe_unsupported(cp_document *document, const GPtrArray *setting
 			const cp_setting *setting = settings->pdata[other];
 
 			if (g_strcmp0(setting->change.reason, reason) == 0) {
-				g_ptr_array_add(names,
-						cp_setting_name(setting));
+				g_ptr_array_add(names, cp_setting_name(setting));
 			}
 		}
 		list = cp_phrase_list(names, 4);
 		if (g_hash_table_size(told) <= MAX_REASONS) {
-			cp_document_sentence(document, CP_TONE_PLAIN, "The data cannot say for {%s}. %s",
-					  list, reason);
+			cp_document_sentence(document, CP_TONE_PLAIN,
+					     "The data cannot say for {%s}. %s", list, reason);
 		} else {
 			untold += names->len;
 		}
 	}
 	if (untold > 0) {
 		cp_document_note(document,
-				  "Nor can they for %zu more; --format csv gives each reason.",
-				  untold);
+				 "Nor can they for %zu more; --format csv gives each reason.",
+				 untold);
 	}
 }
 
@@ -342,7 +347,8 @@ static void suggest_waits(cp_document *document, const cp_study *study)
 				g_strv_contains(switches, cp_header_name(cp_column_header(column)));
 	}
 	if (has_switches) {
-		cp_document_note(document,
+		cp_document_note(
+			document,
 			"The trace has scheduler events: read it with --waits to see what each "
 			"setting waits less for.");
 	}
@@ -368,8 +374,9 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 
 		cp_document_cell(document, CP_TONE_STRONG, "%s", query->name);
 		add_change_cells(document, objective, &query->change, query->windows);
-		cp_document_cell(document, CP_TONE_PLAIN, "%s%s%s", cp_verdict_name(query->change.verdict),
-			     reason ? ". " : "", reason ? reason : "");
+		cp_document_cell(document, CP_TONE_PLAIN, "%s%s%s",
+				 cp_verdict_name(query->change.verdict), reason ? ". " : "",
+				 reason ? reason : "");
 	}
 	for (size_t index = 0; index < queries->len; index++) {
 		const cp_scenario *query = queries->pdata[index];
@@ -377,8 +384,7 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 			query->assumptions ? g_strjoinv(" ", query->assumptions) : NULL;
 
 		if (sentences && *sentences) {
-			cp_document_note(document, "\"%s\" assumes: %s", query->name,
-					  sentences);
+			cp_document_note(document, "\"%s\" assumes: %s", query->name, sentences);
 		}
 	}
 	cp_document_gap(document);
@@ -401,9 +407,10 @@ static void describe_tradeoffs(cp_document *document, const cp_ranking *ranking)
 			const cp_setting *same =
 				cp_find_setting(objective, setting->option, setting->value);
 
-			g_ptr_array_add(changes,
-					g_strdup_printf("%s %s", objective->name,
-							cp_phrase_change(objective, &same->change).text));
+			g_ptr_array_add(
+				changes,
+				g_strdup_printf("%s %s", objective->name,
+						cp_phrase_change(objective, &same->change).text));
 		}
 		cp_document_list(document, CP_TONE_PLAIN, title, changes);
 	}
@@ -417,7 +424,8 @@ static void describe_pareto_set(cp_document *document, const cp_ranking *ranking
 	g_autoptr(GPtrArray) listed = g_ptr_array_new();
 
 	for (size_t row = 0; row < shown; row++) {
-		g_ptr_array_add(listed, ranking->pareto->pdata[row * (count - 1) / MAX(shown - 1, 1)]);
+		g_ptr_array_add(listed,
+				ranking->pareto->pdata[row * (count - 1) / MAX(shown - 1, 1)]);
 	}
 	cp_document_heading(document, CP_HEADING_PART,
 			    "Pareto set: no configuration that ran beats these on every objective");
@@ -461,8 +469,8 @@ static void qualify_advice(cp_document *document, const cp_ranking *ranking,
 		const cp_setting *same = cp_find_setting(other, best->option, best->value);
 
 		if (same && same->change.verdict == CP_VERDICT_WORSE) {
-			cp_document_sentence(document, CP_TONE_PLAIN, "But it is worse for {%s}: %s.",
-					     other->name,
+			cp_document_sentence(document, CP_TONE_PLAIN,
+					     "But it is worse for {%s}: %s.", other->name,
 					     cp_phrase_whole_change(other, &same->change).text);
 		}
 	}
@@ -471,7 +479,8 @@ static void qualify_advice(cp_document *document, const cp_ranking *ranking,
 			g_ptr_array_add(rivals, cp_setting_name(settings->pdata[index]));
 		}
 	}
-	cp_document_list(document, CP_TONE_PLAIN, "As good, for all that the data can tell", rivals);
+	cp_document_list(document, CP_TONE_PLAIN, "As good, for all that the data can tell",
+			 rivals);
 }
 
 static gboolean has_advice(const cp_objective_ranking *objective)
@@ -488,16 +497,18 @@ static void advise(cp_document *document, const cp_ranking *ranking,
 		g_autofree char *name = cp_setting_name(best);
 		g_autofree char *reasons = cp_phrase_reasons(best, NULL);
 
-		cp_document_answer(document, CP_TONE_GOOD, "Set {%s}: {%s} changes by %s%s%s.", name,
-				   objective->name, cp_phrase_whole_change(objective, &best->change).text,
+		cp_document_answer(document, CP_TONE_GOOD, "Set {%s}: {%s} changes by %s%s%s.",
+				   name, objective->name,
+				   cp_phrase_whole_change(objective, &best->change).text,
 				   *reasons ? ", " : "", reasons);
 		qualify_advice(document, ranking, objective->settings);
-	} else if (cp_count_verdicts(objective, CP_VERDICT_UNSUPPORTED) == objective->settings->len) {
+	} else if (cp_count_verdicts(objective, CP_VERDICT_UNSUPPORTED) ==
+		   objective->settings->len) {
 		cp_document_answer(document, CP_TONE_PLAIN,
 				   "The data cannot say what would improve {%s}.", objective->name);
 	} else {
-		cp_document_answer(document, CP_TONE_PLAIN, "There is no setting to advise for {%s}.",
-				   objective->name);
+		cp_document_answer(document, CP_TONE_PLAIN,
+				   "There is no setting to advise for {%s}.", objective->name);
 	}
 }
 

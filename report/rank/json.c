@@ -100,7 +100,8 @@ static json_t *scenario_to_json(const void *item)
 	add_change(object, &scenario->change);
 	set_count(object, "windows", scenario->windows);
 	if (scenario->assumptions) {
-		json_object_set_new(object, "assumptions", cp_json_texts((const char *const *)scenario->assumptions));
+		json_object_set_new(object, "assumptions",
+				    cp_json_texts((const char *const *)scenario->assumptions));
 	}
 	return object;
 }
@@ -167,7 +168,8 @@ GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranki
 					  objective->drift[window], 0};
 
 		for (; next <= positions[index]; next++) {
-			point.lost_events += fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
+			point.lost_events +=
+				fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
 		}
 		g_array_append_val(history, point);
 	}
@@ -182,11 +184,11 @@ static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ra
 	for (size_t index = 0; index < history->len; index++) {
 		const cp_history_point *point = &g_array_index(history, cp_history_point, index);
 
-		json_array_append_new(
-			array, json_pack("{s:I, s:o, s:o, s:I}", "position", (json_int_t)point->position,
-					 "value", cp_json_number(point->value), "drift",
-					 cp_json_number(point->drift), "lost_events",
-					 (json_int_t)fmin(point->lost_events, 1e18)));
+		json_array_append_new(array, json_pack("{s:I, s:o, s:o, s:I}", "position",
+						       (json_int_t)point->position, "value",
+						       cp_json_number(point->value), "drift",
+						       cp_json_number(point->drift), "lost_events",
+						       (json_int_t)fmin(point->lost_events, 1e18)));
 	}
 	return array;
 }

@@ -64,7 +64,8 @@ static size_t count_supported(const cp_objective_ranking *objective)
 void cp_draw_settings(cp_document *document, const cp_objective_ranking *objective)
 {
 	const size_t count = count_supported(objective);
-	const size_t best_count = MIN(cp_count_verdicts(objective, CP_VERDICT_BETTER), SHOWN_BETTER);
+	const size_t best_count =
+		MIN(cp_count_verdicts(objective, CP_VERDICT_BETTER), SHOWN_BETTER);
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_POINTS, cp_shown_unit(objective));
 	size_t shown = 0;
 
@@ -117,7 +118,8 @@ static size_t *order_by_value(const GPtrArray *settings)
 	g_autofree double *values = g_new(double, settings->len);
 
 	for (size_t index = 0; index < settings->len; index++) {
-		if (!cp_parse_number(((cp_setting *)settings->pdata[index])->value, &values[index])) {
+		if (!cp_parse_number(((cp_setting *)settings->pdata[index])->value,
+				     &values[index])) {
 			return NULL;
 		}
 	}
@@ -156,7 +158,8 @@ static void draw_response(cp_plot plot, double base, const GPtrArray *settings)
 		g_autofree char *hint = g_strdup_printf("%s: %s", setting->value,
 							cp_figure_in(plot.y.unit, mean.value).text);
 
-		cp_plot_dot(&plot, cp_verdict_name(setting->change.verdict), (double)slot, mean, hint);
+		cp_plot_dot(&plot, cp_verdict_name(setting->change.verdict), (double)slot, mean,
+			    hint);
 	}
 	cp_plot_end(&plot);
 }
@@ -186,10 +189,10 @@ void cp_draw_responses(cp_document *document, const cp_objective_ranking *object
 		cp_axis_cover_interval(&plot.y, mean_with(base, objective->settings->pdata[index]));
 	}
 	cp_axis_choose_ticks(&plot.y, MARGIN);
-	cp_document_section(document, "Each option's response",
-			    "Mean {%s} at each value, on one scale. The dashed line is %s.",
-			    objective->name,
-			    isnan(objective->baseline_mean) ? "the mean as it ran" : "the baseline");
+	cp_document_section(
+		document, "Each option's response",
+		"Mean {%s} at each value, on one scale. The dashed line is %s.", objective->name,
+		isnan(objective->baseline_mean) ? "the mean as it ran" : "the baseline");
 	plot.html = cp_document_plot(document);
 	draw_some_responses(plot, base, groups, 0, MIN(groups->len, SHOWN_OPTIONS));
 	if (groups->len > SHOWN_OPTIONS) {
@@ -286,8 +289,10 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 {
 	const cp_objective_ranking *across = ranking->objectives->pdata[0];
 	const cp_objective_ranking *upward = ranking->objectives->pdata[other];
-	g_autofree char *x_title = g_strconcat(across->name, ", ", cp_phrase_goal(across->goal), NULL);
-	g_autofree char *y_title = g_strconcat(upward->name, ", ", cp_phrase_goal(upward->goal), NULL);
+	g_autofree char *x_title =
+		g_strconcat(across->name, ", ", cp_phrase_goal(across->goal), NULL);
+	g_autofree char *y_title =
+		g_strconcat(upward->name, ", ", cp_phrase_goal(upward->goal), NULL);
 	cp_plot plot = {.html = html,
 			.x = cp_axis_empty(cp_objective_unit(across)),
 			.y = cp_axis_empty(cp_objective_unit(upward)),
@@ -310,8 +315,8 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 		const cp_pareto_point *point = ranking->pareto->pdata[index];
 		g_autofree char *config = cp_config_to_text(point->config);
 
-		cp_plot_dot(&plot, "accent", point->means[0], cp_interval_exact(point->means[other]),
-			    config);
+		cp_plot_dot(&plot, "accent", point->means[0],
+			    cp_interval_exact(point->means[other]), config);
 	}
 	for (size_t row = 0; row < listed->len; row++) {
 		const cp_pareto_point *point = listed->pdata[row];
@@ -330,7 +335,8 @@ void cp_draw_pareto_front(cp_document *document, const cp_ranking *ranking, cons
 				   "the mean of all windows.");
 	html = cp_document_plot(document);
 	cp_html_add(html, "<div class='plots pair'>\n");
-	for (size_t other = 1; other < MIN(ranking->objectives->len, 1 + MAX_PARETO_PLOTS); other++) {
+	for (size_t other = 1; other < MIN(ranking->objectives->len, 1 + MAX_PARETO_PLOTS);
+	     other++) {
 		draw_front(html, ranking, listed, other);
 	}
 	cp_html_add(html, "</div>\n");

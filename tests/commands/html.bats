@@ -18,14 +18,15 @@ write_page() {
 	causalperf "$1" --format html --output "$1.html" "${@:2}" 2>/dev/null || [[ $? == 3 ]]
 }
 
-# One window of 40,000 segments among 30 threads, and a ranking that has nothing to show.
-write_extremes() {
-	jq -n '{format: "causalperf.waits", total_ns: 4e7, blockers: [], windows: [{window: 1, tid: 1, duration_ns: 4e7,
-		path: [range(40000) | {thread: "t\(. % 30)", tid: (. % 30 + 1), ns: 1000, state: ["running", "disk"][. % 2]}]}]}' |
-		draw-html >busy.html
-	jq -n '{format: "causalperf.rank", windows: {used: 6}, objectives: [{name: "a\u202eb", goal: "min", mean: 0,
-		settings: [{option: "x", value: "1", verdict: "unsupported", reason: "Too few."}],
-		timeline: [range(6) | {position: (. + 1), value: 0}]}]}' | draw-html >empty.html
+write_text() {
+	causalperf "$1" --output "$1.txt" "${@:2}" 2>"$1.warnings" || [[ $? == 3 ]]
+}
+
+# A ranking that has nothing to show, of a name that would turn its sentence around.
+write_empty() {
+	printf 'option.x,metric.a\342\200\256b\n' >empty.csv
+	printf '%s\n' 1,5 1,6 1,5 1,7 1,6 1,5 1,6 2,4 >>empty.csv
+	causalperf rank empty.csv --minimize $'a\342\200\256b' --format html >empty.html 2>/dev/null
 }
 
 setup_file() {
@@ -33,10 +34,14 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	make_inputs
 	each_analysis write_page
-	write_extremes
+	each_analysis write_text
+	write_empty
+	draw-html >busy.html
 	crowded_table >crowded.csv
-	causalperf rank crowded.csv --minimize "time_ns,memory$MARKUP" --format json >crowded.json 2>/dev/null
-	draw-html <crowded.json >crowded.html
+	for format in text html; do
+		causalperf rank crowded.csv --minimize "time_ns,memory$MARKUP" --format "$format" \
+			>"crowded.${format/text/txt}" 2>crowded.warnings
+	done
 	causalperf graph crowded.csv --format html >tangle.html 2>/dev/null
 	if type -P chromium >/dev/null; then
 		names=$(basename --suffix=.html ./*.html | paste -sd,)
@@ -66,9 +71,37 @@ page_holds() {
 }
 
 @test "a page needs nothing else, has no figure that is not a number, and is always the same" {
+	[[ $(grep -l 'Made by causalperf' ./*.html | wc -l) == 15 ]]
 	run -1 grep -Eil '<(script|link|img|iframe)|url\(|@import|https?:' ./*.html
 	run -1 grep -Ewl -- '-?(nan|inf)|\(null\)' ./*.html
 	causalperf rank good.csv --format html --jobs 1 2>/dev/null | cmp - rank.html
+}
+
+# words_of: a line for each paragraph or row of a page, as text without its plots.
+words_of() {
+	tr -d '\n' <"$1" | sed -E 's#</(p|h[123]|tr)>#\n#g; s#</t[dh]>#& #g; s/<[^>]*>//g' |
+		sed "s/&lt;/</g; s/&gt;/>/g; s/&quot;/\"/g; s/&apos;/'/g; s/&#39;/'/g; s/&amp;/\\&/g" | squeeze
+}
+
+squeeze() {
+	tr -d '`' | sed -E 's/ +/ /g; s/^ //; s/ $//; /^$/d'
+}
+
+@test "every sentence, row and warning of the text is in the page, with the same figures" {
+	local text line words compared=0
+	for text in ./*.txt; do
+		words=$(words_of "${text%.txt}.html")
+		[[ -s $text ]]
+		while IFS= read -r line; do
+			[[ $words == *"$line"* ]] || { echo "$text: $line"; return 1; }
+		done < <({ cat "$text"; grep '^Warning: ' "${text%.txt}.warnings"; } | squeeze)
+		compared=$((compared + 1))
+	done
+	[[ $compared == 12 ]]
+}
+
+@test "only a format can mark code, whatever a name holds" {
+	contains "$(<busy.html)" 'Only <code>this</code> is code, and not {that}, `that` or ?that? �.'
 }
 
 @test "a sink draws the same page as the command" {
@@ -100,17 +133,15 @@ page_holds() {
 
 @test "a ranking of 300 events has its answer, its warnings and all its pictures" {
 	page_holds crowded '.text | test("Set threads=8: time_ns changes by -2\\d%") and test("But it is worse for memory")
-		and test("Warning: The tracer lost events") and test("the mean, with its drift") and test("Only 1 ")'
-	page_holds crowded '.headings[:7] == ["The Pareto front", "time_ns", "What each setting changes",
-		"Where the data cannot say", "Why", "Each option'"'"'s response", "The windows over time"]'
+		and test("Warning: The tracer lost events") and test("the mean, with its drift") and test("The data cannot say for codec=rare")'
+	page_holds crowded '(.headings[0] | startswith("time_ns, lower is better")) and (.headings[-1] | startswith("Pareto set"))
+		and .headings[1:5] == ["What each setting changes", "Why", "Each option'"'"'s response", "The windows over time"]'
 	[[ $(grep -o "class='moment loss'" crowded.html | wc -l) == 6 ]]
 }
 
 @test "a mark lies where its figure says" {
-	jq -n '{format: "causalperf.effect", objective: "x", verdict: "worse", effect: 25, low: 10, high: 100}' |
-		draw-html >"$BATS_TEST_TMPDIR/page"
 	# The scale runs from 0 to 104.
-	contains "$(<"$BATS_TEST_TMPDIR/page")" "x1='9.62%' x2='96.15%' y1='50%' y2='50%'/><circle cx='24.04%'"
+	contains "$(<busy.html)" "x1='9.62%' x2='96.15%' y1='50%' y2='50%'/><circle cx='24.04%'"
 }
 
 @test "choosing a setting highlights its paths alone" {
@@ -140,7 +171,7 @@ page_holds() {
 	needs chromium pdftotext
 	browse --print-to-pdf="$BATS_TEST_TMPDIR/page.pdf" --no-pdf-header-footer "file://$PWD/crowded.html"
 	run -0 pdftotext "$BATS_TEST_TMPDIR/page.pdf" -
-	contains "$output" "codec=fast: better, through fewer"
+	contains "$output" "codec=fast: better, because of fewer"
 	contains "$output" "Made by causalperf"
 	[[ $(tr -cd '\f' <<<"$output" | wc -c) -le 10 ]]
 }
