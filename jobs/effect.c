@@ -5,6 +5,7 @@
 #include "jobs/parameters/learning.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
+#include "jobs/rank.h"
 
 static cp_config *read_side(const cp_settings *settings, const char *name, GError **error)
 {
@@ -24,6 +25,8 @@ static gboolean answer(const cp_settings *settings, const cp_study *study, const
 	g_autoptr(cp_config) versus = set ? read_side(settings, "versus", error) : NULL;
 	const cp_query query = {
 		.objective = cp_study_objective(study, 0),
+		.goal = cp_study_goal(study, 0),
+		.least_change_pct = cp_settings_number(settings, "min-change"),
 		.set = set,
 		.versus = versus,
 		.graph = graph,
@@ -44,7 +47,7 @@ static gboolean answer(const cp_settings *settings, const cp_study *study, const
 			"This is the effect on %s only. Name another objective to ask about that.",
 			cp_study_label(study, query.objective));
 	}
-	cp_report_effect(output, study, &query, cp_study_goal(study, 0), effect);
+	cp_report_effect(output, study, &query, effect);
 	return TRUE;
 }
 
@@ -86,8 +89,8 @@ static const cp_parameter own_parameters[] = {
 		.type = CP_PARAMETER_CHOICE,
 		.placeholder = "auto|ipw|gformula|aipw|eff-aipw|front-door",
 		.fallback = "auto",
-		.help = "How to remove confounding. auto is eff-aipw, or the front door where no "
-			"adjustment works.",
+		.help = "How to remove confounding. auto is gformula, as in rank; eff-aipw with "
+			"another --model; or the front door where no adjustment works.",
 	},
 	{
 		.name = "model",
@@ -97,6 +100,7 @@ static const cp_parameter own_parameters[] = {
 		.help = "The model of the objective. auto stacks Gaussian processes and boosted trees; "
 			"linear is the textbook form, without logarithms or cross-fitting.",
 	},
+	CP_MIN_CHANGE_PARAMETER,
 	CP_FORMAT_PARAMETER("text|json|html", "text"),
 	{0},
 };

@@ -115,18 +115,11 @@ const cp_parameter cp_ranking_parameters[] = {
 	{
 		.name = "estimator",
 		.type = CP_PARAMETER_CHOICE,
-		.placeholder = "auto|gformula|aipw|eff-aipw|ipw",
+		.placeholder = "auto|ipw|gformula|aipw|eff-aipw",
 		.fallback = "auto",
 		.help = "How the effect of each setting is estimated.",
 	},
-	{
-		.name = "min-change",
-		.type = CP_PARAMETER_NUMBER,
-		.placeholder = "PERCENT",
-		.fallback = "1",
-		.help = "A smaller change is too small to matter.",
-		.maximum = 100,
-	},
+	CP_MIN_CHANGE_PARAMETER,
 	{0},
 };
 

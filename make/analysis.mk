@@ -3,6 +3,8 @@
 noinst_LTLIBRARIES += libanalysis.la
 libanalysis_la_LIBADD = $(LAPACKE_LIBS) $(LBFGSB_LIBS)
 libanalysis_la_SOURCES = \
+	analysis/causal/arms.c \
+	analysis/causal/arms.h \
 	analysis/causal/balance.c \
 	analysis/causal/balance.h \
 	analysis/causal/choice.c \
@@ -59,6 +61,8 @@ libanalysis_la_SOURCES = \
 	analysis/causal/identify/formula.h \
 	analysis/causal/identify/identify.c \
 	analysis/causal/identify/identify.h \
+	analysis/causal/inference.c \
+	analysis/causal/inference.h \
 	analysis/causal/mechanism/costs.c \
 	analysis/causal/mechanism/costs.h \
 	analysis/causal/mechanism/direction.c \
@@ -71,24 +75,22 @@ libanalysis_la_SOURCES = \
 	analysis/causal/outcome.h \
 	analysis/causal/propensity.c \
 	analysis/causal/propensity.h \
+	analysis/causal/steadiness.c \
+	analysis/causal/steadiness.h \
 	analysis/causal/support.c \
 	analysis/causal/support.h \
-	analysis/effect/cohort.c \
-	analysis/effect/cohort.h \
+	analysis/causal/weighting.c \
+	analysis/causal/weighting.h \
 	analysis/effect/confounders.c \
+	analysis/effect/confounders.h \
 	analysis/effect/dose.c \
+	analysis/effect/dose.h \
 	analysis/effect/effect.c \
 	analysis/effect/effect.h \
-	analysis/effect/estimators.h \
-	analysis/effect/levels.c \
-	analysis/effect/means.c \
-	analysis/effect/means.h \
-	analysis/effect/outcome.c \
-	analysis/effect/outcome.h \
+	analysis/effect/formulas.c \
+	analysis/effect/formulas.h \
 	analysis/effect/plan.c \
 	analysis/effect/plan.h \
-	analysis/effect/support.c \
-	analysis/effect/support.h \
 	analysis/prune/causal.c \
 	analysis/prune/causal.h \
 	analysis/prune/clusters.c \
@@ -131,8 +133,6 @@ libanalysis_la_SOURCES = \
 	analysis/rank/results.c \
 	analysis/rank/results.h \
 	analysis/rank/settings.c \
-	analysis/rank/steadiness.c \
-	analysis/rank/weighting.c \
 	analysis/regress/movements.c \
 	analysis/regress/movements.h \
 	analysis/regress/regress.c \
@@ -231,8 +231,6 @@ libanalysis_la_SOURCES = \
 	analysis/stats/samples.h \
 	analysis/stats/sampling.c \
 	analysis/stats/sampling.h \
-	analysis/stats/stepwise.c \
-	analysis/stats/stepwise.h \
 	analysis/stats/summary.c \
 	analysis/stats/summary.h \
 	analysis/verify/candidates.c \

@@ -4,48 +4,22 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "base/units.h"
+#include "report/html/forest.h"
+#include "report/phrases.h"
 
 #define MAX_NAMES 8
 
-typedef enum {
-	BETTER,
-	WORSE,
-	UNCLEAR,
-	UNSUPPORTED,
-} verdict;
-
-static verdict judge(const cp_effect *effect, cp_goal goal)
+static json_t *set_amount(json_t *object, const cp_change *change)
 {
-	if (effect->reason) {
-		return UNSUPPORTED;
-	}
-	if (effect->change.low > 0 || effect->change.high < 0) {
-		return (effect->change.value < 0) == (goal == CP_GOAL_MINIMIZE) ? BETTER : WORSE;
-	}
-	return UNCLEAR;
-}
-
-static void set_interval(json_t *object, const char *const keys[3], cp_interval interval)
-{
-	json_object_set_new(object, keys[0], cp_json_number(interval.value));
-	json_object_set_new(object, keys[1], cp_json_number(interval.low));
-	json_object_set_new(object, keys[2], cp_json_number(interval.high));
-}
-
-static const char *const plain_keys[] = {"effect", "low", "high"};
-static const char *const percent_keys[] = {"change_pct", "low_pct", "high_pct"};
-
-static json_t *part_to_json(cp_interval part)
-{
-	json_t *object;
-
-	if (isnan(part.value)) {
-		return json_null();
-	}
-	object = json_object();
-	set_interval(object, plain_keys, part);
+	json_object_set_new(object, "effect", cp_json_number(change->amount));
+	json_object_set_new(object, "low", cp_json_number(change->low));
+	json_object_set_new(object, "high", cp_json_number(change->high));
 	return object;
+}
+
+static json_t *part_to_json(const cp_change *part)
+{
+	return isnan(part->amount) ? json_null() : set_amount(json_object(), part);
 }
 
 static gboolean has_versus(const cp_query *query)
@@ -53,20 +27,20 @@ static gboolean has_versus(const cp_query *query)
 	return query->versus && cp_config_count(query->versus) > 0;
 }
 
-static void add_answer(json_t *document, const cp_effect *effect, cp_goal goal)
+static void add_answer(json_t *document, const cp_effect *effect)
 {
-	static const char *const verdicts[] = {"better", "worse", "unclear", "unsupported"};
+	const cp_change *change = &effect->change;
 
-	json_object_set_new(document, "verdict", json_string(verdicts[judge(effect, goal)]));
-	json_object_set_new(document, "reason", cp_json_text(effect->reason));
-	json_object_set_new(document, "reason_code", cp_json_text(effect->reason_code));
-	set_interval(document, plain_keys, effect->change);
-	set_interval(document, percent_keys, effect->percent);
-	json_object_set_new(document, "p_value", cp_json_number(effect->p_value));
-	json_object_set_new(document, "set_mean", cp_json_number(effect->set_mean));
-	json_object_set_new(document, "versus_mean", cp_json_number(effect->versus_mean));
-	json_object_set_new(document, "direct", part_to_json(effect->direct));
-	json_object_set_new(document, "indirect", part_to_json(effect->indirect));
+	json_object_set_new(document, "verdict", json_string(cp_verdict_name(change->verdict)));
+	json_object_set_new(document, "reason", cp_json_text(change->reason));
+	json_object_set_new(document, "reason_code", cp_json_text(change->reason_code));
+	cp_json_set_percent(set_amount(document, change), cp_change_percent(change));
+	json_object_set_new(document, "p_value", cp_json_number(change->p_value));
+	json_object_set_new(document, "set_mean", cp_json_number(change->base + change->amount));
+	json_object_set_new(document, "versus_mean",
+			    cp_json_number(isnan(change->amount) ? NAN : change->base));
+	json_object_set_new(document, "direct", part_to_json(&effect->direct));
+	json_object_set_new(document, "indirect", part_to_json(&effect->indirect));
 	json_object_set_new(document, "split_reason", cp_json_text(effect->split_reason));
 }
 
@@ -81,22 +55,23 @@ static json_t *windows_to_json(const cp_study *study, const cp_effect *effect)
 			 has_sides ? json_integer(effect->versus_window_count) : NULL);
 }
 
-static void write_document(cp_output *output, const cp_study *study, const cp_query *query,
-			   cp_goal goal, const cp_effect *effect)
+static json_t *effect_to_json(const cp_study *study, const cp_query *query, const cp_effect *effect,
+			      cp_warnings *warnings)
 {
-	g_autoptr(json_t) document = cp_json_result("effect", 1, cp_output_warnings(output));
+	static const char *const models[] = {"auto", "linear", "process", "trees", "forest"};
+	json_t *document = cp_json_result("effect", 1, warnings);
 
 	json_object_set_new(document, "objective",
 			    cp_json_text(cp_study_label(study, query->objective)));
 	json_object_set_new(document, "goal",
-			    json_string(goal == CP_GOAL_MINIMIZE ? "min" : "max"));
+			    json_string(query->goal == CP_GOAL_MINIMIZE ? "min" : "max"));
 	json_object_set_new(document, "set", cp_json_config(query->set));
 	json_object_set_new(document, "versus",
 			    has_versus(query) ? cp_json_config(query->versus) : json_null());
-	add_answer(document, effect, goal);
+	add_answer(document, effect);
 	json_object_set_new(document, "estimator",
 			    json_string(cp_estimator_name(effect->estimator)));
-	json_object_set_new(document, "model", json_string(cp_model_choice_name(query->model)));
+	json_object_set_new(document, "model", json_string(models[query->model]));
 	json_object_set_new(document, "windows", windows_to_json(study, effect));
 	json_object_set_new(document, "adjusted_for",
 			    cp_json_texts((const char *const *)effect->adjusted));
@@ -104,118 +79,112 @@ static void write_document(cp_output *output, const cp_study *study, const cp_qu
 			    cp_json_texts((const char *const *)effect->mediators));
 	json_object_set_new(document, "assumptions",
 			    cp_json_texts((const char *const *)effect->assumptions));
-	cp_output_set_document(output, document);
+	return document;
 }
 
-static cp_figure signed_figure(const char *header, double value)
+static void add_row(cp_document *document, cp_forest *forest, cp_unit unit, const char *label,
+		    const cp_change *change, const char *tone)
 {
-	cp_figure figure;
-
-	g_snprintf(figure.text, sizeof(figure.text), "%s%s", value < 0 ? "-" : "+",
-		   cp_figure_for_column(header, fabs(value)).text);
-	return figure;
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", label);
+	cp_document_difference(document, CP_TONE_STRONG, unit, cp_change_amount(change));
+	cp_forest_add(
+		forest,
+		&(cp_forest_row){.label = label, .tone = tone, .span = cp_change_amount(change)});
 }
 
-static void add_row(cp_page *page, const char *label, const char *header, cp_interval interval)
+static void write_figures(cp_document *document, cp_unit unit, const cp_effect *effect)
 {
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", label);
-	cp_page_cell(page, CP_TONE_STRONG, "%s", signed_figure(header, interval.value).text);
-	if (isnan(interval.low)) {
-		cp_page_cell(page, CP_TONE_FAINT, "none: too few repeats");
-	} else {
-		cp_page_cell(page, CP_TONE_PLAIN, "%s .. %s",
-			     signed_figure(header, interval.low).text,
-			     signed_figure(header, interval.high).text);
-	}
-}
-
-static void write_figures(cp_page *page, const char *header, const cp_effect *effect)
-{
+	const cp_interval percent = cp_change_percent(&effect->change);
+	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_POINTS, unit);
 	g_autofree char *mediators =
 		cp_join_some((const char *const *)effect->mediators, MAX_NAMES);
 	g_autofree char *through = g_strconcat("through ", mediators, NULL);
 
-	cp_page_blank_line(page);
-	cp_page_begin_table(page, (const char *const[]){"", ">change", "95% interval", NULL});
-	add_row(page, "in all", header, effect->change);
-	if (isfinite(effect->percent.low)) {
-		cp_page_cell(page, CP_TONE_PLAIN, "in percent");
-		cp_page_cell(page, CP_TONE_STRONG, "%s%%",
-			     cp_figure_change(effect->percent.value).text);
-		cp_page_cell(page, CP_TONE_PLAIN, "%s .. %s",
-			     cp_figure_change(effect->percent.low).text,
-			     cp_figure_change(effect->percent.high).text);
+	cp_document_gap(document);
+	cp_document_table(document, (const char *const[]){"", ">change", "95% interval", NULL});
+	add_row(document, forest, unit, "in all", &effect->change,
+		cp_verdict_name(effect->change.verdict));
+	if (isfinite(percent.low)) {
+		cp_document_cell(document, CP_TONE_PLAIN, "in percent");
+		cp_document_difference(document, CP_TONE_STRONG, CP_UNIT_CHANGE, percent);
 	}
-	if (!isnan(effect->direct.value)) {
-		add_row(page, through, header, effect->indirect);
-		add_row(page, "by other ways", header, effect->direct);
+	if (!isnan(effect->direct.amount)) {
+		add_row(document, forest, unit, through, &effect->indirect, "accent");
+		add_row(document, forest, unit, "by other ways", &effect->direct, "accent");
 	}
-	cp_page_end_table(page);
-	cp_page_blank_line(page);
+	cp_forest_draw(forest, cp_document_plot(document), G_MAXSIZE);
+	cp_document_gap(document);
+	if (isnan(effect->change.low)) {
+		cp_document_note(document, "There are too few repeats for an interval.");
+	}
 	if (effect->split_reason) {
-		cp_page_paragraph(page, CP_TONE_PLAIN, "It cannot be split. %s",
-				  effect->split_reason);
+		cp_document_sentence(document, CP_TONE_PLAIN, "It cannot be split. %s",
+				     effect->split_reason);
 	}
 }
 
-static void write_grounds(cp_page *page, const cp_query *query, const cp_effect *effect)
+static void write_grounds(cp_document *document, const cp_query *query, const cp_effect *effect)
 {
 	g_autofree char *adjusted = cp_join_some((const char *const *)effect->adjusted, MAX_NAMES);
 	g_autofree char *mediators =
 		cp_join_some((const char *const *)effect->mediators, MAX_NAMES);
-	g_autoptr(GString) line = g_string_new(NULL);
 
-	g_string_append_printf(line, "From %zu window%s", effect->window_count,
-			       cp_plural(effect->window_count));
+	cp_document_sentence(document, CP_TONE_PLAIN, "From %zu window%s", effect->window_count,
+			     cp_plural(effect->window_count));
 	if (effect->estimator != CP_ESTIMATOR_DOSE) {
-		g_string_append_printf(line,
-				       has_versus(query) ? " (%zu against %zu)" : " (%zu with it)",
-				       effect->set_window_count, effect->versus_window_count);
+		cp_document_append(document,
+				   has_versus(query) ? " (%zu against %zu)" : " (%zu with it)",
+				   effect->set_window_count, effect->versus_window_count);
 	}
-	g_string_append_printf(line, ", by the %s estimator", cp_estimator_name(effect->estimator));
+	cp_document_append(document, ", by the %s estimator", cp_estimator_name(effect->estimator));
 	if (effect->estimator == CP_ESTIMATOR_FRONT_DOOR) {
-		g_string_append_printf(line, " through %s", mediators);
+		cp_document_append(document, " through %s", mediators);
 	}
-	cp_page_paragraph(page, CP_TONE_PLAIN, "%s, adjusted for %s.", line->str,
-			  *adjusted ? adjusted : "nothing");
+	cp_document_append(document, ", adjusted for %s.", *adjusted ? adjusted : "nothing");
 	for (char **assumption = effect->assumptions; *assumption; assumption++) {
-		cp_page_paragraph(page, CP_TONE_FAINT, "Assumed: %s", *assumption);
+		cp_document_note(document, "Assumed: %s", *assumption);
 	}
 }
 
-static void write_text(cp_page *page, const cp_study *study, const cp_query *query, cp_goal goal,
-		       const cp_effect *effect)
+static void describe(cp_document *document, const cp_study *study, const cp_query *query,
+		     const cp_effect *effect)
 {
 	static const char *const phrases[] = {"is better than", "is worse than",
 					      "cannot be told from", "cannot be compared with"};
-	static const cp_tone tones[] = {CP_TONE_GOOD, CP_TONE_BAD, CP_TONE_STRONG, CP_TONE_STRONG};
-	const verdict judgement = judge(effect, goal);
-	const char *header = cp_column_header(query->objective);
-	const char *objective = cp_study_label(study, query->objective);
+	const cp_change *change = &effect->change;
+	const cp_unit unit = cp_header_unit(cp_column_header(query->objective));
+	const gboolean is_small = change->verdict == CP_VERDICT_UNCLEAR && change->reason;
 	g_autofree char *set = cp_config_to_text(query->set);
 	g_autofree char *versus = has_versus(query) ? cp_config_to_text(query->versus)
 						    : g_strdup("what was recorded");
 
-	if (judgement == UNSUPPORTED) {
-		cp_page_paragraph(page, tones[judgement], "%s %s %s: the data cannot say.", set,
-				  phrases[judgement], versus);
-		cp_page_paragraph(page, CP_TONE_PLAIN, "%s", effect->reason);
-		return;
+	cp_document_answer(document, cp_verdict_tone(change->verdict), "{%s} %s %s: ", set,
+			   is_small ? "hardly differs from" : phrases[change->verdict], versus);
+	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
+		cp_document_append(document, "the data cannot say.");
+	} else {
+		cp_document_append(document, "mean {%s} %s against %s.",
+				   cp_study_label(study, query->objective),
+				   cp_figure_in(unit, change->base + change->amount).text,
+				   cp_figure_in(unit, change->base).text);
 	}
-	cp_page_paragraph(page, tones[judgement], "%s %s %s: mean %s %s against %s.", set,
-			  phrases[judgement], versus, objective,
-			  cp_figure_for_column(header, effect->set_mean).text,
-			  cp_figure_for_column(header, effect->versus_mean).text);
-	write_figures(page, header, effect);
-	write_grounds(page, query, effect);
+	if (change->reason) {
+		cp_document_sentence(document, CP_TONE_PLAIN, "%s", change->reason);
+	}
+	if (change->verdict != CP_VERDICT_UNSUPPORTED) {
+		write_figures(document, unit, effect);
+		write_grounds(document, query, effect);
+	}
 }
 
-void cp_report_effect(cp_output *output, const cp_study *study, const cp_query *query, cp_goal goal,
+void cp_report_effect(cp_output *output, const cp_study *study, const cp_query *query,
 		      const cp_effect *effect)
 {
-	if (cp_output_wants_document(output)) {
-		write_document(output, study, query, goal, effect);
+	if (cp_output_is(output, "json")) {
+		cp_output_take_json(
+			output, effect_to_json(study, query, effect, cp_output_warnings(output)));
 	} else {
-		write_text(cp_output_page(output), study, query, goal, effect);
+		describe(cp_output_document(output, "the effect of one change"), study, query,
+			 effect);
 	}
 }

@@ -5,5 +5,5 @@
 #include "report/output.h"
 
 /* As text, or as the document of docs/effects.md. */
-void cp_report_effect(cp_output *output, const cp_study *study, const cp_query *query, cp_goal goal,
+void cp_report_effect(cp_output *output, const cp_study *study, const cp_query *query,
 		      const cp_effect *effect);

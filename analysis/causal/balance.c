@@ -126,10 +126,8 @@ const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 		total += square;
 	}
 	for (size_t factor = 0; total > UNSEEN_SHARE * length && factor < factor_count; factor++) {
-		const gboolean is_changed = choice[factor] != versus[factor] &&
-					    !(isnan(choice[factor]) && isnan(versus[factor]));
-
-		if (!is_changed && unseen_length[factor] > 0.1 * total / factor_count) {
+		if (!cp_choice_differs(choice, versus, factor) &&
+		    unseen_length[factor] > 0.1 * total / factor_count) {
 			names[count++] = cp_frame_factor(balance->frame, factor)->name;
 		}
 	}

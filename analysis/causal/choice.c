@@ -98,7 +98,32 @@ cp_config *cp_choice_to_config(const cp_frame *frame, const double *choice)
 	return config;
 }
 
-static gboolean row_has_choice(const cp_frame *frame, size_t row, const double *choice)
+size_t cp_choice_forced_count(const cp_frame *frame, const double *choice)
+{
+	size_t count = 0;
+
+	for (size_t factor = 0; factor < cp_frame_factor_count(frame); factor++) {
+		count += !isnan(choice[factor]);
+	}
+	return count;
+}
+
+gboolean cp_choice_forces_quantity(const cp_frame *frame, const double *choice)
+{
+	for (size_t factor = 0; factor < cp_frame_factor_count(frame); factor++) {
+		if (!isnan(choice[factor]) && cp_frame_factor(frame, factor)->is_continuous) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+gboolean cp_choice_differs(const double *choice, const double *other, size_t factor)
+{
+	return choice[factor] != other[factor] && !(isnan(choice[factor]) && isnan(other[factor]));
+}
+
+gboolean cp_choice_has_row(const cp_frame *frame, const double *choice, size_t row)
 {
 	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
 		const cp_factor *factor = cp_frame_factor(frame, index);
@@ -118,7 +143,7 @@ size_t cp_choice_window_count(const cp_frame *frame, const double *choice)
 	for (size_t window = 0; window < cp_study_row_count(cp_frame_study(frame)); window++) {
 		const size_t row = cp_frame_row_of_window(frame, window);
 
-		count += row != CP_NOT_IN_FRAME && row_has_choice(frame, row, choice);
+		count += row != CP_NOT_IN_FRAME && cp_choice_has_row(frame, choice, row);
 	}
 	return count;
 }

@@ -4,11 +4,11 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 
 /* Student's tail is 0 long before this many standard errors, and GSL refuses an infinity. */
 #define MAX_SCORE 1e6
-#define FALSE_DISCOVERY_RATE 0.05
 /* An interval within this many percent of no change needs no more windows. */
 #define SETTLED_PCT 5.0
 /* The standard errors that an effect must span to be found four times out of five. */
@@ -75,6 +75,22 @@ cp_change cp_change_from_pairs(const double *before, const double *after, size_t
 				    (double)count - 1);
 }
 
+cp_change cp_change_from_terms(const double *before, const double *after, const size_t *groups,
+			       size_t count, double most_freedom)
+{
+	const size_t group_count = groups ? cp_largest_index(groups, count) + 1 : count;
+	const double base = cp_mean(before, count);
+	const double amount = cp_mean(after, count) - base;
+	g_autofree double *sums = g_new0(double, group_count);
+
+	for (size_t row = 0; row < count; row++) {
+		sums[groups ? groups[row] : row] += (after[row] - before[row] - amount) / count;
+	}
+	return cp_change_from_error(base, amount,
+				    sqrt(cp_variance(sums, group_count) * group_count),
+				    fmin(most_freedom, (double)group_count - 1));
+}
+
 void cp_change_clear(cp_change *change)
 {
 	g_clear_pointer(&change->reason, g_free);
@@ -90,12 +106,12 @@ void cp_change_allow_for(cp_change *change, const cp_change *rival)
 	change->p_value = agree ? fmax(change->p_value, rival->p_value) : 1;
 }
 
-void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
+gboolean cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
 {
 	va_list arguments;
 
 	if (change->verdict == CP_VERDICT_UNSUPPORTED) {
-		return;
+		return FALSE;
 	}
 	change->verdict = CP_VERDICT_UNSUPPORTED;
 	change->reason_code = code;
@@ -103,6 +119,7 @@ void cp_change_refuse(cp_change *change, const char *code, const char *format, .
 	va_start(arguments, format);
 	change->reason = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
+	return FALSE;
 }
 
 void cp_change_drop_figures(cp_change *change)
@@ -159,7 +176,7 @@ void cp_pass_verdicts(cp_change *const *changes, size_t count, cp_goal goal,
 	}
 	rates = cp_false_discovery_rates(p_values, open_count);
 	for (size_t index = 0; index < open_count; index++) {
-		cp_pass_verdict(open[index], rates[index] <= FALSE_DISCOVERY_RATE, goal,
+		cp_pass_verdict(open[index], rates[index] <= CP_FALSE_DISCOVERY_RATE, goal,
 				least_change_pct);
 	}
 }

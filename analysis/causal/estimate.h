@@ -4,7 +4,10 @@
 #include "table/study.h"
 
 /* Unless the user says otherwise, a smaller change is too small to matter. */
-#define CP_LEAST_CHANGE_PCT 1.0
+#define CP_LEAST_CHANGE_PCT 1
+
+/* Of the changes that are called better or worse, about this share at most are neither. */
+#define CP_FALSE_DISCOVERY_RATE 0.05
 
 typedef enum {
 	CP_VERDICT_BETTER,
@@ -45,13 +48,20 @@ cp_change cp_change_from_log_ratio(double base, double log_ratio, double standar
 				   double freedom);
 /* From the mean of `before` to that of `after`, which were measured in pairs. */
 cp_change cp_change_from_pairs(const double *before, const double *after, size_t count);
+/*
+ * From the mean of one side's terms to that of the other's, where a row's term is the estimate plus
+ * its influence. Rows of one group (NULL: none) share noise, so they are summed before they are
+ * squared. The interval has no more than `most_freedom` degrees of freedom.
+ */
+cp_change cp_change_from_terms(const double *before, const double *after, const size_t *groups,
+			       size_t count, double most_freedom);
 /* Frees the reason. */
 void cp_change_clear(cp_change *change);
 
 /* Makes a change claim no more than a rival estimate, which the data cannot rule out, allows. */
 void cp_change_allow_for(cp_change *change, const cp_change *rival);
-/* Makes the verdict unsupported, unless it already is. */
-void cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
+/* Makes the verdict unsupported, unless it already is. Returns FALSE. */
+gboolean cp_change_refuse(cp_change *change, const char *code, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 void cp_change_drop_figures(cp_change *change);
 /* The amount, with the sign that makes an improvement positive. */
@@ -60,10 +70,7 @@ double cp_change_gain(const cp_change *change, cp_goal goal);
 /* Gives a change its verdict unless it is unsupported, for a caller that has its own test. */
 void cp_pass_verdict(cp_change *change, gboolean is_significant, cp_goal goal,
 		     double least_change_pct);
-/*
- * Gives each change that is not unsupported its verdict, so that about 5% at most of those called
- * better or worse are neither (Benjamini and Hochberg).
- */
+/* The same for a family of changes, at CP_FALSE_DISCOVERY_RATE (Benjamini and Hochberg). */
 void cp_pass_verdicts(cp_change *const *changes, size_t count, cp_goal goal,
 		      double least_change_pct);
 

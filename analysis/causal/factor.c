@@ -90,6 +90,7 @@ void cp_factor_read(cp_factor *factor, const size_t *windows, const size_t *wind
 	const size_t most_levels = cp_column_level_count(factor->cells);
 
 	factor->is_option = cp_column_role(factor->column) == CP_ROLE_OPTION;
+	factor->is_setting = factor->is_option || cp_column_role(factor->column) == CP_ROLE_FIXED;
 	factor->is_continuous = cp_column_is_quantity(factor->cells, row_count);
 	factor->labels = g_new(const char *, most_levels);
 	factor->values = g_new(double, most_levels);

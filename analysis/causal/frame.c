@@ -166,16 +166,42 @@ static double possible_configurations(const cp_frame *frame)
 	return count;
 }
 
+/* A number for each row, which the rows of one run share. */
+static size_t *number_runs(const cp_frame *frame)
+{
+	const cp_column *runs = cp_table_lookup(cp_study_table(frame->study), "run");
+	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	size_t *numbers = g_new(size_t, frame->row_count);
+
+	for (size_t row = 0; row < frame->row_count; row++) {
+		numbers[row] = number_of(known, run_key(runs, frame->first_windows[row], 0),
+					 g_hash_table_size(known));
+	}
+	return numbers;
+}
+
+gboolean cp_frame_has_measurements(const cp_frame *frame)
+{
+	for (size_t index = 0; index < frame->columns->len; index++) {
+		if (!frame->factors[index].is_setting) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
 /*
  * Repeats of a configuration share whatever is peculiar to it, or to the time when they ran. But
  * where most configurations were run, each at many times, what is peculiar to one is its effect;
- * then only repeats in a row count as one group.
+ * then only repeats in a row count as one group. Rows that agree in a measurement are no repeats,
+ * and there the slices of a run, which stay apart, are the group.
  */
 static void set_groups(cp_frame *frame)
 {
 	const size_t count = frame->row_count;
 	const size_t distinct = cp_largest_index(frame->configurations, count) + 1;
 	g_autofree size_t *stretches = g_new0(size_t, count);
+	g_autofree size_t *runs = cp_frame_has_measurements(frame) ? number_runs(frame) : NULL;
 	const size_t *groups = frame->clock ? stretches : NULL;
 	gboolean is_replicated;
 
@@ -188,6 +214,7 @@ static void set_groups(cp_frame *frame)
 	if (!is_replicated && distinct >= cp_frame_parameter_count(frame) + SPARE_CONFIGURATIONS) {
 		groups = frame->configurations;
 	}
+	groups = runs ? runs : groups;
 	frame->independent_count = groups ? cp_largest_index(groups, count) + 1 : count;
 	if (frame->independent_count < count) {
 		cp_design_set_groups(frame->design, groups);
@@ -232,7 +259,23 @@ static gboolean check_comparable(const cp_frame *frame, GError **error)
 	return TRUE;
 }
 
-static gboolean check_levels(const cp_frame *frame, cp_warnings *warnings, GError **error)
+static void warn_of_quantities(const cp_frame *frame, cp_warnings *warnings)
+{
+	for (size_t index = 0; index < frame->columns->len; index++) {
+		const cp_factor *factor = &frame->factors[index];
+
+		if (factor->is_option && factor->is_continuous) {
+			cp_warn(warnings, "many-values",
+				"%s has %zu different values, so it is ranked at %zu of them. If it "
+				"describes the work and cannot be tuned, say so with --fixed %s "
+				"(for the sink: fixed=[%s]).",
+				factor->name, cp_column_level_count(factor->column),
+				factor->level_count, factor->name, factor->name);
+		}
+	}
+}
+
+gboolean cp_frame_check_size(const cp_frame *frame, GError **error)
 {
 	const cp_factor *largest = &frame->factors[0];
 	size_t level_count = 0;
@@ -242,14 +285,6 @@ static gboolean check_levels(const cp_frame *frame, cp_warnings *warnings, GErro
 
 		level_count += factor->level_count;
 		largest = factor->level_count > largest->level_count ? factor : largest;
-		if (factor->is_option && factor->is_continuous) {
-			cp_warn(warnings, "many-values",
-				"%s has %zu different values, so it is ranked at %zu of them. If it "
-				"describes the work and cannot be tuned, say so with --fixed %s "
-				"(for the sink: fixed=[%s]).",
-				factor->name, cp_column_level_count(factor->column),
-				factor->level_count, factor->name, factor->name);
-		}
 	}
 	return level_count <= MAX_LEVELS ||
 	       cp_fail_input(
@@ -344,7 +379,10 @@ static cp_frame *build(const cp_study *study, const GPtrArray *columns, const gb
 	frame->copies = cp_table_new();
 	frame->factors = g_new0(cp_factor, columns->len);
 	windows = list_windows(frame, columns, is_wanted);
-	g_assert(frame->window_count > 0);
+	if (frame->window_count == 0) {
+		cp_frame_free(frame);
+		return NULL;
+	}
 	for (size_t index = 0; index < columns->len; index++) {
 		g_ptr_array_add(frame->columns,
 				(void *)cells_of(frame, columns->pdata[index], windows, space));
@@ -376,16 +414,17 @@ cp_frame *cp_frame_new_over(const cp_study *study, const cp_space *space, GError
 {
 	g_autoptr(cp_frame) frame = build(study, NULL, NULL, space);
 
-	return check_levels(frame, NULL, error) ? g_steal_pointer(&frame) : NULL;
+	return cp_frame_check_size(frame, error) ? g_steal_pointer(&frame) : NULL;
 }
 
 cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **error)
 {
 	g_autoptr(cp_frame) frame = cp_frame_of(study, NULL, NULL);
 
-	if (!check_comparable(frame, error) || !check_levels(frame, warnings, error)) {
+	if (!check_comparable(frame, error) || !cp_frame_check_size(frame, error)) {
 		return NULL;
 	}
+	warn_of_quantities(frame, warnings);
 	if (frame->row_count < frame->window_count) {
 		cp_warn(warnings, "slices-averaged",
 			"The %zu windows are parts of %zu runs, so each run counts once, with their mean.",
@@ -426,6 +465,11 @@ const cp_design *cp_frame_design(const cp_frame *frame)
 size_t cp_frame_row_count(const cp_frame *frame)
 {
 	return frame->row_count;
+}
+
+size_t cp_frame_independent_count(const cp_frame *frame)
+{
+	return frame->independent_count;
 }
 
 size_t cp_frame_window_count(const cp_frame *frame)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <stdint.h>
+
 #include "analysis/stats/models/design.h"
 #include "base/space.h"
 #include "table/study.h"
@@ -20,6 +22,8 @@ typedef struct {
 	const cp_column *cells;
 	const char *name;
 	gboolean is_option;
+	/* An option or a fixed variable, and no measurement. */
+	gboolean is_setting;
 	/* A number with so many values that its levels are ranges, each named after its median. */
 	gboolean is_continuous;
 	size_t level_count;
@@ -41,7 +45,7 @@ gboolean cp_column_is_quantity(const cp_column *column, size_t row_count);
 /*
  * The frame whose factors are these columns (NULL: the options, then the fixed variables), which
  * may be none, or events. It has the windows that `is_wanted` marks (NULL: all) and that have a
- * value in each column; there must be one. It borrows the study.
+ * value in each column; without any, it is NULL. It borrows the study.
  */
 cp_frame *cp_frame_of(const cp_study *study, const GPtrArray *columns, const gboolean *is_wanted);
 /* That of all windows, options and fixed variables. Fails with nothing to compare, or too much. */
@@ -51,16 +55,22 @@ cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **er
  * the space (may be NULL) that no window has are levels without rows. Fails only with too many.
  */
 cp_frame *cp_frame_new_over(const cp_study *study, const cp_space *space, GError **error);
+/* Whether the factors have few enough levels for a model. */
+gboolean cp_frame_check_size(const cp_frame *frame, GError **error);
 void cp_frame_free(cp_frame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_frame, cp_frame_free)
 
 const cp_study *cp_frame_study(const cp_frame *frame);
 const cp_design *cp_frame_design(const cp_frame *frame);
 size_t cp_frame_row_count(const cp_frame *frame);
+/* The rows of a group, which share noise, count once. */
+size_t cp_frame_independent_count(const cp_frame *frame);
 size_t cp_frame_window_count(const cp_frame *frame);
 size_t cp_frame_option_count(const cp_frame *frame);
 size_t cp_frame_factor_count(const cp_frame *frame);
 const cp_factor *cp_frame_factor(const cp_frame *frame, size_t factor);
+/* Whether some factor is no setting. */
+gboolean cp_frame_has_measurements(const cp_frame *frame);
 
 /* When each window of the study ran, in any unit; NULL if that is unknown. */
 const double *cp_frame_clock(const cp_frame *frame);
@@ -89,5 +99,10 @@ cp_config *cp_choice_to_config(const cp_frame *frame, const double *choice);
 double cp_factor_value_of(const cp_factor *factor, const char *text);
 /* The level that a design value falls in. */
 int cp_factor_level_of(const cp_factor *factor, double value);
+size_t cp_choice_forced_count(const cp_frame *frame, const double *choice);
+gboolean cp_choice_forces_quantity(const cp_frame *frame, const double *choice);
+/* Whether two choices treat a factor differently. */
+gboolean cp_choice_differs(const double *choice, const double *other, size_t factor);
+gboolean cp_choice_has_row(const cp_frame *frame, const double *choice, size_t row);
 /* How many windows ran with all of a choice. */
 size_t cp_choice_window_count(const cp_frame *frame, const double *choice);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/outcome.h"
 
-#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 #include "analysis/stats/matrix.h"
@@ -29,6 +28,8 @@ struct cp_outcome {
 	cp_response *response;
 	population everyone;
 	population few;
+	/* Where every factor is forced, all windows are alike. */
+	population one;
 	cp_forecast *reference;
 	double base;
 	/* Whether changes can be ratios, which models estimate better than differences. */
@@ -88,18 +89,9 @@ static double mean_of(const population *group, const cp_forecast *forecast)
 		      cp_design_row_count(group->points));
 }
 
-static gboolean forces_nothing(const cp_frame *frame, const double *choice)
-{
-	for (size_t factor = 0; factor < cp_frame_factor_count(frame); factor++) {
-		if (!isnan(choice[factor])) {
-			return FALSE;
-		}
-	}
-	return TRUE;
-}
-
 cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
-			   const double *baseline, uint64_t seed, unsigned threads)
+			   const double *baseline, cp_model_kind model, uint64_t seed,
+			   unsigned threads)
 {
 	const size_t row_count = cp_frame_row_count(frame);
 	const size_t setting_count = cp_frame_parameter_count(frame) + cp_frame_option_count(frame);
@@ -112,12 +104,14 @@ cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
 	least = cp_quantile(outcome->target, row_count, 0);
 	outcome->is_constant = least == cp_quantile(outcome->target, row_count, 1);
 	outcome->is_positive = least >= 0 && !outcome->is_constant;
-	outcome->response = cp_response_fit(cp_frame_design(frame), outcome->target, seed, threads);
+	outcome->response =
+		cp_response_fit(model, cp_frame_design(frame), outcome->target, seed, threads);
 	outcome->everyone =
 		gather_population(frame, MAX(PREDICTION_BUDGET / setting_count, LEAST_POPULATION));
 	outcome->few = gather_population(frame, ROUGH_POPULATION);
+	outcome->one = gather_population(frame, 1);
 	outcome->reference = forecast_choice(outcome, &outcome->everyone, baseline);
-	outcome->base = forces_nothing(frame, baseline)
+	outcome->base = cp_choice_forced_count(frame, baseline) == 0
 				? cp_mean(outcome->target, row_count)
 				: mean_of(&outcome->everyone, outcome->reference);
 	return outcome;
@@ -132,6 +126,7 @@ void cp_outcome_free(cp_outcome *outcome)
 	cp_response_free(outcome->response);
 	clear_population(&outcome->everyone);
 	clear_population(&outcome->few);
+	clear_population(&outcome->one);
 	g_free(outcome->target);
 	g_free(outcome->baseline);
 	g_free(outcome);
@@ -182,21 +177,20 @@ void cp_outcome_fill_interval(const cp_outcome *outcome, cp_change *change)
 {
 	const double freedom =
 		fmax(cp_frame_degrees_of_freedom(outcome->frame), LEAST_DEGREES_OF_FREEDOM);
-	const double reach = gsl_cdf_tdist_Pinv(0.975, freedom) * change->standard_error;
-	const double score = fabs(change->amount) / change->standard_error;
+	const cp_change plain =
+		cp_change_from_error(change->base, change->amount, change->standard_error, freedom);
 
-	change->low = change->amount - reach;
-	change->high = change->amount + reach;
+	change->low = plain.low;
+	change->high = plain.high;
+	change->p_value = plain.p_value;
 	if (outcome->is_positive) {
 		change->low = fmax(change->low, fmin(-change->base, change->amount));
 	}
-	change->p_value = isnan(score) ? 1 : 2 * gsl_cdf_tdist_Q(fmin(score, 1e6), freedom);
 }
 
-static cp_change compare(const cp_outcome *outcome, const cp_forecast *changed,
-			 const cp_forecast *reference, double base)
+static cp_change compare(const cp_outcome *outcome, const population *group,
+			 const cp_forecast *changed, const cp_forecast *reference, double base)
 {
-	const population *group = &outcome->everyone;
 	const double before = mean_of(group, reference);
 	const double after = mean_of(group, changed);
 	const gboolean is_ratio = outcome->is_positive && before > 0;
@@ -219,16 +213,47 @@ static cp_change compare(const cp_outcome *outcome, const cp_forecast *changed,
 	return change;
 }
 
+double *cp_outcome_choice(const cp_outcome *outcome, size_t factor, size_t level)
+{
+	double *choice = cp_choice_copy(outcome->frame, outcome->baseline);
+
+	choice[factor] = cp_frame_factor(outcome->frame, factor)->values[level];
+	return choice;
+}
+
+static gboolean forces_all(const cp_outcome *outcome, const double *choice)
+{
+	return cp_choice_forced_count(outcome->frame, choice) ==
+	       cp_frame_factor_count(outcome->frame);
+}
+
 cp_change cp_outcome_change(const cp_outcome *outcome, const double *choice, const double *versus)
 {
-	g_autoptr(cp_forecast) changed = forecast_choice(outcome, &outcome->everyone, choice);
-	g_autoptr(cp_forecast) origin = NULL;
+	const double *origin = versus ? versus : outcome->baseline;
+	const gboolean is_one = forces_all(outcome, choice) && forces_all(outcome, origin);
+	const population *group = is_one ? &outcome->one : &outcome->everyone;
+	g_autoptr(cp_forecast) changed = forecast_choice(outcome, group, choice);
+	g_autoptr(cp_forecast) reference = NULL;
 
-	if (!versus) {
-		return compare(outcome, changed, outcome->reference, outcome->base);
+	if (!versus && !is_one) {
+		return compare(outcome, group, changed, outcome->reference, outcome->base);
 	}
-	origin = forecast_choice(outcome, &outcome->everyone, versus);
-	return compare(outcome, changed, origin, mean_of(&outcome->everyone, origin));
+	reference = forecast_choice(outcome, group, origin);
+	return compare(outcome, group, changed, reference, mean_of(group, reference));
+}
+
+double *cp_outcome_means(const cp_outcome *outcome, const cp_design *points)
+{
+	g_autoptr(cp_forecast) forecast = cp_forecast_new(outcome->response, points);
+
+	return g_memdup2(cp_forecast_means(forecast), cp_design_row_count(points) * sizeof(double));
+}
+
+double cp_outcome_scatter(const cp_outcome *outcome, const double *choice)
+{
+	g_autoptr(cp_forecast) forecast = forecast_choice(outcome, &outcome->one, choice);
+
+	return cp_forecast_scatter(forecast, 0);
 }
 
 double cp_outcome_rough_mean(const cp_outcome *outcome, const double *choice)

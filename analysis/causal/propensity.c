@@ -126,8 +126,9 @@ cp_matrix *cp_plain_propensities(const cp_design *design, const int *levels, siz
 	return predict(points, coefficients);
 }
 
-size_t *cp_stratified_folds(const int *levels, const size_t *groups, size_t row_count,
-			    uint64_t seed)
+/* A fold for each row. Groups (NULL: none) stay whole, and each level is spread over the folds. */
+static size_t *stratified_folds(const int *levels, const size_t *groups, size_t row_count,
+				uint64_t seed)
 {
 	const size_t group_count = groups ? cp_largest_index(groups, row_count) + 1 : row_count;
 	g_autoptr(gsl_rng) random = cp_random_new(seed, 2);
@@ -149,8 +150,9 @@ size_t *cp_stratified_folds(const int *levels, const size_t *groups, size_t row_
 	return folds;
 }
 
-size_t *cp_fold_rows(const size_t *folds, size_t row_count, size_t fold, gboolean are_inside,
-		     size_t *count)
+/* The rows in a fold, or those outside it. If there are none outside, all rows stand in. */
+static size_t *fold_rows(const size_t *folds, size_t row_count, size_t fold, gboolean are_inside,
+			 size_t *count)
 {
 	size_t *rows = g_new(size_t, row_count);
 
@@ -172,8 +174,8 @@ static void predict_fold(const cp_matrix *points, const int *levels, const size_
 	const size_t level_count = candidates[0]->columns;
 	size_t kept_count;
 	size_t left_count;
-	g_autofree size_t *kept = cp_fold_rows(folds, points->rows, fold, FALSE, &kept_count);
-	g_autofree size_t *left = cp_fold_rows(folds, points->rows, fold, TRUE, &left_count);
+	g_autofree size_t *kept = fold_rows(folds, points->rows, fold, FALSE, &kept_count);
+	g_autofree size_t *left = fold_rows(folds, points->rows, fold, TRUE, &left_count);
 	g_autoptr(cp_matrix) training = cp_matrix_select_rows(points, kept, kept_count);
 	g_autoptr(cp_matrix) held_out = cp_matrix_select_rows(points, left, left_count);
 	g_autoptr(cp_matrix) coefficients = cp_matrix_new(level_count, points->columns);
@@ -202,7 +204,8 @@ static cp_matrix *predict_by_forest(const cp_design *design, const int *levels, 
 	g_autofree double *indicator = g_new(double, row_count);
 	cp_matrix *probabilities = cp_matrix_new(row_count, level_count);
 
-	for (size_t level = 0; level < level_count; level++) {
+	/* Of two levels, the second has what the first leaves. */
+	for (size_t level = 0; level < (level_count == 2 ? 1 : level_count); level++) {
 		g_autofree double *shares = NULL;
 
 		for (size_t row = 0; row < row_count; row++) {
@@ -212,6 +215,9 @@ static cp_matrix *predict_by_forest(const cp_design *design, const int *levels, 
 						    CP_FOLD_COUNT, seed);
 		for (size_t row = 0; row < row_count; row++) {
 			cp_matrix_row(probabilities, row)[level] = fmax(shares[row], 1e-6);
+			if (level_count == 2) {
+				cp_matrix_row(probabilities, row)[1] = fmax(1 - shares[row], 1e-6);
+			}
 		}
 	}
 	normalize_rows(probabilities);
@@ -224,7 +230,7 @@ cp_matrix *cp_propensities(const cp_design *design, const int *levels, size_t le
 	const size_t row_count = cp_design_row_count(design);
 	g_autoptr(cp_matrix) points = encode_with_intercept(design);
 	g_autofree size_t *folds =
-		cp_stratified_folds(levels, cp_design_groups(design), row_count, seed);
+		stratified_folds(levels, cp_design_groups(design), row_count, seed);
 	g_autoptr(GPtrArray) candidates =
 		g_ptr_array_new_with_free_func((GDestroyNotify)cp_matrix_free);
 	double least_loss = INFINITY;
@@ -278,6 +284,16 @@ double *cp_inverse_weights(const cp_matrix *propensities, const int *levels, int
 		weights[row] /= mean;
 	}
 	return weights;
+}
+
+void cp_weighted_terms(const double *weights, const double *values, size_t count, double *terms)
+{
+	const double mean_weight = cp_mean(weights, count);
+	const double mean = cp_dot(weights, values, count) / count / mean_weight;
+
+	for (size_t row = 0; row < count; row++) {
+		terms[row] = mean + weights[row] / mean_weight * (values[row] - mean);
+	}
 }
 
 double cp_share_out_of_reach(const cp_matrix *propensities, int level)

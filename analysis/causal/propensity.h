@@ -25,13 +25,9 @@ cp_matrix *cp_plain_propensities(const cp_design *design, const int *levels, siz
  */
 double *cp_inverse_weights(const cp_matrix *propensities, const int *levels, int level);
 
+/* Fills the terms of the weighted mean of `values` (Hájek's estimator), for cp_change_from_terms().
+ */
+void cp_weighted_terms(const double *weights, const double *values, size_t count, double *terms);
+
 /* The share of rows that had hardly any chance of this level, for how common it is. */
 double cp_share_out_of_reach(const cp_matrix *propensities, int level);
-
-/* A fold for each row. Groups (NULL: none) stay whole, and each level is spread over the folds. */
-size_t *cp_stratified_folds(const int *levels, const size_t *groups, size_t row_count,
-			    uint64_t seed);
-
-/* The rows in a fold, or those outside it. If there are none outside, all rows stand in. */
-size_t *cp_fold_rows(const size_t *folds, size_t row_count, size_t fold, gboolean are_inside,
-		     size_t *count);

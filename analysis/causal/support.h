@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/causal/estimate.h"
-#include "analysis/causal/frame.h"
+#include "analysis/causal/arms.h"
 
 /* Decides, from the plan of the windows alone, which questions they can answer. */
 typedef struct cp_support cp_support;
@@ -12,12 +11,29 @@ cp_support *cp_support_new(const cp_frame *frame);
 void cp_support_free(cp_support *support);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_support, cp_support_free)
 
-/*
- * Makes a change from choice `versus` to `choice` unsupported, with the reason, if the windows
- * cannot bear it. Returns about how many more windows with the choice would, or 0.
+/* What the windows lack for a change, whether or not it is enough to refuse it. */
+typedef struct {
+	/* About how many more windows with the choice would lift a refusal; or 0. */
+	size_t more_windows;
+	/* The share of the windows for which the change rests on the model alone. */
+	double unseen_share;
+} cp_gaps;
+
+/* Whether there are more rows than a model of all the factors has parameters, with a few to spare.
  */
-size_t cp_support_check(const cp_support *support, const double *choice, const double *versus,
-			gboolean has_drift, cp_change *change);
+gboolean cp_support_bears_model(const cp_support *support);
+
+/* Makes a change from choice `versus` to `choice` unsupported if the windows cannot bear it. */
+cp_gaps cp_support_check(const cp_support *support, const double *choice, const double *versus,
+			 gboolean has_drift, gboolean needs_model, cp_change *change);
+
+/*
+ * What weighting needs besides: that windows ran with the whole of each side, and that few had next
+ * to no chance of one (cp_share_out_of_reach()). Each refuses the change and returns FALSE if not.
+ */
+gboolean cp_support_check_arms(const cp_frame *frame, const cp_arms *arms, const double *choice,
+			       const double *versus, cp_change *change);
+gboolean cp_support_check_reach(double out_of_reach, cp_gaps *gaps, cp_change *change);
 
 /* Whether a choice holds two settings that never ran together, though chance would have it. */
 gboolean cp_support_excludes(const cp_support *support, const double *choice);

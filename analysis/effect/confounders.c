@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /* What to adjust for: from the roles of the columns, or from a graph. */
-#include <math.h>
+#include "analysis/effect/confounders.h"
 
 #include "analysis/causal/graph/encode.h"
 #include "analysis/causal/identify/adjust.h"
 #include "analysis/causal/identify/identify.h"
-#include "analysis/effect/plan.h"
 #include "base/error.h"
 
 /* A user's graph, tied to the study. */
@@ -88,19 +87,6 @@ static void add_causes_of_event(cp_plan *plan, const cp_graph *graph, const cp_c
 	}
 }
 
-/* Whatever makes the machine drift moves events and the objective together. */
-static void add_time(cp_plan *plan)
-{
-	const cp_column *begin = cp_table_lookup(cp_study_table(plan->study), "begin_ns");
-
-	for (size_t row = 0; row < cp_study_row_count(plan->study); row++) {
-		if (!begin || isnan(cp_column_numbers(begin)[row])) {
-			return;
-		}
-	}
-	add_covariate(plan, plan->covariates, begin);
-}
-
 static gboolean add_causes_of_events(cp_plan *plan, const GPtrArray *events, cp_warnings *warnings,
 				     GError **error)
 {
@@ -121,7 +107,7 @@ static gboolean add_causes_of_events(cp_plan *plan, const GPtrArray *events, cp_
 	return TRUE;
 }
 
-gboolean cp_plan_follow_roles(cp_plan *plan, cp_warnings *warnings, GError **error)
+static gboolean follow_roles(cp_plan *plan, cp_warnings *warnings, GError **error)
 {
 	g_autoptr(GPtrArray) settings = untreated_settings(plan);
 	g_autoptr(GPtrArray) events = g_ptr_array_new();
@@ -139,8 +125,9 @@ gboolean cp_plan_follow_roles(cp_plan *plan, cp_warnings *warnings, GError **err
 			g_ptr_array_add(events, (void *)cp_plan_treatment(plan, index)->column);
 		}
 	}
-	if (events->len > 0 || plan->is_dose) {
-		add_time(plan);
+	/* Whatever makes the machine drift moves events and the objective together. */
+	if ((events->len > 0 || plan->is_dose) && cp_plan_clock(plan)) {
+		add_covariate(plan, plan->covariates, cp_plan_clock(plan));
 	}
 	if (events->len > 0) {
 		return add_causes_of_events(plan, events, warnings, error);
@@ -268,7 +255,7 @@ static gboolean use_mediators(const binding *bound, const cp_members *mediators)
 	return TRUE;
 }
 
-static void use_adjustment(const binding *bound, const cp_identification *answer, cp_effect *effect)
+static void use_adjustment(const binding *bound, const cp_identification *answer)
 {
 	cp_plan *plan = bound->plan;
 
@@ -278,13 +265,13 @@ static void use_adjustment(const binding *bound, const cp_identification *answer
 		     plan->covariates);
 	if (plan->mediators->len > 0 && !use_mediators(bound, bound->mediators)) {
 		g_ptr_array_set_size(plan->mediators, 0);
-		effect->split_reason = g_strdup(
+		plan->effect->split_reason = g_strdup(
 			"In this graph, something hidden or something that the setting changes drives "
 			"both a mediator and the objective. Try naming that in --through too.");
 	}
 }
 
-static void use_front_door(const binding *bound, const cp_identification *answer, cp_effect *effect)
+static void use_front_door(const binding *bound, const cp_identification *answer)
 {
 	g_autofree cp_members *door =
 		cp_find_front_door(bound->diagram, bound->treatments, bound->outcomes);
@@ -292,24 +279,24 @@ static void use_front_door(const binding *bound, const cp_identification *answer
 	const cp_estimator wanted = plan->query->estimator;
 
 	if (!door && answer->adjustment) {
-		cp_effect_refuse(
-			effect, "wrong-estimator",
+		cp_change_refuse(
+			&plan->effect->change, "wrong-estimator",
 			"No mediators make a front door in this graph, but adjustment works. "
 			"Leave --estimator out.");
 	} else if (!door || plan->is_dose) {
-		cp_effect_refuse(
-			effect, "no-estimator",
+		cp_change_refuse(
+			&plan->effect->change, "no-estimator",
 			"The effect is identified, but by no formula that can be estimated here. "
 			"`causalperf identify` gives the formula.");
 	} else if (wanted != CP_ESTIMATOR_AUTO && wanted != CP_ESTIMATOR_FRONT_DOOR) {
-		cp_effect_refuse(
-			effect, "wrong-estimator",
+		cp_change_refuse(
+			&plan->effect->change, "wrong-estimator",
 			"No adjustment removes the confounding in this graph, so %s would be "
 			"biased. Use --estimator front-door.",
 			cp_estimator_name(wanted));
 	} else {
 		if (plan->mediators->len > 0) {
-			effect->split_reason =
+			plan->effect->split_reason =
 				g_strdup("The front door gives only the whole effect.");
 		}
 		plan->estimator = CP_ESTIMATOR_FRONT_DOOR;
@@ -317,8 +304,7 @@ static void use_front_door(const binding *bound, const cp_identification *answer
 	}
 }
 
-gboolean cp_plan_follow_graph(cp_plan *plan, cp_effect *effect, cp_warnings *warnings,
-			      GError **error)
+static gboolean follow_graph(cp_plan *plan, cp_warnings *warnings, GError **error)
 {
 	g_auto(binding) bound = {.plan = plan};
 	g_autoptr(cp_identification) answer = NULL;
@@ -330,16 +316,36 @@ gboolean cp_plan_follow_graph(cp_plan *plan, cp_effect *effect, cp_warnings *war
 	cp_plan_assume(plan, "The graph is right, and it shows every hidden common cause.");
 	answer = cp_identify(bound.diagram, bound.treatments, bound.outcomes);
 	if (!answer->formula) {
-		cp_effect_refuse(effect, "not-identified", "%s", answer->reason);
+		cp_change_refuse(&plan->effect->change, "not-identified", "%s", answer->reason);
 	} else if (!answer->has_causal_path) {
-		cp_effect_refuse(
-			effect, "no-path",
+		cp_change_refuse(
+			&plan->effect->change, "no-path",
 			"The graph has no path from what is set to the objective, so it says that "
 			"the effect is zero whatever the data. Add an edge to test that.");
 	} else if (answer->adjustment && plan->estimator != CP_ESTIMATOR_FRONT_DOOR) {
-		use_adjustment(&bound, answer, effect);
+		use_adjustment(&bound, answer);
 	} else {
-		use_front_door(&bound, answer, effect);
+		use_front_door(&bound, answer);
 	}
+	return TRUE;
+}
+
+gboolean cp_find_confounders(cp_plan *plan, cp_warnings *warnings, GError **error)
+{
+	const cp_query *query = plan->query;
+	const gboolean is_automatic = query->estimator == CP_ESTIMATOR_AUTO;
+
+	plan->estimator = is_automatic ? CP_ESTIMATOR_EFFICIENT_AIPW : query->estimator;
+	if (!(query->graph ? follow_graph : follow_roles)(plan, warnings, error)) {
+		return FALSE;
+	}
+	/* The stack needs no correction, and is most accurate without one. */
+	if (is_automatic && query->model == CP_MODEL_STACK &&
+	    plan->estimator != CP_ESTIMATOR_FRONT_DOOR) {
+		plan->estimator = CP_ESTIMATOR_GFORMULA;
+	}
+	plan->estimator = plan->is_dose ? CP_ESTIMATOR_DOSE : plan->estimator;
+	cp_columns_sort(plan->covariates);
+	cp_columns_sort(plan->mediators);
 	return TRUE;
 }

@@ -4,13 +4,14 @@
  * is the logarithm or nothing, and b holds a few powers of each quantity. Theta comes from what
  * cross-fitted models of W leave of both sides (Robinson, 1988; Chernozhukov and others, 2018).
  */
+#include "analysis/effect/dose.h"
+
 #include <math.h>
 
 #include "analysis/causal/graph/encode.h"
 #include "analysis/causal/propensity.h"
-#include "analysis/effect/estimators.h"
-#include "analysis/effect/outcome.h"
-#include "analysis/stats/models/response.h"
+#include "analysis/stats/fit.h"
+#include "analysis/stats/models/regressor.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 #include "base/parallel.h"
@@ -26,20 +27,29 @@
 #define RESTATING_SHARE 0.95
 #define LEAST_NEIGHBOURS 8
 
-/* After CP_SET and CP_VERSUS, the world that was recorded. */
-#define OBSERVED CP_SIDE_COUNT
+/* After CP_ARM_SET and CP_ARM_VERSUS, the world that was recorded. */
+#define OBSERVED CP_ARM_SIDES
 #define WORLD_COUNT (OBSERVED + 1)
 
 typedef struct {
-	const cp_cohort *cohort;
+	const cp_plan *plan;
+	const cp_frame *frame;
+	size_t row_count;
+	size_t independent_count;
+	const double *outcome;
+	const cp_design *covariates;
+} dose_sample;
+
+typedef struct {
+	const dose_sample *sample;
 	const cp_plan *plan;
 	gboolean is_logarithmic;
 	size_t degree;
 	/* b(A) in each world, with a row for each power of each quantity. */
 	cp_matrix *bases[WORLD_COUNT];
-	/* What W leaves of the observed b(A), the factor of its Gram matrix, and the fit on it. */
+	/* What W leaves of the observed b(A), and the fit on it. */
 	cp_matrix *free_parts;
-	cp_matrix *factor;
+	cp_fit *line;
 	double *slopes;
 	double *errors;
 } curve;
@@ -53,7 +63,7 @@ static void free_curve(curve *fit)
 		cp_matrix_free(fit->bases[world]);
 	}
 	cp_matrix_free(fit->free_parts);
-	cp_matrix_free(fit->factor);
+	cp_fit_free(fit->line);
 	g_free(fit->slopes);
 	g_free(fit->errors);
 	g_free(fit);
@@ -62,15 +72,16 @@ static void free_curve(curve *fit)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(curve, free_curve)
 
 /* A quantity in each world: a row for each. */
-static cp_matrix *find_doses(const cp_cohort *cohort, const cp_treatment *treatment)
+static cp_matrix *find_doses(const dose_sample *sample, const cp_treatment *treatment)
 {
-	cp_matrix *doses = cp_matrix_new(WORLD_COUNT, cohort->row_count);
+	cp_matrix *doses = cp_matrix_new(WORLD_COUNT, sample->row_count);
+	g_autofree double *values = cp_frame_values(sample->frame, treatment->column);
 
-	for (size_t row = 0; row < cohort->row_count; row++) {
-		const double observed = cp_column_numbers(treatment->column)[cohort->windows[row]];
+	for (size_t row = 0; row < sample->row_count; row++) {
+		const double observed = values[row];
 
 		cp_matrix_row(doses, OBSERVED)[row] = observed;
-		for (int side = 0; side < CP_SIDE_COUNT; side++) {
+		for (int side = 0; side < CP_ARM_SIDES; side++) {
 			cp_matrix_row(doses, side)[row] =
 				treatment->actions[side].factor * observed +
 				treatment->actions[side].value;
@@ -82,9 +93,9 @@ static cp_matrix *find_doses(const cp_cohort *cohort, const cp_treatment *treatm
 /* Beyond the range that was seen, only the first power goes on. */
 static void add_powers(curve *fit, size_t quantity)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	g_autoptr(cp_matrix) doses =
-		find_doses(fit->cohort, cp_plan_treatment(fit->plan, quantity));
+		find_doses(fit->sample, cp_plan_treatment(fit->plan, quantity));
 	const double *observed = cp_matrix_row(doses, OBSERVED);
 	double least;
 	double greatest;
@@ -109,29 +120,30 @@ static void add_powers(curve *fit, size_t quantity)
 	}
 }
 
-static double *predict(const cp_design *covariates, const double *values, cp_model_choice model,
+static double *predict(const cp_design *covariates, const double *values, cp_model_kind model,
 		       uint64_t seed)
 {
 	g_autoptr(cp_regressor) line = NULL;
 	g_autoptr(cp_response) response = NULL;
 
-	if (model == CP_OUTCOME_LINEAR || cp_design_feature_count(covariates) == 0) {
+	if (model == CP_MODEL_LINEAR || cp_design_feature_count(covariates) == 0) {
 		line = cp_regressor_fit(CP_REGRESSOR_LINEAR, covariates, values, 0);
 		return cp_regressor_predict(line, covariates);
 	}
-	if (model != CP_OUTCOME_AUTO) {
-		return cp_regressor_cross_predict(cp_regressor_kind_for(model), covariates, values,
-						  CP_FOLD_COUNT, seed);
+	if (model == CP_MODEL_TREES || model == CP_MODEL_FOREST) {
+		return cp_regressor_cross_predict(
+			model == CP_MODEL_TREES ? CP_REGRESSOR_BOOSTED_TREES : CP_REGRESSOR_FOREST,
+			covariates, values, CP_FOLD_COUNT, seed);
 	}
 	/* It tunes its process once for all the folds, and that is most of the work. */
-	response = cp_response_fit(covariates, values, seed, 1);
+	response = cp_response_fit(model, covariates, values, seed, 1);
 	return g_memdup2(cp_response_held_out_means(response),
 			 cp_design_row_count(covariates) * sizeof(double));
 }
 
-static void subtract_prediction(const curve *fit, cp_model_choice model, double *values)
+static void subtract_prediction(const curve *fit, cp_model_kind model, double *values)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	const double mean = cp_mean(values, count);
 	g_autofree double *predictions = NULL;
 
@@ -140,7 +152,7 @@ static void subtract_prediction(const curve *fit, cp_model_choice model, double 
 		values[row] -= mean;
 	}
 	predictions =
-		predict(fit->cohort->covariates, values, model, fit->plan->query->learning.seed);
+		predict(fit->sample->covariates, values, model, fit->plan->query->learning.seed);
 	for (size_t row = 0; row < count; row++) {
 		values[row] -= predictions[row];
 	}
@@ -149,7 +161,7 @@ static void subtract_prediction(const curve *fit, cp_model_choice model, double 
 /* Each power, and after them the outcome. */
 typedef struct {
 	curve *fit;
-	cp_model_choice model;
+	cp_model_kind model;
 } partialling;
 
 static void partial_out(size_t index, void *data)
@@ -161,63 +173,65 @@ static void partial_out(size_t index, void *data)
 			    index < parts->rows ? cp_matrix_row(parts, index) : work->fit->errors);
 }
 
-static curve *fit_curve(const cp_cohort *cohort, const cp_plan *plan, gboolean is_logarithmic,
-			size_t degree, cp_model_choice model)
+static curve *fit_curve(const dose_sample *sample, gboolean is_logarithmic, size_t degree,
+			cp_model_kind model)
 {
+	const cp_plan *plan = sample->plan;
 	const size_t width = plan->treatments->len * degree;
-	g_autofree double *fitted = g_new(double, cohort->row_count);
 	curve *fit = g_new(curve, 1);
 
 	*fit = (curve){
-		.cohort = cohort, .plan = plan, .is_logarithmic = is_logarithmic, .degree = degree};
+		.sample = sample, .plan = plan, .is_logarithmic = is_logarithmic, .degree = degree};
 	for (size_t world = 0; world < WORLD_COUNT; world++) {
-		fit->bases[world] = cp_matrix_new(width, cohort->row_count);
+		fit->bases[world] = cp_matrix_new(width, sample->row_count);
 	}
 	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
 		add_powers(fit, quantity);
 	}
 	fit->free_parts = cp_matrix_copy(fit->bases[OBSERVED]);
-	fit->errors = g_memdup2(cohort->outcome, cohort->row_count * sizeof(double));
+	fit->errors = g_memdup2(sample->outcome, sample->row_count * sizeof(double));
 	if (is_logarithmic) {
-		cp_take_logarithms(fit->errors, cohort->row_count);
+		cp_take_logarithms(fit->errors, sample->row_count);
 	}
 	cp_parallel_for(plan->query->learning.threads, width + 1, partial_out,
 			&(partialling){fit, model});
 
-	fit->factor = cp_matrix_times_transposed(fit->free_parts, fit->free_parts);
-	cp_matrix_add_to_diagonal(fit->factor, 1e-12 * cohort->row_count);
-	cp_cholesky_with_jitter(fit->factor);
-	fit->slopes = g_new(double, width);
-	cp_matrix_apply(fit->free_parts, fit->errors, fit->slopes);
-	cp_cholesky_solve(fit->factor, fit->slopes);
-	cp_matrix_apply_transposed(fit->free_parts, fit->slopes, fitted);
-	for (size_t row = 0; row < cohort->row_count; row++) {
-		fit->errors[row] -= fitted[row];
+	fit->line = cp_fit_new_without_intercept(fit->errors, sample->row_count);
+	for (size_t term = 0; term < width; term++) {
+		cp_fit_take(fit->line,
+			    cp_fit_offer(fit->line, cp_matrix_row(fit->free_parts, term)));
 	}
+	fit->slopes = g_new(double, width);
+	for (size_t term = 0; term < width; term++) {
+		fit->slopes[term] = cp_fit_slope(fit->line, term);
+	}
+	g_free(fit->errors);
+	fit->errors = cp_fit_residuals(fit->line, NULL);
 	return fit;
 }
 
 /* The degree is chosen by the BIC of least squares, which is quick, and then fitted with the model.
  */
-static curve *fit_best_degree(const cp_cohort *cohort, const cp_plan *plan, gboolean is_logarithmic)
+static curve *fit_best_degree(const dose_sample *sample, gboolean is_logarithmic)
 {
-	const size_t max_degree = plan->query->model == CP_OUTCOME_LINEAR ? 1 : MAX_DEGREE;
+	const cp_plan *plan = sample->plan;
+	const size_t max_degree = plan->query->model == CP_MODEL_LINEAR ? 1 : MAX_DEGREE;
 	double least = INFINITY;
 	size_t best = 1;
 
 	for (size_t degree = 1; degree <= max_degree; degree++) {
-		g_autoptr(curve) fit =
-			fit_curve(cohort, plan, is_logarithmic, degree, CP_OUTCOME_LINEAR);
-		const double score = cohort->unit_count * log(cp_dot(fit->errors, fit->errors,
-								     cohort->row_count)) +
-				     fit->factor->rows * log(cohort->unit_count);
+		g_autoptr(curve) fit = fit_curve(sample, is_logarithmic, degree, CP_MODEL_LINEAR);
+		const double score =
+			sample->independent_count *
+				log(cp_dot(fit->errors, fit->errors, sample->row_count)) +
+			fit->free_parts->rows * log(sample->independent_count);
 
 		if (score < least) {
 			least = score;
 			best = degree;
 		}
 	}
-	return fit_curve(cohort, plan, is_logarithmic, best, plan->query->model);
+	return fit_curve(sample, is_logarithmic, best, plan->query->model);
 }
 
 /*
@@ -226,8 +240,8 @@ static curve *fit_best_degree(const cp_cohort *cohort, const cp_plan *plan, gboo
  */
 static double advantage_of_logarithms(const curve *plain, const curve *logarithmic)
 {
-	const cp_cohort *cohort = plain->cohort;
-	const size_t count = cohort->row_count;
+	const dose_sample *sample = plain->sample;
+	const size_t count = sample->row_count;
 	g_autofree double *gains = g_new(double, count);
 	double smearing = 0;
 
@@ -236,25 +250,25 @@ static double advantage_of_logarithms(const curve *plain, const curve *logarithm
 	}
 	for (size_t row = 0; row < count; row++) {
 		const double predicted =
-			cohort->outcome[row] * exp(-logarithmic->errors[row]) * smearing;
+			sample->outcome[row] * exp(-logarithmic->errors[row]) * smearing;
 
-		gains[row] = fabs(plain->errors[row]) - fabs(cohort->outcome[row] - predicted);
+		gains[row] = fabs(plain->errors[row]) - fabs(sample->outcome[row] - predicted);
 	}
-	return cp_mean(gains, count) / sqrt(cp_variance(gains, count) / cohort->unit_count);
+	return cp_mean(gains, count) / sqrt(cp_variance(gains, count) / sample->independent_count);
 }
 
 /* Sets `rival` to the curve on the other scale, unless that is clearly worse. */
-static curve *choose_curve(const cp_cohort *cohort, const cp_plan *plan, curve **rival)
+static curve *choose_curve(const dose_sample *sample, curve **rival)
 {
-	g_autoptr(curve) plain = fit_best_degree(cohort, plan, FALSE);
+	g_autoptr(curve) plain = fit_best_degree(sample, FALSE);
 	g_autoptr(curve) logarithmic = NULL;
 	double advantage;
 
-	if (plan->query->model == CP_OUTCOME_LINEAR ||
-	    cp_quantile(cohort->outcome, cohort->row_count, 0) <= 0) {
+	if (sample->plan->query->model == CP_MODEL_LINEAR ||
+	    cp_quantile(sample->outcome, sample->row_count, 0) <= 0) {
 		return g_steal_pointer(&plain);
 	}
-	logarithmic = fit_best_degree(cohort, plan, TRUE);
+	logarithmic = fit_best_degree(sample, TRUE);
 	advantage = advantage_of_logarithms(plain, logarithmic);
 	if (fabs(advantage) < CLEAR_ADVANTAGE) {
 		*rival = advantage > 0 ? g_steal_pointer(&plain) : g_steal_pointer(&logarithmic);
@@ -265,87 +279,77 @@ static curve *choose_curve(const cp_cohort *cohort, const cp_plan *plan, curve *
 /* Each window's outcome moved along the curve, plus its influence on the mean by way of theta. */
 static void find_terms(const curve *fit, int side, double *terms)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	g_autoptr(cp_matrix) moves = cp_matrix_copy(fit->bases[side]);
 	g_autofree double *gradient = g_new(double, moves->rows);
 	g_autofree double *work = g_new(double, count);
+	g_autofree double *weights = NULL;
 
 	for (size_t cell = 0; cell < moves->rows * count; cell++) {
 		moves->cells[cell] -= fit->bases[OBSERVED]->cells[cell];
 	}
 	cp_matrix_apply_transposed(moves, fit->slopes, terms);
 	for (size_t row = 0; row < count; row++) {
-		const double outcome = fit->cohort->outcome[row];
+		const double outcome = fit->sample->outcome[row];
 
 		terms[row] = fit->is_logarithmic ? outcome * exp(terms[row]) : outcome + terms[row];
 		work[row] = fit->is_logarithmic ? terms[row] : 1;
 	}
 	cp_matrix_apply(moves, work, gradient);
-	cp_cholesky_solve(fit->factor, gradient);
-	cp_matrix_apply_transposed(fit->free_parts, gradient, work);
+	weights = cp_fit_contrast_weights(fit->line, gradient);
 	for (size_t row = 0; row < count; row++) {
-		terms[row] += work[row] * fit->errors[row];
+		terms[row] += weights[row] * fit->errors[row];
 	}
 }
 
-static cp_means find_means(const curve *fit)
+static gboolean check_range(const dose_sample *sample, size_t quantity, cp_change *refusal)
 {
-	g_autoptr(cp_matrix) terms = cp_matrix_new(CP_MEAN_COUNT, fit->cohort->row_count);
-
-	for (int side = 0; side < CP_SIDE_COUNT; side++) {
-		find_terms(fit, side, cp_matrix_row(terms, side));
-	}
-	return cp_means_from_terms(terms, fit->cohort->units, fit->cohort->unit_count);
-}
-
-static gboolean check_range(const cp_cohort *cohort, const cp_plan *plan, size_t quantity,
-			    cp_effect *effect)
-{
+	const cp_plan *plan = sample->plan;
 	const cp_treatment *treatment = cp_plan_treatment(plan, quantity);
 	const char *name = cp_study_label(plan->study, treatment->column);
-	g_autoptr(cp_matrix) doses = find_doses(cohort, treatment);
-	const double least = cp_quantile(cp_matrix_row(doses, OBSERVED), cohort->row_count, 0);
-	const double greatest = cp_quantile(cp_matrix_row(doses, OBSERVED), cohort->row_count, 1);
+	g_autoptr(cp_matrix) doses = find_doses(sample, treatment);
+	const double least = cp_quantile(cp_matrix_row(doses, OBSERVED), sample->row_count, 0);
+	const double greatest = cp_quantile(cp_matrix_row(doses, OBSERVED), sample->row_count, 1);
 
 	if (least == greatest) {
-		return cp_effect_refuse(
-			effect, "no-overlap",
+		return cp_change_refuse(
+			refusal, "no-overlap",
 			"%s is the same in every window. Record some in which it differs.", name);
 	}
-	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+	for (int side = 0; side < CP_ARM_SIDES; side++) {
 		const double *values = cp_matrix_row(doses, side);
 		size_t outside = 0;
 
-		for (size_t row = 0; row < cohort->row_count; row++) {
+		for (size_t row = 0; row < sample->row_count; row++) {
 			outside += values[row] < least || values[row] > greatest;
 		}
-		if (outside > MAX_SHARE_OUTSIDE * cohort->row_count) {
-			return cp_effect_refuse(
-				effect, "no-overlap",
+		if (outside > MAX_SHARE_OUTSIDE * sample->row_count) {
+			return cp_change_refuse(
+				refusal, "no-overlap",
 				"That takes %s outside all that was seen (%.4g to %.4g) in %.0f%% "
 				"of the windows. Ask about a smaller change.",
-				name, least, greatest, 100.0 * outside / cohort->row_count);
+				name, least, greatest, 100.0 * outside / sample->row_count);
 		}
 	}
 	return TRUE;
 }
 
-static gboolean check_freedom(const curve *fit, size_t quantity, cp_effect *effect,
+static gboolean check_freedom(const curve *fit, size_t quantity, cp_change *refusal,
 			      cp_warnings *warnings)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	const size_t first = quantity * fit->degree;
 	const char *name =
 		cp_study_label(fit->plan->study, cp_plan_treatment(fit->plan, quantity)->column);
 	const double *free_part = cp_matrix_row(fit->free_parts, first);
 	const double free_variance = cp_variance(free_part, count);
-	const double change = cp_mean(cp_matrix_row(fit->bases[CP_SET], first), count) -
-			      cp_mean(cp_matrix_row(fit->bases[CP_VERSUS], first), count);
+	const double change = cp_mean(cp_matrix_row(fit->bases[CP_ARM_SET], first), count) -
+			      cp_mean(cp_matrix_row(fit->bases[CP_ARM_VERSUS], first), count);
 
 	if (free_variance <
 	    LEAST_FREE_VARIANCE * cp_variance(cp_matrix_row(fit->bases[OBSERVED], first), count)) {
-		return cp_effect_refuse(
-			effect, "no-overlap",
+		return cp_change_refuse(
+			refusal, "no-overlap",
 			"What is adjusted for all but decides %s, so it never varies by itself. "
 			"Ask about an option that moves it.",
 			name);
@@ -361,7 +365,7 @@ static gboolean check_freedom(const curve *fit, size_t quantity, cp_effect *effe
 
 static void warn_of_restatement(const curve *fit, cp_warnings *warnings)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	const cp_column *column = cp_plan_treatment(fit->plan, 0)->column;
 	g_autofree double *fitted = g_new(double, count);
 	double explained;
@@ -381,7 +385,7 @@ static void warn_of_restatement(const curve *fit, cp_warnings *warnings)
  */
 static double local_misfit(const curve *fit, int side)
 {
-	const size_t count = fit->cohort->row_count;
+	const size_t count = fit->sample->row_count;
 	const size_t near_count = MAX(LEAST_NEIGHBOURS, (size_t)sqrt(count));
 	g_autofree double *distances = g_new0(double, count);
 	g_autofree size_t *order = NULL;
@@ -406,55 +410,85 @@ static double local_misfit(const curve *fit, int side)
 	return mean * mean * near_count > 4 * cp_variance(errors, near_count) ? mean : 0;
 }
 
-static void allow_for_misfit(const curve *fit, cp_means *means)
+static cp_change find_change(const curve *fit)
 {
-	for (int side = 0; side < CP_SIDE_COUNT; side++) {
+	const dose_sample *sample = fit->sample;
+	const double freedom = (double)sample->independent_count - 1;
+	g_autoptr(cp_matrix) terms = cp_matrix_new(CP_ARM_SIDES, sample->row_count);
+	double *after = cp_matrix_row(terms, CP_ARM_SET);
+	double *before = cp_matrix_row(terms, CP_ARM_VERSUS);
+	double means[CP_ARM_SIDES];
+	double error = 0;
+	cp_change change;
+
+	for (int side = 0; side < CP_ARM_SIDES; side++) {
 		const double misfit = local_misfit(fit, side);
 
-		means->covariance[side][side] +=
-			pow(fit->is_logarithmic ? means->values[side] * expm1(misfit) : misfit, 2);
+		find_terms(fit, side, cp_matrix_row(terms, side));
+		means[side] = cp_mean(cp_matrix_row(terms, side), sample->row_count);
+		error = hypot(error, fit->is_logarithmic ? means[side] * expm1(misfit) : misfit);
 	}
+	/* A change that multiplies is as sure as the ratio of the means, to first order. */
+	for (size_t row = 0; fit->is_logarithmic && row < sample->row_count; row++) {
+		after[row] -= (means[CP_ARM_SET] / means[CP_ARM_VERSUS] - 1) *
+			      (before[row] - means[CP_ARM_VERSUS]);
+	}
+	change = cp_change_from_terms(before, after, cp_design_groups(sample->covariates),
+				      sample->row_count, freedom);
+	return cp_change_from_error(change.base, change.amount, hypot(change.standard_error, error),
+				    freedom);
 }
 
-gboolean cp_estimate_dose(const cp_cohort *cohort, const cp_plan *plan, cp_means *means,
-			  const char **assumption, cp_effect *effect, cp_warnings *warnings)
+static gboolean check_sample(const dose_sample *sample, cp_change *refusal)
 {
-	const size_t needed = LEAST_UNITS + 2 * (plan->covariates->len + plan->treatments->len);
+	const size_t needed = LEAST_UNITS + 2 * cp_frame_factor_count(sample->frame);
+
+	if (sample->independent_count < needed) {
+		return cp_change_refuse(
+			refusal, "few-windows",
+			"This takes at least %zu independent runs or configurations, and "
+			"there are %zu. Record more.",
+			needed, sample->independent_count);
+	}
+	for (size_t quantity = 0; quantity < sample->plan->treatments->len; quantity++) {
+		if (!check_range(sample, quantity, refusal)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+cp_change cp_estimate_dose(cp_plan *plan, const cp_frame *frame, cp_warnings *warnings)
+{
+	g_autofree double *outcome = cp_frame_values(frame, plan->query->objective);
+	g_autoptr(cp_design) covariates = cp_design_slice(
+		cp_frame_design(frame), plan->treatments->len, plan->covariates->len);
+	const dose_sample sample = {
+		plan,    frame,      cp_frame_row_count(frame), cp_frame_independent_count(frame),
+		outcome, covariates,
+	};
+	cp_change change = cp_change_unknown();
 	g_autoptr(curve) fit = NULL;
 	g_autoptr(curve) rival = NULL;
 
-	if (cohort->unit_count < needed) {
-		return cp_effect_refuse(
-			effect, "too-few-windows",
-			"This takes at least %zu independent runs or configurations, and there are %zu. Record more.",
-			needed, cohort->unit_count);
+	if (!check_sample(&sample, &change)) {
+		return change;
 	}
+	fit = choose_curve(&sample, &rival);
 	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
-		if (!check_range(cohort, plan, quantity, effect)) {
-			return FALSE;
+		if (!check_freedom(fit, quantity, &change, warnings)) {
+			return change;
 		}
 	}
-	fit = choose_curve(cohort, plan, &rival);
-	for (size_t quantity = 0; quantity < plan->treatments->len; quantity++) {
-		if (!check_freedom(fit, quantity, effect, warnings)) {
-			return FALSE;
-		}
-	}
-	*means = find_means(fit);
+	change = find_change(fit);
 	if (rival) {
-		cp_means other = find_means(rival);
+		const cp_change other = find_change(rival);
 
-		/* The interval spans two standard errors, so it then just takes the rival in. */
-		for (int side = 0; side < CP_SIDE_COUNT; side++) {
-			other.values[side] = (other.values[side] + means->values[side]) / 2;
-		}
-		cp_means_widen_to(means, other.values);
+		cp_change_allow_for(&change, &other);
 	}
-	allow_for_misfit(fit, means);
 	warn_of_restatement(fit, warnings);
-	*assumption =
-		fit->is_logarithmic
-			? "The change multiplies the objective along one smooth curve, whatever the settings."
-			: "The change adds to the objective along one smooth curve, whatever the settings.";
-	return TRUE;
+	cp_plan_assume(plan,
+		       "The change %s the objective along one smooth curve, whatever the settings.",
+		       fit->is_logarithmic ? "multiplies" : "adds to");
+	return change;
 }

@@ -3,141 +3,229 @@
 
 #include <math.h>
 
-#include "analysis/effect/estimators.h"
-#include "analysis/effect/outcome.h"
-#include "analysis/effect/support.h"
+#include "analysis/causal/graph/encode.h"
+#include "analysis/effect/confounders.h"
+#include "analysis/effect/dose.h"
+#include "analysis/effect/formulas.h"
 
-static const cp_interval unknown = {NAN, NAN, NAN};
+/* From this share on, the user is told that part of the answer rests on the model alone. */
+#define NOTABLE_UNSEEN_SHARE 0.05
 
-const char *cp_estimator_name(cp_estimator estimator)
+/* One comparison of levels. */
+typedef struct {
+	const cp_plan *plan;
+	const cp_frame *frame;
+	const double *set;
+	/* It forces nothing for the windows as they ran. */
+	const double *versus;
+	cp_gaps gaps;
+	cp_warnings *warnings;
+} level_comparison;
+
+/* Whether the question is one of `rank`'s, which then has the very same frame. */
+static gboolean is_on_settings(const cp_plan *plan)
 {
-	static const char *const names[] = {"auto",     "ipw",        "gformula", "aipw",
-					    "eff-aipw", "front-door", "dose"};
+	gboolean is_so = !plan->query->graph && !plan->is_dose;
 
-	return names[estimator];
-}
-
-const char *cp_model_choice_name(cp_model_choice model)
-{
-	static const char *const names[] = {"auto", "linear", "process", "trees", "forest"};
-
-	return names[model];
-}
-
-gboolean cp_effect_refuse(cp_effect *effect, const char *code, const char *format, ...)
-{
-	va_list arguments;
-
-	if (!effect->reason) {
-		va_start(arguments, format);
-		effect->reason_code = code;
-		effect->reason = g_strdup_vprintf(format, arguments);
-		va_end(arguments);
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		is_so &= cp_column_is_setting(cp_plan_treatment(plan, index)->column);
 	}
-	return FALSE;
+	return is_so;
 }
 
-static gboolean estimate_means(const cp_plan *plan, cp_means *means, const char **assumption,
-			       cp_effect *effect, cp_warnings *warnings)
+static void warn_of_blocks(const level_comparison *asked, const cp_support *support)
 {
-	g_autoptr(cp_cohort) cohort = cp_cohort_new(plan);
-	double drift_variance;
+	for (size_t index = 0; index < cp_frame_factor_count(asked->frame); index++) {
+		const cp_factor *factor = cp_frame_factor(asked->frame, index);
 
-	effect->window_count = cohort->row_count;
-	if (cohort->row_count == 0) {
-		return cp_effect_refuse(
-			effect, "too-few-windows",
+		if (cp_frame_clock(asked->frame) &&
+		    cp_choice_differs(asked->set, asked->versus, index) &&
+		    cp_support_is_blocked(support, index,
+					  cp_factor_level_of(factor, asked->set[index]))) {
+			cp_warn(asked->warnings, "not-interleaved",
+				"The values of %s ran in blocks, so a change in the machine between them "
+				"would pass for the effect. Record them in random order.",
+				factor->name);
+		}
+	}
+}
+
+/* The parts are to add up to the whole, and the direct one has the wider interval to take that. */
+static void split(const level_comparison *asked, const cp_change *whole)
+{
+	cp_effect *effect = asked->plan->effect;
+	cp_change by_formulas = cp_estimate_by_formulas(asked->plan, &(cp_gaps){0});
+	const double rest = whole->amount - by_formulas.amount;
+
+	effect->direct.amount += rest;
+	effect->direct.low += rest;
+	effect->direct.high += rest;
+	if (!effect->split_reason) {
+		effect->split_reason = g_strdup(by_formulas.reason);
+	}
+	cp_change_clear(&by_formulas);
+}
+
+static cp_change compare_by_core(level_comparison *asked)
+{
+	const cp_plan *plan = asked->plan;
+	const cp_query *query = plan->query;
+	const cp_estimation method = {plan->estimator, query->model, query->learning.seed,
+				      query->learning.threads};
+	const double *versus = plan->has_versus ? asked->versus : NULL;
+	g_autofree double *as_they_ran = cp_choice_new(asked->frame);
+	g_autoptr(cp_inference) inference = cp_inference_new(asked->frame, query->objective,
+							     as_they_ran, &method, asked->warnings);
+	cp_change change = cp_inference_change(inference, asked->set, versus, &asked->gaps);
+
+	cp_inference_judge(inference, asked->set, versus, query->goal, 0, &change);
+	warn_of_blocks(asked, cp_inference_support(inference));
+	if (plan->mediators->len > 0 && change.verdict != CP_VERDICT_UNSUPPORTED) {
+		split(asked, &change);
+	}
+	return change;
+}
+
+static cp_change compare_by_formulas(level_comparison *asked)
+{
+	g_autoptr(cp_support) support = cp_support_new(asked->frame);
+	g_autoptr(cp_arms) arms = cp_arms_new(asked->frame, asked->set, asked->versus, FALSE);
+	cp_change change = cp_change_unknown();
+
+	asked->gaps = cp_support_check(support, asked->set, asked->versus, FALSE,
+				       !cp_arms_are_saturated(arms), &change);
+	if (change.verdict != CP_VERDICT_UNSUPPORTED) {
+		warn_of_blocks(asked, support);
+		change = cp_estimate_by_formulas(asked->plan, &asked->gaps);
+		cp_pass_verdict(&change, TRUE, asked->plan->query->goal, 0);
+	}
+	return change;
+}
+
+static cp_change compare_levels(const cp_plan *plan, const cp_frame *frame, cp_warnings *warnings)
+{
+	cp_change change = cp_change_unknown();
+	g_autofree double *set = cp_plan_choice(plan, frame, CP_ARM_SET, &change);
+	g_autofree double *versus = cp_plan_choice(plan, frame, CP_ARM_VERSUS, &change);
+	level_comparison asked = {plan, frame, set, versus, .warnings = warnings};
+
+	if (change.verdict == CP_VERDICT_UNSUPPORTED) {
+		return change;
+	}
+	plan->effect->set_window_count = cp_choice_window_count(frame, set);
+	plan->effect->versus_window_count = cp_choice_window_count(frame, versus);
+	change = plan->query->model == CP_MODEL_LINEAR || plan->estimator == CP_ESTIMATOR_FRONT_DOOR
+			 ? compare_by_formulas(&asked)
+			 : compare_by_core(&asked);
+	if (change.verdict != CP_VERDICT_UNSUPPORTED &&
+	    asked.gaps.unseen_share > NOTABLE_UNSEEN_SHARE) {
+		cp_warn(warnings, "weak-overlap",
+			"%.0f%% of the windows are unlike those that ran with this setting, so for them "
+			"the estimate rests on the model.",
+			100 * asked.gaps.unseen_share);
+	}
+	return change;
+}
+
+/* Fills the effect's figures. Its verdict is unclear if the change is so beside its family. */
+static gboolean estimate(cp_plan *plan, cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_frame) frame = is_on_settings(plan) ? cp_frame_of(plan->study, NULL, NULL)
+							 : cp_plan_frame(plan, NULL);
+	cp_change *change = &plan->effect->change;
+
+	if (!frame) {
+		cp_change_refuse(
+			change, "few-windows",
 			"No window has all the columns that this takes. `causalperf table` "
 			"shows which are missing.");
+		return TRUE;
 	}
+	if (!cp_frame_check_size(frame, error)) {
+		return FALSE;
+	}
+	plan->effect->window_count = cp_frame_window_count(frame);
 	if (plan->is_dose) {
-		return cp_estimate_dose(cohort, plan, means, assumption, effect, warnings);
+		*change = cp_estimate_dose(plan, frame, warnings);
+		cp_pass_verdict(change, TRUE, plan->query->goal, 0);
+	} else {
+		*change = compare_levels(plan, frame, warnings);
 	}
-	effect->set_window_count = cp_cohort_arm_rows(cohort, CP_SET);
-	effect->versus_window_count =
-		plan->has_versus ? cp_cohort_arm_rows(cohort, CP_VERSUS) : cohort->row_count;
-	if (!cp_check_support(cohort, plan, effect)) {
-		return FALSE;
+	if (change->verdict != CP_VERDICT_UNSUPPORTED &&
+	    (!isfinite(change->amount) || isinf(change->standard_error))) {
+		cp_change_drop_figures(change);
+		cp_change_refuse(
+			change, "no-estimator",
+			"The estimate overflowed. Look for wild values in `causalperf table`.");
 	}
-	drift_variance = cp_remove_drift(cohort, plan, warnings);
-	if (!cp_estimate_levels(cohort, plan, means, effect, warnings)) {
-		return FALSE;
-	}
-	means->covariance[CP_SET][CP_SET] += drift_variance;
 	return TRUE;
 }
 
 /* Neighbours of unknown direction may be causes or effects, so the answer must hold either way. */
-static gboolean allow_for_doubt(cp_plan *plan, cp_means *means, cp_effect *effect)
+static void allow_for_doubt(const cp_plan *plan)
 {
-	const size_t certain_count = plan->covariates->len;
-	const cp_interval without = cp_means_difference(means, CP_SET, CP_VERSUS, NULL);
-	g_autofree char *names = cp_plan_join(plan, plan->doubtful);
+	g_autoptr(GPtrArray) covariates = g_ptr_array_copy(plan->covariates, NULL, NULL);
+	g_autoptr(GPtrArray) assumptions = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(cp_effect) other = g_new0(cp_effect, 1);
-	const char *assumption = NULL;
-	cp_interval with = unknown;
-	cp_means other_means;
+	g_autofree char *names = cp_plan_join(plan, plan->doubtful);
+	cp_change *change = &plan->effect->change;
+	cp_plan wider = *plan;
 
-	g_ptr_array_extend(plan->covariates, plan->doubtful, NULL, NULL);
-	if (estimate_means(plan, &other_means, &assumption, other, NULL)) {
-		with = cp_means_difference(&other_means, CP_SET, CP_VERSUS, NULL);
+	g_ptr_array_extend(covariates, plan->doubtful, NULL, NULL);
+	wider.covariates = covariates;
+	wider.assumptions = assumptions;
+	wider.effect = other;
+	if (estimate(&wider, NULL, NULL) && other->change.verdict != CP_VERDICT_UNSUPPORTED &&
+	    other->change.low <= change->high && change->low <= other->change.high) {
+		cp_change_allow_for(change, &other->change);
+		return;
 	}
-	g_ptr_array_set_size(plan->covariates, (int)certain_count);
-	if (!(with.low <= without.high && without.low <= with.high)) {
-		return cp_effect_refuse(
-			effect, "unknown-direction",
-			"The answer depends on whether %s is a cause or an effect of what is "
-			"changed, and the data cannot say. If you know, use --require-edge.",
-			names);
-	}
-	cp_means_widen_to(means, other_means.values);
-	return TRUE;
+	cp_change_drop_figures(change);
+	cp_change_refuse(change, "unknown-direction",
+			 "The answer depends on whether %s is a cause or an effect of what is "
+			 "changed, and the data cannot say. If you know, use --require-edge.",
+			 names);
 }
 
-static void fill_figures(cp_plan *plan, cp_effect *effect, cp_warnings *warnings)
+/* `effect` has its own names for some of the core's reasons. */
+static const char *own_code(const char *code)
 {
-	const char *assumption = NULL;
-	cp_means means = {0};
+	static const char *const names[][2] = {
+		{"constant", "not-observed"},
+		{"fails", "failures"},
+		{"few-windows", "too-few-windows"},
+		{"inseparable", "no-overlap"},
+	};
 
-	if (!estimate_means(plan, &means, &assumption, effect, warnings) ||
-	    (plan->doubtful->len > 0 && !allow_for_doubt(plan, &means, effect))) {
-		return;
+	for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
+		if (g_strcmp0(code, names[index][0]) == 0) {
+			return names[index][1];
+		}
 	}
-	if (!isfinite(means.values[CP_SET] - means.values[CP_VERSUS]) ||
-	    !isfinite(means.covariance[CP_SET][CP_SET] + means.covariance[CP_VERSUS][CP_VERSUS])) {
-		cp_effect_refuse(
-			effect, "no-estimator",
-			"The estimate overflowed. Look for wild values in `causalperf table`.");
-		return;
-	}
-	if (assumption) {
-		cp_plan_assume(plan, "%s", assumption);
-	}
-	effect->set_mean = means.values[CP_SET];
-	effect->versus_mean = means.values[CP_VERSUS];
-	effect->change = cp_means_difference(&means, CP_SET, CP_VERSUS, &effect->p_value);
-	effect->percent = cp_means_percent(&means);
-	if (plan->mediators->len > 0 && plan->estimator != CP_ESTIMATOR_FRONT_DOOR &&
-	    !effect->split_reason) {
-		effect->direct = cp_means_difference(&means, CP_CROSSED, CP_VERSUS, NULL);
-		effect->indirect = cp_means_difference(&means, CP_SET, CP_CROSSED, NULL);
-	}
+	return code;
 }
 
 cp_effect *cp_effect_estimate(const cp_study *study, const cp_query *query, cp_warnings *warnings,
 			      GError **error)
 {
 	g_autoptr(cp_effect) effect = g_new0(cp_effect, 1);
-	g_autoptr(cp_plan) plan = cp_plan_new(study, query, effect, warnings, error);
+	g_autoptr(cp_plan) plan = NULL;
+	cp_change *change = &effect->change;
 
-	if (!plan) {
+	effect->change = effect->direct = effect->indirect = cp_change_unknown();
+	plan = cp_plan_new(study, query, effect, error);
+	if (!plan || !cp_find_confounders(plan, warnings, error) ||
+	    (change->verdict != CP_VERDICT_UNSUPPORTED && !estimate(plan, warnings, error))) {
 		return NULL;
 	}
-	effect->change = effect->percent = effect->direct = effect->indirect = unknown;
-	effect->p_value = effect->set_mean = effect->versus_mean = NAN;
-	if (!effect->reason) {
-		fill_figures(plan, effect, warnings);
+	if (plan->doubtful->len > 0 && change->verdict != CP_VERDICT_UNSUPPORTED) {
+		allow_for_doubt(plan);
 	}
+	cp_pass_verdict(change,
+			change->verdict != CP_VERDICT_UNCLEAR &&
+				change->p_value <= CP_FALSE_DISCOVERY_RATE,
+			query->goal, query->least_change_pct);
+	change->reason_code = own_code(change->reason_code);
 	effect->estimator = plan->estimator;
 	effect->adjusted = cp_plan_labels(plan, plan->covariates);
 	effect->mediators = cp_plan_labels(plan, plan->mediators);
@@ -151,7 +239,7 @@ void cp_effect_free(cp_effect *effect)
 	if (!effect) {
 		return;
 	}
-	g_free(effect->reason);
+	cp_change_clear(&effect->change);
 	g_free(effect->split_reason);
 	g_strfreev(effect->adjusted);
 	g_strfreev(effect->mediators);

@@ -4,24 +4,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/causal/graph/encode.h"
 #include "base/error.h"
 #include "base/text.h"
 
-#define MAX_LEVELS 12
-/* A value of a numeric option counts as a level if this many windows have it. */
-#define LEAST_LEVEL_WINDOWS 5
+#define MAX_LISTED_LEVELS 12
 #define MAX_DOSES 16
 #define MAX_NAMES 6
 
 static const cp_intervention no_action = {.factor = 1};
-
-double cp_cell_key(const cp_column *column, size_t row)
-{
-	if (cp_column_get_type(column) == CP_COLUMN_NUMBERS) {
-		return cp_column_numbers(column)[row];
-	}
-	return cp_column_text(column, row) ? (double)cp_column_levels(column)[row] : NAN;
-}
 
 static const char *text_for(const cp_study *study, const cp_config *config, const cp_column *column)
 {
@@ -38,7 +29,8 @@ static const char *text_for(const cp_study *study, const cp_config *config, cons
 /* A column that only `versus` names has that value on both sides. */
 static const char *side_text(const cp_plan *plan, const cp_column *column, int side)
 {
-	const char *text = side == CP_SET ? text_for(plan->study, plan->query->set, column) : NULL;
+	const char *text =
+		side == CP_ARM_SET ? text_for(plan->study, plan->query->set, column) : NULL;
 
 	return text ? text : text_for(plan->study, plan->query->versus, column);
 }
@@ -56,52 +48,40 @@ static gboolean parse_change(const char *text, double *factor)
 	return TRUE;
 }
 
-/* NaN if the text is no value of this column. */
-static double key_of_text(const cp_column *column, const char *text)
+static gboolean is_within_range(const cp_column *column, const char *text)
 {
+	double least = 0;
+	double most = 0;
 	double number;
 
-	if (cp_column_get_type(column) == CP_COLUMN_TEXT) {
-		const int level = cp_column_find_level(column, text);
-
-		return level == CP_NO_LEVEL ? NAN : (double)level;
-	}
-	return cp_parse_number(text, &number) ? number : NAN;
+	cp_parse_number(cp_column_level(column, 0), &least);
+	cp_parse_number(cp_column_level(column, cp_column_level_count(column) - 1), &most);
+	return cp_parse_number(text, &number) && number >= least && number <= most;
 }
 
-static gboolean has_many_values(const cp_study *study, const cp_column *column)
+/* A value of a quantity is a dose, unless the question is one that `rank` answers too. */
+static gboolean asks_for_dose(const cp_plan *plan, const cp_column *column, const char *text)
 {
-	double seen[MAX_LEVELS + 1];
-	size_t count = 0;
-
-	for (size_t row = 0; row < cp_study_row_count(study) && count <= MAX_LEVELS; row++) {
-		size_t index = 0;
-
-		seen[count] = cp_cell_key(column, row);
-		while (index < count && seen[index] != seen[count]) {
-			index++;
-		}
-		count += index == count && !isnan(seen[count]);
-	}
-	return count > MAX_LEVELS;
-}
-
-static gboolean asks_for_dose(const cp_study *study, const cp_column *column, const char *text)
-{
-	size_t window_count = 0;
+	const cp_query *query = plan->query;
+	const gboolean is_quantity = cp_column_is_quantity(column, cp_study_row_count(plan->study));
 	double factor;
-	double key;
 
-	if (!text || !cp_column_is_numeric(column)) {
+	if (!cp_column_is_numeric(column)) {
 		return FALSE;
 	}
-	key = key_of_text(column, text);
-	for (size_t row = 0; row < cp_study_row_count(study); row++) {
-		window_count += cp_cell_key(column, row) == key;
+	if (parse_change(text, &factor)) {
+		return TRUE;
 	}
-	return parse_change(text, &factor) || (has_many_values(study, column) &&
-					       (window_count < LEAST_LEVEL_WINDOWS ||
-						cp_column_get_type(column) == CP_COLUMN_NUMBERS));
+	if (!cp_column_is_setting(column)) {
+		return is_quantity;
+	}
+	if (is_quantity) {
+		return query->graph || query->model != CP_MODEL_STACK ||
+		       !is_within_range(column, text);
+	}
+	/* It has levels only for the rows' sake, so a value between them still has a meaning. */
+	return cp_column_is_quantity(column, 0) &&
+	       cp_column_find_level(column, text) == CP_NO_LEVEL;
 }
 
 static gboolean add_treatments(cp_plan *plan, const cp_config *config, GError **error)
@@ -128,29 +108,13 @@ static gboolean add_treatments(cp_plan *plan, const cp_config *config, GError **
 		if (!cp_plan_treats(plan, treatment.column)) {
 			g_array_append_val(plan->treatments, treatment);
 		}
-		plan->is_dose |= asks_for_dose(plan->study, treatment.column,
-					       cp_config_value(config, index));
+		plan->is_dose |=
+			asks_for_dose(plan, treatment.column, cp_config_value(config, index));
 	}
 	return TRUE;
 }
 
-static void refuse_unknown_level(const cp_plan *plan, const cp_column *column, const char *text,
-				 cp_effect *effect)
-{
-	g_autofree const char **levels = g_new0(const char *, cp_column_level_count(column) + 1);
-	g_autofree char *known = NULL;
-
-	for (size_t level = 0; level < cp_column_level_count(column); level++) {
-		levels[level] = cp_column_level(column, level);
-	}
-	known = cp_join_some(levels, MAX_LEVELS);
-	cp_effect_refuse(effect, "not-observed",
-			 "No usable window ran with %s=%s; the values are %s. Record some with it.",
-			 cp_study_label(plan->study, column), text, known);
-}
-
-static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int side,
-			    cp_effect *effect, GError **error)
+static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int side, GError **error)
 {
 	const cp_column *column = treatment->column;
 	const char *name = cp_study_label(plan->study, column);
@@ -170,18 +134,10 @@ static gboolean read_action(const cp_plan *plan, cp_treatment *treatment, int si
 			"about each by itself.",
 			name);
 	}
-	*action = (cp_intervention){.value = key_of_text(column, text)};
-	if (plan->is_dose) {
-		action->value = 0;
-		if (!parse_change(text, &action->factor) &&
-		    !cp_parse_number(text, &action->value)) {
-			action->value = NAN;
-		}
-	} else if (isnan(action->value) && cp_column_get_type(column) == CP_COLUMN_TEXT) {
-		refuse_unknown_level(plan, column, text, effect);
-		return TRUE;
-	}
-	return !isnan(action->value) ||
+	*action = (cp_intervention){0};
+	return cp_parse_number(text, &action->value) ||
+	       (plan->is_dose ? parse_change(text, &action->factor)
+			      : cp_column_get_type(column) == CP_COLUMN_TEXT) ||
 	       cp_fail_usage(error, "\"%s\" takes a number or a change such as -50%%, not \"%s\".",
 			     name, text);
 }
@@ -192,7 +148,7 @@ static int compare_treatments(const void *left, const void *right)
 		      cp_column_header(((const cp_treatment *)right)->column));
 }
 
-static gboolean read_treatments(cp_plan *plan, cp_effect *effect, GError **error)
+static gboolean read_treatments(cp_plan *plan, GError **error)
 {
 	gboolean sides_differ = FALSE;
 
@@ -211,15 +167,22 @@ static gboolean read_treatments(cp_plan *plan, cp_effect *effect, GError **error
 		cp_treatment *treatment = &g_array_index(plan->treatments, cp_treatment, index);
 		const cp_intervention *actions = treatment->actions;
 
-		if (!read_action(plan, treatment, CP_SET, effect, error) ||
-		    !read_action(plan, treatment, CP_VERSUS, effect, error)) {
+		if (!read_action(plan, treatment, CP_ARM_SET, error) ||
+		    !read_action(plan, treatment, CP_ARM_VERSUS, error)) {
 			return FALSE;
 		}
-		sides_differ |= actions[CP_SET].factor != actions[CP_VERSUS].factor ||
-				actions[CP_SET].value != actions[CP_VERSUS].value;
+		sides_differ |=
+			plan->is_dose
+				? actions[CP_ARM_SET].factor != actions[CP_ARM_VERSUS].factor ||
+					  actions[CP_ARM_SET].value != actions[CP_ARM_VERSUS].value
+				: !plan->has_versus ||
+					  cp_compare_values(
+						  side_text(plan, treatment->column, CP_ARM_SET),
+						  side_text(plan, treatment->column,
+							    CP_ARM_VERSUS)) != 0;
 	}
 	if (!sides_differ) {
-		cp_effect_refuse(effect, "no-change",
+		cp_change_refuse(&plan->effect->change, "no-change",
 				 "Both sides are the same. Change a value in one.");
 	}
 	return TRUE;
@@ -253,30 +216,22 @@ static gboolean read_mediators(cp_plan *plan, GError **error)
 }
 
 cp_plan *cp_plan_new(const cp_study *study, const cp_query *query, cp_effect *effect,
-		     cp_warnings *warnings, GError **error)
+		     GError **error)
 {
 	g_autoptr(cp_plan) plan = g_new0(cp_plan, 1);
 
 	plan->study = study;
 	plan->query = query;
+	plan->effect = effect;
 	plan->treatments = g_array_new(FALSE, FALSE, sizeof(cp_treatment));
 	plan->has_versus = query->versus && cp_config_count(query->versus) > 0;
 	plan->covariates = g_ptr_array_new();
 	plan->doubtful = g_ptr_array_new();
 	plan->mediators = g_ptr_array_new();
 	plan->assumptions = g_ptr_array_new_with_free_func(g_free);
-	if (!read_treatments(plan, effect, error) || !read_mediators(plan, error)) {
+	if (!read_treatments(plan, error) || !read_mediators(plan, error)) {
 		return NULL;
 	}
-	plan->estimator = query->estimator == CP_ESTIMATOR_AUTO ? CP_ESTIMATOR_EFFICIENT_AIPW
-								: query->estimator;
-	if (query->graph ? !cp_plan_follow_graph(plan, effect, warnings, error)
-			 : !cp_plan_follow_roles(plan, warnings, error)) {
-		return NULL;
-	}
-	plan->estimator = plan->is_dose ? CP_ESTIMATOR_DOSE : plan->estimator;
-	cp_columns_sort(plan->covariates);
-	cp_columns_sort(plan->mediators);
 	return g_steal_pointer(&plan);
 }
 
@@ -329,17 +284,56 @@ char *cp_plan_join(const cp_plan *plan, const GPtrArray *columns)
 	return cp_join_some((const char *const *)labels, MAX_NAMES);
 }
 
-char *cp_plan_side_text(const cp_plan *plan, int side)
+const cp_column *cp_plan_clock(const cp_plan *plan)
 {
-	g_autoptr(cp_config) config = cp_config_new();
+	const cp_column *begin = cp_table_lookup(cp_study_table(plan->study), "begin_ns");
 
-	for (size_t index = 0; index < plan->treatments->len; index++) {
-		const cp_column *column = cp_plan_treatment(plan, index)->column;
-
-		if (side_text(plan, column, side)) {
-			cp_config_set(config, cp_study_label(plan->study, column),
-				      side_text(plan, column, side));
+	for (size_t row = 0; begin && row < cp_study_row_count(plan->study); row++) {
+		if (isnan(cp_column_numbers(begin)[row])) {
+			return NULL;
 		}
 	}
-	return cp_config_to_text(config);
+	return begin;
+}
+
+cp_frame *cp_plan_frame(const cp_plan *plan, const GPtrArray *more)
+{
+	g_autoptr(GPtrArray) columns = g_ptr_array_new();
+
+	for (size_t index = 0; index < plan->treatments->len; index++) {
+		g_ptr_array_add(columns, (void *)cp_plan_treatment(plan, index)->column);
+	}
+	g_ptr_array_extend(columns, plan->covariates, NULL, NULL);
+	if (more) {
+		g_ptr_array_extend(columns, (GPtrArray *)more, NULL, NULL);
+	}
+	return cp_frame_of(plan->study, columns, NULL);
+}
+
+static void refuse_unknown_level(const cp_factor *factor, const char *text, cp_change *change)
+{
+	g_autofree const char **levels = g_new0(const char *, factor->level_count + 1);
+	g_autofree char *known = NULL;
+
+	memcpy(levels, factor->labels, factor->level_count * sizeof(*levels));
+	known = cp_join_some(levels, MAX_LISTED_LEVELS);
+	cp_change_refuse(change, "not-observed",
+			 "No usable window ran with %s=%s; the values are %s. Record some with it.",
+			 factor->name, text, known);
+}
+
+double *cp_plan_choice(const cp_plan *plan, const cp_frame *frame, int side, cp_change *change)
+{
+	double *choice = cp_choice_new(frame);
+
+	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
+		const cp_factor *factor = cp_frame_factor(frame, index);
+		const char *text = side_text(plan, factor->column, side);
+
+		choice[index] = text ? cp_factor_value_of(factor, text) : NAN;
+		if (text && isnan(choice[index])) {
+			refuse_unknown_level(factor, text, change);
+		}
+	}
+	return choice;
 }

@@ -15,7 +15,7 @@ static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query,
 	    (versus && !cp_choice_add(frame, versus, query->versus, context, error))) {
 		return FALSE;
 	}
-	query->change = cp_inquiry_change(inquiry, choice, versus, NULL);
+	query->change = cp_inference_change(inquiry->inference, choice, versus, NULL);
 	query->windows = cp_choice_window_count(frame, choice);
 	return TRUE;
 }
@@ -49,16 +49,10 @@ static gboolean answer_on_events(const cp_inquiry *inquiry, cp_scenario *query, 
 		g_prefix_error(error, "The query \"%s\": ", query->name);
 		return FALSE;
 	}
-	query->change.amount = effect->change.value;
-	query->change.low = effect->change.low;
-	query->change.high = effect->change.high;
-	query->change.base = effect->versus_mean;
-	query->change.p_value = effect->p_value;
+	query->change = effect->change;
+	effect->change.reason = NULL;
 	query->windows = effect->set_window_count;
 	query->assumptions = g_strdupv(effect->assumptions);
-	if (effect->reason) {
-		cp_change_refuse(&query->change, effect->reason_code, "%s", effect->reason);
-	}
 	return TRUE;
 }
 

@@ -86,7 +86,7 @@ void cp_find_combination(const cp_inquiry *inquiry)
 		return;
 	}
 	combined = cp_scenario_new(NULL, g_steal_pointer(&config), NULL);
-	combined->change = cp_inquiry_change(inquiry, choice, NULL, NULL);
+	combined->change = cp_inference_predict(inquiry->inference, choice, NULL);
 	combined->windows = cp_choice_window_count(inquiry->frame, choice);
 	change = &combined->change;
 	cp_pass_verdicts(&change, 1, inquiry->objective->goal, inquiry->request->least_change_pct);

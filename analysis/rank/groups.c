@@ -22,16 +22,13 @@ static const char *const built_in_rules[] = {
 
 static gboolean rule_matches(const char *rule, const char *event)
 {
-	static const char *const prefixes[] = {"count.", "counter.", "sum.", "time."};
+	const cp_column_kind kind = cp_header_kind(event);
+	const gboolean is_of_event = kind == CP_KIND_COUNT || kind == CP_KIND_COUNTER ||
+				     kind == CP_KIND_SUM || kind == CP_KIND_TIME;
 	const char *pattern = strchr(rule, '=') + 1;
 
-	for (size_t index = 0; index < G_N_ELEMENTS(prefixes); index++) {
-		if (g_str_has_prefix(event, prefixes[index]) &&
-		    fnmatch(pattern, event + strlen(prefixes[index]), FNM_EXTMATCH) == 0) {
-			return TRUE;
-		}
-	}
-	return fnmatch(pattern, event, FNM_EXTMATCH) == 0;
+	return fnmatch(pattern, event, FNM_EXTMATCH) == 0 ||
+	       (is_of_event && fnmatch(pattern, cp_header_name(event), FNM_EXTMATCH) == 0);
 }
 
 gboolean cp_groups_check(const char *const *rules, const cp_study *study, cp_warnings *warnings,

@@ -20,29 +20,31 @@ typedef struct {
 	size_t worst;
 	size_t best;
 	double span;
-} lever;
+} effective_option;
 
 typedef struct {
-	lever moved;
+	effective_option moved;
 	size_t other;
 	size_t strong_level;
 	size_t weak_level;
 	double gap_pct;
-} suspect;
+} option_pair;
 
 static int compare_falling(double left, double right)
 {
 	return (left < right) - (left > right);
 }
 
-static int compare_levers(const void *left, const void *right)
+static int compare_options(const void *left, const void *right)
 {
-	return compare_falling(((const lever *)left)->span, ((const lever *)right)->span);
+	return compare_falling(((const effective_option *)left)->span,
+			       ((const effective_option *)right)->span);
 }
 
-static int compare_suspects(const void *left, const void *right)
+static int compare_pairs(const void *left, const void *right)
 {
-	return compare_falling(((const suspect *)left)->gap_pct, ((const suspect *)right)->gap_pct);
+	return compare_falling(((const option_pair *)left)->gap_pct,
+			       ((const option_pair *)right)->gap_pct);
 }
 
 static gboolean is_supported(const cp_inquiry *inquiry, size_t option, size_t level)
@@ -50,13 +52,13 @@ static gboolean is_supported(const cp_inquiry *inquiry, size_t option, size_t le
 	return inquiry->settings[option][level]->change.verdict != CP_VERDICT_UNSUPPORTED;
 }
 
-static GArray *find_levers(const cp_inquiry *inquiry)
+static GArray *find_options(const cp_inquiry *inquiry)
 {
-	GArray *levers = g_array_new(FALSE, FALSE, sizeof(lever));
+	GArray *options = g_array_new(FALSE, FALSE, sizeof(effective_option));
 
 	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
 		const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
-		lever found = {.option = option};
+		effective_option found = {.option = option};
 		double least = INFINITY;
 		double most = -INFINITY;
 		gboolean has_effect = FALSE;
@@ -76,24 +78,24 @@ static GArray *find_levers(const cp_inquiry *inquiry)
 		}
 		found.span = most - least;
 		if (has_effect && found.span > 0) {
-			g_array_append_val(levers, found);
+			g_array_append_val(options, found);
 		}
 	}
-	g_array_sort(levers, compare_levers);
-	return g_array_set_size(levers, MIN(levers->len, MAX_OPTIONS));
+	g_array_sort(options, compare_options);
+	return g_array_set_size(options, MIN(options->len, MAX_OPTIONS));
 }
 
 static double *choose_pair(const cp_inquiry *inquiry, size_t option, size_t level, size_t other,
 			   size_t other_level)
 {
-	double *choice = cp_inquiry_choice(inquiry, option, level);
+	double *choice = cp_outcome_choice(inquiry->outcome, option, level);
 
 	choice[other] = cp_frame_factor(inquiry->frame, other)->values[other_level];
 	return choice;
 }
 
-static double rough_effect_pct(const cp_inquiry *inquiry, const lever *moved, size_t other,
-			       size_t level)
+static double rough_effect_pct(const cp_inquiry *inquiry, const effective_option *moved,
+			       size_t other, size_t level)
 {
 	g_autofree double *to = choose_pair(inquiry, moved->option, moved->best, other, level);
 	g_autofree double *from = choose_pair(inquiry, moved->option, moved->worst, other, level);
@@ -102,11 +104,11 @@ static double rough_effect_pct(const cp_inquiry *inquiry, const lever *moved, si
 	return 100 * fabs((cp_outcome_rough_mean(inquiry->outcome, to) - before) / before);
 }
 
-static void screen_pair(const cp_inquiry *inquiry, const lever *moved, size_t other,
-			GArray *suspects)
+static void screen_pair(const cp_inquiry *inquiry, const effective_option *moved, size_t other,
+			GArray *pairs)
 {
 	const size_t level_count = cp_frame_factor(inquiry->frame, other)->level_count;
-	suspect found = {.moved = *moved, .other = other};
+	option_pair found = {.moved = *moved, .other = other};
 	double weakest = INFINITY;
 	double strongest = 0;
 
@@ -124,27 +126,27 @@ static void screen_pair(const cp_inquiry *inquiry, const lever *moved, size_t ot
 	found.gap_pct = strongest - weakest;
 	if (isfinite(strongest) && strongest >= LEAST_STRONG_PCT &&
 	    weakest <= MOST_WEAK_SHARE * strongest) {
-		g_array_append_val(suspects, found);
+		g_array_append_val(pairs, found);
 	}
 }
 
-static cp_change effect_at(const cp_inquiry *inquiry, const suspect *pair, size_t level)
+static cp_change effect_at(const cp_inquiry *inquiry, const option_pair *pair, size_t level)
 {
-	const lever *moved = &pair->moved;
+	const effective_option *moved = &pair->moved;
 	g_autofree double *to =
 		choose_pair(inquiry, moved->option, moved->best, pair->other, level);
 	g_autofree double *from =
 		choose_pair(inquiry, moved->option, moved->worst, pair->other, level);
-	cp_change change = cp_inquiry_change(inquiry, to, from, NULL);
+	cp_change change = cp_inference_predict(inquiry->inference, to, from);
 	cp_change *judged = &change;
 
 	cp_pass_verdicts(&judged, 1, inquiry->objective->goal, inquiry->request->least_change_pct);
-	g_clear_pointer(&change.reason, g_free);
+	cp_change_clear(&change);
 	return change;
 }
 
 /* An interaction has two sides, and one tells it. */
-static gboolean is_reported(const cp_inquiry *inquiry, const suspect *pair)
+static gboolean is_reported(const cp_inquiry *inquiry, const option_pair *pair)
 {
 	const GPtrArray *interactions = inquiry->objective->interactions;
 	const char *option = cp_frame_factor(inquiry->frame, pair->moved.option)->name;
@@ -160,7 +162,7 @@ static gboolean is_reported(const cp_inquiry *inquiry, const suspect *pair)
 	return FALSE;
 }
 
-static void test_suspect(const cp_inquiry *inquiry, const suspect *pair)
+static void test_pair(const cp_inquiry *inquiry, const option_pair *pair)
 {
 	const cp_factor *option = cp_frame_factor(inquiry->frame, pair->moved.option);
 	const cp_factor *other = cp_frame_factor(inquiry->frame, pair->other);
@@ -192,23 +194,25 @@ static void test_suspect(const cp_inquiry *inquiry, const suspect *pair)
 
 void cp_find_interactions(const cp_inquiry *inquiry)
 {
-	g_autoptr(GArray) levers = find_levers(inquiry);
-	g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(suspect));
+	g_autoptr(GArray) options = find_options(inquiry);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(option_pair));
 
-	for (size_t moved = 0; moved < levers->len; moved++) {
-		for (size_t other = 0; other < levers->len; other++) {
+	for (size_t moved = 0; moved < options->len; moved++) {
+		for (size_t other = 0; other < options->len; other++) {
 			if (other != moved) {
-				screen_pair(inquiry, &g_array_index(levers, lever, moved),
-					    g_array_index(levers, lever, other).option, suspects);
+				screen_pair(inquiry,
+					    &g_array_index(options, effective_option, moved),
+					    g_array_index(options, effective_option, other).option,
+					    pairs);
 			}
 		}
 	}
-	g_array_sort(suspects, compare_suspects);
-	for (size_t index = 0; index < MIN(suspects->len, MAX_TESTED); index++) {
-		const suspect *pair = &g_array_index(suspects, suspect, index);
+	g_array_sort(pairs, compare_pairs);
+	for (size_t index = 0; index < MIN(pairs->len, MAX_TESTED); index++) {
+		const option_pair *pair = &g_array_index(pairs, option_pair, index);
 
 		if (!is_reported(inquiry, pair)) {
-			test_suspect(inquiry, pair);
+			test_pair(inquiry, pair);
 		}
 	}
 }

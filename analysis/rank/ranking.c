@@ -8,6 +8,7 @@
 #include "analysis/rank/results.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
+#include "base/text.h"
 
 /* Squares of the objective must neither overflow nor vanish. */
 #define MAX_MAGNITUDE 1e100
@@ -62,10 +63,33 @@ static void describe_fit(const cp_inquiry *inquiry)
 	}
 }
 
+static void warn_of_blocks(const cp_inquiry *inquiry)
+{
+	g_autoptr(GPtrArray) blocked = g_ptr_array_new();
+	g_autofree char *names = NULL;
+
+	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
+		if (cp_support_is_blocked(inquiry->support, option, 0)) {
+			g_ptr_array_add(blocked,
+					(char *)cp_frame_factor(inquiry->frame, option)->name);
+		}
+	}
+	g_ptr_array_add(blocked, NULL);
+	names = cp_join_some((const char *const *)blocked->pdata, 5);
+	if (*names) {
+		cp_warn(inquiry->warnings, "blocked",
+			"The values of %s ran in blocks. No drift shows, but anything else that changed "
+			"between two blocks would pass for an effect. Run them in random order.",
+			names);
+	}
+}
+
 static gboolean rank_objective(cp_inquiry *inquiry, const GPtrArray *forbidden, GError **error)
 {
 	describe_fit(inquiry);
-	cp_check_steadiness(inquiry);
+	if (cp_frame_clock(inquiry->frame) && !inquiry->objective->has_drift) {
+		warn_of_blocks(inquiry);
+	}
 	cp_estimate_settings(inquiry, forbidden);
 	cp_explain_settings(inquiry);
 	cp_find_combination(inquiry);
@@ -81,13 +105,15 @@ static void clear_inquiry(void *data)
 		g_free(inquiry->settings[option]);
 	}
 	g_free(inquiry->settings);
-	cp_outcome_free((cp_outcome *)inquiry->outcome);
+	cp_inference_free(inquiry->inference);
 }
 
 static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
 				const double *baseline, GError **error)
 {
 	const cp_rank_request *request = shared->request;
+	const cp_estimation method = {request->estimator, CP_MODEL_STACK, request->seed,
+				      request->threads};
 	g_autoptr(GPtrArray) forbidden = read_forbidden(shared->frame, request->forbidden, error);
 	g_autoptr(GArray) inquiries = g_array_new(FALSE, FALSE, sizeof(cp_inquiry));
 
@@ -102,8 +128,10 @@ static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
 		inquiry = &g_array_index(inquiries, cp_inquiry, index);
 		inquiry->objective = cp_objective_ranking_new(ranking->study, index);
 		g_ptr_array_add(ranking->objectives, inquiry->objective);
-		inquiry->outcome = cp_outcome_new(shared->frame, inquiry->objective->column,
-						  baseline, request->seed, request->threads);
+		inquiry->inference = cp_inference_new(shared->frame, inquiry->objective->column,
+						      baseline, &method, shared->warnings);
+		inquiry->outcome = cp_inference_outcome(inquiry->inference);
+		inquiry->support = cp_inference_support(inquiry->inference);
 		if (!rank_objective(inquiry, forbidden, error)) {
 			return FALSE;
 		}
@@ -139,7 +167,6 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 {
 	g_autoptr(cp_frame) frame = cp_frame_new(study, warnings, error);
 	g_autoptr(cp_ranking) ranking = cp_ranking_new(study);
-	g_autoptr(cp_support) support = NULL;
 	g_autofree double *baseline = NULL;
 	cp_inquiry shared = {.request = request, .frame = frame, .warnings = warnings};
 
@@ -149,7 +176,8 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 	}
 	ranking->clock = cp_frame_clock(frame);
 	baseline = cp_choice_new(frame);
-	if (request->baseline && request->estimator > CP_RANK_G_FORMULA) {
+	if (request->baseline && request->estimator != CP_ESTIMATOR_AUTO &&
+	    request->estimator != CP_ESTIMATOR_GFORMULA) {
 		cp_fail_usage(error,
 			      "A change from one configuration needs the g-formula. Leave out "
 			      "--estimator or --baseline.");
@@ -161,8 +189,6 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 		}
 		ranking->baseline = cp_choice_to_config(frame, baseline);
 	}
-	support = cp_support_new(frame);
-	shared.support = support;
 	return rank_objectives(ranking, &shared, baseline, error) ? g_steal_pointer(&ranking)
 								  : NULL;
 }

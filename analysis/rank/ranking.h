@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "analysis/causal/estimate.h"
 #include "analysis/causal/graph/learn.h"
+#include "analysis/causal/inference.h"
 #include "analysis/causal/mechanism/mechanism.h"
 #include "base/config.h"
 #include "table/study.h"
@@ -108,14 +108,6 @@ typedef struct {
 	GPtrArray *pareto;
 } cp_ranking;
 
-typedef enum {
-	CP_RANK_AUTOMATIC,
-	CP_RANK_G_FORMULA,
-	CP_RANK_AIPW,
-	CP_RANK_EFFICIENT_AIPW,
-	CP_RANK_IPW,
-} cp_rank_estimator;
-
 /* What to rank. All zeros will do. Lists end with NULL, or are NULL. */
 typedef struct {
 	const cp_config *baseline;
@@ -129,7 +121,7 @@ typedef struct {
 	const cp_graph *graph;
 	/* How to find the causes of an event that a query sets. */
 	cp_learning learning;
-	cp_rank_estimator estimator;
+	cp_estimator estimator;
 	/* A smaller change is too small to matter. */
 	double least_change_pct;
 	uint64_t seed;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `causalperf effect`. tests/unit/effect.c holds the estimators against simulations.
+# shellcheck disable=SC2016
 
 load common
 
@@ -19,6 +20,58 @@ agrees() {
 write_grid() {
 	printf '%s\n' option.speed,option.load,metric.energy \
 		slow,low,10 slow,mid,14 slow,high,21 fast,low,13 fast,mid,20 fast,high,24 >grid.csv
+}
+
+# write_runs [AWK]: 90 runs with options drawn at random. The awk text may change a row.
+write_runs() {
+	awk 'function draw() { seed = (seed * 16807) % 2147483647; return seed / 2147483647 }
+	BEGIN {
+		seed = 7
+		print "window,option.cache,option.threads,option.mode,metric.ms"
+		for (row = 0; row < 90; row++) {
+			cache = draw() < 0.5 ? "on" : "off"
+			threads = 1 + int(3 * draw())
+			mode = draw() < 0.5 ? "a" : "b"
+			ms = (cache == "on" ? 20 : 30) * (1 + 1 / threads) * (1 + draw() / 10)
+			'"${1:-}"'
+			print row "," cache "," threads "," mode "," ms
+		}
+	}' >runs.csv
+}
+
+# answers_as_rank OPTION VALUE VERDICT [FLAG...]
+answers_as_rank() {
+	local answer='{verdict, change_pct, low_pct, high_pct}' ranked asked
+
+	ranked=$(causalperf rank runs.csv --minimize ms --format json "${@:4}" | jq --arg option "$1" \
+		--arg value "$2" ".objectives[0].settings[] | select(.option == \$option and .value == \$value) | $answer")
+	asked=$(causalperf effect runs.csv --minimize ms --format json --set "$1=$2" "${@:4}" | jq "$answer")
+	equals "$asked" "$ranked"
+	json_holds "$asked" ".verdict == \"$3\""
+}
+
+@test "each estimator gives rank's figures, interval and verdict" {
+	write_runs
+	for estimator in auto ipw aipw; do
+		answers_as_rank cache on better --estimator $estimator
+	done
+	echo 'cache=on threads=3 versus cache=off threads=1' >query.txt
+	equals "$(causalperf rank runs.csv --minimize ms --queries query.txt --format json |
+		jq '.objectives[0].queries[0] | [.verdict, .change, .low, .high]')" \
+		"$(causalperf effect runs.csv --minimize ms --set 'cache=on threads=3' \
+			--versus 'cache=off threads=1' --format json | jq '[.verdict, .effect, .low, .high]')"
+}
+
+@test "it agrees with rank on a tiny effect, a gap, blocks under drift and a quantity" {
+	write_runs 'ms = (mode == "a" ? 100 : 100.8) + draw() / 10'
+	answers_as_rank mode a unclear
+	answers_as_rank mode a better --min-change 0.1
+	write_runs 'if (cache == "on" && threads == 3) cache = "off"'
+	answers_as_rank cache on unsupported
+	write_runs 'mode = int(row / 23) % 2 ? "a" : "b"; ms *= 1 + row / 150'
+	answers_as_rank mode a unsupported
+	write_runs 'threads = row * 7 % 90; ms += threads'
+	answers_as_rank threads 9 better
 }
 
 @test "linear models give statsmodels' estimates and standard errors" {
@@ -69,7 +122,7 @@ write_grid() {
 	causalperf effect "$CP_SRCDIR/traces/sqlite" --set synchronous=off --estimator ipw --model linear >command.txt
 	babeltrace2 "$CP_SRCDIR/traces/sqlite" -c sink.causalperf.effect \
 		-p 'set="synchronous=off",estimator=ipw,model=linear' >sink.txt
-	cmp command.txt sink.txt
+	same_files command.txt sink.txt
 	contains "$(<sink.txt)" 'what was recorded: mean cpu_ms'
 }
 

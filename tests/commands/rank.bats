@@ -147,6 +147,8 @@ setting_holds() {
 @test "a setting that never ran with much of another is unsupported" {
 	write_runs 'if (buffer == "big" && placebo == 2) placebo = int(row / 24) % 2'
 	setting_holds "$(rank_json)" placebo 2 '.reason_code == "no-overlap" and (.reason | contains("buffer=big"))'
+	write_runs 'placebo = (buffer == "big") == ahead && row >= 8'
+	setting_holds "$(rank_json)" placebo 1 '.reason_code == "no-overlap" and (.reason | contains("with both"))'
 }
 
 @test "a setting that fails more than others is unsupported" {
@@ -190,12 +192,12 @@ setting_holds() {
 	figures='.objectives[0].settings | map([.option, .value, .verdict, (.change_pct * 1e4 | round), (.via | map(.event))])'
 	{ head -n 1 runs.csv; tail -n +2 runs.csv | sort -t , -k 7; } |
 		awk -F , -v OFS=, -v CONVFMT=%.15g 'NR > 1 { $6 = $6 * 1e6 ""; $8 *= 4096 } { print $9, $8, $6, $7, $5, $4, $3, $2 }' >other.csv
-	[ "$(rank_json | jq "$figures")" = "$(TABLE=other.csv rank_json | jq "$figures")" ]
+	equals "$(rank_json | jq "$figures")" "$(TABLE=other.csv rank_json | jq "$figures")"
 }
 
 @test "the number of threads changes nothing" {
 	write_runs
-	[ "$(rank_json --jobs 1)" = "$(rank_json --jobs 5)" ]
+	equals "$(rank_json --jobs 1)" "$(rank_json --jobs 5)"
 }
 
 @test "slices of a few runs are not taken for many runs" {
@@ -247,7 +249,7 @@ setting_holds() {
 	trace=$CP_SRCDIR/traces/sqlite/trace
 	by_sink=$(babeltrace2 "$trace" --component=sink.causalperf.rank --params=format=json)
 	causalperf table "$trace" --output saved.csv
-	[ "$by_sink" = "$(causalperf rank "$trace" --format json)" ]
-	[ "$(jq 'del(.warnings)' <<<"$by_sink")" = "$(causalperf rank saved.csv --format json | jq 'del(.warnings)')" ]
+	equals "$by_sink" "$(causalperf rank "$trace" --format json)"
+	equals "$(jq 'del(.warnings)' <<<"$by_sink")" "$(causalperf rank saved.csv --format json | jq 'del(.warnings)')"
 	json_holds "$by_sink" '.fixed == ["rows"] and (.objectives[0].settings[0] | .verdict == "better" and .via != [])'
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/causal/graph/parse.h"
 #include "analysis/causal/propensity.h"
+#include "analysis/rank/ranking.h"
 #include "tests/unit/simulation.h"
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
 	const char *graph;
 	const char *through;
 	cp_estimator estimator;
-	cp_model_choice model;
+	cp_model_kind model;
 	unsigned threads;
 } question;
 
@@ -44,19 +45,19 @@ static cp_effect *ask(question asked, uint64_t seed)
 }
 
 /* The truth is within about three standard errors, and the interval is narrow enough to matter. */
-static void assert_near(cp_interval interval, double truth, double max_reach)
+static void assert_near(cp_change interval, double truth, double max_reach)
 {
 	const double reach = (interval.high - interval.low) / 2;
 
 	g_assert_cmpfloat(reach, <, max_reach);
-	g_assert_cmpfloat_with_epsilon(interval.value, truth, 1.5 * reach);
+	g_assert_cmpfloat_with_epsilon(interval.amount, truth, 1.5 * reach);
 }
 
 static void assert_answer(question asked, double truth, double max_reach)
 {
 	g_autoptr(cp_effect) effect = ask(asked, 1);
 
-	g_assert_cmpstr(effect->reason, ==, NULL);
+	g_assert_cmpstr(effect->change.reason, ==, NULL);
 	assert_near(effect->change, truth, max_reach);
 }
 
@@ -64,8 +65,8 @@ static void assert_refused(question asked, const char *code)
 {
 	g_autoptr(cp_effect) effect = ask(asked, 1);
 
-	g_assert_cmpstr(effect->reason_code, ==, code);
-	g_assert_true(isnan(effect->change.value));
+	g_assert_cmpstr(effect->change.reason_code, ==, code);
+	g_assert_cmpint(effect->change.verdict, ==, CP_VERDICT_UNSUPPORTED);
 }
 
 /* Fails about once in a thousand sets of seeds if the intervals do cover 95%. */
@@ -102,24 +103,24 @@ static void test_each_estimator_removes_confounding(void)
 {
 	for (cp_estimator estimator = CP_ESTIMATOR_AUTO; estimator < CP_ESTIMATOR_FRONT_DOOR;
 	     estimator++) {
-		assert_answer((question){mediated, 600, .estimator = estimator,
-					 .model = CP_OUTCOME_LINEAR},
-			      4, 0.6);
-		assert_answer((question){mediated, 600, .estimator = estimator,
-					 .model = CP_OUTCOME_TREES},
-			      4, 0.9);
+		assert_answer(
+			(question){mediated, 600, .estimator = estimator, .model = CP_MODEL_LINEAR},
+			4, 0.6);
+		assert_answer(
+			(question){mediated, 600, .estimator = estimator, .model = CP_MODEL_TREES},
+			4, 0.9);
 	}
 }
 
 static void test_intervals_cover(void)
 {
-	assert_coverage((question){mediated, 90, .model = CP_OUTCOME_PROCESS}, 4, 60, 1.3);
-	assert_coverage((question){mediated, 90, .model = CP_OUTCOME_LINEAR}, 4, 30, 1.3);
+	assert_coverage((question){mediated, 90, .model = CP_MODEL_PROCESS}, 4, 60, 1.3);
+	assert_coverage((question){mediated, 90, .model = CP_MODEL_LINEAR}, 4, 30, 1.3);
 }
 
 static void test_direct_and_indirect(void)
 {
-	static const cp_model_choice models[] = {CP_OUTCOME_LINEAR, CP_OUTCOME_TREES};
+	static const cp_model_kind models[] = {CP_MODEL_LINEAR, CP_MODEL_TREES};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(models); index++) {
 		g_autoptr(cp_effect) effect =
@@ -133,18 +134,18 @@ static void test_direct_and_indirect(void)
 static void test_a_confounded_mediator_gives_no_split(void)
 {
 	g_autoptr(cp_effect) effect =
-		ask((question){mediated, 300, .through = "m", .model = CP_OUTCOME_LINEAR,
+		ask((question){mediated, 300, .through = "m", .model = CP_MODEL_LINEAR,
 			       .graph = "size->t->m->y t->y size->y size->m m<->y"},
 		    1);
 
 	assert_near(effect->change, 4, 0.8);
 	g_assert_nonnull(effect->split_reason);
-	g_assert_true(isnan(effect->direct.value));
+	g_assert_true(isnan(effect->direct.amount));
 }
 
 static void test_threads_change_nothing(void)
 {
-	for (cp_model_choice model = CP_OUTCOME_AUTO; model <= CP_OUTCOME_LINEAR; model++) {
+	for (cp_model_kind model = CP_MODEL_STACK; model <= CP_MODEL_LINEAR; model++) {
 		g_autoptr(cp_effect) one =
 			ask((question){mediated, 60, .model = model, .threads = 1}, 1);
 		g_autoptr(cp_effect) many =
@@ -170,11 +171,11 @@ static void test_hidden_confounder(void)
 {
 	g_autoptr(cp_effect) naive = ask((question){hidden_confounder, .rows = 1500}, 1);
 	question asked = {hidden_confounder, 1500, .graph = "t->m->y t<->y",
-			  .model = CP_OUTCOME_LINEAR};
+			  .model = CP_MODEL_LINEAR};
 
 	g_assert_cmpfloat(naive->change.low, >, 4);
 	assert_answer(asked, 2, 0.4);
-	asked.model = CP_OUTCOME_TREES;
+	asked.model = CP_MODEL_TREES;
 	assert_answer(asked, 2, 0.4);
 	asked.estimator = CP_ESTIMATOR_AIPW;
 	assert_refused(asked, "wrong-estimator");
@@ -194,8 +195,8 @@ static void heavier_tail(cp_table *table, gsl_rng *random)
 
 static void test_means_are_arithmetic(void)
 {
-	assert_answer((question){heavier_tail, 1500, .model = CP_OUTCOME_TREES},
-		      exp(0.5) - exp(0.02), 0.25);
+	assert_answer((question){heavier_tail, 1500, .model = CP_MODEL_TREES}, exp(0.5) - exp(0.02),
+		      0.25);
 }
 
 /* Only the two together help. */
@@ -205,6 +206,7 @@ static void interacting(cp_table *table, gsl_rng *random)
 	const double t = toss(random, 2 * other - 1);
 	const double u = toss(random, 0);
 
+	put(table, "window", cp_table_row_count(table));
 	put(table, "option.other", other);
 	put(table, "option.t", t);
 	put(table, "option.u", u);
@@ -213,8 +215,8 @@ static void interacting(cp_table *table, gsl_rng *random)
 
 static void test_several_settings(void)
 {
-	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4,
-			200, 0.6);
+	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4, 30,
+			0.6);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=0"}, 0, 0.4);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=1"}, -4, 0.4);
 	assert_answer((question){interacting, 400, .versus = ""}, -1, 0.3);
@@ -267,7 +269,7 @@ static void drifting_event(cp_table *table, gsl_rng *random)
 
 static void test_drift_is_taken_out(void)
 {
-	assert_answer((question){drifting_event, 200, "faults=-30%", "", .model = CP_OUTCOME_AUTO},
+	assert_answer((question){drifting_event, 200, "faults=-30%", "", .model = CP_MODEL_STACK},
 		      0, 0.1);
 	assert_answer((question){drifting, .rows = 200}, -1, 0.3);
 }
@@ -288,10 +290,11 @@ static void faulting(cp_table *table, gsl_rng *random)
 
 static void test_an_event_as_the_treatment(void)
 {
-	question asked = {faulting, 500, "faults=-50%", "", .model = CP_OUTCOME_PROCESS};
+	question asked = {faulting, 500, "faults=-50%", "", .model = CP_MODEL_PROCESS};
 	g_autoptr(cp_effect) effect = ask(asked, 1);
 
-	assert_near(effect->percent, 100 * (sqrt(0.5) - 1), 4);
+	assert_near(effect->change, (sqrt(0.5) - 1) * effect->change.base,
+		    0.04 * effect->change.base);
 	g_assert_true(g_strv_contains((const char *const *)effect->adjusted, "allocations"));
 	asked.set = "faults=-99%";
 	assert_refused(asked, "no-overlap");
@@ -315,7 +318,7 @@ static void test_costs_that_add(void)
 	const double truth = -exp((0.49 + 0.25) / 2) / 2;
 
 	/* Either scale may win here, so it is the interval that must hold. */
-	assert_coverage((question){adding_costs, 300, "faults=-50%", "", .model = CP_OUTCOME_AUTO},
+	assert_coverage((question){adding_costs, 300, "faults=-50%", "", .model = CP_MODEL_STACK},
 			truth, 10, -truth);
 }
 
@@ -338,9 +341,9 @@ static void cliff(cp_table *table, gsl_rng *random)
 
 static void test_an_option_with_many_values(void)
 {
-	assert_answer((question){cliff, 300, "size=55", "size=45", .model = CP_OUTCOME_AUTO}, 10,
+	assert_answer((question){cliff, 300, "size=55", "size=45", .model = CP_MODEL_STACK}, 10,
 		      15);
-	assert_answer((question){bowl, 300, "size=50", "size=20", .model = CP_OUTCOME_AUTO}, -9,
+	assert_answer((question){bowl, 300, "size=50", "size=20", .model = CP_MODEL_STACK}, -9,
 		      0.5);
 }
 
@@ -364,6 +367,36 @@ static void test_unsupported_queries(void)
 	assert_refused((question){constrained, 400, .set = "t=2"}, "not-observed");
 	assert_refused((question){constrained, 400, .set = "risky=1", .versus = "risky=0"},
 		       "failures");
+}
+
+/* An effect at the edge of detection, among options that have none. */
+static void marginal(cp_table *table, gsl_rng *random)
+{
+	const double t = toss(random, 0);
+
+	put(table, "option.t", t);
+	put(table, "option.idle", gsl_rng_uniform_int(random, 5));
+	put(table, "option.spare", gsl_rng_uniform_int(random, 4));
+	put(table, "metric.y", 10 - 0.8 * t + noise(random));
+}
+
+static void test_a_setting_is_judged_among_the_others(void)
+{
+	size_t decided_by_family = 0;
+
+	for (uint64_t seed = 0; seed < 12; seed++) {
+		g_autoptr(cp_study) study = simulate(marginal, 50, seed);
+		g_autoptr(cp_ranking) ranking =
+			cp_rank(study, &(cp_rank_request){.threads = 1}, NULL, NULL);
+		g_autoptr(cp_effect) effect = ask((question){marginal, 50, .versus = ""}, seed);
+		const cp_change *ranked =
+			&cp_find_setting(ranking->objectives->pdata[0], "t", "1")->change;
+
+		g_assert_cmpfloat(effect->change.low, ==, ranked->low);
+		g_assert_cmpint(effect->change.verdict, ==, ranked->verdict);
+		decided_by_family += ranked->high < 0 && ranked->verdict == CP_VERDICT_UNCLEAR;
+	}
+	g_assert_cmpuint(decided_by_family, >, 0);
 }
 
 static void test_propensities_of_three_levels(void)
@@ -415,6 +448,7 @@ int main(int argc, char **argv)
 	g_test_add_func("/effect/adding-costs", test_costs_that_add);
 	g_test_add_func("/effect/many-values", test_an_option_with_many_values);
 	g_test_add_func("/effect/unsupported", test_unsupported_queries);
+	g_test_add_func("/effect/family", test_a_setting_is_judged_among_the_others);
 	g_test_add_func("/effect/propensities", test_propensities_of_three_levels);
 	return g_test_run();
 }

@@ -7,6 +7,7 @@
 #include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/process.h"
 #include "analysis/stats/models/regressor.h"
+#include "analysis/stats/models/response.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"
 
@@ -50,15 +51,30 @@ static double *draw_target(gsl_rng *random, const cp_design *design)
 	return target;
 }
 
-static double error_on_new_rows(cp_regressor_kind kind, size_t count)
+static double *predict_by(cp_model_kind kind, const cp_design *design, const double *target,
+			  const cp_design *points)
+{
+	g_autoptr(cp_regressor) line = NULL;
+	g_autoptr(cp_response) response = NULL;
+	g_autoptr(cp_forecast) forecast = NULL;
+
+	if (kind == CP_MODEL_LINEAR) {
+		line = cp_regressor_fit(CP_REGRESSOR_LINEAR, design, target, 1);
+		return cp_regressor_predict(line, points);
+	}
+	response = cp_response_fit(kind, design, target, 1, 1);
+	forecast = cp_forecast_new(response, points);
+	return g_memdup2(cp_forecast_means(forecast), cp_design_row_count(points) * sizeof(double));
+}
+
+static double error_on_new_rows(cp_model_kind kind, size_t count)
 {
 	const size_t new_count = 300;
 	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
 	g_autoptr(cp_design) design = draw_design(random, count);
 	g_autoptr(cp_design) new_rows = draw_design(random, new_count);
 	g_autofree double *target = draw_target(random, design);
-	g_autoptr(cp_regressor) model = cp_regressor_fit(kind, design, target, 1);
-	g_autofree double *predictions = cp_regressor_predict(model, new_rows);
+	g_autofree double *predictions = predict_by(kind, design, target, new_rows);
 	double squares = 0;
 
 	for (size_t row = 0; row < new_count; row++) {
@@ -69,16 +85,16 @@ static double error_on_new_rows(cp_regressor_kind kind, size_t count)
 
 static void test_flexible_models_beat_the_noise(void)
 {
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_LINEAR, 200), >, 1.5 * NOISE);
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_FOREST, 200), <, NOISE);
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_BOOSTED_TREES, 200), <, NOISE);
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_GAUSSIAN_PROCESS, 200), <, NOISE / 2);
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_STACK, 200), <, NOISE / 2);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_LINEAR, 200), >, 1.5 * NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_FOREST, 200), <, NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_TREES, 200), <, NOISE);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_PROCESS, 200), <, NOISE / 2);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_STACK, 200), <, NOISE / 2);
 }
 
 static void test_sparse_process_gains_from_every_row(void)
 {
-	g_assert_cmpfloat(error_on_new_rows(CP_REGRESSOR_GAUSSIAN_PROCESS, 6000), <, NOISE / 10);
+	g_assert_cmpfloat(error_on_new_rows(CP_MODEL_PROCESS, 6000), <, NOISE / 10);
 }
 
 static void test_least_squares_is_exact_on_a_plane(void)
@@ -253,9 +269,8 @@ static void test_one_row_without_features(void)
 	const double target = 7;
 	g_autoptr(cp_design) design = cp_design_new(1);
 
-	for (cp_regressor_kind kind = 0; kind <= CP_REGRESSOR_STACK; kind++) {
-		g_autofree double *predictions =
-			cp_regressor_cross_predict(kind, design, &target, 5, 1);
+	for (cp_model_kind kind = 0; kind <= CP_MODEL_FOREST; kind++) {
+		g_autofree double *predictions = predict_by(kind, design, &target, design);
 
 		g_assert_cmpfloat_with_epsilon(predictions[0], target, 1e-9);
 	}

@@ -127,6 +127,57 @@ cp_design *cp_design_copy(const cp_design *design)
 	return cp_design_select_rows(design, NULL, design->row_count);
 }
 
+cp_design *cp_design_select_features(const cp_design *design, const gboolean *is_kept)
+{
+	cp_design *selection = cp_design_new(design->row_count);
+
+	for (size_t feature = 0; feature < design->features->len; feature++) {
+		design_feature copy = *feature_at(design, feature);
+
+		if (is_kept[feature]) {
+			copy.values = g_memdup2(copy.values, design->row_count * sizeof(double));
+			g_array_append_val(selection->features, copy);
+		}
+	}
+	cp_design_set_groups(selection, design->groups);
+	return selection;
+}
+
+cp_design *cp_design_slice(const cp_design *design, size_t first, size_t count)
+{
+	g_autofree gboolean *is_kept = g_new(gboolean, design->features->len);
+
+	for (size_t feature = 0; feature < design->features->len; feature++) {
+		is_kept[feature] = feature >= first && feature < first + count;
+	}
+	return cp_design_select_features(design, is_kept);
+}
+
+size_t *cp_design_strata(const cp_design *design)
+{
+	const size_t width = design->features->len;
+	g_autoptr(GHashTable) first_rows = g_hash_table_new_full(
+		g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+	size_t *strata = g_new(size_t, design->row_count);
+
+	for (size_t row = 0; row < design->row_count; row++) {
+		double *values = g_new(double, width);
+		g_autoptr(GBytes) key = NULL;
+		const size_t *first;
+
+		for (size_t feature = 0; feature < width; feature++) {
+			values[feature] = feature_at(design, feature)->values[row];
+		}
+		key = g_bytes_new_take(values, width * sizeof(double));
+		first = g_hash_table_lookup(first_rows, key);
+		strata[row] = first ? *first : g_hash_table_size(first_rows);
+		if (!first) {
+			g_hash_table_insert(first_rows, g_steal_pointer(&key), &strata[row]);
+		}
+	}
+	return strata;
+}
+
 size_t cp_design_row_count(const cp_design *design)
 {
 	return design->row_count;

@@ -36,6 +36,12 @@ const size_t *cp_design_groups(const cp_design *design);
 /* A design with the same features, and these rows. A row may be taken many times. */
 cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, size_t count);
 cp_design *cp_design_copy(const cp_design *design);
+/* A design with the same rows and groups, the features that are marked, and no times. */
+cp_design *cp_design_select_features(const cp_design *design, const gboolean *is_kept);
+/* The same for `count` features in a row. */
+cp_design *cp_design_slice(const cp_design *design, size_t first, size_t count);
+/* For each row, a number from 0 that rows share if all their features are equal. */
+size_t *cp_design_strata(const cp_design *design);
 
 size_t cp_design_row_count(const cp_design *design);
 size_t cp_design_feature_count(const cp_design *design);

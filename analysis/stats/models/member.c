@@ -6,14 +6,13 @@
 #include "analysis/stats/matrix.h"
 #include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/process.h"
-#include "analysis/stats/models/trees.h"
 #include "analysis/stats/sampling.h"
 
 #define FOLD_COUNT 8
 #define TREE_FOLD_COUNT 5
 
 struct cp_member {
-	cp_scale scale;
+	cp_transform scale;
 	/* The transformed target; for trees, without its drift. */
 	double *latent;
 	/* No mean is predicted outside these. */
@@ -23,47 +22,48 @@ struct cp_member {
 	cp_process *process;
 	cp_process *open_process;
 	cp_trees *trees;
+	cp_tree_grower grow;
 	uint64_t seed;
 	/* The process that knows the noise: this member's own, or the one that trees borrow. */
 	const cp_process *noise_model;
 };
 
-static double transform(cp_scale scale, double value)
+static double transform(cp_transform scale, double value)
 {
-	if (scale == CP_SCALE_PLAIN) {
+	if (scale == CP_TRANSFORM_PLAIN) {
 		return value;
 	}
-	return scale == CP_SCALE_LOGARITHM ? log(value) : sqrt(value);
+	return scale == CP_TRANSFORM_LOGARITHM ? log(value) : sqrt(value);
 }
 
 /* The mean of a value whose transform is normal with this mean and variance. */
-static double arithmetic_mean(cp_scale scale, double latent, double variance)
+static double arithmetic_mean(cp_transform scale, double latent, double variance)
 {
-	if (scale == CP_SCALE_PLAIN) {
+	if (scale == CP_TRANSFORM_PLAIN) {
 		return latent;
 	}
-	return scale == CP_SCALE_LOGARITHM ? exp(latent + variance / 2)
-					   : pow(fmax(latent, 0), 2) + variance;
+	return scale == CP_TRANSFORM_LOGARITHM ? exp(latent + variance / 2)
+					       : pow(fmax(latent, 0), 2) + variance;
 }
 
 /* The derivatives of that mean, by the latent mean and by the variance. */
-static double slope_by_latent(cp_scale scale, double mean)
+static double slope_by_latent(cp_transform scale, double mean)
 {
-	if (scale == CP_SCALE_PLAIN) {
+	if (scale == CP_TRANSFORM_PLAIN) {
 		return 1;
 	}
-	return scale == CP_SCALE_LOGARITHM ? mean : 2 * sqrt(mean);
+	return scale == CP_TRANSFORM_LOGARITHM ? mean : 2 * sqrt(mean);
 }
 
-static double slope_by_variance(cp_scale scale, double mean)
+static double slope_by_variance(cp_transform scale, double mean)
 {
-	if (scale == CP_SCALE_PLAIN) {
+	if (scale == CP_TRANSFORM_PLAIN) {
 		return 0;
 	}
-	return scale == CP_SCALE_LOGARITHM ? mean / 2 : 1;
+	return scale == CP_TRANSFORM_LOGARITHM ? mean / 2 : 1;
 }
 
-static cp_member *new_member(cp_scale scale, const double *target, size_t count)
+static cp_member *new_member(cp_transform scale, const double *target, size_t count)
 {
 	cp_member *member = g_new0(cp_member, 1);
 
@@ -77,7 +77,7 @@ static cp_member *new_member(cp_scale scale, const double *target, size_t count)
 	return member;
 }
 
-cp_member *cp_member_fit_process(cp_scale scale, const cp_design *design, const double *target)
+cp_member *cp_member_fit_process(cp_transform scale, const cp_design *design, const double *target)
 {
 	cp_member *member = new_member(scale, target, cp_design_row_count(design));
 
@@ -87,8 +87,8 @@ cp_member *cp_member_fit_process(cp_scale scale, const cp_design *design, const 
 	return member;
 }
 
-cp_member *cp_member_fit_trees(const cp_member *process, const cp_design *design,
-			       const double *target, uint64_t seed)
+cp_member *cp_member_fit_trees(const cp_member *process, cp_tree_grower grow,
+			       const cp_design *design, const double *target, uint64_t seed)
 {
 	const double *drift = cp_process_drift(process->process);
 	cp_member *member = new_member(process->scale, target, cp_design_row_count(design));
@@ -96,7 +96,8 @@ cp_member *cp_member_fit_trees(const cp_member *process, const cp_design *design
 	for (size_t row = 0; row < cp_design_row_count(design); row++) {
 		member->latent[row] -= drift[row];
 	}
-	member->trees = cp_trees_boost(design, member->latent, seed);
+	member->trees = grow(design, member->latent, seed);
+	member->grow = grow;
 	member->seed = seed;
 	member->noise_model = process->process;
 	return member;
@@ -116,9 +117,9 @@ void cp_member_free(cp_member *member)
 const char *cp_member_name(const cp_member *member)
 {
 	static const char *const names[] = {
-		[CP_SCALE_LOGARITHM] = "process-log",
-		[CP_SCALE_ROOT] = "process-sqrt",
-		[CP_SCALE_PLAIN] = "process",
+		[CP_TRANSFORM_LOGARITHM] = "process-log",
+		[CP_TRANSFORM_ROOT] = "process-sqrt",
+		[CP_TRANSFORM_PLAIN] = "process",
 	};
 
 	return member->trees ? "trees" : names[member->scale];
@@ -149,11 +150,11 @@ double *cp_member_predict(const cp_member *member, const cp_design *points)
 	return values;
 }
 
-static void boost_again(const cp_design *training, const double *latent, const cp_design *held_out,
-			double *predictions, const void *data)
+static void grow_again(const cp_design *training, const double *latent, const cp_design *held_out,
+		       double *predictions, const void *data)
 {
 	const cp_member *member = data;
-	g_autoptr(cp_trees) trees = cp_trees_boost(training, latent, member->seed);
+	g_autoptr(cp_trees) trees = member->grow(training, latent, member->seed);
 
 	cp_trees_predict(trees, held_out, predictions);
 }
@@ -164,7 +165,7 @@ double *cp_member_cross_predict(const cp_member *member, const cp_design *fitted
 	g_autoptr(cp_design) design = cp_design_select_rows(fitted, rows, count);
 	g_autofree double *latent = cp_select_values(member->latent, rows, count);
 	double *values = member->trees ? cp_cross_predict(design, latent, TREE_FOLD_COUNT, seed,
-							  boost_again, member)
+							  grow_again, member)
 				       : cp_process_cross_predict(member->process, design, latent,
 								  FOLD_COUNT, seed);
 
@@ -193,6 +194,14 @@ double cp_member_drift_evidence(const cp_member *member, size_t count)
 		noise += pow(drift[row] - drift[row - 1], 2) / (double)count;
 	}
 	return cp_dot(drift, drift, count) / noise;
+}
+
+double cp_member_scatter(const cp_member *member, const cp_design *point, double mean)
+{
+	double variance = 0;
+
+	cp_process_scatter(member->noise_model, point, &variance);
+	return sqrt(variance) * slope_by_latent(member->scale, mean);
 }
 
 double cp_member_sum_variance(const cp_member *member, const cp_design *points, const double *means,

@@ -3,21 +3,21 @@
 
 #include <stdint.h>
 
-#include "analysis/stats/models/design.h"
+#include "analysis/stats/models/trees.h"
 
 /* One model of a cp_response: it fits a transformed target, and predicts arithmetic means. */
 typedef struct cp_member cp_member;
 
 typedef enum {
-	CP_SCALE_LOGARITHM,
-	CP_SCALE_ROOT,
-	CP_SCALE_PLAIN,
-} cp_scale;
+	CP_TRANSFORM_LOGARITHM,
+	CP_TRANSFORM_ROOT,
+	CP_TRANSFORM_PLAIN,
+} cp_transform;
 
-cp_member *cp_member_fit_process(cp_scale scale, const cp_design *design, const double *target);
+cp_member *cp_member_fit_process(cp_transform scale, const cp_design *design, const double *target);
 /* Trees know nothing of noise and drift, so they borrow both, and the scale, from a process. */
-cp_member *cp_member_fit_trees(const cp_member *process, const cp_design *design,
-			       const double *target, uint64_t seed);
+cp_member *cp_member_fit_trees(const cp_member *process, cp_tree_grower grow,
+			       const cp_design *design, const double *target, uint64_t seed);
 void cp_member_free(cp_member *member);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_member, cp_member_free)
 
@@ -33,6 +33,8 @@ double *cp_member_drift(const cp_member *member, const double *means, size_t cou
 /* For a process fitted to rows in time order: the sum of the squared drift over the noise's
  * variance. */
 double cp_member_drift_evidence(const cp_member *member, size_t count);
+/* The standard deviation of a measurement at one point, which has this mean. */
+double cp_member_scatter(const cp_member *member, const cp_design *point, double mean);
 
 /* The variance of the sum of weights times `means`, its predictions. NaN for trees. */
 double cp_member_sum_variance(const cp_member *member, const cp_design *points, const double *means,

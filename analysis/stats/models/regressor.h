@@ -6,16 +6,16 @@
 #include "analysis/stats/models/design.h"
 
 typedef enum {
-	/* Least squares with an intercept; a slight ridge settles collinear features. */
+	/* Least squares with an intercept. */
 	CP_REGRESSOR_LINEAR,
 	CP_REGRESSOR_FOREST,
 	CP_REGRESSOR_BOOSTED_TREES,
-	CP_REGRESSOR_GAUSSIAN_PROCESS,
-	/* The process and the boosted trees, weighted by how they predict rows left out. */
-	CP_REGRESSOR_STACK,
 } cp_regressor_kind;
 
-/* A fitted model of a target's mean. It is constant once fitted, so threads can share it. */
+/*
+ * One plain model of a target's mean, for prediction alone; effects take a cp_response. It is
+ * constant once fitted, so threads can share it.
+ */
 typedef struct cp_regressor cp_regressor;
 
 /* Needs at least one row. The target is modelled as it is: take logarithms first if they suit. */

@@ -23,6 +23,8 @@ struct cp_response {
 	double unit;
 	cp_member *members[MAX_MEMBERS];
 	double weights[MAX_MEMBERS];
+	/* The processes come first. */
+	size_t process_count;
 	size_t member_count;
 	double *held_out_means;
 	double *drift;
@@ -42,7 +44,7 @@ typedef struct {
 	const cp_design *design;
 	const double *target;
 	uint64_t seed;
-	cp_scale first_scale;
+	cp_transform first_scale;
 	const size_t *validation_rows;
 	size_t validation_count;
 	double *held_out[MAX_MEMBERS];
@@ -66,7 +68,7 @@ static double *divide_by_unit(cp_response *response, const double *target, size_
 	return scaled;
 }
 
-static cp_scale first_possible_scale(const double *target, size_t count)
+static cp_transform first_possible_scale(const double *target, size_t count)
 {
 	double least = INFINITY;
 
@@ -74,9 +76,9 @@ static cp_scale first_possible_scale(const double *target, size_t count)
 		least = fmin(least, target[row]);
 	}
 	if (least < 0) {
-		return CP_SCALE_PLAIN;
+		return CP_TRANSFORM_PLAIN;
 	}
-	return least > 0 ? CP_SCALE_LOGARITHM : CP_SCALE_ROOT;
+	return least > 0 ? CP_TRANSFORM_LOGARITHM : CP_TRANSFORM_ROOT;
 }
 
 static void fit_process(size_t index, void *data)
@@ -100,13 +102,13 @@ static size_t heaviest_process(const cp_response *response)
 {
 	size_t best = 0;
 
-	for (size_t member = 1; member + 1 < response->member_count; member++) {
+	for (size_t member = 1; member < response->process_count; member++) {
 		best = response->weights[member] > response->weights[best] ? member : best;
 	}
 	return best;
 }
 
-static void weigh_members(const fitting *fit)
+static void weigh_members(const fitting *fit, cp_model_kind kind)
 {
 	cp_response *response = fit->response;
 	g_autofree double *target =
@@ -114,8 +116,12 @@ static void weigh_members(const fitting *fit)
 	double total = 0;
 	size_t anchor;
 
-	cp_stack_weights(fit->held_out, response->member_count, target, fit->validation_count,
-			 response->weights);
+	if (kind == CP_MODEL_STACK) {
+		cp_stack_weights(fit->held_out, response->member_count, target,
+				 fit->validation_count, response->weights);
+	} else {
+		response->weights[response->member_count - 1] = 1;
+	}
 	/* Only a process has variances, so one always stays. */
 	anchor = heaviest_process(response);
 	response->weights[anchor] = fmax(response->weights[anchor], LEAST_WEIGHT);
@@ -178,8 +184,8 @@ static void describe_fitted_rows(const fitting *fit)
 	multiply_by_unit(response, response->drift, count);
 }
 
-cp_response *cp_response_fit(const cp_design *design, const double *target, uint64_t seed,
-			     unsigned threads)
+cp_response *cp_response_fit(cp_model_kind kind, const cp_design *design, const double *target,
+			     uint64_t seed, unsigned threads)
 {
 	const size_t count = cp_design_row_count(design);
 	cp_response *response = g_new0(cp_response, 1);
@@ -194,14 +200,20 @@ cp_response *cp_response_fit(const cp_design *design, const double *target, uint
 		.validation_rows = validation_rows,
 		.validation_count = MIN(count, MAX_VALIDATION_ROWS),
 	};
-	const size_t process_count = CP_SCALE_PLAIN - fit.first_scale + 1;
 
-	cp_parallel_for(threads, process_count, fit_process, &fit);
-	response->members[process_count] =
-		cp_member_fit_trees(response->members[0], design, scaled, seed);
-	response->member_count = process_count + 1;
+	g_assert(kind != CP_MODEL_LINEAR);
+	response->process_count =
+		kind == CP_MODEL_STACK ? CP_TRANSFORM_PLAIN - fit.first_scale + 1 : 1;
+	response->member_count = response->process_count;
+	cp_parallel_for(threads, response->process_count, fit_process, &fit);
+	if (kind != CP_MODEL_PROCESS) {
+		response->members[response->member_count++] = cp_member_fit_trees(
+			response->members[0],
+			kind == CP_MODEL_FOREST ? cp_trees_grow_forest : cp_trees_boost, design,
+			scaled, seed);
+	}
 	cp_parallel_for(threads, response->member_count, validate_member, &fit);
-	weigh_members(&fit);
+	weigh_members(&fit, kind);
 	describe_fitted_rows(&fit);
 	for (size_t member = 0; member < response->member_count; member++) {
 		g_free(fit.held_out[member]);
@@ -287,6 +299,15 @@ const double *cp_forecast_means(const cp_forecast *forecast)
 	return forecast->means;
 }
 
+double cp_forecast_scatter(const cp_forecast *forecast, size_t point)
+{
+	const cp_response *response = forecast->response;
+	g_autoptr(cp_design) design = cp_design_select_rows(forecast->points, &point, 1);
+
+	return response->unit * cp_member_scatter(response->members[heaviest_process(response)],
+						  design, forecast->means[point] / response->unit);
+}
+
 typedef struct {
 	const cp_forecast *changed;
 	const cp_forecast *reference;
@@ -363,7 +384,7 @@ static double variance_within_members(const contrast *sum)
 	double process_weight = 0;
 	const gboolean is_wide = cp_design_feature_count(points) > WIDE_FEATURE_COUNT;
 
-	for (size_t member = 0; member + 1 < response->member_count; member++) {
+	for (size_t member = 0; member < response->process_count; member++) {
 		if (response->weights[member] == 0 ||
 		    (is_wide && member != heaviest_process(response))) {
 			continue;

@@ -12,8 +12,19 @@
  */
 typedef struct cp_response cp_response;
 
-cp_response *cp_response_fit(const cp_design *design, const double *target, uint64_t seed,
-			     unsigned threads);
+typedef enum {
+	CP_MODEL_STACK,
+	/* The textbook form, which only `effect` has. It is no response. */
+	CP_MODEL_LINEAR,
+	/* One model alone, on the first of those scales. The process suits a search: it is quick.
+	 */
+	CP_MODEL_PROCESS,
+	CP_MODEL_TREES,
+	CP_MODEL_FOREST,
+} cp_model_kind;
+
+cp_response *cp_response_fit(cp_model_kind kind, const cp_design *design, const double *target,
+			     uint64_t seed, unsigned threads);
 void cp_response_free(cp_response *response);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_response, cp_response_free)
 
@@ -40,6 +51,8 @@ void cp_forecast_free(cp_forecast *forecast);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_forecast, cp_forecast_free)
 
 const double *cp_forecast_means(const cp_forecast *forecast);
+/* The standard deviation of one measurement at a point. */
+double cp_forecast_scatter(const cp_forecast *forecast, size_t point);
 
 /*
  * The variance of sum_i weights_i (changed_i - factor * reference_i), where the two forecasts have

@@ -8,6 +8,8 @@
 /* A sum of regression trees. */
 typedef struct cp_trees cp_trees;
 
+typedef cp_trees *(*cp_tree_grower)(const cp_design *design, const double *target, uint64_t seed);
+
 /* Breiman's random forest, and Friedman's stochastic gradient boosting. */
 cp_trees *cp_trees_grow_forest(const cp_design *design, const double *target, uint64_t seed);
 cp_trees *cp_trees_boost(const cp_design *design, const double *target, uint64_t seed);

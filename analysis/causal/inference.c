@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/inference.h"
+
+#include <math.h>
+
+#include "analysis/causal/steadiness.h"
+#include "analysis/causal/weighting.h"
+#include "base/parallel.h"
+
+struct cp_inference {
+	const cp_frame *frame;
+	cp_estimation method;
+	cp_outcome *outcome;
+	cp_support *support;
+	gboolean has_drift;
+};
+
+typedef struct {
+	const cp_inference *inference;
+	GArray *settings;
+} settings_task;
+
+const char *cp_estimator_name(cp_estimator estimator)
+{
+	static const char *const names[] = {"auto",     "ipw",        "gformula", "aipw",
+					    "eff-aipw", "front-door", "dose"};
+
+	return names[estimator];
+}
+
+cp_inference *cp_inference_new(const cp_frame *frame, const cp_column *objective,
+			       const double *baseline, const cp_estimation *method,
+			       cp_warnings *warnings)
+{
+	cp_inference *inference = g_new(cp_inference, 1);
+
+	inference->frame = frame;
+	inference->method = *method;
+	inference->outcome = cp_outcome_new(frame, objective, baseline, method->model, method->seed,
+					    method->threads);
+	inference->support = cp_support_new(frame);
+	inference->has_drift = !cp_check_steadiness(inference->outcome, objective, warnings);
+	return inference;
+}
+
+void cp_inference_free(cp_inference *inference)
+{
+	if (inference) {
+		cp_outcome_free(inference->outcome);
+		cp_support_free(inference->support);
+		g_free(inference);
+	}
+}
+
+const cp_outcome *cp_inference_outcome(const cp_inference *inference)
+{
+	return inference->outcome;
+}
+
+const cp_support *cp_inference_support(const cp_inference *inference)
+{
+	return inference->support;
+}
+
+static cp_change estimate(const cp_inference *inference, cp_estimator estimator,
+			  const double *choice, const double *versus, cp_gaps *gaps)
+{
+	const cp_frame *frame = inference->frame;
+	const double *origin = versus ? versus : cp_outcome_baseline(inference->outcome);
+	const gboolean is_weighted =
+		estimator != CP_ESTIMATOR_AUTO && estimator != CP_ESTIMATOR_GFORMULA;
+	const gboolean bears_model = cp_support_bears_model(inference->support);
+	cp_change change = cp_outcome_change(inference->outcome, choice, versus);
+	/* No window ran with exactly one value of a quantity, so only the model can speak of it. */
+	g_autoptr(cp_arms) arms =
+		(is_weighted || !bears_model) && !cp_choice_forces_quantity(frame, choice)
+			? cp_arms_new(frame, choice, origin, FALSE)
+			: NULL;
+	const gboolean is_by_cells = arms && (estimator == CP_ESTIMATOR_IPW || !bears_model) &&
+				     cp_arms_are_saturated(arms);
+
+	if (is_by_cells) {
+		cp_change_by_cells(inference->outcome, arms, bears_model, &change);
+	}
+	*gaps = cp_support_check(inference->support, choice, origin, inference->has_drift,
+				 !is_by_cells, &change);
+	if (arms && is_weighted && !is_by_cells && !isnan(change.amount) &&
+	    cp_support_check_arms(frame, arms, choice, origin, &change)) {
+		const double out_of_reach =
+			cp_weigh_change(inference->outcome, arms, estimator != CP_ESTIMATOR_IPW,
+					inference->method.seed, &change);
+
+		cp_support_check_reach(out_of_reach, gaps, &change);
+	}
+	return change;
+}
+
+cp_change cp_inference_change(const cp_inference *inference, const double *choice,
+			      const double *versus, cp_gaps *gaps)
+{
+	cp_gaps unwanted;
+
+	return estimate(inference, inference->method.estimator, choice, versus,
+			gaps ? gaps : &unwanted);
+}
+
+cp_change cp_inference_predict(const cp_inference *inference, const double *choice,
+			       const double *versus)
+{
+	cp_gaps unwanted;
+
+	return estimate(inference, CP_ESTIMATOR_GFORMULA, choice, versus, &unwanted);
+}
+
+static void clear_setting(void *setting)
+{
+	cp_change_clear(&((cp_level_change *)setting)->change);
+}
+
+static GArray *list_settings(const cp_frame *frame)
+{
+	GArray *settings = g_array_new(FALSE, FALSE, sizeof(cp_level_change));
+
+	g_array_set_clear_func(settings, clear_setting);
+	for (size_t option = 0; option < cp_frame_factor_count(frame); option++) {
+		const cp_factor *factor = cp_frame_factor(frame, option);
+
+		for (size_t level = 0; factor->is_option && level < factor->level_count; level++) {
+			const cp_level_change setting = {.option = option, .level = level};
+
+			g_array_append_val(settings, setting);
+		}
+	}
+	return settings;
+}
+
+static void estimate_setting(size_t index, void *data)
+{
+	const settings_task *task = data;
+	cp_level_change *setting = &g_array_index(task->settings, cp_level_change, index);
+	g_autofree double *choice =
+		cp_outcome_choice(task->inference->outcome, setting->option, setting->level);
+
+	setting->change = cp_inference_change(task->inference, choice, NULL, &setting->gaps);
+}
+
+GArray *cp_inference_settings(const cp_inference *inference, cp_goal goal, double least_change_pct)
+{
+	GArray *settings = list_settings(inference->frame);
+	g_autofree cp_change **changes = g_new(cp_change *, settings->len);
+
+	cp_parallel_for(inference->method.threads, settings->len, estimate_setting,
+			&(settings_task){inference, settings});
+	for (size_t index = 0; index < settings->len; index++) {
+		changes[index] = &g_array_index(settings, cp_level_change, index).change;
+	}
+	cp_pass_verdicts(changes, settings->len, goal, least_change_pct);
+	return settings;
+}
+
+/* The index of the setting that a choice makes, or the number of settings. */
+static size_t find_setting(const cp_inference *inference, const GArray *settings,
+			   const double *choice)
+{
+	for (size_t index = 0; index < settings->len; index++) {
+		const cp_level_change *setting = &g_array_index(settings, cp_level_change, index);
+		g_autofree double *own =
+			cp_outcome_choice(inference->outcome, setting->option, setting->level);
+		gboolean is_same = TRUE;
+
+		for (size_t factor = 0; factor < cp_frame_factor_count(inference->frame);
+		     factor++) {
+			is_same &= !cp_choice_differs(own, choice, factor);
+		}
+		if (is_same) {
+			return index;
+		}
+	}
+	return settings->len;
+}
+
+/* The family can only matter to a p-value between its strictest level and its laxest. */
+void cp_inference_judge(const cp_inference *inference, const double *choice, const double *versus,
+			cp_goal goal, double least_change_pct, cp_change *change)
+{
+	g_autoptr(GArray) listed = list_settings(inference->frame);
+	const size_t index = versus ? listed->len : find_setting(inference, listed, choice);
+	gboolean is_significant = change->p_value <= CP_FALSE_DISCOVERY_RATE;
+
+	if (is_significant && index < listed->len &&
+	    change->p_value * listed->len > CP_FALSE_DISCOVERY_RATE) {
+		g_autoptr(GArray) settings = cp_inference_settings(inference, goal, 0);
+
+		is_significant = g_array_index(settings, cp_level_change, index).change.verdict !=
+				 CP_VERDICT_UNCLEAR;
+	}
+	cp_pass_verdict(change, is_significant, goal, least_change_pct);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+#include "analysis/causal/weighting.h"
+
+#include <math.h>
+
+#include "analysis/causal/propensity.h"
+#include "analysis/stats/summary.h"
+
+/* What is weighted: the objective without drift, and for AIPW without the model's part too. */
+static double *residuals_of(const cp_outcome *outcome, gboolean is_augmented)
+{
+	const cp_response *response = cp_outcome_response(outcome);
+	const size_t count = cp_frame_row_count(cp_outcome_frame(outcome));
+	double *residuals = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		residuals[row] = cp_outcome_target(outcome)[row] -
+				 cp_response_drift(response)[row] -
+				 (is_augmented ? cp_response_held_out_means(response)[row] : 0);
+	}
+	return residuals;
+}
+
+double cp_weigh_change(const cp_outcome *outcome, const cp_arms *arms, gboolean is_augmented,
+		       uint64_t seed, cp_change *change)
+{
+	const size_t count = arms->row_count;
+	g_autoptr(cp_matrix) propensities =
+		cp_propensities(arms->covariates, arms->of_row, arms->count, seed);
+	g_autofree double *residuals = residuals_of(outcome, is_augmented);
+	g_autofree double *after = g_new(double, count);
+	g_autofree double *before = g_memdup2(residuals, count * sizeof(double));
+	double out_of_reach = 0;
+	cp_change weighted;
+
+	for (int side = 0; side < arms->side_count; side++) {
+		g_autofree double *weights = cp_inverse_weights(propensities, arms->of_row, side);
+
+		cp_weighted_terms(weights, residuals, count, side == CP_ARM_SET ? after : before);
+		out_of_reach = fmax(out_of_reach, cp_share_out_of_reach(propensities, side));
+	}
+	weighted =
+		cp_change_from_terms(before, after, cp_design_groups(arms->covariates), count, 0);
+	change->amount = (is_augmented ? change->amount : 0) + weighted.amount;
+	if (arms->side_count == CP_ARM_SIDES) {
+		change->base = (is_augmented ? change->base : 0) + weighted.base;
+	}
+	/* Weighting adds noise to what the model knows, so it never gives the narrower interval. */
+	change->standard_error = fmax(change->standard_error, weighted.standard_error);
+	cp_outcome_fill_interval(outcome, change);
+	return out_of_reach;
+}
+
+void cp_change_by_cells(const cp_outcome *outcome, const cp_arms *arms, gboolean trusts_model,
+			cp_change *change)
+{
+	const gboolean has_drift = cp_response_has_drift(cp_outcome_response(outcome));
+	g_autofree double *steady = residuals_of(outcome, FALSE);
+	const double model_error = change->standard_error;
+
+	*change = cp_arms_compare_cells(arms, has_drift ? steady : cp_outcome_target(outcome));
+	if (trusts_model) {
+		change->standard_error = fmax(change->standard_error, model_error);
+		cp_outcome_fill_interval(outcome, change);
+	}
+}
