@@ -10,6 +10,8 @@
 #define MOST_FREEDOM 400
 /* The largest part of an objective that can be told from the whole of it. */
 #define MOST_ELASTICITY 0.8
+/* A slope known no better than this could be 1 by chance. */
+#define MOST_SLOPE_ERROR 0.15
 /* The share of a sum of squares that is only rounding error. */
 #define ROUNDING_SHARE 1e-12
 
@@ -127,8 +129,8 @@ static void add_instrument(GArray *paths, scatter *within, const cp_split *instr
 	}
 }
 
-double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
-			 const cp_series *effect, const cp_series *instrument)
+static double compare_directions(const cp_event_set *events, const cp_series *cause,
+			 const cp_series *effect, const cp_series *instrument, double reverse_saving)
 {
 	direction_fit fits[2] = {{.score = INFINITY}, {.score = INFINITY}};
 
@@ -162,38 +164,63 @@ double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
 			fits[first] = fit.score < fits[first].score ? fit : fits[first];
 		}
 	}
-	return fmax(fits[1].score - fits[0].score, fits[1].screens_off ? -INFINITY : 0);
+	return fmax(fits[1].score - reverse_saving - fits[0].score, fits[1].screens_off ? -INFINITY : 0);
 }
 
-/* The squared t statistic of a slope between logarithms, where that is steeper than `limit`. */
+double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
+			 const cp_series *effect, const cp_series *instrument)
+{
+	return compare_directions(events, cause, effect, instrument, 0);
+}
+
+static double slope_error(scatter sums, size_t series, double freedom)
+{
+	return sqrt(unexplained(sums, series) / sums.squares[!series] / freedom);
+}
+
+/* By how many standard errors the slope of one series on the other is steeper than `limit`. */
 static double excess_of_slope(scatter sums, size_t series, double limit, double freedom)
 {
-	const double excess = fabs(sums.products) / sums.squares[!series] - limit;
-	const double variance = unexplained(sums, series) / sums.squares[!series] / freedom;
-
-	return excess > 0 ? fmin(excess * excess / variance, path_price(1)) : 0;
+	return (fabs(sums.products) / sums.squares[!series] - limit) /
+	       slope_error(sums, series, freedom);
 }
 
-double cp_proportion_lead(const cp_event_set *events, const cp_series *event)
+static double cost_of_excess(double excess)
+{
+	return excess > 0 ? fmin(excess * excess, path_price(1)) : 0;
+}
+
+double cp_lead_with_proportions(const cp_event_set *events, const cp_series *event,
+				const cp_series *instrument)
 {
 	const cp_split *count = &event->splits[CP_SPLIT_LOGARITHM];
 	const cp_split *cost = &events->objective->splits[CP_SPLIT_LOGARITHM];
 	const scatter sums = {{count->squares, cost->squares},
 			      cp_dot(count->within, cost->within, events->row_count)};
+	const double freedom = test_freedom(events);
+	const double by_paths = cp_direction_lead(events, event, events->objective, instrument);
+	const double saving = path_price(1) - cost_of_excess(fabs(excess_of_slope(sums, 0, 1, freedom)));
+	double lead = by_paths - cost_of_excess(excess_of_slope(sums, 1, MOST_ELASTICITY, freedom));
 
 	if (!event->has_logarithm || !events->objective->has_logarithm) {
-		return 0;
+		return by_paths;
 	}
-	return excess_of_slope(sums, 0, 1 / MOST_ELASTICITY, test_freedom(events)) -
-	       excess_of_slope(sums, 1, MOST_ELASTICITY, test_freedom(events));
+	if (saving > 0 && slope_error(sums, 0, freedom) < MOST_SLOPE_ERROR) {
+		return fmin(lead, compare_directions(events, event, events->objective, instrument, saving));
+	}
+	/* A symptom may grow faster than the objective too, so this never overrules the paths. */
+	if (by_paths > (cp_has_several_causes(events) ? 0 : -CP_DECISIVE_LEAD)) {
+		lead += cost_of_excess(excess_of_slope(sums, 0, 1 / MOST_ELASTICITY, freedom));
+	}
+	return lead;
 }
 
-size_t cp_moving_factor_count(const cp_event_set *events, const cp_series *series)
+gboolean cp_has_several_causes(const cp_event_set *events)
 {
 	size_t count = 0;
 
 	for (size_t factor = 0; factor < cp_frame_factor_count(events->frame); factor++) {
-		count += factor_moves(events, factor, series);
+		count += factor_moves(events, factor, events->objective);
 	}
-	return count;
+	return count > 1;
 }

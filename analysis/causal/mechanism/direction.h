@@ -22,10 +22,12 @@ double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
 			 const cp_series *effect, const cp_series *instrument);
 
 /*
- * The same from proportions alone, worth one path at most. A cause is one cost among others, so 1%
- * more of it adds less than 1% to the objective; what follows the objective grows as much as it.
+ * The same for an event and the objective, with their proportions worth one more path. A cause is
+ * one cost among others, so 1% more of it adds less than 1% to the objective. What counts time as
+ * it passes grows by just the 1% that the objective does.
  */
-double cp_proportion_lead(const cp_event_set *events, const cp_series *event);
+double cp_lead_with_proportions(const cp_event_set *events, const cp_series *event,
+				const cp_series *instrument);
 
-/* How many factors move a series. */
-size_t cp_moving_factor_count(const cp_event_set *events, const cp_series *series);
+/* Whether two factors or more move the objective. */
+gboolean cp_has_several_causes(const cp_event_set *events);

@@ -261,8 +261,8 @@ static void fit_cells(const splitter *split)
 
 /*
  * What the factors do together, and drift, would make any two columns seem to move as one. Beside
- * the cells, the objective's multiplicative fit and its square stand for the other interactions
- * (as in Ramsey's RESET).
+ * the cells, the objective's fit on logarithms stands for the other interactions, by its powers
+ * (as in Ramsey's RESET) and its products with the trends.
  */
 static void fit_shared_causes(const splitter *split)
 {
@@ -285,7 +285,11 @@ static void fit_shared_causes(const splitter *split)
 		take_if_room(split, curve);
 	}
 	for (size_t trend = 0; trend < events->trends->rows; trend++) {
+		for (size_t row = 0; row < count; row++) {
+			curve[row] = fitted[row] * cp_matrix_row(events->trends, trend)[row];
+		}
 		take_if_room(split, cp_matrix_row(events->trends, trend));
+		take_if_room(split, curve);
 	}
 }
 

@@ -88,7 +88,7 @@ static standing test_direction(const cp_event_set *events, const cp_series *seri
 	/* A function's own work is a part of the window, even if it is nearly all of it. */
 	const gboolean is_part = kind == CP_KIND_SELF || kind == CP_KIND_CALLS;
 	const double by_paths = cp_direction_lead(events, series, events->objective, instrument);
-	const double lead = by_paths + (is_part ? 0 : cp_proportion_lead(events, series));
+	const double lead = is_part ? by_paths : cp_lead_with_proportions(events, series, instrument);
 
 	if (!is_part && restates_objective(events, series)) {
 		return STANDING_SYMPTOM;
@@ -101,7 +101,7 @@ static standing test_direction(const cp_event_set *events, const cp_series *seri
 	}
 	/* Several causes would hardly all act through one event, so that takes evidence. */
 	return !instrument && cp_event_family_of(series->column) == CP_EVENTS_COUNTS &&
-			       by_paths > (cp_moving_factor_count(events, events->objective) > 1
+			       by_paths > (cp_has_several_causes(events)
 						   ? CP_DECISIVE_LEAD
 						   : -CP_DECISIVE_LEAD)
 		       ? STANDING_LOOKALIKE
@@ -139,46 +139,36 @@ static gboolean comes_earlier(const cp_mechanism *mechanism, const GArray *costs
 			return TRUE;
 		}
 	}
-	return own == STANDING_EARLIER || own == STANDING_SHOWN;
+	return own == STANDING_EARLIER;
 }
 
-/* Returns the shown event that accounts for most of the objective's noise, or NULL. */
-static const cp_series *fit_costs(cp_mechanism *mechanism, size_t explanation)
+static void fit_costs(cp_mechanism *mechanism, size_t explanation)
 {
 	g_autoptr(GPtrArray) candidates = list_candidates(mechanism, explanation);
 	GArray *costs = cp_fit_event_costs(mechanism->events, candidates, mechanism->goal);
-	const cp_series *strongest = NULL;
-	double most = 0;
 
-	g_clear_pointer(&mechanism->costs[explanation], g_array_unref);
 	mechanism->costs[explanation] = costs;
 	for (size_t index = 0; index < costs->len; index++) {
 		const cp_event_cost *term = &g_array_index(costs, cp_event_cost, index);
-		const double squares =
-			pow(term->cost, 2) * term->series->splits[CP_SPLIT_PLAIN].squares;
 
 		if (term->holds_within && comes_earlier(mechanism, costs, term->series)) {
 			set_standing(mechanism, term->series, STANDING_SHOWN);
-			strongest = squares > most ? term->series : strongest;
-			most = fmax(most, squares);
 		}
 	}
-	return strongest;
 }
 
 /* A known cause tells more symptoms: it reaches them only through the objective. */
 static void retest_beside(cp_mechanism *mechanism, const cp_series *cause)
 {
-	for (size_t index = 0; index < mechanism->events->all->len; index++) {
-		const cp_series *series = mechanism->events->all->pdata[index];
+	const cp_event_set *events = mechanism->events;
+
+	for (size_t index = 0; index < events->all->len; index++) {
+		const cp_series *series = events->all->pdata[index];
 		const standing own = standing_of(mechanism, series->column);
 
-		if (own == STANDING_SHOWN) {
-			set_standing(mechanism, series, STANDING_EARLIER);
-		} else if (own == STANDING_LOOKALIKE ||
-			   (own == STANDING_UNDECIDED &&
-			    cp_event_family_of(series->column) != CP_EVENTS_WAITS &&
-			    test_direction(mechanism->events, series, cause) == STANDING_SYMPTOM)) {
+		if (own == STANDING_LOOKALIKE ||
+		    (own == STANDING_UNDECIDED && cp_event_family_of(series->column) != CP_EVENTS_WAITS &&
+		     test_direction(events, series, cause) == STANDING_SYMPTOM)) {
 			set_standing(mechanism, series, STANDING_SYMPTOM);
 		}
 	}
@@ -200,6 +190,7 @@ static const cp_series *find_parent(const cp_mechanism *mechanism, const GPtrArr
 
 		if (closeness > closest && !g_hash_table_contains(mechanism->parents, other) &&
 		    other != series && cp_sign_within(events, other, series, counts->len) != 0 &&
+		    (series != events->objective || standing_of(mechanism, other->column) == STANDING_EARLIER) &&
 		    cp_direction_lead(events, other, series, NULL) > CP_DECISIVE_LEAD) {
 			closest = closeness;
 			parent = other;
@@ -234,6 +225,7 @@ static void find_chains(cp_mechanism *mechanism)
 static void classify(cp_mechanism *mechanism)
 {
 	const cp_event_set *events = mechanism->events;
+	g_autoptr(GPtrArray) counts = NULL;
 	const cp_series *cause;
 
 	for (size_t index = 0; index < events->all->len; index++) {
@@ -243,13 +235,14 @@ static void classify(cp_mechanism *mechanism)
 			set_standing(mechanism, series, test_direction(events, series, NULL));
 		}
 	}
-	cause = fit_costs(mechanism, BY_COUNTS);
+	counts = list_candidates(mechanism, BY_COUNTS);
+	cause = find_parent(mechanism, counts, events->objective);
 	if (cause) {
 		retest_beside(mechanism, cause);
-		fit_costs(mechanism, BY_COUNTS);
 	}
-	fit_costs(mechanism, BY_LOOKALIKES);
-	fit_costs(mechanism, BY_TIMES);
+	for (size_t explanation = 0; explanation < EXPLANATION_COUNT; explanation++) {
+		fit_costs(mechanism, explanation);
+	}
 	find_chains(mechanism);
 }
 
