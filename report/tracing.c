@@ -15,18 +15,18 @@ typedef struct {
 	char *filter;
 	gboolean is_kernel;
 	gboolean is_system_call;
-} rule;
+} event_rule;
 
 static void clear_rule(void *pointer)
 {
-	g_free(((rule *)pointer)->name);
-	g_free(((rule *)pointer)->filter);
+	g_free(((event_rule *)pointer)->name);
+	g_free(((event_rule *)pointer)->filter);
 }
 
-static void add_rule(GArray *rules, rule wanted)
+static void add_rule(GArray *rules, event_rule wanted)
 {
 	for (size_t index = 0; index < rules->len; index++) {
-		if (g_str_equal(g_array_index(rules, rule, index).name, wanted.name)) {
+		if (g_str_equal(g_array_index(rules, event_rule, index).name, wanted.name)) {
 			return;
 		}
 	}
@@ -41,7 +41,7 @@ static void add_event_rule(GArray *rules, const char *name, gboolean is_kernel)
 	static const char *const call_prefixes[] = {"syscall_entry_", "syscall_exit_", "sys_enter_",
 						    "sys_exit_"};
 	const char *colon = strchr(name, ':');
-	rule wanted = {(char *)(is_kernel && colon ? colon + 1 : name), .is_kernel = is_kernel};
+	event_rule wanted = {(char *)(is_kernel && colon ? colon + 1 : name), .is_kernel = is_kernel};
 
 	for (size_t index = 0; is_kernel && index < G_N_ELEMENTS(call_prefixes); index++) {
 		if (g_str_has_prefix(wanted.name, call_prefixes[index])) {
@@ -86,20 +86,20 @@ static void add_function_rules(GArray *rules, const cp_probes *probes, const cp_
 		has_functions = TRUE;
 	}
 	if (has_functions) {
-		add_rule(rules, (rule){.name = is_fast ? FAST_PROVIDER "*" : FULL_PROVIDER "*",
+		add_rule(rules, (event_rule){.name = is_fast ? FAST_PROVIDER "*" : FULL_PROVIDER "*",
 				       .filter = filter->len > 0 ? filter->str : NULL});
-		add_rule(rules, (rule){.name = "lttng_ust_statedump:*"});
-		add_rule(rules, (rule){.name = "lttng_ust_lib:*"});
+		add_rule(rules, (event_rule){.name = "lttng_ust_statedump:*"});
+		add_rule(rules, (event_rule){.name = "lttng_ust_lib:*"});
 	}
 }
 
 static GArray *list_rules(const cp_probes *probes, const cp_pruning *pruning, cp_route route)
 {
-	GArray *rules = g_array_new(FALSE, FALSE, sizeof(rule));
+	GArray *rules = g_array_new(FALSE, FALSE, sizeof(event_rule));
 
 	g_array_set_clear_func(rules, clear_rule);
-	add_rule(rules, (rule){.name = "causalperf:*"});
-	add_rule(rules, (rule){.name = "lttng_ust_tracef:*", .filter = "msg == \"causalperf:*\""});
+	add_rule(rules, (event_rule){.name = "causalperf:*"});
+	add_rule(rules, (event_rule){.name = "lttng_ust_tracef:*", .filter = "msg == \"causalperf:*\""});
 	add_function_rules(rules, probes, pruning, route);
 	for (size_t index = 0; index < probes->count; index++) {
 		const cp_probe *probe = &probes->all[index];
@@ -120,7 +120,7 @@ static GArray *list_rules(const cp_probes *probes, const cp_pruning *pruning, cp
 static gboolean has_domain(const GArray *rules, gboolean is_kernel)
 {
 	for (size_t index = 0; index < rules->len; index++) {
-		if (g_array_index(rules, rule, index).is_kernel == is_kernel) {
+		if (g_array_index(rules, event_rule, index).is_kernel == is_kernel) {
 			return TRUE;
 		}
 	}
@@ -137,7 +137,7 @@ static void append_element(GString *xml, const char *element, const char *text)
 static void append_events(GString *xml, const GArray *rules, gboolean is_kernel)
 {
 	for (size_t index = 0; index < rules->len; index++) {
-		const rule *event = &g_array_index(rules, rule, index);
+		const event_rule *event = &g_array_index(rules, event_rule, index);
 
 		if (event->is_kernel != is_kernel) {
 			continue;
@@ -210,7 +210,7 @@ char *cp_tracing_commands(const cp_probes *probes, const cp_pruning *pruning, cp
 				       "set -e\n");
 
 	for (size_t index = 0; index < rules->len; index++) {
-		const rule *event = &g_array_index(rules, rule, index);
+		const event_rule *event = &g_array_index(rules, event_rule, index);
 		g_autofree char *name = g_shell_quote(event->name);
 		g_autofree char *filter = event->filter ? g_shell_quote(event->filter) : NULL;
 

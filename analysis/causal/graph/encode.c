@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/causal/frame.h"
 #include "analysis/stats/summary.h"
 
 #define MAX_NUMERIC_LEVELS 8
@@ -117,7 +118,7 @@ size_t cp_encode_column(const cp_column *column, const size_t *rows, size_t row_
 
 	/* Two numeric levels are one column either way, and as a quantity their edges have a sign.
 	 */
-	if (is_setting && cp_column_has_few_levels(column) &&
+	if (is_setting && !cp_column_is_quantity(column, row_count) &&
 	    (!cp_column_is_numeric(column) || cp_column_level_count(column) > 2)) {
 		return encode_levels(column, rows, row_count, is_raw, values);
 	}

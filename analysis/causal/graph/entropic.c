@@ -263,22 +263,22 @@ static gboolean has_simple_hidden_cause(const joint *pair, size_t row_count, gsl
 	return FALSE;
 }
 
+static size_t next_child(size_t node, size_t *cursor, const void *data)
+{
+	const cp_pag *pag = data;
+
+	while (*cursor < pag->count && !cp_pag_is_parent(pag, node, *cursor)) {
+		++*cursor;
+	}
+	return *cursor < pag->count ? (*cursor)++ : CP_NO_NODE;
+}
+
 static gboolean is_ancestor(const cp_pag *pag, size_t from, size_t to)
 {
-	g_autofree size_t *queue = g_new(size_t, pag->count);
-	g_autofree gboolean *is_reached = g_new0(gboolean, pag->count);
-	size_t length = 1;
+	g_autofree guint8 *is_reached = g_new0(guint8, pag->count);
 
-	queue[0] = from;
 	is_reached[from] = TRUE;
-	for (size_t next = 0; next < length; next++) {
-		for (size_t node = 0; node < pag->count; node++) {
-			if (!is_reached[node] && cp_pag_is_parent(pag, queue[next], node)) {
-				is_reached[node] = TRUE;
-				queue[length++] = node;
-			}
-		}
-	}
+	cp_mark_reachable(is_reached, pag->count, next_child, pag);
 	return is_reached[to];
 }
 

@@ -238,6 +238,30 @@ size_t *cp_graph_causal_order(const cp_graph *graph, GError **error)
 	return g_steal_pointer(&order);
 }
 
+void cp_mark_reachable(guint8 *is_marked, size_t node_count, cp_step step, const void *data)
+{
+	g_autofree size_t *pending = g_new(size_t, node_count);
+	size_t pending_count = 0;
+
+	for (size_t node = 0; node < node_count; node++) {
+		if (is_marked[node]) {
+			pending[pending_count++] = node;
+		}
+	}
+	while (pending_count > 0) {
+		const size_t node = pending[--pending_count];
+		size_t cursor = 0;
+		size_t next;
+
+		while ((next = step(node, &cursor, data)) != CP_NO_NODE) {
+			if (!is_marked[next]) {
+				is_marked[next] = TRUE;
+				pending[pending_count++] = next;
+			}
+		}
+	}
+}
+
 const char *cp_edge_symbol(cp_edge_kind kind)
 {
 	static const char *const symbols[] = {"-->", "---", "<->", "o->", "o-o"};

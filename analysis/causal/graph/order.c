@@ -19,9 +19,9 @@
 typedef struct {
 	size_t restarts;
 	double work;
-} allowance;
+} order_limits;
 
-static const allowance allowances[] = {
+static const order_limits limits[] = {
 	[CP_EFFORT_QUICK] = {8, 8e9},
 	[CP_EFFORT_NORMAL] = {40, 1e11},
 	[CP_EFFORT_THOROUGH] = {400, 2e12},
@@ -44,7 +44,7 @@ typedef struct {
 static gboolean has_effort_left(const search *state)
 {
 	return cp_families_work(state->families) + (double)WORK_PER_SWAP * state->swap_count <
-	       allowances[state->problem->learning->effort].work;
+	       limits[state->problem->learning->effort].work;
 }
 
 static size_t best_addition(const search *state, const cp_family *family)
@@ -290,7 +290,7 @@ gboolean cp_learn_by_order(const cp_problem *problem, cp_graph *graph)
 	has_converged = descend(&state);
 	keep_better(&state);
 	for (size_t restart = 0;
-	     restart < allowances[problem->learning->effort].restarts && has_effort_left(&state);
+	     restart < limits[problem->learning->effort].restarts && has_effort_left(&state);
 	     restart++) {
 		shake(&state, random);
 		descend(&state);

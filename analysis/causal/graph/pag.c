@@ -24,7 +24,7 @@ typedef struct {
 } path_search;
 
 /* A rule looks at the circle at `near`, on its edge with `far`. */
-typedef gboolean (*rule)(cp_pag *pag, size_t near, size_t far);
+typedef gboolean (*orientation_rule)(cp_pag *pag, size_t near, size_t far);
 
 cp_pag *cp_pag_new(size_t count)
 {
@@ -367,7 +367,7 @@ static gboolean follow_fork(cp_pag *pag, size_t near, size_t far)
 	return FALSE;
 }
 
-static gboolean apply_everywhere(cp_pag *pag, rule apply)
+static gboolean apply_everywhere(cp_pag *pag, orientation_rule apply)
 {
 	gboolean has_changed = FALSE;
 
@@ -381,7 +381,7 @@ static gboolean apply_everywhere(cp_pag *pag, rule apply)
 
 void cp_pag_apply_rules(cp_pag *pag)
 {
-	static const rule rules[] = {
+	static const orientation_rule rules[] = {
 		avoid_new_collider, avoid_cycle,          complete_diamond,
 		discriminate,       flatten_circle_cycle, spread_tail,
 		follow_chain,       follow_detour,        follow_fork,

@@ -23,20 +23,20 @@ typedef struct {
 	size_t original;
 	/* Why it is no node, or NULL. */
 	const char *omission;
-} candidate;
+} node_candidate;
 
 /* Columns are encoded anew when needed, so that memory follows the nodes kept and not the table. */
 typedef struct {
 	const cp_study *study;
 	size_t *rows;
 	size_t row_count;
-	candidate *candidates;
+	node_candidate *candidates;
 	size_t count;
 	double *scratch;
 	double *other_scratch;
-} selection;
+} node_selection;
 
-static void clear_selection(selection *choice)
+static void clear_selection(node_selection *choice)
 {
 	g_free(choice->rows);
 	g_free(choice->candidates);
@@ -44,10 +44,10 @@ static void clear_selection(selection *choice)
 	g_free(choice->other_scratch);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection, clear_selection)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(node_selection, clear_selection)
 
 /* Standardized, with zeros for missing cells. */
-static size_t encode(const selection *choice, size_t index, double *values)
+static size_t encode(const node_selection *choice, size_t index, double *values)
 {
 	const size_t width = cp_encode_column(choice->candidates[index].column, choice->rows,
 					      choice->row_count, FALSE, values);
@@ -58,7 +58,7 @@ static size_t encode(const selection *choice, size_t index, double *values)
 	return width;
 }
 
-static void list_candidates(selection *choice)
+static void list_candidates(node_selection *choice)
 {
 	static const cp_role roles[] = {CP_ROLE_FIXED, CP_ROLE_OPTION, CP_ROLE_EVENT,
 					CP_ROLE_METRIC};
@@ -71,7 +71,7 @@ static void list_candidates(selection *choice)
 	for (size_t tier = 0; tier < G_N_ELEMENTS(roles); tier++) {
 		for (size_t index = 0; index < cp_study_count(choice->study, roles[tier]);
 		     index++) {
-			candidate *next = &choice->candidates[choice->count];
+			node_candidate *next = &choice->candidates[choice->count];
 
 			next->column = cp_study_column(choice->study, roles[tier], index);
 			next->original = choice->count++;
@@ -88,13 +88,13 @@ static void list_candidates(selection *choice)
 	}
 }
 
-static gboolean is_node(const selection *choice, size_t index)
+static gboolean is_node(const node_selection *choice, size_t index)
 {
 	return !choice->candidates[index].omission && choice->candidates[index].original == index;
 }
 
 /* Whether two columns are one up to unit and sign. A metric is never merged: it may be the goal. */
-static gboolean are_copies(const selection *choice, size_t left, size_t right)
+static gboolean are_copies(const node_selection *choice, size_t left, size_t right)
 {
 	const cp_role role = cp_column_role(choice->candidates[left].column);
 	const size_t cell_count = choice->candidates[left].width * choice->row_count;
@@ -116,9 +116,9 @@ static gboolean are_copies(const selection *choice, size_t left, size_t right)
 	return TRUE;
 }
 
-static void merge_copies(selection *choice)
+static void merge_copies(node_selection *choice)
 {
-	candidate *candidates = choice->candidates;
+	node_candidate *candidates = choice->candidates;
 
 	for (size_t copy = 0; copy < choice->count; copy++) {
 		for (size_t original = 0; original < copy; original++) {
@@ -133,7 +133,7 @@ static void merge_copies(selection *choice)
 }
 
 /* Adds to each node's relevance its strongest correlation with a spread of the nodes of a role. */
-static gboolean add_relevance(const selection *choice, cp_role role, double *relevance)
+static gboolean add_relevance(const node_selection *choice, cp_role role, double *relevance)
 {
 	const size_t rows = choice->row_count;
 	const size_t stride = cp_study_count(choice->study, role) / MAX_ANCHORS + 1;
@@ -172,7 +172,7 @@ static gboolean add_relevance(const selection *choice, cp_role role, double *rel
 }
 
 /* A mechanism moves with an option and with a metric, so those two correlations rank the events. */
-static void screen(selection *choice, size_t limit, GHashTable *spared, cp_warnings *warnings)
+static void screen(node_selection *choice, size_t limit, GHashTable *spared, cp_warnings *warnings)
 {
 	g_autofree double *relevance = g_new0(double, choice->count);
 	g_autofree size_t *order = NULL;
@@ -192,7 +192,7 @@ static void screen(selection *choice, size_t limit, GHashTable *spared, cp_warni
 		add_relevance(choice, CP_ROLE_EVENT, relevance);
 	}
 	for (size_t index = 0; index < choice->count; index++) {
-		const candidate *next = &choice->candidates[index];
+		const node_candidate *next = &choice->candidates[index];
 
 		/* Events go first, then options and metrics. */
 		relevance[index] += cp_column_role(next->column) == CP_ROLE_EVENT ? 0 : 3;
@@ -213,7 +213,7 @@ static void screen(selection *choice, size_t limit, GHashTable *spared, cp_warni
 		dropped, node_count);
 }
 
-static void build_nodes(cp_variables *variables, const selection *choice, gboolean is_raw)
+static void build_nodes(cp_variables *variables, const node_selection *choice, gboolean is_raw)
 {
 	const size_t rows = choice->row_count;
 	g_autofree size_t *node_of = g_new(size_t, choice->count);
@@ -225,7 +225,7 @@ static void build_nodes(cp_variables *variables, const selection *choice, gboole
 	variables->first = g_new0(size_t, choice->count + 1);
 	variables->values = g_new0(double, column_count *rows);
 	for (size_t index = 0; index < choice->count; index++) {
-		const candidate *next = &choice->candidates[index];
+		const node_candidate *next = &choice->candidates[index];
 		const char *omission = choice->candidates[next->original].omission;
 		const char *name = cp_study_label(choice->study, next->column);
 		size_t *first;
@@ -260,11 +260,11 @@ cp_variables *cp_variables_new(const cp_study *study, const cp_learning *learnin
 			       GHashTable *spared, cp_warnings *warnings)
 {
 	cp_variables *variables = g_new0(cp_variables, 1);
-	g_auto(selection) choice = {.study = study};
+	g_auto(node_selection) choice = {.study = study};
 	size_t filled;
 
 	choice.rows = cp_choose_rows(study, &choice.row_count);
-	choice.candidates = g_new0(candidate, cp_table_column_count(cp_study_table(study)));
+	choice.candidates = g_new0(node_candidate, cp_table_column_count(cp_study_table(study)));
 	choice.scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
 	choice.other_scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
 	list_candidates(&choice);

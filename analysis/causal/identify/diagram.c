@@ -108,32 +108,33 @@ const size_t *cp_diagram_kin(const cp_diagram *diagram, size_t node, cp_kin kin,
 	return (const size_t *)relatives->data;
 }
 
+typedef struct {
+	const cp_diagram *diagram;
+	cp_kin kin;
+	const cp_members *within;
+} kin_walk;
+
+static size_t next_relative(size_t node, size_t *cursor, const void *data)
+{
+	const kin_walk *walk = data;
+	const GArray *relatives = relatives_of(walk->diagram, node, walk->kin);
+
+	while (*cursor < relatives->len) {
+		const size_t next = g_array_index(relatives, size_t, (*cursor)++);
+
+		if (!walk->within || walk->within[next]) {
+			return next;
+		}
+	}
+	return CP_NO_NODE;
+}
+
 cp_members *cp_diagram_reach(const cp_diagram *diagram, const cp_members *start, cp_kin kin,
 			     const cp_members *within)
 {
 	cp_members *reached = cp_members_copy(diagram, start);
-	g_autofree size_t *pending = g_new(size_t, diagram->count);
-	size_t pending_count = 0;
 
-	for (size_t node = 0; node < diagram->count; node++) {
-		if (start[node]) {
-			pending[pending_count++] = node;
-		}
-	}
-	while (pending_count > 0) {
-		size_t count;
-		const size_t *relatives =
-			cp_diagram_kin(diagram, pending[--pending_count], kin, &count);
-
-		for (size_t index = 0; index < count; index++) {
-			const size_t next = relatives[index];
-
-			if (!reached[next] && (!within || within[next])) {
-				reached[next] = TRUE;
-				pending[pending_count++] = next;
-			}
-		}
-	}
+	cp_mark_reachable(reached, diagram->count, next_relative, &(kin_walk){diagram, kin, within});
 	return reached;
 }
 
