@@ -4,7 +4,8 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
-#include "base/units.h"
+#include "report/html/forest.h"
+#include "report/phrases.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_KEPT 12
@@ -76,11 +77,11 @@ static json_t *probe_to_json(const cp_prune_report *report, size_t index)
 			? cp_pruning_stand_in(report->probes, report->after, index, &correlation)
 			: NULL;
 
-	return json_pack("{so ss so sb so so so}", "name", cp_json_text(probe->name), "kind",
+	return json_pack("{so ss so sb sb so so so}", "name", cp_json_text(probe->name), "kind",
 			 probe->is_function ? "function" : "event", "events",
-			 cp_json_number(probe->events), "kept", keeping != CP_DROPPED, "reason",
-			 cp_json_text(reasons[keeping].code), "stand_in",
-			 cp_json_text(stand_in ? stand_in->name : NULL), "correlation",
+			 cp_json_number(probe->events), "kept", keeping != CP_DROPPED, "symptom",
+			 probe->is_symptom, "reason", cp_json_text(reasons[keeping].code),
+			 "stand_in", cp_json_text(stand_in ? stand_in->name : NULL), "correlation",
 			 cp_json_number(stand_in ? correlation : NAN));
 }
 
@@ -93,11 +94,10 @@ static json_t *windows_to_json(const cp_probes *probes)
 			 (json_int_t)(total - probes->window_count));
 }
 
-static void write_document(cp_output *output, const cp_prune_report *report)
+static void write_json(cp_output *output, const cp_prune_report *report)
 {
 	const cp_probes *probes = report->probes;
-	g_autoptr(json_t) document =
-		cp_json_result("prune", FORMAT_VERSION, cp_output_warnings(output));
+	json_t *result = cp_json_result("prune", FORMAT_VERSION, cp_output_warnings(output));
 	g_autofree size_t *order = order_by_events(probes);
 	json_t *methods = json_object();
 	json_t *list = json_array();
@@ -109,16 +109,16 @@ static void write_document(cp_output *output, const cp_prune_report *report)
 	for (size_t rank = 0; rank < probes->count; rank++) {
 		json_array_append_new(list, probe_to_json(report, order[rank]));
 	}
-	json_object_set_new(document, "objective",
+	json_object_set_new(result, "objective",
 			    cp_json_text(cp_study_label(probes->study, objective_of(report))));
-	json_object_set_new(document, "windows", windows_to_json(probes));
-	json_object_set_new(document, "route",
+	json_object_set_new(result, "windows", windows_to_json(probes));
+	json_object_set_new(result, "route",
 			    json_string(report->route == CP_ROUTE_FILTER ? "filter" : "compiler"));
-	json_object_set_new(document, "before", pruning_to_json(probes, report->before));
-	json_object_set_new(document, "after", pruning_to_json(probes, report->after));
-	json_object_set_new(document, "methods", methods);
-	json_object_set_new(document, "probes", list);
-	cp_output_set_document(output, document);
+	json_object_set_new(result, "before", pruning_to_json(probes, report->before));
+	json_object_set_new(result, "after", pruning_to_json(probes, report->after));
+	json_object_set_new(result, "methods", methods);
+	json_object_set_new(result, "probes", list);
+	cp_output_take_json(output, result);
 }
 
 static cp_figure figure_r_squared(double r_squared)
@@ -131,64 +131,66 @@ static cp_figure figure_r_squared(double r_squared)
 	return figure;
 }
 
-static void write_pruning_row(cp_page *page, const cp_prune_report *report, const char *name,
-			      const cp_pruning *pruning)
+static void write_pruning_row(cp_document *document, const cp_prune_report *report,
+			      const char *name, const cp_pruning *pruning)
 {
-	cp_page_cell(page, CP_TONE_STRONG, "%s", name);
-	cp_page_cell(page, CP_TONE_PLAIN, "%zu", pruning->kept_count);
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_number(pruning->events).text);
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_bytes(pruning->bytes).text);
+	cp_document_cell(document, CP_TONE_STRONG, "%s", name);
+	cp_document_cell(document, CP_TONE_PLAIN, "%zu", pruning->kept_count);
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", cp_figure_number(pruning->events).text);
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", cp_figure_bytes(pruning->bytes).text);
 	for (size_t model = 0; model < CP_PRUNE_MODEL_COUNT; model++) {
 		const cp_accuracy *accuracy = &pruning->models[model];
 
-		cp_page_cell(page, CP_TONE_PLAIN, "%s (%s)",
-			     figure_r_squared(accuracy->r_squared).text,
-			     cp_figure_for_column(cp_column_header(objective_of(report)),
-						  accuracy->mean_absolute_error)
-				     .text);
+		cp_document_cell(document, CP_TONE_PLAIN, "%s (%s)",
+				 figure_r_squared(accuracy->r_squared).text,
+				 cp_figure_for_column(cp_column_header(objective_of(report)),
+						      accuracy->mean_absolute_error)
+					 .text);
 	}
 }
 
-static void write_comparison(cp_page *page, const cp_prune_report *report)
+static void write_comparison(cp_document *document, const cp_prune_report *report)
 {
-	cp_page_begin_table(page, (const char *const[]){"", ">traced", ">events", ">size",
-							">linear", ">forest", ">boosted", NULL});
-	write_pruning_row(page, report, "before", report->before);
-	write_pruning_row(page, report, "after", report->after);
+	cp_document_table(document, (const char *const[]){"", ">traced", ">events", ">size",
+							  ">linear", ">forest", ">boosted", NULL});
+	write_pruning_row(document, report, "before", report->before);
+	write_pruning_row(document, report, "after", report->after);
 	for (size_t method = 0; report->by_method && method < CP_PRUNE_METHOD_COUNT; method++) {
-		write_pruning_row(page, report, cp_prune_method_names[method],
+		write_pruning_row(document, report, cp_prune_method_names[method],
 				  report->by_method[method]);
 	}
-	cp_page_end_table(page);
-	cp_page_paragraph(page, CP_TONE_FAINT,
-			  "Events and size are per window. A model's figures are R² (mean error), "
-			  "cross-validated over %zu windows.",
-			  report->probes->window_count);
+	cp_document_note(document,
+			 "Events and size are per window. A model's figures are R² (mean error), "
+			 "cross-validated over %zu windows.",
+			 report->probes->window_count);
 }
 
-static void write_probe(cp_page *page, const cp_prune_report *report, size_t index)
+static void write_probe(cp_document *document, const cp_prune_report *report, size_t index)
 {
 	const cp_probe *probe = &report->probes->all[index];
 	const cp_probe *stand_in;
 	double correlation;
 
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", probe->name);
-	cp_page_cell(page, CP_TONE_PLAIN, "%s", cp_figure_number(probe->events).text);
+	cp_document_cell(document, CP_TONE_PLAIN, "{%s}", probe->name);
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", cp_figure_number(probe->events).text);
 	if (report->after->choice[index] != CP_DROPPED) {
-		cp_page_cell(page, CP_TONE_PLAIN, "%s",
-			     reasons[report->after->choice[index]].words);
+		cp_document_cell(document, CP_TONE_PLAIN, "%s",
+				 reasons[report->after->choice[index]].words);
 		return;
 	}
 	stand_in = cp_pruning_stand_in(report->probes, report->after, index, &correlation);
-	if (stand_in) {
-		cp_page_cell(page, CP_TONE_PLAIN, "%s (r = %s)", stand_in->name,
-			     cp_figure_number(correlation).text);
+	if (probe->is_symptom) {
+		cp_document_cell(document, CP_TONE_PLAIN,
+				 "the objective, of which it is a symptom");
+	} else if (stand_in) {
+		cp_document_cell(document, CP_TONE_PLAIN, "{%s} (r = %s)", stand_in->name,
+				 cp_figure_number(correlation).text);
 	} else {
-		cp_page_cell(page, CP_TONE_FAINT, "no single one");
+		cp_document_cell(document, CP_TONE_FAINT, "no single one");
 	}
 }
 
-static void write_probes(cp_page *page, const cp_prune_report *report, gboolean are_kept)
+static void write_probes(cp_document *document, const cp_prune_report *report, gboolean are_kept)
 {
 	const size_t kept_count = report->after->kept_count;
 	const size_t count = are_kept ? kept_count : report->probes->count - kept_count;
@@ -198,43 +200,72 @@ static void write_probes(cp_page *page, const cp_prune_report *report, gboolean 
 	if (count == 0) {
 		return;
 	}
-	cp_page_blank_line(page);
-	cp_page_begin_table(page,
-			    (const char *const[]){are_kept ? "keep" : "drop", ">events",
-						  are_kept ? "because it" : "moves with", NULL});
+	cp_document_gap(document);
+	cp_document_table(document,
+			  (const char *const[]){are_kept ? "keep" : "drop", ">events",
+						are_kept ? "because it" : "moves with", NULL});
 	for (size_t rank = 0, shown = 0; shown < limit; rank++) {
 		if ((report->after->choice[order[rank]] != CP_DROPPED) == are_kept) {
-			write_probe(page, report, order[rank]);
+			write_probe(document, report, order[rank]);
 			shown++;
 		}
 	}
-	cp_page_end_table(page);
 	if (count > limit) {
-		cp_page_paragraph(page, CP_TONE_FAINT, "and %zu more.", count - limit);
+		cp_document_note(document, "and %zu more.", count - limit);
 	}
 }
 
-void cp_report_pruning(cp_output *output, const cp_prune_report *report)
+static void plot_probes(cp_document *document, const cp_prune_report *report)
+{
+	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, CP_UNIT_NUMBER);
+	g_autofree size_t *order = order_by_events(report->probes);
+	cp_html *plot;
+
+	for (size_t rank = 0; rank < report->probes->count; rank++) {
+		const cp_probe *probe = &report->probes->all[order[rank]];
+		const cp_keeping keeping = report->after->choice[order[rank]];
+
+		cp_forest_add(forest, &(cp_forest_row){.label = probe->name,
+						       .note = reasons[keeping].words,
+						       .tone = keeping == CP_DROPPED ? "reference"
+										     : "better",
+						       .span = cp_interval_exact(probe->events)});
+	}
+	cp_document_section(document, "What each one costs",
+			    "Events in a window, the busiest first.");
+	plot = cp_document_plot(document);
+	cp_html_legend(plot, (const char *const[]){"better", "keep", "reference", "drop", NULL});
+	cp_forest_draw(forest, plot, SHOWN_KEPT);
+}
+
+static void describe(cp_document *document, const cp_prune_report *report)
 {
 	const cp_probes *probes = report->probes;
-	cp_page *page = cp_output_page(output);
 
-	if (cp_output_wants_document(output)) {
-		write_document(output, report);
-		return;
-	}
-	cp_page_paragraph(
-		page, CP_TONE_STRONG,
+	cp_document_answer(
+		document, CP_TONE_STRONG,
 		"Trace %zu of %zu functions and events: %s%% fewer events and about %s%% fewer "
-		"bytes. They predict %s with R² %s, against %s for all.",
+		"bytes. They predict {%s} with R² %s, against %s for all.",
 		report->after->kept_count, probes->count,
 		cp_figure_number(saved_pct(report->after->events, probes->events)).text,
 		cp_figure_number(saved_pct(report->after->bytes, probes->bytes)).text,
 		cp_study_label(probes->study, objective_of(report)),
 		figure_r_squared(cp_pruning_r_squared(report->after)).text,
 		figure_r_squared(cp_pruning_r_squared(report->before)).text);
-	cp_page_blank_line(page);
-	write_comparison(page, report);
-	write_probes(page, report, TRUE);
-	write_probes(page, report, FALSE);
+	cp_document_gap(document);
+	write_comparison(document, report);
+	write_probes(document, report, TRUE);
+	write_probes(document, report, FALSE);
+	if (cp_document_is_illustrated(document)) {
+		plot_probes(document, report);
+	}
+}
+
+void cp_report_pruning(cp_output *output, const cp_prune_report *report)
+{
+	if (cp_output_is(output, "json")) {
+		write_json(output, report);
+	} else {
+		describe(cp_output_document(output, "what to trace"), report);
+	}
 }

@@ -41,7 +41,8 @@ static void add_event_rule(GArray *rules, const char *name, gboolean is_kernel)
 	static const char *const call_prefixes[] = {"syscall_entry_", "syscall_exit_", "sys_enter_",
 						    "sys_exit_"};
 	const char *colon = strchr(name, ':');
-	event_rule wanted = {(char *)(is_kernel && colon ? colon + 1 : name), .is_kernel = is_kernel};
+	event_rule wanted = {(char *)(is_kernel && colon ? colon + 1 : name),
+			     .is_kernel = is_kernel};
 
 	for (size_t index = 0; is_kernel && index < G_N_ELEMENTS(call_prefixes); index++) {
 		if (g_str_has_prefix(wanted.name, call_prefixes[index])) {
@@ -86,8 +87,9 @@ static void add_function_rules(GArray *rules, const cp_probes *probes, const cp_
 		has_functions = TRUE;
 	}
 	if (has_functions) {
-		add_rule(rules, (event_rule){.name = is_fast ? FAST_PROVIDER "*" : FULL_PROVIDER "*",
-				       .filter = filter->len > 0 ? filter->str : NULL});
+		add_rule(rules,
+			 (event_rule){.name = is_fast ? FAST_PROVIDER "*" : FULL_PROVIDER "*",
+				      .filter = filter->len > 0 ? filter->str : NULL});
 		add_rule(rules, (event_rule){.name = "lttng_ust_statedump:*"});
 		add_rule(rules, (event_rule){.name = "lttng_ust_lib:*"});
 	}
@@ -99,7 +101,8 @@ static GArray *list_rules(const cp_probes *probes, const cp_pruning *pruning, cp
 
 	g_array_set_clear_func(rules, clear_rule);
 	add_rule(rules, (event_rule){.name = "causalperf:*"});
-	add_rule(rules, (event_rule){.name = "lttng_ust_tracef:*", .filter = "msg == \"causalperf:*\""});
+	add_rule(rules,
+		 (event_rule){.name = "lttng_ust_tracef:*", .filter = "msg == \"causalperf:*\""});
 	add_function_rules(rules, probes, pruning, route);
 	for (size_t index = 0; index < probes->count; index++) {
 		const cp_probe *probe = &probes->all[index];

@@ -29,7 +29,7 @@ with_awkward_names() {
 @test "the sink and the command agree on a trace, and no edge enters an option from an event" {
 	causalperf graph "$CP_SRCDIR/traces/sqlite" --format json >command.json
 	babeltrace2 "$CP_SRCDIR/traces/sqlite" -c sink.causalperf.graph -p format=json >sink.json
-	cmp command.json sink.json
+	same_files command.json sink.json
 	# shellcheck disable=SC2016 # jq's variable
 	json_holds "$(<sink.json)" '(.nodes | map({(.name): .role}) | add) as $role | (.edges | length > 5)
 		and all(.edges[] | select($role[.to] == "option"); $role[.from] | IN("option", "fixed"))'

@@ -47,6 +47,37 @@ kept_functions() {
 	json_holds "$json" '.before.models | keys == ["boosted", "forest", "linear"]'
 }
 
+@test "prune, graph and rank agree on a cause and its symptom, whatever their names" {
+	awk 'function draw() { seed = seed * 16807 % 2147483647; return seed / 2147483647 }
+	BEGIN {
+		seed = 5
+		print "option.cache,option.threads,metric.duration_ns,count.ticket,count.beat"
+		for (i = 0; i < 200; i++) {
+			tickets = int((i % 2 ? 100 : 400) * (0.8 + 0.4 * draw()))
+			time = (100 + tickets / 2 + 10 * (i % 3)) * (0.97 + 0.06 * draw())
+			print i % 2 "," i % 3 "," time "," tickets "," int(time + 2 * draw())
+		}
+	}' >study.csv
+	json_holds "$(causalperf prune study.csv --format json)" \
+		'[.probes[] | [.name, .reason, .symptom]] | sort == [["beat", null, true], ["ticket", "explains", false]]'
+	for method in order notears fci; do
+		json_holds "$(causalperf graph study.csv --method "$method" --format json)" \
+			'[.edges[] | [.from, .to]] | any(. == ["duration_ns", "beat"]) and all(. != ["beat", "duration_ns"])'
+	done
+	json_holds "$(causalperf graph study.csv --require-edge 'beat->duration_ns' --format json)" \
+		'any(.edges[]; [.from, .to] == ["beat", "duration_ns"])'
+	json_holds "$(causalperf rank study.csv --format json)" \
+		'.objectives[0].settings[0] | .option == "cache" and [.via[].event] == ["ticket"]'
+}
+
+@test "an event that only comes with a setting is kept, but explains nothing" {
+	awk 'BEGIN {
+		print "option.cache,metric.duration_ns,count.log"
+		for (i = 0; i < 60; i++) print i % 2 "," 100 - i % 2 * 30 + i * 7 % 11 "," 500 - i % 2 * 300
+	}' >study.csv
+	json_holds "$(causalperf prune study.csv --format json)" '.probes[0].reason == "accompanies"'
+}
+
 @test "every method can be chosen and compared" {
 	write_study
 	json=$(causalperf prune study.csv --compare --method correlation --format json)
@@ -83,7 +114,7 @@ kept_functions() {
 	needs babeltrace2
 	json=$(causalperf prune "$CP_SRCDIR/traces/sqlite" --format json --jobs 1)
 	run -0 --separate-stderr babeltrace2 "$CP_SRCDIR/traces/sqlite" -c sink.causalperf.prune -p format=json
-	[[ $output == "$json" ]]
+	equals "$output" "$json"
 }
 
 @test "too few windows get a message" {
@@ -105,8 +136,8 @@ kept_functions() {
 	private_lttng start causalperf-pruned
 	run_rows pruned 2 20
 	private_lttng destroy causalperf-pruned
-	[[ $(traced_functions after) == "$(kept_functions "$json")" ]]
-	[[ $(sort list | xargs) == "$(kept_functions "$json")" ]]
+	equals "$(traced_functions after)" "$(kept_functions "$json")"
+	equals "$(sort list | xargs)" "$(kept_functions "$json")"
 }
 
 @test "the commands filter the same build" {
@@ -117,7 +148,7 @@ kept_functions() {
 	private_lttng start
 	run_rows rows 2 20
 	end_session
-	[[ $(traced_functions after) == "$(kept_functions "$json")" ]]
+	equals "$(traced_functions after)" "$(kept_functions "$json")"
 }
 
 @test "record takes the profile, even if the fast variant led to it" {
@@ -126,5 +157,5 @@ kept_functions() {
 	json_holds "$json" '.route == "filter" and any(.warnings[]; .code == "needs-full-variant")'
 	unprivileged causalperf record --output study --profile session.xml --vary cells=1,2 --runs 2 -- \
 		./rows 1 "{cells}"
-	[[ $(traced_functions study) == "$(kept_functions "$json")" ]]
+	equals "$(traced_functions study)" "$(kept_functions "$json")"
 }

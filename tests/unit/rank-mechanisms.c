@@ -157,18 +157,21 @@ static void test_blocks_under_drift_are_unsupported(void)
 	g_assert_cmpint(setting_of(&ranked, "cache", "3")->change.verdict, ==, CP_VERDICT_BETTER);
 }
 
-/* cache=1 works only by halving the misses, each of which is a few reads. Zeros are the plainest. */
+/* cache=1 works only by halving the misses, each of which is a few reads. Zeros are the plainest.
+ */
 typedef struct {
 	const char *name;
 	/* The share of seeds in which the reads, if traced, must be shown as the first reason. */
 	double least_found;
 	size_t window_count;
 	gboolean is_untraced;
-	/* Whether the misses are counted too, and whether `cache` is the only option that matters. */
+	/* Whether the misses are counted too, and whether `cache` is the only option that matters.
+	 */
 	gboolean has_chain;
 	gboolean has_one_option;
 	gboolean is_throughput;
-	/* Symptoms grow as a power of the cost, and the cache may cut them by a share of its own. */
+	/* Symptoms grow as a power of the cost, and the cache may cut them by a share of its own.
+	 */
 	size_t symptom_count;
 	double symptom_noise;
 	double symptom_power;
@@ -187,21 +190,27 @@ static const situation situations[] = {
 	{"clock", 0.9, 150, .symptom_count = 1, .symptom_noise = 0.003},
 	{"noisy-symptoms", 0.9, 150, .symptom_count = 5, .symptom_noise = 0.1},
 	{"steep-symptoms", 0.9, 150, .symptom_count = 2, .symptom_noise = 0.05, .symptom_power = 2},
-	{"slight-symptoms", 0.9, 150, .symptom_count = 2, .symptom_noise = 0.02, .symptom_power = 0.3},
+	{"slight-symptoms", 0.9, 150, .symptom_count = 2, .symptom_noise = 0.02,
+	 .symptom_power = 0.3},
 	{"pollers", 0.9, 150, .symptom_count = 2, .symptom_noise = 0.03, .symptom_cut = 0.2},
-	{"one-option", 0.9, 150, .has_one_option = TRUE, .symptom_count = 2, .symptom_noise = 0.05, .symptom_cut = 0.2},
+	{"one-option", 0.9, 150, .has_one_option = TRUE, .symptom_count = 2, .symptom_noise = 0.05,
+	 .symptom_cut = 0.2},
 	{"throughput", 0.9, 150, .is_throughput = TRUE, .symptom_count = 2, .symptom_noise = 0.02},
 	{"stalls", 0.7, 150, .symptom_count = 2, .symptom_noise = 0.02, .stall_share = 0.03},
 	{"few-windows", 0.5, 50, .symptom_count = 1, .symptom_noise = 0.02, .proxy_count = 2},
 	{"many-windows", 0.9, 1500, .symptom_count = 2, .symptom_noise = 0.02, .symptom_cut = 0.2},
 	{"untraced-proxies", 0, 150, .is_untraced = TRUE, .proxy_count = 20},
 	{"untraced-drift", 0, 150, .is_untraced = TRUE, .proxy_count = 3, .drift = 0.4},
-	{"untraced-symptoms", 0, 150, .is_untraced = TRUE, .symptom_count = 3, .symptom_noise = 0.04},
-	{"untraced-pollers", 0, 150, .is_untraced = TRUE, .symptom_count = 2, .symptom_noise = 0.03, .symptom_cut = 0.2},
+	{"untraced-symptoms", 0, 150, .is_untraced = TRUE, .symptom_count = 3,
+	 .symptom_noise = 0.04},
+	{"untraced-pollers", 0, 150, .is_untraced = TRUE, .symptom_count = 2, .symptom_noise = 0.03,
+	 .symptom_cut = 0.2},
 	/* A cause would leave the very same correlations. */
-	{"untraced-one-option", 0, 150, .doubt = 0.9, .is_untraced = TRUE, .has_one_option = TRUE, .symptom_count = 1, .symptom_noise = 0.05, .symptom_cut = 0.2},
+	{"untraced-one-option", 0, 150, .doubt = 0.9, .is_untraced = TRUE, .has_one_option = TRUE,
+	 .symptom_count = 1, .symptom_noise = 0.05, .symptom_cut = 0.2},
 	{"one-option-plain", 0.9, 150, .has_one_option = TRUE, .proxy_count = 2},
-	{"untraced-steep", 0, 150, .doubt = 0.15, .is_untraced = TRUE, .symptom_count = 2, .symptom_noise = 0.05, .symptom_power = 2},
+	{"untraced-steep", 0, 150, .doubt = 0.15, .is_untraced = TRUE, .symptom_count = 2,
+	 .symptom_noise = 0.05, .symptom_power = 2},
 };
 
 static void set_counts(cp_table *table, size_t row, gsl_rng *random, const char *stem, size_t count,
@@ -221,7 +230,8 @@ static cp_table *simulate_situation(const situation *given, uint64_t seed)
 
 	for (size_t row = 0; row < given->window_count; row++) {
 		const double cache = gsl_ran_bernoulli(random, 0.5);
-		const double threads = given->has_one_option ? 2 : 1 << gsl_rng_uniform_int(random, 3);
+		const double threads =
+			given->has_one_option ? 2 : 1 << gsl_rng_uniform_int(random, 3);
 		const double age = 1 + given->drift * row / given->window_count;
 		const double misses = 250 * (2 - cache) * gsl_ran_lognormal(random, 0, 0.12);
 		const double reads = 2 * misses * gsl_ran_lognormal(random, 0, 0.09);
@@ -262,7 +272,8 @@ static gboolean is_called(const cp_column *event, const char *stem)
 static void judge_situation(const situation *given, uint64_t seed, reason_counts *counts)
 {
 	const char *const cost[] = {"cost", NULL};
-	const cp_roles roles = {.minimize = given->is_throughput ? NULL : cost, .maximize = given->is_throughput ? cost : NULL};
+	const cp_roles roles = {.minimize = given->is_throughput ? NULL : cost,
+				.maximize = given->is_throughput ? cost : NULL};
 	g_autoptr(cp_table) table = simulate_situation(given, seed);
 	g_autoptr(cp_study) study = cp_study_new(table, &roles, NULL, NULL);
 	g_autoptr(cp_frame) frame = cp_frame_new(study, NULL, NULL);
@@ -306,6 +317,41 @@ static void test_situation(const void *data)
 	g_assert_cmpfloat(counts.symptom_named, <=, (0.1 + given->doubt) * seed_count);
 }
 
+/*
+ * A database's commits wait for syncs, whose number hardly varies. The client's log of latencies
+ * follows the throughput far more closely, since slower requests take more digits.
+ */
+static void test_the_size_of_a_log_is_no_reason(void)
+{
+	size_t named_count = 0;
+
+	for (uint64_t seed = 0; seed < 10; seed++) {
+		g_autoptr(gsl_rng) random = cp_random_new(seed, 0);
+		cp_table *table = cp_table_new();
+		g_auto(ranked_table) ranked = {0};
+		const GPtrArray *via;
+
+		for (size_t row = 0; row < 36; row++) {
+			const double cost = (row % 2 ? 1 : 2.5) * gsl_ran_lognormal(random, 0, 0.3);
+
+			cp_table_add_row(table);
+			set_cell(table, "option.lazy", row, row % 2);
+			set_cell(table, "option.placebo", row, row % 3);
+			set_cell(table, "metric.cost", row, cost);
+			set_counts(table, row, random, "sync", 1, row % 2 ? 14 : 730, 0.07);
+			set_counts(table, row, random, "bytes", 1, 71000 + 1700 * log(cost), 0.002);
+		}
+		ranked = rank_table(table);
+		via = setting_of(&ranked, "lazy", "1")->via;
+		for (size_t index = 0; index < via->len; index++) {
+			g_assert_cmpstr(part_at(via, index)->name, ==, "sync0");
+			g_assert_cmpint(part_at(via, index)->evidence, ==, CP_EVIDENCE_SUGGESTED);
+			named_count++;
+		}
+	}
+	g_assert_cmpuint(named_count, >=, 8);
+}
+
 /* Two builds differ as two values of an option do. */
 static void test_sides_tell_cause_from_symptom(void)
 {
@@ -342,9 +388,11 @@ int main(int argc, char **argv)
 	g_test_add_func("/mechanisms/lossy", test_lossy_windows_explain_nothing);
 	g_test_add_func("/mechanisms/spread", test_spread_counts_in_the_arithmetic_mean);
 	g_test_add_func("/mechanisms/blocks", test_blocks_under_drift_are_unsupported);
+	g_test_add_func("/mechanisms/log-size", test_the_size_of_a_log_is_no_reason);
 	g_test_add_func("/mechanisms/sides", test_sides_tell_cause_from_symptom);
 	for (size_t index = 0; index < G_N_ELEMENTS(situations); index++) {
-		g_autofree char *path = g_strconcat("/mechanisms/reasons/", situations[index].name, NULL);
+		g_autofree char *path =
+			g_strconcat("/mechanisms/reasons/", situations[index].name, NULL);
 
 		g_test_add_data_func(path, &situations[index], test_situation);
 	}

@@ -134,7 +134,8 @@ cp_members *cp_diagram_reach(const cp_diagram *diagram, const cp_members *start,
 {
 	cp_members *reached = cp_members_copy(diagram, start);
 
-	cp_mark_reachable(reached, diagram->count, next_relative, &(kin_walk){diagram, kin, within});
+	cp_mark_reachable(reached, diagram->count, next_relative,
+			  &(kin_walk){diagram, kin, within});
 	return reached;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
 	gboolean is_open;
 } cost_search;
 
-static const double *within(const cp_series *series)
+static const double *within(const cp_event_series *series)
 {
 	return series->splits[CP_SPLIT_PLAIN].within;
 }
@@ -73,8 +73,8 @@ static int sign_of_products(const double *left, const double *right, const doubl
 	return sum > 0 ? 1 : -1;
 }
 
-int cp_sign_within(const cp_event_set *events, const cp_series *left, const cp_series *right,
-		   size_t tries)
+int cp_sign_within(const cp_event_set *events, const cp_event_series *left,
+		   const cp_event_series *right, size_t tries)
 {
 	return sign_of_products(left->splits[CP_SPLIT_LOGARITHM].within,
 				right->splits[CP_SPLIT_LOGARITHM].within, NULL, events->row_count,
@@ -235,7 +235,7 @@ GArray *cp_fit_event_costs(const cp_event_set *events, const GPtrArray *candidat
 	GArray *costs = g_array_new(FALSE, FALSE, sizeof(cp_event_cost));
 
 	for (size_t index = 0; index < candidates->len; index++) {
-		cp_fit_offer(fit, ((const cp_series *)candidates->pdata[index])->values);
+		cp_fit_offer(fit, ((const cp_event_series *)candidates->pdata[index])->values);
 	}
 	offer_others(&search, events, encoding, points);
 	set_event_thresholds(&search, events, candidates);

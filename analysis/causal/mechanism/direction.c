@@ -10,6 +10,8 @@
 #define MOST_FREEDOM 400
 /* The largest part of an objective that can be told from the whole of it. */
 #define MOST_ELASTICITY 0.8
+/* No event can cost this many times the whole objective. */
+#define ABSURD_ELASTICITY 3
 /* A slope known no better than this could be 1 by chance. */
 #define MOST_SLOPE_ERROR 0.15
 /* The share of a sum of squares that is only rounding error. */
@@ -29,7 +31,7 @@ typedef struct {
 
 typedef struct {
 	double score;
-	/* Whether the cause accounts for at least half of the factors that move the pair. */
+	/* Whether the cause accounts for all but a third, rounded, of the factors at work. */
 	gboolean screens_off;
 } direction_fit;
 
@@ -98,10 +100,11 @@ static direction_fit fit_direction(const GArray *all_paths, scatter within, size
 		within = add_scatter(within, g_array_index(paths, factor_path, best).sums, 1);
 		g_array_remove_index(paths, best);
 	}
-	return (direction_fit){score, 2 * paths->len <= all_paths->len};
+	return (direction_fit){score, 3 * paths->len <= all_paths->len + 1};
 }
 
-static gboolean factor_moves(const cp_event_set *events, size_t factor, const cp_series *series)
+static gboolean factor_moves(const cp_event_set *events, size_t factor,
+			     const cp_event_series *series)
 {
 	const size_t width = events->first_contrasts[factor + 1] - events->first_contrasts[factor];
 	const cp_split *split = &series->splits[CP_SPLIT_LOGARITHM];
@@ -129,8 +132,9 @@ static void add_instrument(GArray *paths, scatter *within, const cp_split *instr
 	}
 }
 
-static double compare_directions(const cp_event_set *events, const cp_series *cause,
-			 const cp_series *effect, const cp_series *instrument, double reverse_saving)
+static double compare_directions(const cp_event_set *events, const cp_event_series *cause,
+				 const cp_event_series *effect, const cp_event_series *instrument,
+				 double reverse_saving)
 {
 	direction_fit fits[2] = {{.score = INFINITY}, {.score = INFINITY}};
 
@@ -164,11 +168,12 @@ static double compare_directions(const cp_event_set *events, const cp_series *ca
 			fits[first] = fit.score < fits[first].score ? fit : fits[first];
 		}
 	}
-	return fmax(fits[1].score - reverse_saving - fits[0].score, fits[1].screens_off ? -INFINITY : 0);
+	return fmax(fits[1].score - reverse_saving - fits[0].score,
+		    fits[1].screens_off ? -INFINITY : 0);
 }
 
-double cp_direction_lead(const cp_event_set *events, const cp_series *cause,
-			 const cp_series *effect, const cp_series *instrument)
+double cp_direction_lead(const cp_event_set *events, const cp_event_series *cause,
+			 const cp_event_series *effect, const cp_event_series *instrument)
 {
 	return compare_directions(events, cause, effect, instrument, 0);
 }
@@ -190,23 +195,39 @@ static double cost_of_excess(double excess)
 	return excess > 0 ? fmin(excess * excess, path_price(1)) : 0;
 }
 
-double cp_lead_with_proportions(const cp_event_set *events, const cp_series *event,
-				const cp_series *instrument)
+/* Of the logarithms of an event and of the objective, among windows that ran alike. */
+static scatter relative_scatter(const cp_event_set *events, const cp_event_series *event)
 {
 	const cp_split *count = &event->splits[CP_SPLIT_LOGARITHM];
 	const cp_split *cost = &events->objective->splits[CP_SPLIT_LOGARITHM];
-	const scatter sums = {{count->squares, cost->squares},
-			      cp_dot(count->within, cost->within, events->row_count)};
+
+	return (scatter){{count->squares, cost->squares},
+			 cp_dot(count->within, cost->within, events->row_count)};
+}
+
+gboolean cp_would_cost_too_much(const cp_event_set *events, const cp_event_series *event)
+{
+	return event->has_logarithm && events->objective->has_logarithm &&
+	       cost_of_excess(excess_of_slope(relative_scatter(events, event), 1, ABSURD_ELASTICITY,
+					      test_freedom(events))) >= path_price(1);
+}
+
+double cp_lead_with_proportions(const cp_event_set *events, const cp_event_series *event,
+				const cp_event_series *instrument)
+{
+	const scatter sums = relative_scatter(events, event);
 	const double freedom = test_freedom(events);
 	const double by_paths = cp_direction_lead(events, event, events->objective, instrument);
-	const double saving = path_price(1) - cost_of_excess(fabs(excess_of_slope(sums, 0, 1, freedom)));
+	const double saving =
+		path_price(1) - cost_of_excess(fabs(excess_of_slope(sums, 0, 1, freedom)));
 	double lead = by_paths - cost_of_excess(excess_of_slope(sums, 1, MOST_ELASTICITY, freedom));
 
 	if (!event->has_logarithm || !events->objective->has_logarithm) {
 		return by_paths;
 	}
 	if (saving > 0 && slope_error(sums, 0, freedom) < MOST_SLOPE_ERROR) {
-		return fmin(lead, compare_directions(events, event, events->objective, instrument, saving));
+		return fmin(lead, compare_directions(events, event, events->objective, instrument,
+						     saving));
 	}
 	/* A symptom may grow faster than the objective too, so this never overrules the paths. */
 	if (by_paths > (cp_has_several_causes(events) ? 0 : -CP_DECISIVE_LEAD)) {

@@ -47,7 +47,7 @@ cp_event_family cp_event_family_of(const cp_column *event)
 
 static void free_series(void *data)
 {
-	cp_series *series = data;
+	cp_event_series *series = data;
 
 	if (!series) {
 		return;
@@ -90,7 +90,7 @@ static void find_rows_with_events(cp_event_set *events)
 }
 
 /* NULL for a column that is constant, too often missing, or too large to square. */
-static cp_series *read_series(const cp_event_set *events, const cp_column *column)
+static cp_event_series *read_series(const cp_event_set *events, const cp_column *column)
 {
 	g_autofree double *all = cp_frame_values(events->frame, column);
 	g_autofree double *values = cp_select_values(all, events->rows, events->row_count);
@@ -98,7 +98,7 @@ static cp_series *read_series(const cp_event_set *events, const cp_column *colum
 	double most = -INFINITY;
 	double sum = 0;
 	size_t known = 0;
-	cp_series *series;
+	cp_event_series *series;
 
 	for (size_t row = 0; row < events->row_count; row++) {
 		least = fmin(least, values[row]);
@@ -113,7 +113,7 @@ static cp_series *read_series(const cp_event_set *events, const cp_column *colum
 	for (size_t row = 0; row < events->row_count; row++) {
 		values[row] = isnan(values[row]) ? sum / known : values[row];
 	}
-	series = g_new0(cp_series, 1);
+	series = g_new0(cp_event_series, 1);
 	series->column = column;
 	series->twins = g_ptr_array_new();
 	series->values = g_steal_pointer(&values);
@@ -205,7 +205,7 @@ static void split_values(const splitter *split, const double *values, cp_split *
 	}
 }
 
-static void split_series(const splitter *split, cp_series *series)
+static void split_series(const splitter *split, cp_event_series *series)
 {
 	const size_t count = split->events->row_count;
 	g_autofree double *logarithms = g_memdup2(series->values, count * sizeof(double));
@@ -319,7 +319,7 @@ static GPtrArray *screen(const cp_event_set *events, cp_event_family family)
 
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
-		cp_series *series =
+		cp_event_series *series =
 			cp_event_family_of(column) == family ? read_series(events, column) : NULL;
 
 		if (series) {
@@ -347,7 +347,7 @@ static void gather(const splitter *split, cp_event_family family)
 	g_autoptr(cp_matrix) units = cp_matrix_new(columns->len, count);
 
 	for (size_t index = 0; index < columns->len; index++) {
-		cp_series *series = read_series(events, columns->pdata[index]);
+		cp_event_series *series = read_series(events, columns->pdata[index]);
 		const size_t kept = events->all->len - first;
 		double *unit = cp_matrix_row(units, kept);
 		size_t twin = family == CP_EVENTS_WAITS ? kept : 0;
@@ -361,8 +361,9 @@ static void gather(const splitter *split, cp_event_family family)
 			twin++;
 		}
 		if (twin < kept) {
-			g_ptr_array_add(((cp_series *)events->all->pdata[first + twin])->twins,
-					columns->pdata[index]);
+			g_ptr_array_add(
+				((cp_event_series *)events->all->pdata[first + twin])->twins,
+				columns->pdata[index]);
 			free_series(series);
 		} else {
 			split_series(split, series);

@@ -29,7 +29,7 @@ typedef struct {
 	/* With a negative value it has no logarithm, and both splits are of the plain values. */
 	gboolean has_logarithm;
 	cp_split splits[CP_SPLIT_COUNT];
-} cp_series;
+} cp_event_series;
 
 /* The events of a frame that could explain an objective, on the rows that lost none. */
 typedef struct {
@@ -42,8 +42,8 @@ typedef struct {
 	size_t *first_contrasts;
 	/* A row for each smooth curve that drift may follow; none if the order is unknown. */
 	cp_matrix *trends;
-	cp_series *objective;
-	/* Of cp_series: the events that vary. */
+	cp_event_series *objective;
+	/* Of cp_event_series: the events that vary. */
 	GPtrArray *all;
 } cp_event_set;
 

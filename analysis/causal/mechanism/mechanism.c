@@ -65,7 +65,7 @@ static standing standing_of(const cp_mechanism *mechanism, const cp_column *even
 	return GPOINTER_TO_INT(g_hash_table_lookup(mechanism->standings, event));
 }
 
-static void set_standing(cp_mechanism *mechanism, const cp_series *series, standing value)
+static void set_standing(cp_mechanism *mechanism, const cp_event_series *series, standing value)
 {
 	g_hash_table_insert(mechanism->standings, (void *)series->column, GINT_TO_POINTER(value));
 	for (size_t twin = 0; twin < series->twins->len; twin++) {
@@ -74,23 +74,25 @@ static void set_standing(cp_mechanism *mechanism, const cp_series *series, stand
 	}
 }
 
-static gboolean restates_objective(const cp_event_set *events, const cp_series *series)
+static gboolean restates_objective(const cp_event_set *events, const cp_event_series *series)
 {
 	return fnmatch(clocks, cp_column_name(series->column), FNM_EXTMATCH) == 0 ||
 	       fabs(cp_correlation(series->values, events->objective->values, events->row_count)) >
 		       COPY_CORRELATION;
 }
 
-static standing test_direction(const cp_event_set *events, const cp_series *series,
-			       const cp_series *instrument)
+static standing test_direction(const cp_event_set *events, const cp_event_series *series,
+			       const cp_event_series *instrument)
 {
 	const cp_column_kind kind = cp_column_get_kind(series->column);
 	/* A function's own work is a part of the window, even if it is nearly all of it. */
 	const gboolean is_part = kind == CP_KIND_SELF || kind == CP_KIND_CALLS;
 	const double by_paths = cp_direction_lead(events, series, events->objective, instrument);
-	const double lead = is_part ? by_paths : cp_lead_with_proportions(events, series, instrument);
+	const double lead =
+		is_part ? by_paths : cp_lead_with_proportions(events, series, instrument);
 
-	if (!is_part && restates_objective(events, series)) {
+	if ((!is_part && restates_objective(events, series)) ||
+	    (by_paths < CP_DECISIVE_LEAD && cp_would_cost_too_much(events, series))) {
 		return STANDING_SYMPTOM;
 	}
 	if (lead > CP_DECISIVE_LEAD) {
@@ -101,9 +103,8 @@ static standing test_direction(const cp_event_set *events, const cp_series *seri
 	}
 	/* Several causes would hardly all act through one event, so that takes evidence. */
 	return !instrument && cp_event_family_of(series->column) == CP_EVENTS_COUNTS &&
-			       by_paths > (cp_has_several_causes(events)
-						   ? CP_DECISIVE_LEAD
-						   : -CP_DECISIVE_LEAD)
+			       by_paths > (cp_has_several_causes(events) ? CP_DECISIVE_LEAD
+									 : -CP_DECISIVE_LEAD)
 		       ? STANDING_LOOKALIKE
 		       : STANDING_SYMPTOM;
 }
@@ -114,7 +115,7 @@ static GPtrArray *list_candidates(const cp_mechanism *mechanism, size_t explanat
 	GPtrArray *candidates = g_ptr_array_new();
 
 	for (size_t index = 0; index < mechanism->events->all->len; index++) {
-		cp_series *series = mechanism->events->all->pdata[index];
+		cp_event_series *series = mechanism->events->all->pdata[index];
 		const standing own = standing_of(mechanism, series->column);
 
 		if (cp_event_family_of(series->column) == family && own != STANDING_SYMPTOM &&
@@ -127,7 +128,7 @@ static GPtrArray *list_candidates(const cp_mechanism *mechanism, size_t explanat
 
 /* A symptom would follow every other event that moves the objective. */
 static gboolean comes_earlier(const cp_mechanism *mechanism, const GArray *costs,
-			      const cp_series *series)
+			      const cp_event_series *series)
 {
 	const standing own = standing_of(mechanism, series->column);
 
@@ -158,16 +159,17 @@ static void fit_costs(cp_mechanism *mechanism, size_t explanation)
 }
 
 /* A known cause tells more symptoms: it reaches them only through the objective. */
-static void retest_beside(cp_mechanism *mechanism, const cp_series *cause)
+static void retest_beside(cp_mechanism *mechanism, const cp_event_series *cause)
 {
 	const cp_event_set *events = mechanism->events;
 
 	for (size_t index = 0; index < events->all->len; index++) {
-		const cp_series *series = events->all->pdata[index];
+		const cp_event_series *series = events->all->pdata[index];
 		const standing own = standing_of(mechanism, series->column);
 
 		if (own == STANDING_LOOKALIKE ||
-		    (own == STANDING_UNDECIDED && cp_event_family_of(series->column) != CP_EVENTS_WAITS &&
+		    (own == STANDING_UNDECIDED &&
+		     cp_event_family_of(series->column) != CP_EVENTS_WAITS &&
 		     test_direction(events, series, cause) == STANDING_SYMPTOM)) {
 			set_standing(mechanism, series, STANDING_SYMPTOM);
 		}
@@ -175,22 +177,23 @@ static void retest_beside(cp_mechanism *mechanism, const cp_series *cause)
 }
 
 /* Of the counts that are shown to drive a series, the closest to it; or NULL. */
-static const cp_series *find_parent(const cp_mechanism *mechanism, const GPtrArray *counts,
-				    const cp_series *series)
+static const cp_event_series *find_parent(const cp_mechanism *mechanism, const GPtrArray *counts,
+					  const cp_event_series *series)
 {
 	const cp_event_set *events = mechanism->events;
-	const cp_series *parent = NULL;
+	const cp_event_series *parent = NULL;
 	double closest = 0;
 
 	for (size_t index = 0; index < counts->len; index++) {
-		const cp_series *other = counts->pdata[index];
+		const cp_event_series *other = counts->pdata[index];
 		const double closeness = fabs(cp_correlation(
 			other->splits[CP_SPLIT_LOGARITHM].within,
 			series->splits[CP_SPLIT_LOGARITHM].within, events->row_count));
 
 		if (closeness > closest && !g_hash_table_contains(mechanism->parents, other) &&
 		    other != series && cp_sign_within(events, other, series, counts->len) != 0 &&
-		    (series != events->objective || standing_of(mechanism, other->column) == STANDING_EARLIER) &&
+		    (series != events->objective ||
+		     standing_of(mechanism, other->column) == STANDING_EARLIER) &&
 		    cp_direction_lead(events, other, series, NULL) > CP_DECISIVE_LEAD) {
 			closest = closeness;
 			parent = other;
@@ -205,13 +208,13 @@ static void find_chains(cp_mechanism *mechanism)
 	const GArray *costs = mechanism->costs[BY_COUNTS];
 
 	for (size_t index = 0; index < costs->len; index++) {
-		const cp_series *series = g_array_index(costs, cp_event_cost, index).series;
+		const cp_event_series *series = g_array_index(costs, cp_event_cost, index).series;
 
 		if (standing_of(mechanism, series->column) != STANDING_SHOWN) {
 			continue;
 		}
 		for (size_t step = 0; series && step < MAX_UPSTREAM; step++) {
-			const cp_series *parent = find_parent(mechanism, counts, series);
+			const cp_event_series *parent = find_parent(mechanism, counts, series);
 
 			if (parent) {
 				g_hash_table_insert(mechanism->parents, (void *)series,
@@ -226,10 +229,10 @@ static void classify(cp_mechanism *mechanism)
 {
 	const cp_event_set *events = mechanism->events;
 	g_autoptr(GPtrArray) counts = NULL;
-	const cp_series *cause;
+	const cp_event_series *cause;
 
 	for (size_t index = 0; index < events->all->len; index++) {
-		const cp_series *series = events->all->pdata[index];
+		const cp_event_series *series = events->all->pdata[index];
 
 		if (cp_event_family_of(series->column) != CP_EVENTS_WAITS) {
 			set_standing(mechanism, series, test_direction(events, series, NULL));
@@ -332,7 +335,8 @@ cp_evidence cp_mechanism_evidence(const cp_mechanism *mechanism, const cp_column
 }
 
 /* How much a change, given as a weight per row, moves a series; 0 unless that is beyond doubt. */
-static double shift_of(const cp_event_set *events, const cp_series *series, const double *weights)
+static double shift_of(const cp_event_set *events, const cp_event_series *series,
+		       const double *weights)
 {
 	const double shift = cp_dot(weights, series->values, events->row_count);
 	double variance = 0;
@@ -370,7 +374,7 @@ static GArray *mediators_new(void)
 	return mediators;
 }
 
-static GPtrArray *list_upstream(const cp_mechanism *mechanism, const cp_series *series,
+static GPtrArray *list_upstream(const cp_mechanism *mechanism, const cp_event_series *series,
 				const double *weights)
 {
 	GPtrArray *upstream = g_ptr_array_new();
