@@ -11,6 +11,7 @@ dist_doc_DATA = \
 	docs/inputs.md \
 	docs/install.md \
 	docs/markers.md \
+	docs/mechanism.md \
 	docs/method.md \
 	docs/model.md \
 	docs/perf-and-ftrace.md \
