@@ -32,7 +32,7 @@ static void explain_setting(const cp_inquiry *inquiry, const cp_mechanism *mecha
 	const cp_study *study = cp_frame_study(inquiry->frame);
 	const double *baseline = cp_outcome_baseline(inquiry->outcome);
 	cp_setting *setting = inquiry->settings[option][level];
-	g_autofree double *choice = cp_inquiry_choice(inquiry, option, level);
+	g_autofree double *choice = cp_outcome_choice(inquiry->outcome, option, level);
 
 	if (setting->change.verdict != CP_VERDICT_BETTER &&
 	    setting->change.verdict != CP_VERDICT_WORSE) {

@@ -6,18 +6,9 @@
 #include "analysis/causal/frame.h"
 #include "analysis/stats/summary.h"
 
-#define MAX_NUMERIC_LEVELS 8
-
 gboolean cp_column_is_setting(const cp_column *column)
 {
 	return cp_column_role(column) == CP_ROLE_OPTION || cp_column_role(column) == CP_ROLE_FIXED;
-}
-
-gboolean cp_column_has_few_levels(const cp_column *column)
-{
-	return cp_column_get_type(column) == CP_COLUMN_TEXT &&
-	       (!cp_column_is_numeric(column) ||
-		cp_column_level_count(column) <= MAX_NUMERIC_LEVELS);
 }
 
 void cp_take_logarithms(double *values, size_t count)

@@ -20,9 +20,6 @@ size_t cp_encode_column(const cp_column *column, const size_t *rows, size_t row_
 /* Whether it is an option or a fixed variable. */
 gboolean cp_column_is_setting(const cp_column *column);
 
-/* Whether its values are better seen as levels than as a quantity. */
-gboolean cp_column_has_few_levels(const cp_column *column);
-
 /*
  * Replaces values that are never negative by log(value + offset). The offset is 0, or the least
  * positive value if there are zeros, so a change of unit only shifts the result. NaN stays.

@@ -238,7 +238,7 @@ size_t *cp_graph_causal_order(const cp_graph *graph, GError **error)
 	return g_steal_pointer(&order);
 }
 
-void cp_mark_reachable(guint8 *is_marked, size_t node_count, cp_step step, const void *data)
+void cp_mark_reachable(guint8 *is_marked, size_t node_count, cp_next_node step, const void *data)
 {
 	g_autofree size_t *pending = g_new(size_t, node_count);
 	size_t pending_count = 0;

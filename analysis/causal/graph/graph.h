@@ -79,9 +79,9 @@ const cp_omission *cp_graph_omission(const cp_graph *graph, size_t index);
 size_t *cp_graph_causal_order(const cp_graph *graph, GError **error);
 
 /* The next node that one step from `node` leads to, or CP_NO_NODE. `cursor` starts at 0. */
-typedef size_t (*cp_step)(size_t node, size_t *cursor, const void *data);
+typedef size_t (*cp_next_node)(size_t node, size_t *cursor, const void *data);
 /* Marks every node that steps lead to from one that is marked already. */
-void cp_mark_reachable(guint8 *is_marked, size_t node_count, cp_step step, const void *data);
+void cp_mark_reachable(guint8 *is_marked, size_t node_count, cp_next_node step, const void *data);
 
 /* "-->", "---", "<->", "o->" or "o-o". */
 const char *cp_edge_symbol(cp_edge_kind kind);

@@ -186,9 +186,11 @@ static const cp_event_series *find_parent(const cp_mechanism *mechanism, const G
 
 	for (size_t index = 0; index < counts->len; index++) {
 		const cp_event_series *other = counts->pdata[index];
-		const double closeness = fabs(cp_correlation(
-			other->splits[CP_SPLIT_LOGARITHM].within,
-			series->splits[CP_SPLIT_LOGARITHM].within, events->row_count));
+		const cp_split *split = &other->splits[CP_SPLIT_LOGARITHM];
+		const double closeness =
+			fabs(cp_dot(split->within, series->splits[CP_SPLIT_LOGARITHM].within,
+				    events->row_count)) /
+			sqrt(split->squares);
 
 		if (closeness > closest && !g_hash_table_contains(mechanism->parents, other) &&
 		    other != series && cp_sign_within(events, other, series, counts->len) != 0 &&
