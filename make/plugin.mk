@@ -2,13 +2,23 @@
 module_flags = $(AM_LDFLAGS) -module -avoid-version -shared
 
 pkglib_LTLIBRARIES = causalperf-engine.la
-causalperf_engine_la_SOURCES = plugin/engine.c plugin/engine.h plugin/sink.c plugin/sink.h
+causalperf_engine_la_SOURCES = \
+	plugin/classes.c \
+	plugin/classes.h \
+	plugin/engine.c \
+	plugin/engine.h \
+	plugin/messages.c \
+	plugin/messages.h \
+	plugin/sink.c \
+	plugin/sink.h \
+	plugin/source.c \
+	plugin/source.h
 causalperf_engine_la_LIBADD = $(engine_libraries)
 causalperf_engine_la_LDFLAGS = $(module_flags) -export-symbols-regex '^cp_engine$$'
 
 plugindir = $(libdir)/babeltrace2/plugins
 plugin_LTLIBRARIES = plugin/babeltrace-plugin-causalperf.la
-plugin_babeltrace_plugin_causalperf_la_SOURCES = plugin/plugin.c source/magic.c
+plugin_babeltrace_plugin_causalperf_la_SOURCES = plugin/plugin.c source/registry.c
 nodist_plugin_babeltrace_plugin_causalperf_la_SOURCES = plugin/texts.c
 plugin_babeltrace_plugin_causalperf_la_LIBADD = $(BABELTRACE_LIBS) -ldl
 plugin_babeltrace_plugin_causalperf_la_LDFLAGS = $(module_flags) \

@@ -5,18 +5,6 @@ libsink_la_LIBADD = $(LIBDW_LIBS)
 libsink_la_SOURCES = \
 	sink/accounts.c \
 	sink/accounts.h \
-	sink/babeltrace/cursor.c \
-	sink/babeltrace/cursor.h \
-	sink/babeltrace/decoder.c \
-	sink/babeltrace/decoder.h \
-	sink/babeltrace/fields.c \
-	sink/babeltrace/fields.h \
-	sink/babeltrace/losses.c \
-	sink/babeltrace/losses.h \
-	sink/babeltrace/merge.c \
-	sink/babeltrace/merge.h \
-	sink/babeltrace/traces.c \
-	sink/babeltrace/traces.h \
 	sink/calls/binary.c \
 	sink/calls/binary.h \
 	sink/calls/classes.c \
@@ -35,6 +23,8 @@ libsink_la_SOURCES = \
 	sink/calls/tallies.h \
 	sink/calls/tree.c \
 	sink/calls/tree.h \
+	sink/catalog.c \
+	sink/catalog.h \
 	sink/clocks.c \
 	sink/clocks.h \
 	sink/cutters/cutters.h \
@@ -49,6 +39,8 @@ libsink_la_SOURCES = \
 	sink/event.h \
 	sink/histogram.c \
 	sink/histogram.h \
+	sink/instant.c \
+	sink/instant.h \
 	sink/kernel/context.c \
 	sink/kernel/context.h \
 	sink/kernel/event.c \
@@ -63,6 +55,8 @@ libsink_la_SOURCES = \
 	sink/layout.h \
 	sink/measures.c \
 	sink/measures.h \
+	sink/merge.c \
+	sink/merge.h \
 	sink/observer.h \
 	sink/pairs.c \
 	sink/pairs.h \

@@ -3,22 +3,29 @@
 noinst_LTLIBRARIES += libsource.la
 libsource_la_LIBADD = $(BABELTRACE_LIBS) $(TRACE_FORMATS_LIBS)
 libsource_la_SOURCES = \
+	source/babeltrace/decoder.c \
+	source/babeltrace/decoder.h \
+	source/babeltrace/fields.c \
+	source/babeltrace/fields.h \
+	source/babeltrace/ports.c \
+	source/babeltrace/ports.h \
+	source/babeltrace/traces.c \
+	source/babeltrace/traces.h \
 	source/bytes.c \
 	source/bytes.h \
-	source/classes.c \
-	source/classes.h \
+	source/event-class.c \
+	source/event-class.h \
 	source/fields.c \
 	source/fields.h \
+	source/file.c \
+	source/file.h \
 	source/formats.c \
 	source/formats.h \
 	source/ftrace/ftrace.c \
-	source/ftrace/ftrace.h \
 	source/ftrace/header.c \
 	source/ftrace/header.h \
-	source/magic.c \
-	source/magic.h \
-	source/messages.c \
-	source/messages.h \
+	source/open.c \
+	source/open.h \
 	source/perf/attribute.c \
 	source/perf/attribute.h \
 	source/perf/header.c \
@@ -35,11 +42,12 @@ libsource_la_SOURCES = \
 	source/perf/types.h \
 	source/perf/unpack.c \
 	source/perf/unpack.h \
-	source/queue.c \
-	source/queue.h \
 	source/reader.h \
-	source/source.c \
-	source/source.h
+	source/record.c \
+	source/record.h \
+	source/registry.c \
+	source/registry.h \
+	source/trace.h
 
 check_LTLIBRARIES += layers/source.la
 layers_source_la_SOURCES =

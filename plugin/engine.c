@@ -10,5 +10,5 @@ const cp_engine_interface cp_engine = {
 	.sink_initialize = cp_sink_initialize,
 	.sink_consume = cp_sink_consume,
 	.sink_finalize = cp_sink_finalize,
-	.source_classes = cp_source_classes,
+	.source = &cp_source,
 };

@@ -3,7 +3,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "source/source.h"
+#include "plugin/source.h"
 
 /*
  * Babeltrace loads every plugin at each start, so ours is a thin front that needs no library but
@@ -16,7 +16,7 @@ typedef struct {
 	bt_component_class_sink_initialize_method sink_initialize;
 	bt_component_class_sink_consume_method sink_consume;
 	bt_component_class_sink_finalize_method sink_finalize;
-	const cp_source_class *const *(*source_classes)(void);
+	const cp_source_methods *source;
 } cp_engine_interface;
 
 /* The one symbol that the engine exports. */

@@ -12,7 +12,7 @@
 
 #include "catalogue.h"
 #include "plugin/engine.h"
-#include "source/magic.h"
+#include "source/registry.h"
 
 #define UNUSED __attribute__((unused))
 #define ENGINE_FILE "causalperf-engine.so"
@@ -103,23 +103,6 @@ static void sink_finalize(bt_self_component_sink *self)
 	engine->sink_finalize(self);
 }
 
-static const cp_source_class *source_of(bt_self_component *component)
-{
-	const char *name = bt_component_class_get_name(
-		bt_component_borrow_class_const(bt_self_component_as_component(component)));
-	const cp_source_class *const *class = engine->source_classes();
-
-	while (strcmp((*class)->name, name) != 0) {
-		class ++;
-	}
-	return *class;
-}
-
-static const cp_source_class *source_behind(bt_self_message_iterator *iterator)
-{
-	return source_of(bt_self_message_iterator_borrow_component(iterator));
-}
-
 static bt_component_class_get_supported_mip_versions_method_status
 source_versions(UNUSED bt_self_component_class_source *class, UNUSED const bt_value *parameters,
 		UNUSED void *data, UNUSED bt_logging_level level,
@@ -133,17 +116,15 @@ source_initialize(bt_self_component_source *self,
 		  bt_self_component_source_configuration *configuration, const bt_value *parameters,
 		  void *data)
 {
-	bt_self_component *component = bt_self_component_source_as_self_component(self);
-
-	if (!load_engine(component)) {
+	if (!load_engine(bt_self_component_source_as_self_component(self))) {
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
-	return source_of(component)->initialize(self, configuration, parameters, data);
+	return engine->source->initialize(self, configuration, parameters, data);
 }
 
 static void source_finalize(bt_self_component_source *self)
 {
-	source_of(bt_self_component_source_as_self_component(self))->finalize(self);
+	engine->source->finalize(self);
 }
 
 static bt_message_iterator_class_initialize_method_status
@@ -151,7 +132,7 @@ iterator_initialize(bt_self_message_iterator *self,
 		    bt_self_message_iterator_configuration *configuration,
 		    bt_self_component_port_output *port)
 {
-	return source_behind(self)->iterator_initialize(self, configuration, port);
+	return engine->source->iterator_initialize(self, configuration, port);
 }
 
 static bt_message_iterator_class_next_method_status iterator_next(bt_self_message_iterator *self,
@@ -159,18 +140,18 @@ static bt_message_iterator_class_next_method_status iterator_next(bt_self_messag
 								  uint64_t capacity,
 								  uint64_t *count)
 {
-	return source_behind(self)->iterator_next(self, messages, capacity, count);
+	return engine->source->iterator_next(self, messages, capacity, count);
 }
 
 static bt_message_iterator_class_seek_beginning_method_status
 iterator_seek_beginning(bt_self_message_iterator *self)
 {
-	return source_behind(self)->iterator_seek_beginning(self);
+	return engine->source->iterator_seek_beginning(self);
 }
 
 static void iterator_finalize(bt_self_message_iterator *self)
 {
-	source_behind(self)->iterator_finalize(self);
+	engine->source->iterator_finalize(self);
 }
 
 static const char *text_entry(const bt_value *map, const char *key)
@@ -195,7 +176,7 @@ source_query(bt_self_component_class_source *class, UNUSED bt_private_query_exec
 		return BT_COMPONENT_CLASS_QUERY_METHOD_STATUS_UNKNOWN_OBJECT;
 	}
 	if (strcmp(text_entry(parameters, "type"), "file") == 0) {
-		reader = cp_source_name_for_file(text_entry(parameters, "input"));
+		reader = cp_format_of_file(text_entry(parameters, "input"));
 	}
 	*result = bt_value_real_create_init(reader && strcmp(reader, name) == 0 ? DISCOVERY_WEIGHT
 										: 0);
@@ -209,7 +190,7 @@ BT_PLUGIN_DESCRIPTION(
 	"Which setting to change, by how much it will help, how sure that is, and why");
 BT_PLUGIN_LICENSE("MIT");
 
-/* The build writes each class's texts from its parameters: see plugin/write-texts.c. */
+/* The build writes each sink's texts from its parameters: see plugin/write-texts.c. */
 #define REGISTER_SINK(name)                                                                        \
 	extern const char cp_##name##_description[], cp_##name##_help[];                           \
 	BT_PLUGIN_SINK_COMPONENT_CLASS(name, sink_consume);                                        \
@@ -219,11 +200,10 @@ BT_PLUGIN_LICENSE("MIT");
 	BT_PLUGIN_SINK_COMPONENT_CLASS_INITIALIZE_METHOD(name, sink_initialize);                   \
 	BT_PLUGIN_SINK_COMPONENT_CLASS_FINALIZE_METHOD(name, sink_finalize);
 
-#define REGISTER_SOURCE(name)                                                                      \
-	extern const char cp_##name##_description[], cp_##name##_help[];                           \
+#define REGISTER_SOURCE(name, description, ...)                                                    \
 	BT_PLUGIN_SOURCE_COMPONENT_CLASS(name, iterator_next);                                     \
-	BT_PLUGIN_SOURCE_COMPONENT_CLASS_DESCRIPTION(name, cp_##name##_description);               \
-	BT_PLUGIN_SOURCE_COMPONENT_CLASS_HELP(name, cp_##name##_help);                             \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_DESCRIPTION(name, description);                           \
+	BT_PLUGIN_SOURCE_COMPONENT_CLASS_HELP(name, CP_SOURCE_HELP);                               \
 	BT_PLUGIN_SOURCE_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD(name, source_versions); \
 	BT_PLUGIN_SOURCE_COMPONENT_CLASS_INITIALIZE_METHOD(name, source_initialize);               \
 	BT_PLUGIN_SOURCE_COMPONENT_CLASS_FINALIZE_METHOD(name, source_finalize);                   \
@@ -236,5 +216,4 @@ BT_PLUGIN_LICENSE("MIT");
 		name, iterator_finalize);
 
 CP_EACH_JOB(REGISTER_SINK)
-REGISTER_SOURCE(perf)
-REGISTER_SOURCE(ftrace)
+CP_EACH_FORMAT(REGISTER_SOURCE)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "jobs/inputs/collection.h"
+#include "source/babeltrace/ports.h"
 
 typedef struct {
 	const cp_job *job;
@@ -186,8 +187,11 @@ bt_component_class_sink_consume_method_status cp_sink_consume(bt_self_component_
 		return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
 	}
 	if (!sink->merge) {
-		sink->merge =
-			cp_merge_new(self, cp_collection_new_timeline(sink->collection), NULL);
+		g_autoptr(GPtrArray) ports = NULL;
+
+		sink->merge = cp_merge_new(cp_collection_new_timeline(sink->collection), NULL);
+		ports = cp_port_readers_new(self, cp_merge_consumer(sink->merge));
+		cp_merge_add(sink->merge, ports->pdata[0]);
 	}
 	flow = cp_collection_step(sink->collection, sink->merge);
 	if (flow == CP_FLOW_GOES_ON) {

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 
-/* Writes the help of each component class as C, so that the plugin has it without the engine. */
+/* Writes the help of each sink as C, so that the plugin has it without the engine. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "jobs/job.h"
-#include "source/source.h"
 
 static void write_texts(const char *name, const char *description, const char *help)
 {
@@ -22,9 +21,6 @@ int main(void)
 		g_autofree char *help = cp_help_for_sink(&(*job)->synopsis);
 
 		write_texts((*job)->synopsis.name, (*job)->synopsis.summary, help);
-	}
-	for (const cp_source_class *const *source = cp_source_classes(); *source; source++) {
-		write_texts((*source)->name, (*source)->description, (*source)->help);
 	}
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -15,9 +15,9 @@ gboolean cp_trace_is_guest(const cp_trace *trace)
 	return trace->tracer == CP_TRACER_PERF || trace->tracer == CP_TRACER_FTRACE;
 }
 
-static gboolean has_own_time(const cp_clocked_trace *trace)
+static gboolean has_own_time(const cp_trace *trace)
 {
-	return !cp_trace_is_guest(&trace->trace) && trace->clock_name && trace->counts_from_epoch;
+	return !cp_trace_is_guest(trace) && trace->clock_name && trace->counts_from_epoch;
 }
 
 static size_t common_prefix_length(const char *left, const char *right)
@@ -32,25 +32,24 @@ static size_t common_prefix_length(const char *left, const char *right)
 
 /* Prefers LTTng, then the same host, the nearest folder and the trace with the markers. 0: unfit.
  */
-static size_t fitness_as_reference(const cp_clocked_trace *candidate, const cp_clocked_trace *guest)
+static size_t fitness_as_reference(const cp_trace *candidate, const cp_trace *guest)
 {
-	const gboolean serves_perf = candidate->trace.tracer == CP_TRACER_FTRACE &&
-				     guest->trace.tracer == CP_TRACER_PERF;
+	const gboolean serves_perf =
+		candidate->tracer == CP_TRACER_FTRACE && guest->tracer == CP_TRACER_PERF;
 
-	if (candidate == guest || candidate->trace.input != guest->trace.input ||
+	if (candidate == guest || candidate->input != guest->input ||
 	    !(has_own_time(candidate) || serves_perf)) {
 		return 0;
 	}
 	return 1 + candidate->has_markers +
 	       2 * common_prefix_length(candidate->location, guest->location) +
-	       ((size_t)(candidate->trace.host == guest->trace.host) << 20) +
+	       ((size_t)(candidate->host == guest->host) << 20) +
 	       ((size_t)has_own_time(candidate) << 21);
 }
 
-static const cp_clocked_trace *find_reference(const cp_clocked_trace *guest,
-					      const GPtrArray *traces)
+static const cp_trace *find_reference(const cp_trace *guest, const GPtrArray *traces)
 {
-	const cp_clocked_trace *best = NULL;
+	const cp_trace *best = NULL;
 	size_t best_fitness = 0;
 
 	for (size_t index = 0; index < traces->len; index++) {
@@ -64,24 +63,23 @@ static const cp_clocked_trace *find_reference(const cp_clocked_trace *guest,
 	return best;
 }
 
-static void take_offset(cp_clocked_trace *guest, const cp_clocked_trace *reference)
+static void take_offset(cp_trace *guest, const cp_trace *reference)
 {
 	guest->shift_ns = (int64_t)((uint64_t)reference->offset_ns - (uint64_t)guest->offset_ns);
-	guest->trace.host = reference->trace.host;
+	guest->host = reference->host;
 }
 
-void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_readout *readout)
+void cp_clocks_align(cp_trace *guest, const GPtrArray *traces, cp_readout *readout)
 {
 	static const char *const wall_clocks[] = {"realtime", "tai", NULL};
-	const cp_clocked_trace *reference =
-		cp_trace_is_guest(&guest->trace) ? find_reference(guest, traces) : NULL;
+	const cp_trace *reference = cp_trace_is_guest(guest) ? find_reference(guest, traces) : NULL;
 	const char *clock = guest->clock_name;
 	gboolean is_same_host;
 
 	if (!reference || !clock) {
 		return;
 	}
-	is_same_host = guest->trace.host == reference->trace.host || !*guest->trace.hostname;
+	is_same_host = guest->host == reference->host || !*guest->hostname;
 	if (is_same_host && *clock && g_str_equal(clock, reference->clock_name)) {
 		take_offset(guest, reference);
 	} else if (guest->offset_ns != 0 || g_strv_contains(wall_clocks, clock)) {
@@ -104,24 +102,24 @@ void cp_clocks_align(cp_clocked_trace *guest, const GPtrArray *traces, cp_readou
 	}
 }
 
-static int64_t aligned_first(const cp_clocked_trace *trace)
+static int64_t aligned_first(const cp_trace *trace)
 {
 	return cp_time_after(trace->first_ns, trace->shift_ns);
 }
 
-static int64_t aligned_last(const cp_clocked_trace *trace)
+static int64_t aligned_last(const cp_trace *trace)
 {
 	return cp_time_after(trace->last_ns, trace->shift_ns);
 }
 
 /* How long it is before or after all the traces that it could be aligned with; else 0. */
-static double distance_from_others(const cp_clocked_trace *guest, const GPtrArray *traces)
+static double distance_from_others(const cp_trace *guest, const GPtrArray *traces)
 {
 	int64_t first = INT64_MAX;
 	int64_t last = INT64_MIN;
 
 	for (size_t index = 0; index < traces->len; index++) {
-		const cp_clocked_trace *other = traces->pdata[index];
+		const cp_trace *other = traces->pdata[index];
 
 		if (other->first_ns != CP_NO_TIME && fitness_as_reference(other, guest) > 0) {
 			first = MIN(first, aligned_first(other));
@@ -137,7 +135,7 @@ static double distance_from_others(const cp_clocked_trace *guest, const GPtrArra
 	return 0;
 }
 
-static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_readout *readout)
+static void warn_of_uncovered_windows(const cp_trace *guest, cp_readout *readout)
 {
 	const cp_column *begins = cp_table_lookup(readout->table, "begin_ns");
 	const cp_column *durations = cp_table_lookup(readout->table, CP_DURATION_HEADER);
@@ -161,13 +159,12 @@ static void warn_of_uncovered_windows(const cp_clocked_trace *guest, cp_readout 
 
 static void warn_of_twins(const GPtrArray *traces, size_t index, cp_readout *readout)
 {
-	const cp_clocked_trace *trace = traces->pdata[index];
+	const cp_trace *trace = traces->pdata[index];
 
 	for (size_t earlier = 0; trace->first_ns != CP_NO_TIME && earlier < index; earlier++) {
-		const cp_clocked_trace *other = traces->pdata[earlier];
+		const cp_trace *other = traces->pdata[earlier];
 
-		if (other->trace.tracer == trace->trace.tracer &&
-		    other->trace.input == trace->trace.input &&
+		if (other->tracer == trace->tracer && other->input == trace->input &&
 		    aligned_first(other) == aligned_first(trace) &&
 		    aligned_last(other) == aligned_last(trace)) {
 			cp_warn(readout->warnings, "duplicate-trace",
@@ -182,18 +179,18 @@ void cp_clocks_check(const GPtrArray *traces, cp_readout *readout)
 	size_t guest_count = 0;
 
 	for (size_t index = 0; index < traces->len; index++) {
-		const cp_clocked_trace *trace = traces->pdata[index];
+		const cp_trace *trace = traces->pdata[index];
 
 		guest_count += !has_own_time(trace);
-		if (cp_trace_is_guest(&trace->trace)) {
+		if (cp_trace_is_guest(trace)) {
 			warn_of_twins(traces, index, readout);
 		}
 	}
 	for (size_t index = 0; index < traces->len; index++) {
-		const cp_clocked_trace *guest = traces->pdata[index];
-		const cp_clocked_trace *reference = has_own_time(guest) || !guest->has_events
-							    ? NULL
-							    : find_reference(guest, traces);
+		const cp_trace *guest = traces->pdata[index];
+		const cp_trace *reference = has_own_time(guest) || !guest->has_events
+						    ? NULL
+						    : find_reference(guest, traces);
 
 		if (reference && !guest->clock_name) {
 			cp_fail_input(

@@ -19,7 +19,8 @@ typedef struct {
 } column_pair;
 
 typedef struct {
-	const char *field;
+	/* CP_NO_SLOT stands for the time from the event to its exit. */
+	cp_slot slot;
 	/* A column for a sum; a position in the reading's list for a percentile. */
 	size_t target;
 } field_use;
@@ -41,6 +42,7 @@ typedef struct {
 	GArray *percentiles;
 	gboolean has_fields;
 	const char *split_field;
+	cp_slot split_slot;
 	/* From a value to its column_pair. */
 	GHashTable *split_columns;
 } class_measures;
@@ -97,12 +99,12 @@ void cp_measures_free(cp_measures *measures)
 
 void cp_fail_missing_field(GError **error, const cp_event *event, const char *field)
 {
-	const cp_field *payload = cp_event_payload(event);
-	g_autofree const char **names = g_new0(const char *, cp_field_length(payload) + 1);
+	const size_t count = cp_event_class_payload_count(event->class);
+	g_autofree const char **names = g_new0(const char *, count + 1);
 	g_autofree char *list = NULL;
 
-	for (size_t index = 0; index < cp_field_length(payload); index++) {
-		names[index] = cp_field_member_name(payload, index);
+	for (size_t index = 0; index < count; index++) {
+		names[index] = cp_event_class_field(event->class, index)->name;
 	}
 	list = names[0] ? cp_join_some(names, 20) : g_strdup("none");
 	cp_fail_input(error,
@@ -116,12 +118,14 @@ static gboolean selects(cp_measures *measures, const cp_selector *selector, cons
 			gboolean needs_number)
 {
 	const char *name = event->class->name;
-	const cp_field *field = selector->field ? cp_event_field(event, selector->field) : NULL;
-	g_autofree char *text = cp_field_to_text(field);
+	g_autofree char *text = NULL;
+	const cp_field *field;
 
 	if (!g_pattern_match_simple(selector->event, name)) {
 		return FALSE;
 	}
+	field = cp_event_field(event, cp_event_class_slot(event->class, selector->field));
+	text = cp_field_to_text(field);
 	if (!selector->field || (text && !(needs_number && cp_field_string(field)))) {
 		return TRUE;
 	}
@@ -161,7 +165,8 @@ static void choose_fields(cp_measures *measures, class_measures *entry, const cp
 		if (selects(measures, sum, event, TRUE)) {
 			g_autofree char *name =
 				g_strjoin(".", event->class->name, sum->field, NULL);
-			const field_use use = {sum->field, column_for(measures, CP_KIND_SUM, name)};
+			const field_use use = {cp_event_class_slot(event->class, sum->field),
+					       column_for(measures, CP_KIND_SUM, name)};
 			gboolean is_repeat = FALSE;
 
 			for (size_t other = 0; other < entry->sums->len; other++) {
@@ -174,9 +179,11 @@ static void choose_fields(cp_measures *measures, class_measures *entry, const cp
 	for (size_t index = 0; index < reading->percentiles->len; index++) {
 		const cp_selector *wanted =
 			&g_array_index(reading->percentiles, cp_selector, index);
-		const field_use use = {wanted->field, index};
 
 		if (selects(measures, wanted, event, TRUE)) {
+			const field_use use = {cp_event_class_slot(event->class, wanted->field),
+					       index};
+
 			g_array_append_val(entry->percentiles, use);
 		}
 	}
@@ -185,6 +192,7 @@ static void choose_fields(cp_measures *measures, class_measures *entry, const cp
 
 		if (selects(measures, split, event, FALSE)) {
 			entry->split_field = split->field;
+			entry->split_slot = cp_event_class_slot(event->class, split->field);
 			entry->split_columns =
 				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 		}
@@ -211,6 +219,39 @@ static gboolean is_paired_by_thread(const cp_reading *reading, const char *name)
 	       !cp_is_function_event(name);
 }
 
+static void request_selected(cp_event_class *class, const GArray *selectors,
+			     cp_slot (*request)(cp_event_class *class, const char *name))
+{
+	for (size_t index = 0; index < selectors->len; index++) {
+		const cp_selector *selector = &g_array_index(selectors, cp_selector, index);
+
+		if (g_pattern_match_simple(selector->event, class->name)) {
+			request(class, selector->field);
+		}
+	}
+}
+
+void cp_measures_declare(cp_measures *measures, cp_event_class *class)
+{
+	const cp_reading *reading = measures->reading;
+	g_autofree char *stem = NULL;
+
+	request_selected(class, reading->sums, cp_event_class_request);
+	request_selected(class, reading->percentiles, cp_event_class_request);
+	request_selected(class, reading->splits, cp_event_class_request_text);
+	if (reading->processes[0]) {
+		cp_event_class_request_origin(class, CP_ORIGIN_NAME);
+	} else if (reading->scope == CP_SCOPE_PROCESS) {
+		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
+	} else if (reading->scope == CP_SCOPE_THREAD ||
+		   (is_paired_by_thread(reading, class->name) &&
+		    cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE)) {
+		cp_event_class_request_origin(class, CP_ORIGIN_THREAD);
+	}
+	g_ptr_array_add(measures->classes, NULL);
+}
+
+/* Only once an event has come, since a field that is missing is an error. */
 G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const cp_event *event)
 {
 	const cp_reading *reading = measures->reading;
@@ -224,7 +265,7 @@ G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const 
 			    (reading->events[0] && !cp_matches_any(name, reading->events)) ||
 			    cp_matches_any(name, reading->excluded_events);
 	if (event->time_ns != CP_NO_TIME && is_paired_by_thread(reading, name)) {
-		entry->side = cp_pair_side_of(name, &stem);
+		entry->side = cp_pair_side_of_class(event->class, &stem);
 	}
 	if (stem) {
 		entry->pair_kind = kind_of(measures, stem);
@@ -247,9 +288,6 @@ static class_measures *plan_for(cp_measures *measures, const cp_event *event)
 {
 	const size_t index = event->class->index;
 
-	if (G_UNLIKELY(index >= measures->classes->len)) {
-		g_ptr_array_set_size(measures->classes, (int)index + 1);
-	}
 	if (G_UNLIKELY(!measures->classes->pdata[index])) {
 		measures->classes->pdata[index] = plan_class(measures, event);
 	}
@@ -259,7 +297,7 @@ static class_measures *plan_for(cp_measures *measures, const cp_event *event)
 G_GNUC_NO_INLINE static column_pair
 split_columns(cp_measures *measures, const class_measures *entry, const cp_event *event)
 {
-	g_autofree char *text = cp_field_to_text(cp_event_field(event, entry->split_field));
+	g_autofree char *text = cp_field_to_text(cp_event_field(event, entry->split_slot));
 	const char *value = text ? text : "";
 	const column_pair *known = g_hash_table_lookup(entry->split_columns, value);
 	g_autofree char *name = NULL;
@@ -333,14 +371,14 @@ static void measure_fields(cp_measures *measures, const class_measures *entry,
 		const field_use *use = &g_array_index(entry->sums, field_use, index);
 
 		cp_accounts_add(measures->accounts, use->target,
-				cp_field_number(cp_event_field(event, use->field)));
+				cp_field_number(cp_event_field(event, use->slot)));
 	}
 	for (size_t index = 0; index < entry->percentiles->len; index++) {
 		const field_use *use = &g_array_index(entry->percentiles, field_use, index);
 
-		if (use->field) {
+		if (use->slot) {
 			cp_accounts_sample(measures->accounts, use->target,
-					   cp_field_number(cp_event_field(event, use->field)),
+					   cp_field_number(cp_event_field(event, use->slot)),
 					   event->time_ns);
 		}
 	}
@@ -356,7 +394,7 @@ static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end
 	for (size_t index = 0; index < percentiles->len; index++) {
 		const field_use *use = &g_array_index(percentiles, field_use, index);
 
-		if (!use->field) {
+		if (!use->slot) {
 			cp_accounts_sample(measures->accounts, use->target, (double)duration_ns,
 					   pair->begin_ns);
 		}

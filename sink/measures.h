@@ -10,6 +10,8 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_se
 			     cp_readout *readout);
 void cp_measures_free(cp_measures *measures);
 
+void cp_measures_declare(cp_measures *measures, cp_event_class *class);
+
 /* Whether an event is of the processes and CPUs that were asked for. */
 gboolean cp_measures_admit(cp_measures *measures, const cp_event *event);
 

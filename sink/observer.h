@@ -16,6 +16,12 @@ typedef struct cp_observer cp_observer;
 
 struct cp_observer {
 	/*
+	 * Each event class, in the order of their indexes, to request its fields. This comes ahead
+	 * of time, and no event need follow. Every event's thread and process are requested
+	 * already.
+	 */
+	void (*declare)(cp_observer *observer, cp_event_class *class);
+	/*
 	 * Every event: state dumps, markers, and those that are filtered out or in no window too.
 	 * An event that begins or ends a window comes before that call.
 	 */

@@ -95,6 +95,15 @@ static void free_stack(void *data)
 	g_free(data);
 }
 
+cp_pair_side cp_pair_side_of_class(const cp_event_class *class, char **stem)
+{
+	if (class->kind != CP_EVENT_BEGIN && class->kind != CP_EVENT_END) {
+		return cp_pair_side_of(class->name, stem);
+	}
+	*stem = g_strdup(class->name);
+	return class->kind == CP_EVENT_BEGIN ? CP_PAIR_ENTRY : CP_PAIR_EXIT;
+}
+
 cp_pairs *cp_pairs_new(void)
 {
 	cp_pairs *pairs = g_new0(cp_pairs, 1);

@@ -16,6 +16,9 @@ typedef enum {
  */
 cp_pair_side cp_pair_side_of(const char *event_name, char **stem);
 
+/* The same for a class, whose format may have said which it is. */
+cp_pair_side cp_pair_side_of_class(const cp_event_class *class, char **stem);
+
 /* The entries that await their exits, in each thread. */
 typedef struct cp_pairs cp_pairs;
 

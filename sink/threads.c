@@ -19,8 +19,35 @@ typedef struct {
 	GArray *running;
 } host_facts;
 
+typedef enum {
+	/* The event names a thread, and perhaps the one that it replaces. */
+	TELLS_OF_THREAD,
+	/* The same, and that thread runs next. */
+	TELLS_WHO_RUNS,
+	TELLS_OF_EXEC,
+	/* A program's own events tie its threads to its process, for the kernel's that do not. */
+	TELLS_BY_CONTEXTS,
+} thread_news;
+
+enum {
+	TID,
+	NAME,
+	PID,
+	PREVIOUS_TID,
+	PREVIOUS_NAME,
+	FIELD_COUNT
+};
+
+typedef struct {
+	thread_news news;
+	cp_slot slots[FIELD_COUNT];
+} class_news;
+
 struct cp_threads {
+	cp_thread_tracking tracking;
 	GArray *hosts;
+	/* Of class_news, by event class. */
+	GArray *classes;
 };
 
 static void clear_host(void *data)
@@ -31,10 +58,12 @@ static void clear_host(void *data)
 	g_array_unref(host->running);
 }
 
-cp_threads *cp_threads_new(void)
+cp_threads *cp_threads_new(cp_thread_tracking tracking)
 {
 	cp_threads *threads = g_new0(cp_threads, 1);
 
+	threads->tracking = tracking;
+	threads->classes = g_array_new(FALSE, FALSE, sizeof(class_news));
 	threads->hosts = g_array_new(FALSE, FALSE, sizeof(host_facts));
 	g_array_set_clear_func(threads->hosts, clear_host);
 	return threads;
@@ -43,6 +72,7 @@ cp_threads *cp_threads_new(void)
 void cp_threads_free(cp_threads *threads)
 {
 	g_array_unref(threads->hosts);
+	g_array_unref(threads->classes);
 	g_free(threads);
 }
 
@@ -103,81 +133,69 @@ static void set_running(cp_threads *threads, size_t host, int64_t cpu, int64_t t
 	g_array_index(running, int64_t, cpu) = tid;
 }
 
-static void learn_who_runs(cp_threads *threads, const cp_event *event)
-{
-	set_running(threads, event->class->trace->host, cp_event_cpu(event),
-		    cp_event_integer(event, "next_tid", CP_UNKNOWN));
-}
-
-static void learn_from_lttng_switch(cp_threads *threads, const cp_event *event)
-{
-	learn(threads, event->class->trace->host, cp_event_integer(event, "next_tid", CP_UNKNOWN),
-	      CP_UNKNOWN, cp_event_string(event, "next_comm"));
-	learn_who_runs(threads, event);
-}
-
-/* perf may see only the switches of one process, so these do not say who runs next. */
-static void learn_from_linux_switch(cp_threads *threads, const cp_event *event)
-{
-	const size_t host = event->class->trace->host;
-
-	learn(threads, host, cp_event_integer(event, "prev_pid", CP_UNKNOWN), CP_UNKNOWN,
-	      cp_event_string(event, "prev_comm"));
-	learn(threads, host, cp_event_integer(event, "next_pid", CP_UNKNOWN), CP_UNKNOWN,
-	      cp_event_string(event, "next_comm"));
-}
-
-static void learn_from_fork(cp_threads *threads, const cp_event *event)
-{
-	learn(threads, event->class->trace->host, cp_event_integer(event, "child_tid", CP_UNKNOWN),
-	      cp_event_integer(event, "child_pid", CP_UNKNOWN),
-	      cp_event_string(event, "child_comm"));
-}
-
-static void learn_from_exec(cp_threads *threads, const cp_event *event)
-{
-	const char *path = cp_event_string(event, "filename");
-	const char *slash = path ? strrchr(path, '/') : NULL;
-	const int64_t tid = cp_event_tid(event);
-
-	learn(threads, event->class->trace->host, tid, tid, slash ? slash + 1 : path);
-}
-
-static void learn_from_state_dump(cp_threads *threads, const cp_event *event)
-{
-	learn(threads, event->class->trace->host, cp_event_integer(event, "tid", CP_UNKNOWN),
-	      cp_event_integer(event, "pid", CP_UNKNOWN), cp_event_string(event, "name"));
-}
-
-/* A program's own events tie its threads to its process, for the kernel's events that do not. */
-static void learn_from_contexts(cp_threads *threads, const cp_event *event)
-{
-	learn(threads, event->class->trace->host, cp_event_tid(event), cp_event_pid(event), NULL);
-}
-
-cp_threads_lesson cp_threads_lesson_for(const cp_event_class *class, cp_curiosity curiosity)
+gboolean cp_threads_declare(cp_threads *threads, cp_event_class *class)
 {
 	static const struct {
 		const char *name;
-		cp_threads_lesson lesson;
-	} lessons[] = {
-		{"sched_switch", learn_from_lttng_switch},
-		{"sched:sched_switch", learn_from_linux_switch},
-		{"sched_process_fork", learn_from_fork},
-		{"sched_process_exec", learn_from_exec},
-		{"sched:sched_process_exec", learn_from_exec},
-		{"lttng_statedump_process_state", learn_from_state_dump},
+		thread_news news;
+		const char *fields[FIELD_COUNT];
+	} known[] = {
+		{"sched_switch", TELLS_WHO_RUNS, {"next_tid", "next_comm"}},
+		/* perf may see only the switches of one process, so these do not say who runs next.
+		 */
+		{"sched:sched_switch",
+		 TELLS_OF_THREAD,
+		 {"next_pid", "next_comm", NULL, "prev_pid", "prev_comm"}},
+		{"sched_process_fork", TELLS_OF_THREAD, {"child_tid", "child_comm", "child_pid"}},
+		{"sched_process_exec", TELLS_OF_EXEC, {[NAME] = "filename"}},
+		{"sched:sched_process_exec", TELLS_OF_EXEC, {[NAME] = "filename"}},
+		{"lttng_statedump_process_state", TELLS_OF_THREAD, {"tid", "name", "pid"}},
 	};
+	const gboolean is_brief = threads->tracking == CP_TRACK_RUNNING;
+	class_news plan = {.news = TELLS_BY_CONTEXTS};
+	gboolean is_wanted = threads->tracking == CP_TRACK_PROCESSES;
 
-	if (curiosity == CP_CURIOUS_ABOUT_THREADS) {
-		return g_str_equal(class->name, "sched_switch") ? learn_who_runs : NULL;
-	}
-	for (size_t index = 0; index < G_N_ELEMENTS(lessons); index++) {
-		if (g_str_equal(class->name, lessons[index].name)) {
-			return lessons[index].lesson;
+	for (size_t index = 0; index < G_N_ELEMENTS(known); index++) {
+		if (g_str_equal(class->name, known[index].name) &&
+		    (!is_brief || known[index].news == TELLS_WHO_RUNS)) {
+			plan.news = known[index].news;
+			is_wanted = TRUE;
+			for (size_t field = 0; field < (is_brief ? NAME : FIELD_COUNT); field++) {
+				plan.slots[field] =
+					cp_event_class_request(class, known[index].fields[field]);
+			}
 		}
 	}
-	return curiosity == CP_CURIOUS_ABOUT_PROCESSES ? learn_from_contexts : NULL;
+	if (is_wanted && plan.news >= TELLS_OF_EXEC) {
+		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
+	}
+	g_array_append_val(threads->classes, plan);
+	return is_wanted;
+}
+
+void cp_threads_update(cp_threads *threads, const cp_event *event)
+{
+	const class_news *plan = &g_array_index(threads->classes, class_news, event->class->index);
+	const size_t host = event->class->trace->host;
+	const int64_t tid = cp_event_integer(event, plan->slots[TID], CP_UNKNOWN);
+	const char *name = cp_event_string(event, plan->slots[NAME]);
+
+	if (plan->news == TELLS_BY_CONTEXTS) {
+		learn(threads, host, cp_event_tid(event), cp_event_pid(event), NULL);
+	} else if (plan->news == TELLS_OF_EXEC) {
+		const char *slash = name ? strrchr(name, '/') : NULL;
+
+		learn(threads, host, cp_event_tid(event), cp_event_tid(event),
+		      slash ? slash + 1 : name);
+	} else if (threads->tracking > CP_TRACK_RUNNING) {
+		learn(threads, host, cp_event_integer(event, plan->slots[PREVIOUS_TID], CP_UNKNOWN),
+		      CP_UNKNOWN, cp_event_string(event, plan->slots[PREVIOUS_NAME]));
+		learn(threads, host, tid, cp_event_integer(event, plan->slots[PID], CP_UNKNOWN),
+		      name);
+	}
+	if (plan->news == TELLS_WHO_RUNS) {
+		set_running(threads, host, cp_event_cpu(event), tid);
+	}
 }
 
 void cp_threads_forget_cpu(cp_threads *threads, size_t host, int64_t cpu)
@@ -185,26 +203,38 @@ void cp_threads_forget_cpu(cp_threads *threads, size_t host, int64_t cpu)
 	set_running(threads, host, cpu, CP_UNKNOWN);
 }
 
-int64_t cp_threads_running_on(const cp_threads *threads, size_t host, int64_t cpu)
+int64_t cp_event_tid(const cp_event *event)
 {
-	const GArray *running = host < threads->hosts->len
-					? g_array_index(threads->hosts, host_facts, host).running
-					: NULL;
+	const size_t host = event->class->trace->host;
+	const GArray *running;
+	int64_t cpu;
 
-	return running && cpu >= 0 && cpu < running->len ? g_array_index(running, int64_t, cpu)
-							 : CP_UNKNOWN;
+	if (event->class->tid || host >= event->threads->hosts->len) {
+		return cp_event_integer(event, event->class->tid, CP_UNKNOWN);
+	}
+	running = g_array_index(event->threads->hosts, host_facts, host).running;
+	cpu = cp_event_cpu(event);
+	return cpu >= 0 && cpu < running->len ? g_array_index(running, int64_t, cpu) : CP_UNKNOWN;
 }
 
-int64_t cp_threads_process(const cp_threads *threads, size_t host, int64_t tid)
+int64_t cp_event_pid(const cp_event *event)
 {
-	const thread_facts *thread = find_thread(threads, host, tid);
+	const thread_facts *thread;
 
+	if (event->class->pid) {
+		return cp_event_integer(event, event->class->pid, CP_UNKNOWN);
+	}
+	thread = find_thread(event->threads, event->class->trace->host, cp_event_tid(event));
 	return thread ? thread->pid : CP_UNKNOWN;
 }
 
-const char *cp_threads_name(const cp_threads *threads, size_t host, int64_t tid)
+const char *cp_event_comm(const cp_event *event)
 {
-	const thread_facts *thread = find_thread(threads, host, tid);
+	const thread_facts *thread;
 
+	if (event->class->comm) {
+		return cp_event_string(event, event->class->comm);
+	}
+	thread = find_thread(event->threads, event->class->trace->host, cp_event_tid(event));
 	return thread && *thread->name ? thread->name : NULL;
 }

@@ -3,11 +3,13 @@
 
 #include "base/error.h"
 #include "sink/label.h"
+#include "sink/threads.h"
 
 typedef struct {
 	const char *name;
 	size_t count;
 	gboolean may_be_marker;
+	gboolean tells_of_threads;
 	/* Whether neither it nor its time can cut a window, and nobody observes it. */
 	gboolean is_plain;
 } class_total;
@@ -15,6 +17,7 @@ typedef struct {
 struct cp_timeline {
 	cp_cutting cutting;
 	cp_observer *const *observers;
+	cp_threads *threads;
 	cp_marker_cutter *markers;
 	/* Either may be NULL. */
 	cp_event_cutter *events;
@@ -36,6 +39,15 @@ static void free_extent(void *data)
 	}
 }
 
+static cp_thread_tracking tracking_for(const cp_reading *reading, cp_observer *const *observers)
+{
+	if (reading->scope == CP_SCOPE_PROCESS || reading->processes[0] ||
+	    g_str_equal(reading->match_by, "process")) {
+		return CP_TRACK_PROCESSES;
+	}
+	return observers[0] ? CP_TRACK_NAMES : CP_TRACK_RUNNING;
+}
+
 cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *observers,
 			     size_t first_row)
 {
@@ -48,6 +60,7 @@ cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *obse
 	cutting->window_set = cp_window_set_new(reading, cutting->readout, observers, first_row);
 	cutting->measures = cp_measures_new(reading, cutting->window_set, cutting->readout);
 	timeline->observers = observers;
+	timeline->threads = cp_threads_new(tracking_for(reading, observers));
 	timeline->markers = cp_marker_cutter_new(cutting);
 	timeline->events = reading->begin_event ? cp_event_cutter_new(cutting) : NULL;
 	timeline->extents = g_ptr_array_new_with_free_func(free_extent);
@@ -70,24 +83,30 @@ uint64_t cp_timeline_event_count(const cp_timeline *timeline)
 	return timeline->event_count;
 }
 
-cp_curiosity cp_timeline_curiosity(const cp_timeline *timeline)
-{
-	const cp_reading *reading = timeline->cutting.reading;
-
-	if (reading->scope == CP_SCOPE_PROCESS || reading->processes[0] ||
-	    g_str_equal(reading->match_by, "process")) {
-		return CP_CURIOUS_ABOUT_PROCESSES;
-	}
-	return timeline->observers[0] ? CP_CURIOUS_ABOUT_NAMES : CP_CURIOUS_ABOUT_THREADS;
-}
-
-void cp_timeline_declare(cp_timeline *timeline, const cp_trace *trace, const char *event_name)
+void cp_timeline_expect(cp_timeline *timeline, const cp_trace *trace, const char *event_name)
 {
 	cp_readout_count_event(timeline->cutting.readout, event_name, 0);
 	if (!timeline->events && g_str_equal(event_name, "causalperf:window_begin")) {
 		cp_accounts_reserve_host(cp_window_set_accounts(timeline->cutting.window_set),
 					 trace->host);
 	}
+}
+
+void cp_timeline_declare(cp_timeline *timeline, cp_event_class *class)
+{
+	class_total total = {.name = class->name};
+
+	class->index = timeline->totals->len;
+	cp_event_class_request_origin(class,
+				      timeline->observers[0] ? CP_ORIGIN_PROCESS : CP_ORIGIN_CPU);
+	total.tells_of_threads = cp_threads_declare(timeline->threads, class);
+	total.may_be_marker = cp_marker_cutter_declare(timeline->markers, class);
+	if (timeline->events) {
+		cp_event_cutter_declare(timeline->events, class);
+	}
+	cp_measures_declare(timeline->cutting.measures, class);
+	CP_NOTIFY(timeline->observers, declare, class)
+	g_array_append_val(timeline->totals, total);
 }
 
 static void report_no_clock(const cp_cutting *cutting, const char *path)
@@ -169,30 +188,22 @@ static cp_input_extent *reach(cp_timeline *timeline, const cp_trace *trace, int6
 	return extent;
 }
 
-cp_cut cp_timeline_preview(cp_timeline *timeline, const cp_event *event)
+cp_cut cp_timeline_preview(cp_timeline *timeline, const cp_record *record)
 {
-	return timeline->events ? cp_event_cutter_preview(timeline->events, event)
-				: cp_marker_cutter_preview(timeline->markers, event);
+	const cp_event event = {record->class, record->time_ns, record, timeline->threads};
+
+	return timeline->events ? cp_event_cutter_preview(timeline->events, &event)
+				: cp_marker_cutter_preview(timeline->markers, &event);
 }
 
-G_GNUC_NO_INLINE static void take_in_full(cp_timeline *timeline, const cp_event *event)
+G_GNUC_NO_INLINE static void take_in_full(cp_timeline *timeline, class_total *total,
+					  const cp_event *event)
 {
 	cp_input_extent *extent = reach(timeline, event->class->trace, event->time_ns);
-	class_total *total;
 	gboolean is_edge;
 
-	if (G_UNLIKELY(event->class->index >= timeline->totals->len)) {
-		g_array_set_size(timeline->totals, event->class->index + 1);
-	}
-	total = &g_array_index(timeline->totals, class_total, event->class->index);
-	if (G_UNLIKELY(total->count++ == 0)) {
-		total->name = event->class->name;
-		total->may_be_marker = cp_marker_cutter_wants(timeline->markers, event);
-		total->is_plain = !total->may_be_marker && !timeline->observers[0] &&
-				  !timeline->events && !timeline->ranges &&
-				  !cp_reading_is_sliced(timeline->cutting.reading);
-	}
-
+	total->is_plain = !total->may_be_marker && !timeline->observers[0] && !timeline->events &&
+			  !timeline->ranges && !cp_reading_is_sliced(timeline->cutting.reading);
 	CP_NOTIFY(timeline->observers, event, event)
 	is_edge = total->may_be_marker && cp_marker_cutter_take(timeline->markers, extent, event);
 	if (timeline->events) {
@@ -203,19 +214,20 @@ G_GNUC_NO_INLINE static void take_in_full(cp_timeline *timeline, const cp_event 
 	}
 }
 
-void cp_timeline_event(cp_timeline *timeline, const cp_event *event)
+void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t time_ns)
 {
-	const size_t index = event->class->index;
-	class_total *total = index < timeline->totals->len
-				     ? &g_array_index(timeline->totals, class_total, index)
-				     : NULL;
+	const cp_event event = {record->class, time_ns, record, timeline->threads};
+	class_total *total = &g_array_index(timeline->totals, class_total, record->class->index);
 
 	timeline->event_count++;
-	if (total && total->is_plain) {
-		total->count++;
-		cp_measures_event(timeline->cutting.measures, event);
+	total->count++;
+	if (total->is_plain) {
+		cp_measures_event(timeline->cutting.measures, &event);
 	} else {
-		take_in_full(timeline, event);
+		take_in_full(timeline, total, &event);
+	}
+	if (total->tells_of_threads) {
+		cp_threads_update(timeline->threads, &event);
 	}
 }
 
@@ -246,6 +258,9 @@ void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss)
 	}
 	cp_window_set_loss(timeline->cutting.window_set, &lasting);
 	CP_NOTIFY(timeline->observers, loss, loss)
+	if (loss->trace->tracer == CP_TRACER_LTTNG_KERNEL) {
+		cp_threads_forget_cpu(timeline->threads, loss->trace->host, loss->cpu);
+	}
 }
 
 void cp_timeline_end_input(cp_timeline *timeline, size_t input)
@@ -280,12 +295,11 @@ cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete)
 	for (size_t index = 0; index < timeline->totals->len; index++) {
 		const class_total *total = &g_array_index(timeline->totals, class_total, index);
 
-		if (total->name) {
-			cp_readout_count_event(readout, total->name, total->count);
-		}
+		cp_readout_count_event(readout, total->name, total->count);
 	}
 	readout->tallies[CP_TALLY_OWNERLESS_EVENTS] +=
 		cp_accounts_ownerless_count(cp_window_set_accounts(cutting->window_set));
+	cp_threads_free(timeline->threads);
 	cp_measures_free(cutting->measures);
 	cp_window_set_free(cutting->window_set);
 	g_ptr_array_unref(timeline->extents);

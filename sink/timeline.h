@@ -2,7 +2,6 @@
 #pragma once
 
 #include "sink/cutters/cutters.h"
-#include "sink/threads.h"
 
 /* Takes the events of one timeline, in order of time, and makes a row of each window. */
 typedef struct cp_timeline cp_timeline;
@@ -15,15 +14,17 @@ cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *obse
 cp_readout *cp_timeline_readout(const cp_timeline *timeline);
 const cp_reading *cp_timeline_reading(const cp_timeline *timeline);
 uint64_t cp_timeline_event_count(const cp_timeline *timeline);
-cp_curiosity cp_timeline_curiosity(const cp_timeline *timeline);
 
 /* Says that a trace can hold such events, whether or not any occur. */
-void cp_timeline_declare(cp_timeline *timeline, const cp_trace *trace, const char *event_name);
+void cp_timeline_expect(cp_timeline *timeline, const cp_trace *trace, const char *event_name);
+/* Numbers a class, and requests all the fields that anybody needs of it. */
+void cp_timeline_declare(cp_timeline *timeline, cp_event_class *class);
 
 /* What an event would do, for putting simultaneous events in order. */
-cp_cut cp_timeline_preview(cp_timeline *timeline, const cp_event *event);
+cp_cut cp_timeline_preview(cp_timeline *timeline, const cp_record *record);
 
-void cp_timeline_event(cp_timeline *timeline, const cp_event *event);
+/* `time_ns` is the record's time on the common clock. */
+void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t time_ns);
 void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss);
 /* Says that time has passed without events. */
 void cp_timeline_idle(cp_timeline *timeline, int64_t time_ns);

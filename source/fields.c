@@ -113,7 +113,7 @@ void cp_event_type_add_tracepoint(cp_event_type *type, const struct tep_event *f
 	}
 }
 
-cp_bytes cp_field_bytes(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT])
+static cp_bytes bytes_of(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT])
 {
 	const cp_bytes *area = &areas[field->area];
 	size_t offset = field->offset;
@@ -132,4 +132,42 @@ cp_bytes cp_field_bytes(const cp_field_layout *field, const cp_bytes areas[CP_AR
 	bytes = cp_bytes_from(area, offset);
 	bytes.size = MIN(bytes.size, size);
 	return bytes;
+}
+
+static cp_field integer_at(const cp_field_layout *field, const cp_bytes *bytes, size_t offset)
+{
+	const uint64_t value = cp_bytes_peek(bytes, offset, field->integer_size);
+	const uint64_t sign = (uint64_t)field->is_signed << (8 * field->integer_size - 1);
+
+	return (cp_field){
+		.type = field->is_signed ? CP_FIELD_SIGNED : CP_FIELD_UNSIGNED,
+		.is_hexadecimal = field->is_address,
+		.integer = (int64_t)((value ^ sign) - sign),
+	};
+}
+
+void cp_layout_read(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT],
+		    cp_batch *batch, cp_field *value)
+{
+	cp_field *elements;
+	cp_bytes bytes;
+	size_t count;
+
+	if (field->shape == CP_SHAPE_INTEGER) {
+		*value = integer_at(field, &areas[field->area], field->offset);
+		return;
+	}
+	bytes = bytes_of(field, areas);
+	if (field->shape == CP_SHAPE_STRING) {
+		const char *text = bytes.size > 0 ? (const char *)bytes.data : "";
+
+		*value = cp_batch_copy_string(batch, text, strnlen(text, bytes.size));
+		return;
+	}
+	count = bytes.size / field->integer_size;
+	elements = cp_batch_allocate(batch, count, sizeof(cp_field));
+	*value = (cp_field){.type = CP_FIELD_ARRAY, .length = count, .elements = elements};
+	for (size_t index = 0; index < count; index++) {
+		elements[index] = integer_at(field, &bytes, index * field->integer_size);
+	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/bytes.h"
+#include "source/record.h"
 
 /* The parts of a record that fields are read from. */
 typedef enum {
@@ -12,12 +13,6 @@ typedef enum {
 	CP_AREA_CALLCHAIN,
 	CP_AREA_COUNT,
 } cp_area;
-
-typedef enum {
-	CP_SHAPE_INTEGER,
-	CP_SHAPE_STRING,
-	CP_SHAPE_ARRAY,
-} cp_shape;
 
 typedef enum {
 	/* The `size` bytes at `offset`, or with a size of 0 all the rest. */
@@ -61,15 +56,6 @@ struct tep_event;
 /* Adds the fields of a format that libtraceevent has parsed, the common ones first. */
 void cp_event_type_add_tracepoint(cp_event_type *type, const struct tep_event *format);
 
-/* The bytes of a string or an array: as many of them as the record has. */
-cp_bytes cp_field_bytes(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT]);
-
-/* One of the field's integers, with its sign extended; 0 if the record ends before it. */
-static inline uint64_t cp_field_integer(const cp_field_layout *field, const cp_bytes *bytes,
-					size_t offset)
-{
-	const uint64_t value = cp_bytes_peek(bytes, offset, field->integer_size);
-	const uint64_t sign = (uint64_t)1 << (8 * field->integer_size - 1);
-
-	return field->is_signed ? (value ^ sign) - sign : value;
-}
+/* Copies a field into the batch: as much of it as the record has, and 0 for a missing integer. */
+void cp_layout_read(const cp_field_layout *field, const cp_bytes areas[CP_AREA_COUNT],
+		    cp_batch *batch, cp_field *value);

@@ -1,10 +1,34 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "source/fields.h"
+#include "source/record.h"
 
-#define CP_MAX_CPUS 65536
-#define CP_NO_CPU (-1)
+/*
+ * What a reader tells of a trace before its records, always on the thread that calls `fill`. Make
+ * it the first member of a larger structure. The consumer owns what it returns and what it is
+ * given.
+ */
+typedef struct cp_consumer cp_consumer;
+struct cp_consumer {
+	/* Copies the description. */
+	cp_trace *(*add_trace)(cp_consumer *consumer, const cp_trace *description);
+	cp_stream *(*add_stream)(cp_consumer *consumer, cp_trace *trace, const char *name);
+	/* Says that the trace can hold such events, whether or not any occur. */
+	void (*add_event_name)(cp_consumer *consumer, cp_trace *trace, const char *name);
+	/* Numbers the class and requests its fields. */
+	void (*add_class)(cp_consumer *consumer, cp_event_class *class);
+	/* Where to report a trace of which not even a part can be used, unless it is set already.
+	 */
+	GError **failure;
+};
+
+typedef enum {
+	CP_FLOW_GOES_ON,
+	/* A live source has nothing yet. */
+	CP_FLOW_WAITS,
+	CP_FLOW_ENDED,
+	CP_FLOW_FAILED,
+} cp_flow;
 
 /* What a file says of itself. Its reader owns the texts, and any may be NULL. */
 typedef struct {
@@ -19,44 +43,39 @@ typedef struct {
 	int64_t epoch_offset_ns;
 } cp_file_facts;
 
-/* An event, or where `type` is NULL a loss of events. Valid until the next one is read. */
-typedef struct {
-	const cp_event_type *type;
-	uint64_t time_ns;
-	int cpu;
-	/* "" if the file does not say. */
-	const char *procname;
-	cp_bytes areas[CP_AREA_COUNT];
+/* Gives the records of one or more streams in time order. Make it the first member too. */
+typedef struct cp_reader cp_reader;
+struct cp_reader {
+	/*
+	 * Adds the next records to an empty batch, and says what follows them. With CP_FLOW_GOES_ON
+	 * there is at least one, and CP_FLOW_FAILED sets `error`. After the end or a failure it is
+	 * not called again.
+	 */
+	cp_flow (*fill)(cp_reader *reader, cp_batch *batch, GError **error);
+	/* Another reader of the same records, from their start. Only for one that has several
+	 * traces. */
+	cp_reader *(*duplicate)(cp_reader *reader);
+	void (*free)(cp_reader *reader);
 
-	/* A loss lasts from `time_ns` to here. A count of 0 is an unknown one. */
-	uint64_t loss_end_ns;
-	uint64_t lost_count;
-} cp_file_record;
+	/* The last stream that it came to, or NULL, and whether there was another. */
+	const cp_stream *stream;
+	gboolean has_several_streams;
 
-/* Gives the records of one file in time order. Each format embeds this first in its own state. */
-typedef struct cp_file_reader cp_file_reader;
-struct cp_file_reader {
-	cp_file_facts facts;
-	/* FALSE at the end, with `error` set if the file is damaged from there on. */
-	gboolean (*next)(cp_file_reader *reader, cp_file_record *record, GError **error);
-	void (*free)(cp_file_reader *reader);
+	/* For source components: NULL unless it reads a file; and a request for its clock's raw
+	 * values. */
+	const cp_file_facts *facts;
+	gboolean keeps_raw_times;
 };
 
-typedef cp_file_reader *(*cp_file_opener)(const char *path, GError **error);
-
-static inline void cp_file_facts_clear(cp_file_facts *facts)
+static inline void cp_reader_reach(cp_reader *reader, const cp_stream *stream)
 {
-	g_free(facts->hostname);
-	g_free(facts->kernel_release);
-	g_free(facts->machine);
-	g_free(facts->clock);
+	reader->has_several_streams |= reader->stream && reader->stream != stream;
+	reader->stream = stream;
 }
 
-static inline void cp_file_reader_free(cp_file_reader *reader)
+static inline void cp_reader_free(cp_reader *reader)
 {
 	if (reader) {
 		reader->free(reader);
 	}
 }
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_file_reader, cp_file_reader_free)

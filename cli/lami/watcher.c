@@ -43,6 +43,11 @@ static void show_reading(cp_lami_watcher *watcher)
 	}
 }
 
+static void on_class(cp_observer *observer, cp_event_class *class)
+{
+	FORWARD(observer, declare, class);
+}
+
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	cp_lami_watcher *watcher = (cp_lami_watcher *)observer;
@@ -109,6 +114,7 @@ cp_observer *cp_lami_watcher_new(cp_observer *paths, gboolean shows_progress)
 	cp_lami_watcher *watcher = g_new0(cp_lami_watcher, 1);
 
 	watcher->observer = (cp_observer){
+		.declare = on_class,
 		.event = on_event,
 		.loss = on_loss,
 		.window_begin = on_window_begin,

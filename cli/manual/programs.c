@@ -4,7 +4,7 @@
 #include "cli/dispatch.h"
 #include "cli/manual/pages.h"
 #include "cli/manual/roff.h"
-#include "source/source.h"
+#include "source/registry.h"
 
 #define PLUGIN_PAGE "babeltrace2-plugin-causalperf"
 #define PURPOSE "Which setting to change, by how much it will help, how sure that is, and why"
@@ -123,24 +123,25 @@ static void append_source_help(GString *page, const char *help)
 	}
 }
 
-static void add_source(cp_manual *manual, const cp_source_class *source, GString *list)
+static void add_source(cp_manual *manual, const char *format, const char *description,
+		       GString *list)
 {
-	g_autofree char *name = g_strconcat("babeltrace2-source.causalperf.", source->name, NULL);
+	g_autofree char *name = g_strconcat("babeltrace2-source.causalperf.", format, NULL);
 	g_autofree char *usage = g_strdup_printf("babeltrace2 FILE\n"
 						 "babeltrace2 --component=source.causalperf.%s\n"
 						 "            --params='inputs=[\"FILE\"]'",
-						 source->name);
-	GString *page = add_page(manual, name, 7, source->description);
+						 format);
+	GString *page = add_page(manual, name, 7, description);
 
 	append_synopsis(page, usage);
-	append_description(page, source->description);
+	append_description(page, description);
 	cp_roff_paragraph(page, "Babeltrace recognises such a file by its first bytes and makes "
 				"this component by itself, for any sink.");
-	append_source_help(page, source->help);
+	append_source_help(page, CP_SOURCE_HELP);
 	cp_roff_section(page, "PORTS");
 	cp_roff_item(page, "out", "The output: the messages of all CPUs, in order of time.");
 	append_references(page, "`" PLUGIN_PAGE "`(7)");
-	list_page(list, name, 7, source->description);
+	list_page(list, name, 7, description);
 }
 
 static void append_command_reference(GString *page, const char *docs_folder)
@@ -202,9 +203,8 @@ static void add_plugin(cp_manual *manual)
 	for (const cp_job *const *job = cp_jobs(); *job; job++) {
 		add_sink(manual, &(*job)->synopsis, page);
 	}
-	for (const cp_source_class *const *source = cp_source_classes(); *source; source++) {
-		add_source(manual, *source, page);
-	}
+#define ADD_SOURCE(name, description, ...) add_source(manual, #name, description, page);
+	CP_EACH_FORMAT(ADD_SOURCE)
 	cp_roff_section(page, "ENVIRONMENT");
 	cp_roff_item(page, "BABELTRACE_PLUGIN_PATH",
 		     "More folders to search for plugins. Babeltrace always searches its own, and "

@@ -187,7 +187,7 @@ static void update_if_due(cp_collection *collection, const cp_readout *current)
 cp_flow cp_collection_step(cp_collection *collection, cp_merge *merge)
 {
 	const cp_flow flow = cp_merge_step(merge);
-	const cp_timeline *timeline = cp_decoder_timeline(cp_merge_decoder(merge));
+	const cp_timeline *timeline = cp_merge_timeline(merge);
 	const cp_readout *current = cp_timeline_readout(timeline);
 
 	collection->is_live |= flow == CP_FLOW_WAITS;

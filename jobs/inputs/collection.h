@@ -3,7 +3,7 @@
 
 #include "base/progress.h"
 #include "jobs/job.h"
-#include "sink/babeltrace/merge.h"
+#include "sink/merge.h"
 
 /* Gathers timelines and tables into a recording, alike for the sinks and for the command. */
 typedef struct cp_collection cp_collection;

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "jobs/inputs/stock.h"
 #include "sink/label.h"
-#include "source/magic.h"
+#include "source/registry.h"
 
 #define MAX_DEPTH 64
 #define INODE "inode "
@@ -130,7 +130,7 @@ static gboolean search_folder(folder_search *state, const char *folder, size_t d
 			return FALSE;
 		}
 		/* perf keeps the recording before the last as perf.data.old. */
-		if (cp_source_name_for_file(path) && !g_str_has_suffix(path, ".old")) {
+		if (cp_format_of_file(path) && !g_str_has_suffix(path, ".old")) {
 			add_feed(state->feeds, CP_FEED_FILE, path);
 		} else if (g_str_has_suffix(path, "/" RUNS_FILE)) {
 			g_ptr_array_add(state->tables, g_strdup(path));
@@ -175,7 +175,7 @@ gboolean cp_discover(GPtrArray *inputs, const char *path, GError **error)
 		add_feed(add_input(inputs, path)->feeds, CP_FEED_LIVE, path);
 	} else if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
 		return discover_folder(inputs, path, error);
-	} else if (cp_source_name_for_file(path)) {
+	} else if (cp_format_of_file(path)) {
 		add_feed(add_input(inputs, path)->feeds, CP_FEED_FILE, path);
 	} else if (g_str_equal(name, "metadata")) {
 		return cp_fail_usage(error, "%s is a part of a trace. Name its folder.", path);

@@ -5,12 +5,12 @@
 
 typedef enum {
 	CP_FEED_CTF,
-	/* perf.data or trace.dat. */
+	/* In a format of source/registry.h. */
 	CP_FEED_FILE,
 	CP_FEED_LIVE,
 } cp_feed_kind;
 
-/* What one source component reads. */
+/* What one reader or source component reads. */
 typedef struct {
 	cp_feed_kind kind;
 	/* Only a CTF trace has several: the folders of its rotated chunks. */

@@ -6,7 +6,8 @@
 #include "jobs/inputs/salvage.h"
 #include "jobs/inputs/stock.h"
 #include "sink/label.h"
-#include "source/source.h"
+#include "source/babeltrace/ports.h"
+#include "source/open.h"
 
 #define LIVE_RETRY_US 50000
 
@@ -20,6 +21,8 @@ typedef struct {
 	bt_graph *graph;
 	/* The output ports of all sources. */
 	GPtrArray *ports;
+	/* In the order of the feeds: the reader of each file, and NULL for each port. */
+	GPtrArray *readers;
 	/* By feed: what stands in for it, or NULL. */
 	GPtrArray *salvages;
 	cp_merge *merge;
@@ -44,27 +47,36 @@ initialize_sink(bt_self_component_sink *self,
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
-static cp_merge *start_merge(const pipeline *run, bt_self_component_sink *self)
+/* Gives the merge all the readers. `ports` has those of the ports, if there are any. */
+static void start_merge(pipeline *run, GPtrArray *ports)
 {
-	cp_merge *merge = cp_merge_new(self, run->timeline, run->input->path);
+	size_t port = 0;
 
+	for (size_t index = 0; index < run->readers->len; index++) {
+		cp_reader *file = g_steal_pointer(&run->readers->pdata[index]);
+
+		cp_merge_add(run->merge, file || !ports ? file : ports->pdata[port++]);
+	}
+	g_ptr_array_set_size(run->readers, 0);
 	for (size_t feed = 0; feed < run->salvages->len; feed++) {
 		const cp_salvage *salvage = run->salvages->pdata[feed];
 		const GPtrArray *paths = salvage ? cp_salvage_shortened(salvage) : NULL;
 
 		for (size_t index = 0; paths && index < paths->len; index++) {
-			cp_merge_expect_damage(merge, paths->pdata[index]);
+			cp_merge_expect_damage(run->merge, paths->pdata[index]);
 		}
 	}
-	return merge;
 }
 
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
 	pipeline *run = bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
 
-	if (!run->merge) {
-		run->merge = start_merge(run, self);
+	if (run->readers->len > 0) {
+		g_autoptr(GPtrArray) ports =
+			cp_port_readers_new(self, cp_merge_consumer(run->merge));
+
+		start_merge(run, ports);
 	}
 	switch (run->step(run->data, run->merge)) {
 	case CP_FLOW_GOES_ON:
@@ -76,23 +88,23 @@ static bt_component_class_sink_consume_method_status consume(bt_self_component_s
 	}
 }
 
-/* The caller owns the reference. */
-static const bt_component_class_source *class_for(const cp_feed *feed, GError **error)
+static gboolean add_file(pipeline *run, const char *path)
 {
-	const bt_component_class_source *class;
+	const char *format = cp_format_of_file(path);
+	g_autoptr(GError) cause = NULL;
+	cp_reader *reader;
 
-	if (feed->kind == CP_FEED_FILE) {
-		const cp_source_class *source = cp_source_class_for_file(feed->paths->pdata[0]);
-
-		if (!source) {
-			cp_fail_input(error, "%s has changed since it was found. Try again.",
-				      (const char *)feed->paths->pdata[0]);
-		}
-		return source ? cp_source_class_create(source) : NULL;
+	if (!format) {
+		return cp_fail_input(cp_readout_failure(run->readout),
+				     "%s has changed since it was found. Try again.", path);
 	}
-	class = cp_stock_class(feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs", error);
-	bt_component_class_source_get_ref(class);
-	return class;
+	reader = cp_reader_open(format, path, cp_merge_consumer(run->merge), &cause);
+	if (!reader) {
+		return cp_fail_input(cp_readout_failure(run->readout), "Cannot read %s: %s", path,
+				     cause->message);
+	}
+	g_ptr_array_add(run->readers, reader);
+	return TRUE;
 }
 
 static gboolean add_source(pipeline *run, size_t index, const bt_component_class_source *class)
@@ -116,6 +128,7 @@ static gboolean add_source(pipeline *run, size_t index, const bt_component_class
 		g_ptr_array_add(run->ports,
 				(void *)bt_component_source_borrow_output_port_by_index_const(
 					source, port));
+		g_ptr_array_add(run->readers, NULL);
 	}
 	bt_value_put_ref(parameters);
 	return is_added;
@@ -157,23 +170,33 @@ static void recover_source(pipeline *run, size_t index)
 	}
 }
 
+static gboolean add_feed(pipeline *run, size_t index)
+{
+	const cp_feed *feed = run->input->feeds->pdata[index];
+	const bt_component_class_source *class;
+
+	if (feed->kind == CP_FEED_FILE) {
+		return add_file(run, feed->paths->pdata[0]);
+	}
+	class = cp_stock_class(feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs",
+			       cp_readout_failure(run->readout));
+	if (class && !add_source(run, index, class)) {
+		recover_source(run, index);
+		return FALSE;
+	}
+	return class != NULL;
+}
+
 /* A graph is spoilt by a component that fails, so each attempt starts with a new one. */
-static gboolean add_sources(pipeline *run)
+static gboolean add_feeds(pipeline *run)
 {
 	bt_graph_put_ref(run->graph);
 	run->graph = cp_stock_graph_new();
 	bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());
 	g_ptr_array_set_size(run->ports, 0);
+	g_ptr_array_set_size(run->readers, 0);
 	for (size_t index = 0; index < run->input->feeds->len; index++) {
-		const bt_component_class_source *class = class_for(
-			run->input->feeds->pdata[index], cp_readout_failure(run->readout));
-		const gboolean is_added = class && add_source(run, index, class);
-
-		if (class && !is_added) {
-			recover_source(run, index);
-		}
-		bt_component_class_source_put_ref(class);
-		if (!is_added) {
+		if (!add_feed(run, index)) {
 			return FALSE;
 		}
 	}
@@ -221,10 +244,19 @@ static void run_graph(pipeline *run)
 	}
 }
 
+static void run_without_graph(pipeline *run)
+{
+	start_merge(run, NULL);
+	while (!cp_interrupt_happened() && run->step(run->data, run->merge) == CP_FLOW_GOES_ON) {
+	}
+}
+
 cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data)
 {
 	g_autoptr(GPtrArray) ports = g_ptr_array_new();
+	g_autoptr(GPtrArray) readers =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_reader_free);
 	g_autoptr(GPtrArray) salvages =
 		g_ptr_array_new_with_free_func((GDestroyNotify)cp_salvage_free);
 	pipeline run = {
@@ -234,20 +266,21 @@ cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pip
 		.step = step,
 		.data = data,
 		.ports = ports,
+		.readers = readers,
 		.salvages = salvages,
+		.merge = cp_merge_new(timeline, input->path),
 	};
 	cp_readout *readout;
 
 	g_ptr_array_set_size(salvages, (int)input->feeds->len);
 	cp_interrupt_blame_aborts_on(input->path);
-	while (!run.readout->error) {
-		if (add_sources(&run)) {
-			run_graph(&run);
-			break;
-		}
+	while (!run.readout->error && !add_feeds(&run)) {
+	}
+	if (!run.readout->error) {
+		(ports->len > 0 ? run_graph : run_without_graph)(&run);
 	}
 	cp_interrupt_blame_aborts_on(NULL);
-	readout = run.merge ? cp_merge_finish(run.merge) : cp_timeline_finish(timeline, FALSE);
+	readout = cp_merge_finish(run.merge);
 	bt_graph_put_ref(run.graph);
 	return readout;
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "jobs/inputs/discovery.h"
-#include "sink/babeltrace/merge.h"
+#include "sink/merge.h"
 
 /* Called until it ends or fails, or Ctrl-C is pressed. */
 typedef cp_flow (*cp_pipeline_step)(void *data, cp_merge *merge);
 
 /*
- * Runs a Babeltrace graph in which each port of the input's sources goes straight to one sink,
- * and finishes the timeline. A failure is in the readout.
+ * Reads the input's feeds into the timeline, and finishes that. Files have readers of their own;
+ * CTF goes through a Babeltrace graph. A failure is in the readout.
  */
 cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data);

@@ -5,6 +5,7 @@
 
 #include "jobs/inputs/pipeline.h"
 #include "jobs/inputs/stock.h"
+#include "sink/clocks.h"
 #include "sink/label.h"
 
 /* What the start of an input tells. One that cannot be read tells nothing, and fails later. */
@@ -35,8 +36,8 @@ static void clear_outline(void *data)
 static cp_flow take_outline(void *data, cp_merge *merge)
 {
 	outline *sketch = data;
-	const cp_timeline *timeline = cp_decoder_timeline(cp_merge_decoder(merge));
-	const GPtrArray *traces = cp_decoder_traces(cp_merge_decoder(merge));
+	const cp_timeline *timeline = cp_merge_timeline(merge);
+	const GPtrArray *traces = cp_merge_traces(merge);
 
 	cp_merge_survey(merge);
 	if (cp_warnings_have(cp_timeline_readout(timeline)->warnings, "partial-trace")) {
@@ -44,12 +45,12 @@ static cp_flow take_outline(void *data, cp_merge *merge)
 		sketch->last_ns = INT64_MAX;
 	}
 	for (size_t index = 0; index < traces->len; index++) {
-		const cp_clocked_trace *trace = traces->pdata[index];
-		const gboolean is_guest = cp_trace_is_guest(&trace->trace);
+		const cp_trace *trace = traces->pdata[index];
+		const gboolean is_guest = cp_trace_is_guest(trace);
 
 		sketch->has_markers |= trace->has_markers;
-		sketch->has_perf |= trace->trace.tracer == CP_TRACER_PERF;
-		sketch->has_ftrace |= trace->trace.tracer == CP_TRACER_FTRACE;
+		sketch->has_perf |= trace->tracer == CP_TRACER_PERF;
+		sketch->has_ftrace |= trace->tracer == CP_TRACER_FTRACE;
 		if (trace->first_ns == CP_NO_TIME || (is_guest && sketch->has_own_time)) {
 			continue;
 		}

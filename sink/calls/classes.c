@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "sink/calls/columns.h"
-#include "sink/calls/symbols.h"
 #include "sink/pairs.h"
 
 /* LTTng's compact header, and the process and thread ids. */
@@ -37,13 +36,43 @@ void cp_call_classes_free(cp_call_classes *classes)
 	}
 }
 
-static double estimate_bytes(const cp_event *event)
+static gboolean may_be_text(const cp_field_class *field)
 {
-	const cp_field *payload = cp_event_payload(event);
-	double bytes = EVENT_OVERHEAD_BYTES + (cp_event_context(event, "ip") ? NUMBER_BYTES : 0);
+	return field->scope == CP_IN_PAYLOAD &&
+	       (field->shape == CP_SHAPE_STRING || field->shape == CP_SHAPE_VARIANT);
+}
 
-	for (size_t index = 0; index < cp_field_length(payload); index++) {
-		const char *text = cp_field_string(cp_field_element(payload, index));
+void cp_call_classes_declare(cp_call_classes *classes, cp_event_class *class, const char *weight)
+{
+	cp_call_class known = {
+		.ip = cp_event_class_request_context(class, "ip"),
+		.weight = cp_event_class_request(class, weight),
+		.texts = {cp_event_class_request(class, "msg"),
+			  cp_event_class_request(class, "buf")},
+	};
+
+	if (cp_is_function_event(class->name)) {
+		known.address = cp_event_class_request(class, "addr");
+		known.call_site = cp_event_class_request(class, "call_site");
+	} else if (class->kind == CP_EVENT_MAPPING) {
+		known.mapping = cp_mapping_slots_request(class);
+	}
+	for (size_t index = 0; index < class->fields->len; index++) {
+		if (may_be_text(cp_event_class_field(class, index))) {
+			cp_event_class_request_at(class, index);
+		}
+	}
+	g_array_append_val(classes->known, known);
+}
+
+static double estimate_bytes(const cp_call_class *class, const cp_event *event)
+{
+	const size_t count = cp_event_class_payload_count(event->class);
+	double bytes = EVENT_OVERHEAD_BYTES + (class->ip ? NUMBER_BYTES : 0);
+
+	for (size_t index = 0; index < count; index++) {
+		const char *text =
+			cp_event_string(event, cp_event_class_field(event->class, index)->slot);
 
 		bytes += text ? strlen(text) + 1 : NUMBER_BYTES;
 	}
@@ -58,8 +87,10 @@ void cp_routine_add_class(cp_routine *routine, const cp_call_class *class)
 	}
 }
 
-static cp_call_role role_by_name(const char *name)
+static cp_call_role role_of(const cp_event_class *class)
 {
+	const char *name = class->name;
+
 	if (cp_is_function_event(name)) {
 		return g_str_has_suffix(name, "entry") ? CP_CALL_FUNCTION_ENTRY
 						       : CP_CALL_FUNCTION_EXIT;
@@ -67,7 +98,7 @@ static cp_call_role role_by_name(const char *name)
 	if (g_str_equal(name, "lttng_ust_statedump:start")) {
 		return CP_CALL_NEW_PROCESS;
 	}
-	if (cp_event_describes_binaries(name)) {
+	if (class->kind == CP_EVENT_MAPPING) {
 		return CP_CALL_BINARIES;
 	}
 	if (g_str_has_prefix(name, "causalperf:") || g_str_has_prefix(name, "lttng_statedump_")) {
@@ -82,10 +113,11 @@ static gboolean nests_in_kernel(const char *name)
 	return strstr(name, "entry") || strstr(name, "enter") || strstr(name, "exit");
 }
 
-static void find_span(cp_call_classes *classes, cp_call_class *class, gboolean is_kernel)
+static void find_span(cp_call_classes *classes, cp_call_class *class, const cp_event *event,
+		      gboolean is_kernel)
 {
 	g_autofree char *stem = NULL;
-	const cp_pair_side side = cp_pair_side_of(class->name, &stem);
+	const cp_pair_side side = cp_pair_side_of_class(event->class, &stem);
 
 	if (side == CP_PAIR_NONE || (is_kernel && !nests_in_kernel(class->name))) {
 		return;
@@ -98,43 +130,36 @@ static void find_span(cp_call_classes *classes, cp_call_class *class, gboolean i
 	}
 }
 
-static cp_call_class classify(cp_call_classes *classes, const cp_event *event)
+static void classify(cp_call_classes *classes, cp_call_class *class, const cp_event *event)
 {
 	const cp_tracer tracer = event->class->trace->tracer;
 	const gboolean is_kernel = tracer != CP_TRACER_LTTNG_UST && tracer != CP_TRACER_OTHER;
-	cp_call_class class = {
-		.role = role_by_name(event->class->name),
-		.name = cp_call_tree_intern(classes->tree, event->class->name),
-		.bytes = estimate_bytes(event),
-	};
 	cp_routine *routine;
 
-	if (class.role != CP_CALL_EVENT) {
-		return class;
+	class->role = role_of(event->class);
+	class->name = cp_call_tree_intern(classes->tree, event->class->name);
+	class->bytes = estimate_bytes(class, event);
+	if (class->role != CP_CALL_EVENT) {
+		return;
 	}
-	find_span(classes, &class, is_kernel);
-	class.routine = cp_call_tree_ensure_routine(
-		classes->tree, class.name,
-		class.role == CP_CALL_SPAN_ENTRY ? CP_ROUTINE_SPAN : CP_ROUTINE_EVENT);
-	if (class.role == CP_CALL_SPAN_ENTRY) {
-		class.span->routine = class.routine;
+	find_span(classes, class, event, is_kernel);
+	class->routine = cp_call_tree_ensure_routine(
+		classes->tree, class->name,
+		class->role == CP_CALL_SPAN_ENTRY ? CP_ROUTINE_SPAN : CP_ROUTINE_EVENT);
+	if (class->role == CP_CALL_SPAN_ENTRY) {
+		class->span->routine = class->routine;
 	}
-	routine = cp_call_tree_routine(classes->tree, class.routine);
+	routine = cp_call_tree_routine(classes->tree, class->routine);
 	routine->is_kernel = is_kernel;
-	cp_routine_add_class(routine, &class);
-	return class;
+	cp_routine_add_class(routine, class);
 }
 
 const cp_call_class *cp_call_classes_find(cp_call_classes *classes, const cp_event *event)
 {
-	cp_call_class *class;
+	cp_call_class *class = &g_array_index(classes->known, cp_call_class, event->class->index);
 
-	if (event->class->index >= classes->known->len) {
-		g_array_set_size(classes->known, event->class->index + 1);
-	}
-	class = &g_array_index(classes->known, cp_call_class, event->class->index);
 	if (class->role == CP_CALL_UNSEEN) {
-		*class = classify(classes, event);
+		classify(classes, class, event);
 	}
 	if (class->role == CP_CALL_SPAN_EXIT && class->span->routine != CP_ROOT &&
 	    !class->span->has_exited) {

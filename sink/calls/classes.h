@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "sink/calls/tree.h"
-#include "sink/event.h"
+#include "sink/calls/symbols.h"
 
 typedef enum {
 	CP_CALL_UNSEEN,
@@ -34,6 +33,15 @@ typedef struct {
 	/* The interned name of the event, and its rough size in the trace. */
 	const char *name;
 	double bytes;
+
+	cp_slot ip;
+	cp_slot weight;
+	/* Of a function's events. */
+	cp_slot address;
+	cp_slot call_site;
+	/* The fields in which tracef() and ftrace's marker file put their text. */
+	cp_slot texts[2];
+	cp_mapping_slots mapping;
 } cp_call_class;
 
 typedef struct cp_call_classes cp_call_classes;
@@ -41,6 +49,8 @@ typedef struct cp_call_classes cp_call_classes;
 cp_call_classes *cp_call_classes_new(cp_call_tree *tree);
 void cp_call_classes_free(cp_call_classes *classes);
 
+/* `weight` names a field, or is NULL. */
+void cp_call_classes_declare(cp_call_classes *classes, cp_event_class *class, const char *weight);
 /* The first event of a class decides, and adds its routine to the tree. Valid until the next call.
  */
 const cp_call_class *cp_call_classes_find(cp_call_classes *classes, const cp_event *event);

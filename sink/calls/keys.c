@@ -26,9 +26,8 @@ typedef struct {
 
 /* What the events of one class do with a key. */
 typedef struct {
-	gboolean is_known;
 	declared_key *key;
-	const char *field;
+	cp_slot slot;
 	/* An allocation always starts afresh, and a release ends it all: addresses are reused. */
 	gboolean allocates;
 	gboolean releases;
@@ -80,49 +79,39 @@ void cp_keys_free(cp_keys *keys)
 	}
 }
 
-/* The field that a name means in this event, or NULL. */
-static const char *field_in(const cp_event *event, const char *name)
+/* The slot of the field that a name means in this class, if there is one. */
+static cp_slot request_key(cp_event_class *class, const char *name)
 {
 	const char *dot = strrchr(name, '.');
-	const char *field = dot ? dot + 1 : name;
 	g_autofree char *pattern = dot ? g_strndup(name, dot - name) : g_strdup("*");
 
-	return g_pattern_match_simple(pattern, event->class->name) && cp_event_field(event, field)
-		       ? field
-		       : NULL;
+	return g_pattern_match_simple(pattern, class->name)
+		       ? cp_event_class_request(class, dot ? dot + 1 : name)
+		       : CP_NO_SLOT;
 }
 
-static key_use find_use(const cp_keys *keys, const cp_event *event)
+void cp_keys_declare(cp_keys *keys, cp_event_class *class)
 {
-	key_use use = {.is_known = TRUE};
+	key_use use = {.releases = g_str_equal(class->name, "lttng_ust_libc:free")};
 
-	use.releases = g_str_equal(event->class->name, "lttng_ust_libc:free");
-	use.allocates = !use.releases && g_str_has_prefix(event->class->name, "lttng_ust_libc:");
-	for (size_t index = 0; index < keys->keys->len; index++) {
+	use.allocates = !use.releases && g_str_has_prefix(class->name, "lttng_ust_libc:");
+	for (size_t index = 0; index < keys->keys->len && !use.slot; index++) {
 		declared_key *key = keys->keys->pdata[index];
 
-		for (char **name = key->names; *name; name++) {
-			use.field = field_in(event, *name);
-			if (use.field) {
-				use.key = key;
-				key->is_used = TRUE;
-				return use;
-			}
+		for (char **name = key->names; *name && !use.slot; name++) {
+			use.slot = request_key(class, *name);
 		}
+		use.key = use.slot ? key : NULL;
 	}
-	return use;
+	g_array_append_val(keys->uses, use);
 }
 
 static const key_use *use_of(cp_keys *keys, const cp_event *event)
 {
-	key_use *use;
+	const key_use *use = &g_array_index(keys->uses, key_use, event->class->index);
 
-	if (event->class->index >= keys->uses->len) {
-		g_array_set_size(keys->uses, event->class->index + 1);
-	}
-	use = &g_array_index(keys->uses, key_use, event->class->index);
-	if (!use->is_known) {
-		*use = find_use(keys, event);
+	if (use->key) {
+		use->key->is_used = TRUE;
 	}
 	return use;
 }
@@ -130,21 +119,6 @@ static const key_use *use_of(cp_keys *keys, const cp_event *event)
 gboolean cp_keys_apply_to(cp_keys *keys, const cp_event *event)
 {
 	return use_of(keys, event)->key != NULL;
-}
-
-/* Text is hashed by FNV-1a. */
-static uint64_t value_of(const cp_field *field)
-{
-	const char *text = cp_field_string(field);
-	uint64_t hash = 0xcbf29ce484222325;
-
-	if (!text) {
-		return cp_field_integer(field, 0);
-	}
-	for (; *text; text++) {
-		hash = (hash ^ (guchar)*text) * 0x100000001b3;
-	}
-	return hash;
 }
 
 static void remember(declared_key *key, const origin *first)
@@ -189,7 +163,7 @@ void cp_keys_note(cp_keys *keys, cp_stack *stack, const cp_event *event,
 		  const cp_occurrence *occurrence)
 {
 	const key_use *use = use_of(keys, event);
-	const uint64_t value = use->key ? value_of(cp_event_field(event, use->field)) : 0;
+	const uint64_t value = cp_field_key(cp_event_field(event, use->slot));
 	origin *first;
 
 	if (!use->key || (value == 0 && (use->allocates || use->releases))) {

@@ -17,6 +17,8 @@ typedef struct cp_keys cp_keys;
 cp_keys *cp_keys_new(const char *const *declarations);
 void cp_keys_free(cp_keys *keys);
 
+void cp_keys_declare(cp_keys *keys, cp_event_class *class);
+
 /* Counts an event on its stack and, if its key has an origin, under that. */
 void cp_keys_note(cp_keys *keys, cp_stack *stack, const cp_event *event,
 		  const cp_occurrence *occurrence);

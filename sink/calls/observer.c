@@ -72,8 +72,8 @@ static void see_function(call_observer *self, cp_stack *stack, const cp_event *e
 			 const cp_call_class *class)
 {
 	/* The fast variant's exit has no field, but its `ip` context is the function. */
-	const cp_field *field = cp_event_field(event, "addr");
-	const uint64_t address = cp_field_integer(field ? field : cp_event_context(event, "ip"), 0);
+	const cp_field *field = cp_event_field(event, class->address);
+	const uint64_t address = cp_event_integer(event, field ? class->address : class->ip, 0);
 	guint32 routine = CP_ROOT;
 
 	self->lacks_threads |= cp_event_tid(event) == CP_UNKNOWN;
@@ -85,21 +85,22 @@ static void see_function(call_observer *self, cp_stack *stack, const cp_event *e
 	if (class->role == CP_CALL_FUNCTION_EXIT) {
 		cp_stack_leave(stack, routine);
 	} else if (routine != CP_ROOT) {
-		const uint64_t return_address = cp_event_integer(event, "call_site", 0);
+		const uint64_t return_address = cp_event_integer(event, class->call_site, 0);
 
 		cp_stack_enter(stack, &(cp_occurrence){routine, address, return_address, 1});
 	}
 }
 
-static cp_occurrence describe(call_observer *self, const cp_event *event, guint32 routine)
+static cp_occurrence describe(call_observer *self, const cp_event *event,
+			      const cp_call_class *class)
 {
 	const double weight =
-		self->weight ? cp_field_number(cp_event_field(event, self->weight)) : 1;
+		self->weight ? cp_field_number(cp_event_field(event, class->weight)) : 1;
 
 	self->has_seen_weight |= isfinite(weight);
 	return (cp_occurrence){
-		.routine = routine,
-		.return_address = cp_field_integer(cp_event_context(event, "ip"), 0),
+		.routine = class->routine,
+		.return_address = cp_event_integer(event, class->ip, 0),
 		.weight = isfinite(weight) ? weight : 0,
 	};
 }
@@ -107,7 +108,7 @@ static cp_occurrence describe(call_observer *self, const cp_event *event, guint3
 static void see_other(call_observer *self, cp_stack *stack, const cp_event *event,
 		      const cp_call_class *class)
 {
-	const cp_occurrence occurrence = describe(self, event, class->routine);
+	const cp_occurrence occurrence = describe(self, event, class);
 
 	/* What begins and ends under a key may do so on two threads, so it is no frame. */
 	if (!class->span || class->span->routine == CP_ROOT ||
@@ -124,8 +125,11 @@ static void see_other(call_observer *self, cp_stack *stack, const cp_event *even
 	}
 }
 
-static gboolean is_wanted(const call_observer *self, const cp_event *event, cp_call_role role)
+static gboolean is_wanted(const call_observer *self, const cp_event *event,
+			  const cp_call_class *class)
 {
+	const cp_call_role role = class->role;
+
 	if (role == CP_CALL_FUNCTION_ENTRY || role == CP_CALL_FUNCTION_EXIT) {
 		return TRUE;
 	}
@@ -136,8 +140,17 @@ static gboolean is_wanted(const call_observer *self, const cp_event *event, cp_c
 	if (role != CP_CALL_EVENT) {
 		return self->options.keeps_samples || self->options.adds_span_columns;
 	}
-	return self->options.keeps_samples && !cp_text_is_marker(cp_event_string(event, "msg")) &&
-	       !cp_text_is_marker(cp_event_string(event, "buf"));
+	return self->options.keeps_samples &&
+	       !cp_text_is_marker(cp_event_string(event, class->texts[0])) &&
+	       !cp_text_is_marker(cp_event_string(event, class->texts[1]));
+}
+
+static void see_class(cp_observer *observer, cp_event_class *class)
+{
+	call_observer *self = (call_observer *)observer;
+
+	cp_call_classes_declare(self->classes, class, self->weight);
+	cp_keys_declare(self->keys, class);
 }
 
 static void see_event(cp_observer *observer, const cp_event *event)
@@ -153,13 +166,13 @@ static void see_event(cp_observer *observer, const cp_event *event)
 		}
 	}
 	if (class->role == CP_CALL_BINARIES) {
-		cp_symbols_learn(self->symbols, event);
+		cp_symbols_learn(self->symbols, event, &class->mapping);
 	} else if (class->role == CP_CALL_NEW_PROCESS) {
 		/* An exec, or a new process with an old id. */
 		if (cp_event_pid(event) != CP_UNKNOWN) {
 			cp_stacks_empty(self->stacks, cp_event_pid(event), event->time_ns);
 		}
-	} else if (is_wanted(self, event, class->role)) {
+	} else if (is_wanted(self, event, class)) {
 		extend_whole(self, event->time_ns);
 		stack = cp_stacks_advance(self->stacks, event);
 		if (class->routine == CP_ROOT) {
@@ -326,6 +339,7 @@ cp_observer *cp_call_observer_new(const cp_call_options *options)
 	call_observer *self = g_new0(call_observer, 1);
 
 	self->base = (cp_observer){
+		.declare = see_class,
 		.event = see_event,
 		.loss = see_loss,
 		.window_begin = begin_window,

@@ -96,10 +96,15 @@ void cp_symbols_forget_processes(cp_symbols *symbols)
 	g_hash_table_remove_all(symbols->spaces);
 }
 
-gboolean cp_event_describes_binaries(const char *name)
+cp_mapping_slots cp_mapping_slots_request(cp_event_class *class)
 {
-	return g_str_has_prefix(name, "lttng_ust_statedump:") ||
-	       g_str_has_prefix(name, "lttng_ust_lib:") || g_str_has_prefix(name, "lttng_ust_dl:");
+	return (cp_mapping_slots){
+		.base = cp_event_class_request(class, "baddr"),
+		.size = cp_event_class_request(class, "memsz"),
+		.path = cp_event_class_request(class, "path"),
+		.is_relocated = cp_event_class_request(class, "is_pic"),
+		.build_id = cp_event_class_request(class, "build_id"),
+	};
 }
 
 static mapping *find_mapping(const cp_address_space *space, uint64_t address)
@@ -121,25 +126,25 @@ static const char *read_build_id(cp_symbols *symbols, const cp_field *bytes)
 
 	for (size_t index = 0; index < cp_field_length(bytes); index++) {
 		g_string_append_printf(text, "%02x",
-				       (guint8)cp_field_integer(cp_field_element(bytes, index), 0));
+				       (guint8)cp_field_integer(&bytes->elements[index], 0));
 	}
 	return cp_call_tree_intern(symbols->tree, text->str);
 }
 
-void cp_symbols_learn(cp_symbols *symbols, const cp_event *event)
+void cp_symbols_learn(cp_symbols *symbols, const cp_event *event, const cp_mapping_slots *slots)
 {
 	cp_address_space *space =
 		cp_symbols_space(symbols, event->class->trace->host, cp_event_pid(event));
-	const uint64_t base = cp_event_integer(event, "baddr", 0);
-	const char *path = cp_event_string(event, "path");
-	const cp_field *build_id = cp_event_field(event, "build_id");
+	const uint64_t base = cp_event_integer(event, slots->base, 0);
+	const char *path = cp_event_string(event, slots->path);
+	const cp_field *build_id = cp_event_field(event, slots->build_id);
 	mapping *known = find_mapping(space, base);
 
 	if (path) {
 		const mapping loaded = {
 			.base = base,
-			.size = cp_event_integer(event, "memsz", 0),
-			.is_relocated = cp_event_integer(event, "is_pic", TRUE) != 0,
+			.size = cp_event_integer(event, slots->size, 0),
+			.is_relocated = cp_event_integer(event, slots->is_relocated, TRUE) != 0,
 			.path = cp_call_tree_intern(symbols->tree, path),
 			.build_id = "",
 		};

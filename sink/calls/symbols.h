@@ -19,9 +19,17 @@ void cp_symbols_free(cp_symbols *symbols);
 cp_address_space *cp_symbols_space(cp_symbols *symbols, size_t host, int64_t pid);
 void cp_symbols_forget_processes(cp_symbols *symbols);
 
-/* Whether events of this name tell what is loaded where. */
-gboolean cp_event_describes_binaries(const char *name);
-void cp_symbols_learn(cp_symbols *symbols, const cp_event *event);
+/* The slots of a class that tells what is loaded where. */
+typedef struct {
+	cp_slot base;
+	cp_slot size;
+	cp_slot path;
+	cp_slot is_relocated;
+	cp_slot build_id;
+} cp_mapping_slots;
+
+cp_mapping_slots cp_mapping_slots_request(cp_event_class *class);
+void cp_symbols_learn(cp_symbols *symbols, const cp_event *event, const cp_mapping_slots *slots);
 
 /*
  * The routine of the function that starts at an address. Without a symbol it is named

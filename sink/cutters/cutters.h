@@ -26,8 +26,8 @@ typedef struct cp_marker_cutter cp_marker_cutter;
 cp_marker_cutter *cp_marker_cutter_new(const cp_cutting *cutting);
 void cp_marker_cutter_free(cp_marker_cutter *cutter);
 cp_cut cp_marker_cutter_preview(cp_marker_cutter *cutter, const cp_event *event);
-/* Whether the events of this one's class can be markers. */
-gboolean cp_marker_cutter_wants(cp_marker_cutter *cutter, const cp_event *event);
+/* Requests fields, and returns whether the class's events can be markers. */
+gboolean cp_marker_cutter_declare(cp_marker_cutter *cutter, cp_event_class *class);
 /* Returns whether the event was a marker. */
 gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent,
 			       const cp_event *event);
@@ -37,6 +37,7 @@ typedef struct cp_event_cutter cp_event_cutter;
 
 cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting);
 void cp_event_cutter_free(cp_event_cutter *cutter);
+void cp_event_cutter_declare(cp_event_cutter *cutter, cp_event_class *class);
 cp_cut cp_event_cutter_preview(cp_event_cutter *cutter, const cp_event *event);
 /* Returns whether the event was the edge of a row, and so is not to be counted. */
 gboolean cp_event_cutter_take(cp_event_cutter *cutter, cp_input_extent *extent,

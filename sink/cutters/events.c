@@ -7,9 +7,11 @@
 #include "sink/cutters/matching.h"
 
 typedef struct {
-	gboolean is_known;
 	gboolean begins;
 	gboolean ends;
+	cp_slot key;
+	/* Where its slots for the captures start. */
+	size_t first_capture;
 } class_edges;
 
 struct cp_event_cutter {
@@ -17,6 +19,7 @@ struct cp_event_cutter {
 	cp_matching *matching;
 	/* By event class. */
 	GArray *roles;
+	GArray *capture_slots;
 	gboolean matches_by_field;
 };
 
@@ -28,6 +31,7 @@ cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting)
 	cutter->cutting = cutting;
 	cutter->matching = cp_matching_new(cutting->window_set);
 	cutter->roles = g_array_new(FALSE, TRUE, sizeof(class_edges));
+	cutter->capture_slots = g_array_new(FALSE, FALSE, sizeof(cp_slot));
 	cutter->matches_by_field = !g_strv_contains(owners, cutting->reading->match_by);
 	return cutter;
 }
@@ -36,24 +40,43 @@ void cp_event_cutter_free(cp_event_cutter *cutter)
 {
 	cp_matching_free(cutter->matching);
 	g_array_unref(cutter->roles);
+	g_array_unref(cutter->capture_slots);
 	g_free(cutter);
 }
 
-static class_edges role_of(cp_event_cutter *cutter, const cp_event *event)
+/* The field that a capture names, after any `@`, `option.` or other prefix that gives its role. */
+static const char *field_of(const char *capture)
+{
+	const char *dot = strchr(capture, '.');
+
+	return dot ? dot + 1 : capture + (*capture == '@');
+}
+
+void cp_event_cutter_declare(cp_event_cutter *cutter, cp_event_class *class)
 {
 	const cp_reading *reading = cutter->cutting->reading;
-	class_edges *role;
+	class_edges role = {
+		.begins = g_pattern_match_simple(reading->begin_event, class->name),
+		.ends = g_pattern_match_simple(reading->end_event, class->name),
+		.first_capture = cutter->capture_slots->len,
+	};
 
-	if (event->class->index >= cutter->roles->len) {
-		g_array_set_size(cutter->roles, event->class->index + 1);
+	if (role.begins || role.ends) {
+		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
+		role.key = cp_event_class_request_text(
+			class, cutter->matches_by_field ? reading->match_by : NULL);
+		for (const char *const *wanted = reading->captures; *wanted; wanted++) {
+			const cp_slot slot = cp_event_class_request_text(class, field_of(*wanted));
+
+			g_array_append_val(cutter->capture_slots, slot);
+		}
 	}
-	role = &g_array_index(cutter->roles, class_edges, event->class->index);
-	if (!role->is_known) {
-		role->is_known = TRUE;
-		role->begins = g_pattern_match_simple(reading->begin_event, event->class->name);
-		role->ends = g_pattern_match_simple(reading->end_event, event->class->name);
-	}
-	return *role;
+	g_array_append_val(cutter->roles, role);
+}
+
+static class_edges role_of(const cp_event_cutter *cutter, const cp_event *event)
+{
+	return g_array_index(cutter->roles, class_edges, event->class->index);
 }
 
 cp_cut cp_event_cutter_preview(cp_event_cutter *cutter, const cp_event *event)
@@ -82,21 +105,13 @@ static char *key_of(const cp_event_cutter *cutter, const cp_event *event)
 		return g_strdup_printf("%zu %zu %" G_GINT64_FORMAT, trace->input, trace->host,
 				       is_thread ? cp_event_tid(event) : cp_event_pid(event));
 	}
-	value = cp_field_to_text(cp_event_field(event, match_by));
+	value = cp_field_to_text(cp_event_field(event, role_of(cutter, event).key));
 	if (!value) {
 		cp_fail_missing_field(cp_readout_failure(cutter->cutting->readout), event,
 				      match_by);
 		return NULL;
 	}
 	return g_strdup_printf("%zu %s", trace->input, value);
-}
-
-/* The field that a capture names, after any `@`, `option.` or other prefix that gives its role. */
-static const char *field_of(const char *capture)
-{
-	const char *dot = strchr(capture, '.');
-
-	return dot ? dot + 1 : capture + (*capture == '@');
 }
 
 static char *captured_value(const cp_field *field, const char *name)
@@ -127,9 +142,11 @@ static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, 
 {
 	cp_readout *readout = cutter->cutting->readout;
 	cp_config *description = cp_config_new();
+	size_t position = role_of(cutter, event).first_capture;
 
 	for (const char *const *wanted = cutter->cutting->reading->captures; *wanted; wanted++) {
-		const cp_field *field = cp_event_field(event, field_of(*wanted));
+		const cp_field *field = cp_event_field(
+			event, g_array_index(cutter->capture_slots, cp_slot, position++));
 		g_autofree char *note = g_strconcat("capture ", *wanted, NULL);
 		g_autofree char *name = name_for(*wanted, field, is_end);
 		g_autofree char *value = captured_value(field, name);

@@ -10,12 +10,14 @@
 
 /* How the events of a class carry markers. */
 typedef struct {
-	gboolean is_known;
 	/* An event of the marker library, and which. */
 	gboolean is_native;
 	cp_marker_kind kind;
-	/* The field that may hold a marker as text, or NULL. */
-	const char *text_field;
+	/* The name or configuration of those; for others, the field that may hold a marker. */
+	cp_slot text;
+	cp_slot id;
+	cp_slot status;
+	cp_slot value;
 } carrier;
 
 struct cp_marker_cutter {
@@ -49,89 +51,95 @@ void cp_marker_cutter_free(cp_marker_cutter *cutter)
 }
 
 /* A program's event may call its text anything. The kernel's other strings are names of things. */
-static const char *find_text_field(const cp_event *event)
+static const char *find_text_field(const cp_event_class *class)
 {
 	static const char *const usual[] = {"msg", "message", "buf", "str", NULL};
-	const cp_tracer tracer = event->class->trace->tracer;
+	const cp_tracer tracer = class->trace->tracer;
 	const gboolean is_program = tracer == CP_TRACER_LTTNG_UST || tracer == CP_TRACER_OTHER;
-	const cp_field *payload = cp_event_payload(event);
+	const size_t count =
+		strstr(class->name, "syscall") ? 0 : cp_event_class_payload_count(class);
 	const char *found = NULL;
 
-	if (strstr(event->class->name, "syscall")) {
-		return NULL;
-	}
-	for (size_t index = 0; index < cp_field_length(payload); index++) {
-		const char *name = cp_field_member_name(payload, index);
+	for (size_t index = 0; index < count; index++) {
+		const cp_field_class *field = cp_event_class_field(class, index);
 
-		if (!cp_field_string(cp_field_element(payload, index))) {
+		if (field->shape != CP_SHAPE_STRING && field->shape != CP_SHAPE_VARIANT) {
 			continue;
 		}
-		if (g_strv_contains(usual, name)) {
-			return name;
+		if (g_strv_contains(usual, field->name)) {
+			return field->name;
 		}
-		found = is_program ? name : NULL;
+		if (is_program && (!found || field->shape == CP_SHAPE_STRING)) {
+			found = field->name;
+		}
 	}
 	return found;
 }
 
-static const carrier *carrier_of(cp_marker_cutter *cutter, const cp_event *event)
+static gboolean is_measure(cp_marker_kind kind)
 {
-	carrier *entry;
-
-	if (G_UNLIKELY(event->class->index >= cutter->carriers->len)) {
-		g_array_set_size(cutter->carriers, event->class->index + 1);
-	}
-	entry = &g_array_index(cutter->carriers, carrier, event->class->index);
-	if (G_LIKELY(entry->is_known)) {
-		return entry;
-	}
-	entry->is_known = TRUE;
-	for (size_t kind = 0; kind < G_N_ELEMENTS(native_names); kind++) {
-		if (g_str_equal(event->class->name, native_names[kind])) {
-			entry->is_native = TRUE;
-			entry->kind = (cp_marker_kind)kind;
-			return entry;
-		}
-	}
-	entry->text_field = find_text_field(event);
-	return entry;
+	return kind == CP_MARKER_METRIC || kind == CP_MARKER_COUNTER;
 }
 
-gboolean cp_marker_cutter_wants(cp_marker_cutter *cutter, const cp_event *event)
+static const char *native_text_field(cp_marker_kind kind)
 {
-	const carrier *entry = carrier_of(cutter, event);
+	return is_measure(kind) ? "name" : "config";
+}
 
-	return entry->is_native || entry->text_field;
+gboolean cp_marker_cutter_declare(cp_marker_cutter *cutter, cp_event_class *class)
+{
+	carrier entry = {0};
+
+	for (size_t kind = 0; kind < G_N_ELEMENTS(native_names); kind++) {
+		if (g_str_equal(class->name, native_names[kind])) {
+			entry.is_native = TRUE;
+			entry.kind = (cp_marker_kind)kind;
+			entry.id = cp_event_class_request(class, "id");
+			entry.status = cp_event_class_request(class, "status");
+			entry.value = cp_event_class_request(class, "value");
+		}
+	}
+	entry.text = cp_event_class_request(class, entry.is_native ? native_text_field(entry.kind)
+								   : find_text_field(class));
+	g_array_append_val(cutter->carriers, entry);
+	if (!entry.is_native && !entry.text) {
+		return FALSE;
+	}
+	cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
+	return TRUE;
+}
+
+static const carrier *carrier_of(const cp_marker_cutter *cutter, const cp_event *event)
+{
+	return &g_array_index(cutter->carriers, carrier, event->class->index);
 }
 
 static const char *marker_text(const carrier *entry, const cp_event *event)
 {
-	const char *text = entry->text_field ? cp_event_string(event, entry->text_field) : NULL;
+	const char *text = entry->is_native ? NULL : cp_event_string(event, entry->text);
 
 	return text && cp_text_is_marker(text) ? text : NULL;
 }
 
-static gboolean read_native(cp_marker *marker, cp_marker_kind kind, const cp_event *event,
+static gboolean read_native(cp_marker *marker, const carrier *entry, const cp_event *event,
 			    GError **error)
 {
-	const gboolean is_measure = kind == CP_MARKER_METRIC || kind == CP_MARKER_COUNTER;
-	const char *field = is_measure ? "name" : "config";
-	const char *text = kind == CP_MARKER_END ? "" : cp_event_string(event, field);
+	const char *text = entry->kind == CP_MARKER_END ? "" : cp_event_string(event, entry->text);
 	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
-	marker->kind = kind;
-	marker->has_id = cp_event_field(event, "id") != NULL;
-	marker->id = (uint64_t)cp_event_integer(event, "id", 0);
-	marker->status = (int)cp_event_integer(event, "status", 0);
+	marker->kind = entry->kind;
+	marker->has_id = cp_event_field(event, entry->id) != NULL;
+	marker->id = (uint64_t)cp_event_integer(event, entry->id, 0);
+	marker->status = (int)cp_event_integer(event, entry->status, 0);
 	if (!text) {
-		cp_fail_missing_field(error, event, field);
+		cp_fail_missing_field(error, event, native_text_field(entry->kind));
 		return FALSE;
 	}
-	if (is_measure) {
+	if (is_measure(entry->kind)) {
 		marker->pairs = cp_config_new();
-		cp_config_set(
-			marker->pairs, text,
-			cp_format_number(cp_field_number(cp_event_field(event, "value")), buffer));
+		cp_config_set(marker->pairs, text,
+			      cp_format_number(cp_field_number(cp_event_field(event, entry->value)),
+					       buffer));
 		return TRUE;
 	}
 	marker->pairs = cp_config_parse(text, error);
@@ -265,12 +273,12 @@ static void obey_text(cp_marker_cutter *cutter, cp_input_extent *extent, const c
 }
 
 static void obey_native(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
-			cp_marker_kind kind)
+			const carrier *entry)
 {
 	g_auto(cp_marker) marker = {0};
 	g_autoptr(GError) cause = NULL;
 
-	if (read_native(&marker, kind, event, &cause)) {
+	if (read_native(&marker, entry, event, &cause)) {
 		obey(cutter, extent, event, &marker);
 	} else {
 		note_bad_marker(cutter->cutting->readout, cause);
@@ -284,7 +292,7 @@ gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent
 	const char *text = marker_text(entry, event);
 
 	if (entry->is_native) {
-		obey_native(cutter, extent, event, entry->kind);
+		obey_native(cutter, extent, event, entry);
 	} else if (text) {
 		obey_text(cutter, extent, event, text);
 	}

@@ -6,14 +6,11 @@
 #include "sink/requests/recorder.h"
 #include "sink/waits/decoder.h"
 
-/* What is learnt from the first event of a class. */
+/* For a user-space event that is an action: which, and the field that identifies it. */
 typedef struct {
-	gboolean is_known;
-	/* As the activity numbers hosts, which is by name across timelines. */
-	size_t host;
-	/* For a user-space event that is an action: which, and the field that identifies it. */
 	cp_action_kind action;
-	const char *key_field;
+	cp_slot key;
+	cp_slot status;
 } class_action;
 
 typedef struct {
@@ -35,6 +32,7 @@ typedef struct {
 	size_t marked_counts[2];
 } activity_observer;
 
+/* The activity numbers hosts by name, across timelines. */
 static size_t host_of(activity_observer *self, const cp_trace *trace)
 {
 	if (trace->host >= self->hosts->len) {
@@ -48,73 +46,47 @@ static size_t host_of(activity_observer *self, const cp_trace *trace)
 	return g_array_index(self->hosts, size_t, trace->host) - 1;
 }
 
-static void learn_role(activity_observer *self, class_action *role, const cp_event_class *class)
+static void note_action(activity_observer *self, const class_action *role, const cp_event *event)
+{
+	const cp_field *key = cp_event_field(event, role->key);
+	gboolean is_message = role->action == CP_ACTION_POST || role->action == CP_ACTION_TAKE;
+	cp_thread *thread = cp_scheduler_author(cp_recorder_scheduler(self->recorder),
+						host_of(self, event->class->trace),
+						cp_event_cpu(event), cp_event_tid(event));
+
+	if (key && thread && (is_message || cp_event_integer(event, role->status, 0) == 0)) {
+		self->marked_counts[role->action == CP_ACTION_TAKE] += is_message;
+		cp_recorder_note(self->recorder, thread, role->action, event->time_ns,
+				 (int64_t)cp_field_key(key));
+	}
+}
+
+static void on_class(cp_observer *observer, cp_event_class *class)
 {
 	static const char *const locks[] = {"lttng_ust_pthread:pthread_mutex_lock_acq",
 					    "lttng_ust_pthread:pthread_mutex_trylock", NULL};
+	activity_observer *self = (activity_observer *)observer;
+	const gboolean sends = cp_matches_any(class->name, self->events.send_events);
+	const gboolean is_lock = g_strv_contains(locks, class->name);
+	class_action role = {0};
 
-	*role = (class_action){.is_known = TRUE, .host = host_of(self, class->trace)};
-	if (cp_matches_any(class->name, self->events.send_events)) {
-		role->action = CP_ACTION_POST;
-		role->key_field = self->events.request_id;
-	} else if (cp_matches_any(class->name, self->events.receive_events)) {
-		role->action = CP_ACTION_TAKE;
-		role->key_field = self->events.request_id;
-	} else if (g_strv_contains(locks, class->name)) {
-		role->action = CP_ACTION_LOCK;
-		role->key_field = "mutex";
-	} else if (g_str_equal(class->name, "lttng_ust_pthread:pthread_mutex_unlock")) {
-		role->action = CP_ACTION_UNLOCK;
-		role->key_field = "mutex";
+	if (sends || cp_matches_any(class->name, self->events.receive_events)) {
+		role.action = sends ? CP_ACTION_POST : CP_ACTION_TAKE;
+		role.key = cp_event_class_request(class, self->events.request_id);
+	} else if (is_lock || g_str_equal(class->name, "lttng_ust_pthread:pthread_mutex_unlock")) {
+		role.action = is_lock ? CP_ACTION_LOCK : CP_ACTION_UNLOCK;
+		role.key = cp_event_class_request(class, "mutex");
+		role.status = cp_event_class_request(class, "status");
 	}
-}
-
-static const class_action *role_of(activity_observer *self, const cp_event_class *class)
-{
-	class_action *role;
-
-	if (class->index >= self->roles->len) {
-		g_array_set_size(self->roles, class->index + 1);
-	}
-	role = &g_array_index(self->roles, class_action, class->index);
-	if (!role->is_known) {
-		learn_role(self, role, class);
-	}
-	return role;
-}
-
-/* An integer is its own key, and text gets its FNV-1a hash. */
-static int64_t key_of(const cp_field *field)
-{
-	const char *text = cp_field_string(field);
-	uint64_t hash = 0xcbf29ce484222325;
-
-	if (!text) {
-		return cp_field_integer(field, 0);
-	}
-	for (; *text; text++) {
-		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-	}
-	return (int64_t)hash;
-}
-
-static void note_action(activity_observer *self, const class_action *role, const cp_event *event)
-{
-	const cp_field *key = cp_event_field(event, role->key_field);
-	gboolean is_message = role->action == CP_ACTION_POST || role->action == CP_ACTION_TAKE;
-	cp_thread *thread = cp_scheduler_author(cp_recorder_scheduler(self->recorder), role->host,
-						cp_event_cpu(event), cp_event_tid(event));
-
-	if (key && thread && (is_message || cp_event_integer(event, "status", 0) == 0)) {
-		self->marked_counts[role->action == CP_ACTION_TAKE] += is_message;
-		cp_recorder_note(self->recorder, thread, role->action, event->time_ns, key_of(key));
-	}
+	g_array_append_val(self->roles, role);
+	cp_kernel_decoder_declare(self->decoder, class);
 }
 
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	activity_observer *self = (activity_observer *)observer;
-	const class_action *role = role_of(self, event->class);
+	const class_action *role = &g_array_index(self->roles, class_action, event->class->index);
+	const size_t host = host_of(self, event->class->trace);
 	const cp_kernel_event *decoded = cp_kernel_decode(self->decoder, event);
 	gboolean is_within_limits;
 
@@ -130,9 +102,9 @@ static void on_event(cp_observer *observer, const cp_event *event)
 	if (decoded) {
 		cp_kernel_event on_host = *decoded;
 
-		on_host.host = role->host;
+		on_host.host = host;
 		cp_recorder_add(self->recorder, &on_host);
-	} else if (role->key_field) {
+	} else if (role->key) {
 		note_action(self, role, event);
 	}
 }
@@ -278,6 +250,7 @@ cp_observer *cp_activity_observer_new(cp_message_events events, cp_time_limits l
 	activity_observer *self = g_new0(activity_observer, 1);
 
 	self->observer = (cp_observer){
+		.declare = on_class,
 		.event = on_event,
 		.loss = on_loss,
 		.window_begin = on_begin,

@@ -13,6 +13,11 @@ static cp_follower *follower_of(cp_observer *observer)
 	return ((columns_observer *)observer)->follower;
 }
 
+static void on_class(cp_observer *observer, cp_event_class *class)
+{
+	cp_follower_declare(follower_of(observer), class);
+}
+
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	cp_follower_event(follower_of(observer), event);
@@ -75,6 +80,7 @@ cp_observer *cp_wait_columns_observer_new(void)
 	columns_observer *self = g_new0(columns_observer, 1);
 
 	self->observer = (cp_observer){
+		.declare = on_class,
 		.event = on_event,
 		.loss = on_loss,
 		.window_begin = on_begin,

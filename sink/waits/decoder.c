@@ -9,17 +9,84 @@
 #define INTERRUPT_FLAGS (0x08 | 0x10 | 0x40)
 #define MESSAGE_PEEK 0x02
 
-/* What is learnt from the first event of a class. */
+/* The fields that are read, by what they mean. */
+typedef enum {
+	AUTHOR_TID,
+	PERF_TID,
+	PERF_PID,
+	COMMON_FLAGS,
+	CONTEXT_TID,
+	CONTEXT_PID,
+	TID,
+	NAME,
+	STATE,
+	SUBJECT_TID,
+	SUBJECT_PID,
+	SUBJECT_PARENT,
+	SUBJECT_NAME,
+	PATH,
+	VECTOR,
+	OBJECT,
+	FLAGS,
+	RESULT,
+	NETWORK_HEADER,
+	SEQUENCE,
+	ACKNOWLEDGEMENT,
+	SOURCE_PORT,
+	DESTINATION_PORT,
+	BUFFER,
+	FIELD_COUNT,
+} kernel_field;
+
+#define KIND(name) (1U << CP_KERNEL_##name)
+#define ANY_KIND UINT_MAX
+#define WAKE_UPS (KIND(WAKING) | KIND(WAKEUP))
+#define PACKETS (KIND(PACKET_OUT) | KIND(PACKET_IN))
+
+/* perf and ftrace call a thread `pid`, and have `common_` fields in each event. */
+static const struct {
+	unsigned kinds;
+	kernel_field field;
+	const char *name;
+	const char *other_name;
+} field_names[] = {
+	{ANY_KIND, AUTHOR_TID, "common_pid", "perf_tid"},
+	{ANY_KIND, PERF_TID, "perf_tid", NULL},
+	{ANY_KIND, PERF_PID, "perf_pid", NULL},
+	{ANY_KIND, COMMON_FLAGS, "common_flags", NULL},
+	{KIND(SWITCH), TID, "prev_tid", "prev_pid"},
+	{KIND(SWITCH), NAME, "prev_comm", NULL},
+	{KIND(SWITCH), STATE, "prev_state", NULL},
+	{KIND(SWITCH), SUBJECT_TID, "next_tid", "next_pid"},
+	{KIND(SWITCH), SUBJECT_NAME, "next_comm", NULL},
+	{KIND(FORK), TID, "parent_tid", "parent_pid"},
+	{KIND(FORK), SUBJECT_TID, "child_tid", "child_pid"},
+	{KIND(FORK), SUBJECT_PID, "child_pid", NULL},
+	{KIND(FORK), SUBJECT_NAME, "child_comm", NULL},
+	{KIND(LISTED), SUBJECT_TID, "tid", NULL},
+	{KIND(LISTED), SUBJECT_PID, "pid", NULL},
+	{KIND(LISTED), SUBJECT_PARENT, "ppid", NULL},
+	{KIND(LISTED), SUBJECT_NAME, "name", NULL},
+	{WAKE_UPS, SUBJECT_TID, "tid", "pid"},
+	{WAKE_UPS, SUBJECT_NAME, "comm", NULL},
+	{KIND(EXEC), PATH, "filename", NULL},
+	{KIND(INTERRUPT_ENTRY), VECTOR, "vec", NULL},
+	{KIND(INTERRUPT_ENTRY) | PACKETS, NAME, "name", NULL},
+	{PACKETS, NETWORK_HEADER, "network_header", NULL},
+	{PACKETS, SEQUENCE, "seq", NULL},
+	{PACKETS, ACKNOWLEDGEMENT, "ack_seq", NULL},
+	{PACKETS, FLAGS, "flags", NULL},
+	{PACKETS, SOURCE_PORT, "source_port", NULL},
+	{PACKETS, DESTINATION_PORT, "dest_port", NULL},
+	{PACKETS, BUFFER, "skbaddr", NULL},
+};
+
 typedef struct {
-	gboolean is_known;
 	cp_event_meaning meaning;
-	/* perf and ftrace call a thread `pid`, and have `common_` fields in each event. */
-	gboolean has_kernel_names;
-	gboolean has_tid_context;
-	gboolean has_pid_context;
+	cp_slot slots[FIELD_COUNT];
 	/* What all events of the class start from. */
 	cp_kernel_event blank;
-} class_plan;
+} kernel_class;
 
 struct cp_kernel_decoder {
 	gboolean for_messages;
@@ -33,7 +100,7 @@ cp_kernel_decoder *cp_kernel_decoder_new(gboolean for_messages)
 	cp_kernel_decoder *decoder = g_new0(cp_kernel_decoder, 1);
 
 	decoder->for_messages = for_messages;
-	decoder->plans = g_array_new(FALSE, TRUE, sizeof(class_plan));
+	decoder->plans = g_array_new(FALSE, TRUE, sizeof(kernel_class));
 	return decoder;
 }
 
@@ -50,58 +117,72 @@ void cp_kernel_decoder_restart(cp_kernel_decoder *decoder)
 	g_array_set_size(decoder->plans, 0);
 }
 
-static const class_plan *plan_for(cp_kernel_decoder *decoder, const cp_event *event)
+static void request_syscall(const cp_kernel_decoder *decoder, kernel_class *plan,
+			    cp_event_class *class)
 {
-	size_t index = event->class->index;
-	class_plan *plan;
+	const cp_syscall *syscall = &plan->meaning.syscall;
+	const gboolean is_entry = plan->meaning.kind == CP_KERNEL_SYSCALL_ENTRY;
 
-	if (index >= decoder->plans->len) {
-		g_array_set_size(decoder->plans, index + 1);
+	if (is_entry && (decoder->for_messages || syscall->kind == CP_SYSCALL_FUTEX)) {
+		plan->slots[OBJECT] = cp_event_class_request(class, plan->meaning.object_field);
 	}
-	plan = &g_array_index(decoder->plans, class_plan, index);
-	if (!plan->is_known && event->class->trace->tracer != CP_TRACER_LTTNG_UST) {
-		plan->meaning = cp_event_meaning_of(event->class->name);
-		plan->has_kernel_names = cp_event_field(event, "common_pid") != NULL ||
-					 cp_event_field(event, "perf_tid") != NULL;
-		plan->has_tid_context = cp_event_context(event, "tid") != NULL;
-		plan->has_pid_context = cp_event_context(event, "pid") != NULL;
-		plan->blank = (cp_kernel_event){
-			.kind = plan->meaning.kind,
-			.host = event->class->trace->host,
-			.tid = CP_NO_ID,
-			.pid = CP_NO_ID,
-			.subject_tid = CP_NO_ID,
-			.subject_pid = CP_NO_ID,
-		};
+	if (!decoder->for_messages) {
+		return;
 	}
-	plan->is_known = TRUE;
-	return plan;
+	if (plan->meaning.kind == CP_KERNEL_SYSCALL_EXIT) {
+		plan->slots[RESULT] = cp_event_class_request(class, "ret");
+	} else if (is_entry && syscall->kind == CP_SYSCALL_OPEN) {
+		plan->slots[PATH] = cp_event_class_request(class, "filename");
+	} else if (is_entry && syscall->kind == CP_SYSCALL_RECEIVE && syscall->is_for_sockets) {
+		plan->slots[FLAGS] = cp_event_class_request(class, "flags");
+	}
 }
 
-static int64_t either_id(const cp_event *event, const char *name, const char *other_name)
+void cp_kernel_decoder_declare(cp_kernel_decoder *decoder, cp_event_class *class)
 {
-	const cp_field *field = cp_event_field(event, name);
+	kernel_class plan = {0};
 
-	return cp_field_integer(field ? field : cp_event_field(event, other_name), CP_NO_ID);
+	if (class->trace->tracer != CP_TRACER_LTTNG_UST) {
+		plan.meaning = cp_event_meaning_of(class->name);
+	}
+	if (plan.meaning.kind != CP_KERNEL_IGNORED) {
+		for (size_t index = 0; index < G_N_ELEMENTS(field_names); index++) {
+			cp_slot *slot = &plan.slots[field_names[index].field];
+
+			if (field_names[index].kinds & (1U << plan.meaning.kind)) {
+				*slot = cp_event_class_request(class, field_names[index].name);
+				*slot = *slot ? *slot
+					      : cp_event_class_request(
+							class, field_names[index].other_name);
+			}
+		}
+		plan.slots[CONTEXT_TID] = cp_event_class_request_context(class, "tid");
+		plan.slots[CONTEXT_PID] = cp_event_class_request_context(class, "pid");
+		request_syscall(decoder, &plan, class);
+	}
+	plan.blank = (cp_kernel_event){
+		.kind = plan.meaning.kind,
+		.tid = CP_NO_ID,
+		.pid = CP_NO_ID,
+		.subject_tid = CP_NO_ID,
+		.subject_pid = CP_NO_ID,
+	};
+	g_array_append_val(decoder->plans, plan);
 }
 
 /* Only ids of the root namespace will do: they have to match those in sched_switch. */
-static void read_author(cp_kernel_event *decoded, const class_plan *plan, const cp_event *event)
+static void read_author(cp_kernel_event *decoded, const cp_slot *slots, const cp_event *event)
 {
-	if (plan->has_kernel_names) {
-		decoded->tid = either_id(event, "common_pid", "perf_tid");
-		if (cp_event_integer(event, "perf_tid", CP_NO_ID) == decoded->tid) {
-			decoded->pid = cp_event_integer(event, "perf_pid", CP_NO_ID);
+	if (slots[AUTHOR_TID]) {
+		decoded->tid = cp_event_integer(event, slots[AUTHOR_TID], CP_NO_ID);
+		if (cp_event_integer(event, slots[PERF_TID], CP_NO_ID) == decoded->tid) {
+			decoded->pid = cp_event_integer(event, slots[PERF_PID], CP_NO_ID);
 		}
 		decoded->is_in_interrupt =
-			(cp_event_integer(event, "common_flags", 0) & INTERRUPT_FLAGS) != 0;
+			(cp_event_integer(event, slots[COMMON_FLAGS], 0) & INTERRUPT_FLAGS) != 0;
 	}
-	if (plan->has_tid_context) {
-		decoded->tid = cp_field_integer(cp_event_context(event, "tid"), CP_NO_ID);
-	}
-	if (plan->has_pid_context) {
-		decoded->pid = cp_field_integer(cp_event_context(event, "pid"), CP_NO_ID);
-	}
+	decoded->tid = cp_event_integer(event, slots[CONTEXT_TID], decoded->tid);
+	decoded->pid = cp_event_integer(event, slots[CONTEXT_PID], decoded->pid);
 }
 
 /*
@@ -139,14 +220,15 @@ static gboolean is_disk_handler(const char *name)
 			(g_str_has_prefix(name, "virtio") && strstr(name, "-req")));
 }
 
-static void read_interrupt(cp_kernel_event *decoded, const cp_event_meaning *meaning,
+static void read_interrupt(cp_kernel_event *decoded, const kernel_class *plan,
 			   const cp_event *event)
 {
-	decoded->is_soft_interrupt = meaning->is_soft_interrupt;
-	decoded->interrupt = meaning->interrupt;
-	if (meaning->is_soft_interrupt) {
-		decoded->interrupt = soft_interrupt_of(cp_event_integer(event, "vec", -1));
-	} else if (is_disk_handler(cp_event_string(event, "name"))) {
+	decoded->is_soft_interrupt = plan->meaning.is_soft_interrupt;
+	decoded->interrupt = plan->meaning.interrupt;
+	if (decoded->is_soft_interrupt) {
+		decoded->interrupt =
+			soft_interrupt_of(cp_event_integer(event, plan->slots[VECTOR], -1));
+	} else if (is_disk_handler(cp_event_string(event, plan->slots[NAME]))) {
 		decoded->interrupt = CP_INTERRUPT_DISK;
 	}
 }
@@ -158,7 +240,7 @@ static cp_address read_address(const cp_field *parts, const cp_field *port)
 	size_t count = cp_field_length(parts);
 
 	for (size_t index = 0; index < count; index++) {
-		int64_t part = cp_field_integer(cp_field_element(parts, index), 0);
+		int64_t part = cp_field_integer(&parts->elements[index], 0);
 
 		if (count == 4) {
 			end.address[10] = end.address[11] = 0xff;
@@ -171,82 +253,86 @@ static cp_address read_address(const cp_field *parts, const cp_field *port)
 	return end;
 }
 
-static void read_packet(cp_kernel_decoder *decoder, const cp_event *event)
+/* A field of TCP's header, which some events have in their payload instead. */
+static const cp_field *tcp_field(const cp_event *event, const cp_field *network, const char *name,
+				 cp_slot slot)
 {
-	const cp_field *network = cp_event_field(event, "network_header");
-	const cp_field *tcp =
-		network ? cp_field_member(network, "transport_header") : cp_event_payload(event);
-	const cp_field *sequence = cp_field_member(tcp, "seq");
+	return network ? cp_field_member(cp_field_member(network, "transport_header"), name)
+		       : cp_event_field(event, slot);
+}
+
+static void read_packet(cp_kernel_decoder *decoder, const cp_slot *slots, const cp_event *event)
+{
+	const cp_field *network = cp_event_field(event, slots[NETWORK_HEADER]);
+	const cp_field *sequence = tcp_field(event, network, "seq", slots[SEQUENCE]);
 	cp_packet *packet = &decoder->packet;
 
 	*packet = (cp_packet){
 		.is_identified = sequence != NULL,
 		.sequence = (uint32_t)cp_field_integer(sequence, 0),
-		.acknowledgement = (uint32_t)cp_field_integer(cp_field_member(tcp, "ack_seq"), 0),
-		.flags = (uint32_t)cp_field_integer(cp_field_member(tcp, "flags"), 0),
+		.acknowledgement = (uint32_t)cp_field_integer(
+			tcp_field(event, network, "ack_seq", slots[ACKNOWLEDGEMENT]), 0),
+		.flags = (uint32_t)cp_field_integer(
+			tcp_field(event, network, "flags", slots[FLAGS]), 0),
 	};
 	/* Without headers, only loopback can be followed: there a packet keeps its buffer. */
-	if (!network && g_strcmp0(cp_event_string(event, "name"), "lo") == 0) {
-		uint64_t buffer = (uint64_t)cp_event_integer(event, "skbaddr", 0);
+	if (!network && g_strcmp0(cp_event_string(event, slots[NAME]), "lo") == 0) {
+		uint64_t buffer = (uint64_t)cp_event_integer(event, slots[BUFFER], 0);
 
 		packet->is_identified = TRUE;
 		packet->sequence = (uint32_t)buffer;
 		packet->acknowledgement = (uint32_t)(buffer >> 32);
 	} else if (decoder->for_messages && packet->is_identified) {
-		packet->source = read_address(cp_field_member(network, "saddr"),
-					      cp_field_member(tcp, "source_port"));
-		packet->destination = read_address(cp_field_member(network, "daddr"),
-						   cp_field_member(tcp, "dest_port"));
+		packet->source =
+			read_address(cp_field_member(network, "saddr"),
+				     tcp_field(event, network, "source_port", slots[SOURCE_PORT]));
+		packet->destination = read_address(
+			cp_field_member(network, "daddr"),
+			tcp_field(event, network, "dest_port", slots[DESTINATION_PORT]));
 	}
 	decoder->decoded.packet = packet;
 }
 
-static void read_syscall_entry(cp_kernel_decoder *decoder, const cp_event_meaning *meaning,
+static void read_syscall_entry(cp_kernel_decoder *decoder, const kernel_class *plan,
 			       const cp_event *event)
 {
 	cp_syscall *syscall = &decoder->decoded.syscall;
 
-	*syscall = meaning->syscall;
-	if (meaning->object_field && (decoder->for_messages || syscall->kind == CP_SYSCALL_FUTEX)) {
-		syscall->object = cp_event_integer(event, meaning->object_field, CP_NO_ID);
+	*syscall = plan->meaning.syscall;
+	if (plan->meaning.object_field &&
+	    (decoder->for_messages || syscall->kind == CP_SYSCALL_FUTEX)) {
+		syscall->object = cp_event_integer(event, plan->slots[OBJECT], CP_NO_ID);
 	}
-	if (decoder->for_messages && syscall->kind == CP_SYSCALL_OPEN) {
-		decoder->decoded.path = cp_event_string(event, "filename");
-	}
+	decoder->decoded.path = cp_event_string(event, plan->slots[PATH]);
 	/* A peek waits as a poll does, and consumes nothing. */
-	if (decoder->for_messages && syscall->kind == CP_SYSCALL_RECEIVE &&
-	    syscall->is_for_sockets && (cp_event_integer(event, "flags", 0) & MESSAGE_PEEK)) {
+	if (cp_event_integer(event, plan->slots[FLAGS], 0) & MESSAGE_PEEK) {
 		*syscall = (cp_syscall){.kind = CP_SYSCALL_POLL, .object = 1};
 	}
 }
 
-static void read_threads(cp_kernel_event *decoded, const class_plan *plan, const cp_event *event)
+static void read_threads(cp_kernel_event *decoded, const cp_slot *slots, const cp_event *event)
 {
+	const gboolean is_fork = decoded->kind == CP_KERNEL_FORK;
+
+	decoded->subject_tid = cp_event_integer(event, slots[SUBJECT_TID], CP_NO_ID);
+	decoded->subject_name = cp_event_string(event, slots[SUBJECT_NAME]);
+	if (!is_fork || !slots[AUTHOR_TID]) {
+		decoded->subject_pid = cp_event_integer(event, slots[SUBJECT_PID], CP_NO_ID);
+	}
+	if (is_fork || decoded->kind == CP_KERNEL_SWITCH) {
+		decoded->tid = cp_event_integer(event, slots[TID], CP_NO_ID);
+	}
 	if (decoded->kind == CP_KERNEL_SWITCH) {
-		decoded->tid = either_id(event, "prev_tid", "prev_pid");
-		decoded->name = cp_event_string(event, "prev_comm");
-		decoded->departure = departure_of(cp_event_integer(event, "prev_state", 0));
-		decoded->subject_tid = either_id(event, "next_tid", "next_pid");
-		decoded->subject_name = cp_event_string(event, "next_comm");
-	} else if (decoded->kind == CP_KERNEL_FORK) {
-		decoded->tid = either_id(event, "parent_tid", "parent_pid");
-		decoded->subject_tid = either_id(event, "child_tid", "child_pid");
-		decoded->subject_name = cp_event_string(event, "child_comm");
-		if (!plan->has_kernel_names) {
-			decoded->subject_pid = cp_event_integer(event, "child_pid", CP_NO_ID);
-		}
+		decoded->name = cp_event_string(event, slots[NAME]);
+		decoded->departure = departure_of(cp_event_integer(event, slots[STATE], 0));
 	} else if (decoded->kind == CP_KERNEL_LISTED) {
-		decoded->subject_tid = cp_event_integer(event, "tid", CP_NO_ID);
-		decoded->subject_pid = cp_event_integer(event, "pid", CP_NO_ID);
-		decoded->subject_parent_pid = cp_event_integer(event, "ppid", CP_NO_ID);
-		decoded->subject_name = cp_event_string(event, "name");
-	} else {
-		decoded->subject_tid = either_id(event, "tid", "pid");
-		decoded->subject_name = cp_event_string(event, "comm");
+		decoded->subject_parent_pid =
+			cp_event_integer(event, slots[SUBJECT_PARENT], CP_NO_ID);
 	}
 }
 
-static void read_payload(cp_kernel_decoder *decoder, const class_plan *plan, const cp_event *event)
+static void read_payload(cp_kernel_decoder *decoder, const kernel_class *plan,
+			 const cp_event *event)
 {
 	cp_kernel_event *decoded = &decoder->decoded;
 
@@ -256,24 +342,26 @@ static void read_payload(cp_kernel_decoder *decoder, const class_plan *plan, con
 	case CP_KERNEL_WAKEUP:
 	case CP_KERNEL_FORK:
 	case CP_KERNEL_LISTED:
-		read_threads(decoded, plan, event);
+		read_threads(decoded, plan->slots, event);
 		break;
 	case CP_KERNEL_EXEC:
-		decoded->path = cp_event_string(event, "filename");
+		decoded->path = cp_event_string(event, plan->slots[PATH]);
 		break;
 	case CP_KERNEL_INTERRUPT_ENTRY:
-		read_interrupt(decoded, &plan->meaning, event);
+		read_interrupt(decoded, plan, event);
 		break;
 	case CP_KERNEL_PACKET_OUT:
 	case CP_KERNEL_PACKET_IN:
-		read_packet(decoder, event);
+		read_packet(decoder, plan->slots, event);
 		break;
 	case CP_KERNEL_SYSCALL_ENTRY:
-		read_syscall_entry(decoder, &plan->meaning, event);
+		read_syscall_entry(decoder, plan, event);
 		break;
 	case CP_KERNEL_SYSCALL_EXIT:
 		decoded->syscall = plan->meaning.syscall;
-		decoded->result = decoder->for_messages ? cp_event_integer(event, "ret", -1) : 0;
+		decoded->result = decoder->for_messages
+					  ? cp_event_integer(event, plan->slots[RESULT], -1)
+					  : 0;
 		break;
 	default:
 		break;
@@ -282,15 +370,17 @@ static void read_payload(cp_kernel_decoder *decoder, const class_plan *plan, con
 
 const cp_kernel_event *cp_kernel_decode(cp_kernel_decoder *decoder, const cp_event *event)
 {
-	const class_plan *plan = plan_for(decoder, event);
+	const kernel_class *plan =
+		&g_array_index(decoder->plans, kernel_class, event->class->index);
 
 	if (plan->meaning.kind == CP_KERNEL_IGNORED || event->time_ns == CP_NO_TIME) {
 		return NULL;
 	}
 	decoder->decoded = plan->blank;
+	decoder->decoded.host = event->class->trace->host;
 	decoder->decoded.time_ns = event->time_ns;
 	decoder->decoded.cpu = cp_event_cpu(event);
-	read_author(&decoder->decoded, plan, event);
+	read_author(&decoder->decoded, plan->slots, event);
 	read_payload(decoder, plan, event);
 	return &decoder->decoded;
 }

@@ -11,6 +11,7 @@ typedef struct cp_kernel_decoder cp_kernel_decoder;
 cp_kernel_decoder *cp_kernel_decoder_new(gboolean for_messages);
 void cp_kernel_decoder_free(cp_kernel_decoder *decoder);
 
+void cp_kernel_decoder_declare(cp_kernel_decoder *decoder, cp_event_class *class);
 /* Forgets the event classes, as a new timeline needs. */
 void cp_kernel_decoder_restart(cp_kernel_decoder *decoder);
 

@@ -93,6 +93,11 @@ static void sweep(cp_follower *follower)
 	follower->swept_size = cp_history_size(follower->history);
 }
 
+void cp_follower_declare(cp_follower *follower, cp_event_class *class)
+{
+	cp_kernel_decoder_declare(follower->decoder, class);
+}
+
 gboolean cp_follower_event(cp_follower *follower, const cp_event *event)
 {
 	const cp_kernel_event *decoded = cp_kernel_decode(follower->decoder, event);

@@ -14,6 +14,7 @@ void cp_follower_free(cp_follower *follower);
 const cp_scheduler *cp_follower_scheduler(const cp_follower *follower);
 const cp_history *cp_follower_history(const cp_follower *follower);
 
+void cp_follower_declare(cp_follower *follower, cp_event_class *class);
 /* Returns whether this was a kernel event that timelines are made of. */
 gboolean cp_follower_event(cp_follower *follower, const cp_event *event);
 void cp_follower_loss(cp_follower *follower, const cp_loss *loss);

@@ -109,6 +109,11 @@ static void end_piece(paths_observer *self)
 	self->piece_lost_events = 0;
 }
 
+static void on_class(cp_observer *observer, cp_event_class *class)
+{
+	cp_follower_declare(((paths_observer *)observer)->follower, class);
+}
+
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	paths_observer *self = (paths_observer *)observer;
@@ -257,6 +262,7 @@ cp_observer *cp_paths_observer_new(int64_t tid, cp_time_limits limits, gboolean 
 	paths_observer *self = g_new0(paths_observer, 1);
 
 	self->observer = (cp_observer){
+		.declare = on_class,
 		.event = on_event,
 		.loss = on_loss,
 		.window_begin = on_begin,

@@ -1,6 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-#include "source/ftrace/ftrace.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,8 +8,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "source/ftrace/header.h"
-#include "source/queue.h"
+#include "source/open.h"
 
 /* One CPU's part of one buffer. */
 typedef struct {
@@ -29,7 +28,7 @@ typedef struct {
 	struct tep_handle *formats;
 	GHashTable *type_of_id;
 	GArray *cpu_buffers;
-	GArray *queue;
+	cp_heap *queue;
 	/* The record that the caller is looking at. */
 	struct tep_record *current;
 } ftrace_reader;
@@ -81,34 +80,34 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record,
 			    G_GNUC_UNUSED GError **error)
 {
 	ftrace_reader *reader = (ftrace_reader *)base;
-	const cp_queue_entry *first = cp_queue_first(reader->queue);
+	const cp_heap_item *first = cp_heap_first(reader->queue);
 	cpu_buffer *from;
 
 	g_clear_pointer(&reader->current, tracecmd_free_record);
 	if (!first) {
 		return FALSE;
 	}
-	from = &g_array_index(reader->cpu_buffers, cpu_buffer, first->index);
-	record->time_ns = first->time_ns;
+	from = &g_array_index(reader->cpu_buffers, cpu_buffer, first->order);
+	record->time_ns = (uint64_t)first->key;
 	record->cpu = from->next->cpu;
 	if (from->has_loss) {
 		record->type = NULL;
 		record->lost_count = MAX(from->next->missed_events, 0);
 		record->loss_end_ns = time_of(reader, from->next);
 		from->has_loss = FALSE;
-		cp_queue_postpone(reader->queue, record->loss_end_ns);
+		cp_heap_postpone(reader->queue, (int64_t)record->loss_end_ns);
 		return TRUE;
 	}
 	reader->current = from->next;
 	describe_event(reader, reader->current, record);
 	from->next = tracecmd_read_data(from->buffer, from->slot);
 	if (!from->next) {
-		cp_queue_pop(reader->queue);
+		cp_heap_pop(reader->queue);
 	} else if (from->next->missed_events != 0) {
 		/* The loss begins here, so the cpu_buffer keeps its place in the queue. */
 		from->has_loss = TRUE;
 	} else {
-		cp_queue_postpone(reader->queue, time_of(reader, from->next));
+		cp_heap_postpone(reader->queue, (int64_t)time_of(reader, from->next));
 	}
 	return TRUE;
 }
@@ -122,7 +121,7 @@ static void free_reader(cp_file_reader *base)
 		tracecmd_free_record(g_array_index(reader->cpu_buffers, cpu_buffer, index).next);
 	}
 	g_array_unref(reader->cpu_buffers);
-	g_array_unref(reader->queue);
+	cp_heap_free(reader->queue);
 	g_hash_table_unref(reader->type_of_id);
 	g_ptr_array_unref(reader->buffers);
 	cp_file_facts_clear(&base->facts);
@@ -177,8 +176,11 @@ static void queue_cpu_buffers(ftrace_reader *reader)
 	for (size_t index = 0; index < reader->cpu_buffers->len; index++) {
 		const cpu_buffer *each = &g_array_index(reader->cpu_buffers, cpu_buffer, index);
 
-		cp_queue_push(reader->queue,
-			      each->has_loss ? start_ns : time_of(reader, each->next), index);
+		cp_heap_push(reader->queue,
+			     (cp_heap_item){.key = (int64_t)(each->has_loss
+								     ? start_ns
+								     : time_of(reader, each->next)),
+					    .order = index});
 	}
 }
 
@@ -203,7 +205,7 @@ static G_NORETURN void dry_run(ftrace_reader *reader, const char *path)
 
 /*
  * The library trusts the file, and one changed byte can crash it. So a child process reads it all
- * first, which takes a small part of the time that making the messages does.
+ * first.
  */
 static gboolean survives_dry_run(ftrace_reader *reader, const char *path)
 {
@@ -218,7 +220,8 @@ static gboolean survives_dry_run(ftrace_reader *reader, const char *path)
 	return status == 0;
 }
 
-cp_file_reader *cp_ftrace_open(const char *path, GError **error)
+/* Version 6 or 7, with the buffers of all its instances. */
+cp_reader *cp_ftrace_open(const char *path, cp_consumer *consumer, GError **error)
 {
 	ftrace_reader *reader = g_new0(ftrace_reader, 1);
 	g_autoptr(cp_file_reader) base = &reader->base;
@@ -230,7 +233,7 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 	reader->type_of_id =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_event_type_free);
 	reader->cpu_buffers = g_array_new(FALSE, FALSE, sizeof(cpu_buffer));
-	reader->queue = cp_queue_new();
+	reader->queue = cp_heap_new();
 
 	if (!file ||
 	    !cp_ftrace_read_header(path, cp_bytes_of_file(file, FALSE), &base->facts, error)) {
@@ -247,5 +250,5 @@ cp_file_reader *cp_ftrace_open(const char *path, GError **error)
 		return NULL;
 	}
 	queue_cpu_buffers(reader);
-	return g_steal_pointer(&base);
+	return cp_file_batches_new(g_steal_pointer(&base), path, CP_TRACER_FTRACE, consumer);
 }

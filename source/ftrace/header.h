@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "source/reader.h"
+#include "source/file.h"
 
 /*
  * What libtracecmd's public interface does not tell of a trace.dat: its clock, its machine, and

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "source/file.h"
 #include "source/perf/attribute.h"
-#include "source/reader.h"
 
 /* The types of record that perf itself adds to the kernel's. */
 typedef enum {

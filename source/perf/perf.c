@@ -4,9 +4,10 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
+#include "base/heap.h"
+#include "source/open.h"
 #include "source/perf/index.h"
 #include "source/perf/types.h"
-#include "source/queue.h"
 
 typedef struct {
 	cp_file_reader base;
@@ -16,7 +17,7 @@ typedef struct {
 	GPtrArray *types;
 
 	/* The runs that have begun and not ended, and the first run and loss still to come. */
-	GArray *queue;
+	cp_heap *queue;
 	size_t next_run;
 	size_t next_loss;
 
@@ -127,24 +128,25 @@ static cp_perf_run *run_at(const perf_reader *reader, size_t index)
 }
 
 /* The earliest record's entry, once every run that could hold it is in the queue; or NULL. */
-static const cp_queue_entry *earliest(perf_reader *reader)
+static const cp_heap_item *earliest(perf_reader *reader)
 {
 	while (reader->next_run < reader->index.runs->len) {
-		const cp_queue_entry *first = cp_queue_first(reader->queue);
+		const cp_heap_item *first = cp_heap_first(reader->queue);
 		const uint64_t start_ns = run_at(reader, reader->next_run)->time_ns;
 
-		if (first && first->time_ns < start_ns) {
+		if (first && (uint64_t)first->key < start_ns) {
 			break;
 		}
-		cp_queue_push(reader->queue, start_ns, reader->next_run++);
+		cp_heap_push(reader->queue,
+			     (cp_heap_item){.key = (int64_t)start_ns, .order = reader->next_run++});
 	}
-	return cp_queue_first(reader->queue);
+	return cp_heap_first(reader->queue);
 }
 
 /* Takes the first record of the earliest run, and queues the run for its next. */
 static cp_perf_record take_earliest(perf_reader *reader)
 {
-	cp_perf_run *run = run_at(reader, cp_queue_first(reader->queue)->index);
+	cp_perf_run *run = run_at(reader, cp_heap_first(reader->queue)->order);
 	cp_perf_record taken = {0};
 	cp_perf_record next;
 	cp_perf_sample place;
@@ -155,22 +157,22 @@ static cp_perf_record take_earliest(perf_reader *reader)
 		if (cp_perf_is_ordered(next.type) &&
 		    cp_perf_sample_locate(&place, &reader->header, &next)) {
 			run->time_ns = MAX(run->time_ns, place.time_ns);
-			cp_queue_postpone(reader->queue, run->time_ns);
+			cp_heap_postpone(reader->queue, (int64_t)run->time_ns);
 			return taken;
 		}
 	}
-	cp_queue_pop(reader->queue);
+	cp_heap_pop(reader->queue);
 	return taken;
 }
 
 /* A loss comes after the samples of its first instant, since the last of those marks it. */
-static gboolean next_loss(perf_reader *reader, const cp_queue_entry *first, cp_file_record *record)
+static gboolean next_loss(perf_reader *reader, const cp_heap_item *first, cp_file_record *record)
 {
 	const GArray *losses = reader->index.losses;
 
 	if (reader->next_loss == losses->len ||
-	    (first &&
-	     first->time_ns <= g_array_index(losses, cp_file_record, reader->next_loss).time_ns)) {
+	    (first && (uint64_t)first->key <=
+			      g_array_index(losses, cp_file_record, reader->next_loss).time_ns)) {
 		return FALSE;
 	}
 	*record = g_array_index(losses, cp_file_record, reader->next_loss++);
@@ -182,8 +184,8 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record, GError
 	perf_reader *reader = (perf_reader *)base;
 
 	while (!next_reading(reader, record)) {
-		const cp_queue_entry *first = earliest(reader);
-		const uint64_t time_ns = first ? first->time_ns : 0;
+		const cp_heap_item *first = earliest(reader);
+		const uint64_t time_ns = first ? (uint64_t)first->key : 0;
 		cp_perf_record taken;
 
 		if (next_loss(reader, first, record)) {
@@ -224,7 +226,7 @@ static void free_reader(cp_file_reader *base)
 	cp_perf_index_clear(&reader->index);
 	cp_perf_header_clear(&reader->header);
 	g_clear_pointer(&reader->types, g_ptr_array_unref);
-	g_array_unref(reader->queue);
+	cp_heap_free(reader->queue);
 	g_hash_table_unref(reader->name_of_thread);
 	g_hash_table_unref(reader->totals);
 	g_free(reader->path);
@@ -256,7 +258,7 @@ static cp_file_reader *open_reader(const char *path, cp_bytes bytes, GMappedFile
 	base->next = next_record;
 	base->free = free_reader;
 	reader->path = g_strdup(path);
-	reader->queue = cp_queue_new();
+	reader->queue = cp_heap_new();
 	reader->totals = g_hash_table_new_full(hash_total, totals_match, g_free, NULL);
 	reader->name_of_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_hash_table_insert(reader->name_of_thread, GINT_TO_POINTER(0), g_strdup("swapper"));
@@ -283,9 +285,12 @@ cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **er
 	return open_reader(path, bytes, NULL, error);
 }
 
-cp_file_reader *cp_perf_open(const char *path, GError **error)
+/* In file or pipe mode, or the file `data` of a folder that perf wrote. */
+cp_reader *cp_perf_open(const char *path, cp_consumer *consumer, GError **error)
 {
 	g_autoptr(GMappedFile) file = cp_map_file(path, error);
 
-	return file ? open_reader(path, cp_bytes_of_file(file, FALSE), file, error) : NULL;
+	return cp_file_batches_new(
+		file ? open_reader(path, cp_bytes_of_file(file, FALSE), file, error) : NULL, path,
+		CP_TRACER_PERF, consumer);
 }

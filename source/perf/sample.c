@@ -228,7 +228,7 @@ void cp_perf_sample_describe(cp_event_type *type, uint64_t sample_type)
 		}
 	}
 	if (sample_type & PERF_SAMPLE_CALLCHAIN) {
-		cp_event_type_add(type, "perf_callchain",
+		cp_event_type_add(type, CP_STACK_FIELD,
 				  (cp_field_layout){.shape = CP_SHAPE_ARRAY,
 						    .area = CP_AREA_CALLCHAIN,
 						    .integer_size = 8,

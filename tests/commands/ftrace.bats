@@ -70,5 +70,10 @@ load sources
 	write-ftrace | LC_ALL=C sed 's/u64 timestamp;/u64\x00timestamp;/' >broken.dat
 	run causalperf table broken.dat
 	# A library that copes with it may read the file.
-	[ "$status" = 0 ] || [[ $status == 1 && $output == *"cannot read broken.dat"* ]]
+	if [ "$status" = 0 ]; then
+		contains "$output" 'count.sched:sched_switch'
+	else
+		equals "$status" 1
+		contains "$output" 'cannot read broken.dat'
+	fi
 }

@@ -6,15 +6,17 @@
 static guint read_fields(const cp_file_record *record)
 {
 	const GArray *fields = record->type->fields;
+	cp_batch *batch = cp_batch_new();
 	guint sum = g_str_hash(record->procname);
 
 	for (size_t index = 0; index < fields->len; index++) {
 		const cp_field_layout *field = &g_array_index(fields, cp_field_layout, index);
-		const cp_bytes bytes = cp_field_bytes(field, record->areas);
+		cp_field value;
 
-		sum += cp_field_integer(field, &record->areas[field->area], field->offset);
-		sum += bytes.size > 0 ? bytes.data[0] + bytes.data[bytes.size - 1] : 0;
+		cp_layout_read(field, record->areas, batch, &value);
+		sum += cp_field_key(&value) + cp_field_length(&value);
 	}
+	cp_batch_free(batch);
 	return sum;
 }
 

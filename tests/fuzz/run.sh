@@ -19,7 +19,7 @@ experiment)
 	packages+=(gsl)
 	;;
 perf)
-	sources+=("$top"/source/{bytes,fields,formats,queue}.c "$top"/source/perf/*.c)
+	sources+=("$top"/source/{bytes,event-class,fields,file,formats,record}.c "$top"/base/heap.c "$top"/source/perf/*.c)
 	packages+=(libtraceevent libzstd)
 	max_length=16384
 	;;

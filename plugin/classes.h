@@ -3,7 +3,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "source/reader.h"
+#include "source/file.h"
 
 /*
  * Babeltrace's description of one file: a trace, with classes made as its records need them.
@@ -18,10 +18,7 @@ void cp_classes_free(cp_classes *classes);
 
 /* The stream of a CPU has `cpu_id` in its packets' context; that of CP_NO_CPU has no context. */
 bt_stream *cp_classes_create_stream(cp_classes *classes, int cpu);
-const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_type *type, int cpu);
-
-/* The highest version of the message protocol that the library in use lets us speak. */
-uint64_t cp_classes_highest_protocol(void);
+const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_class *class, int cpu);
 
 #define CP_MUST(call)                                                                              \
 	do {                                                                                       \

@@ -1,27 +1,23 @@
 /* SPDX-License-Identifier: MIT */
-#include "source/source.h"
+#include "plugin/source.h"
 
 #include "base/error.h"
-#include "source/ftrace/ftrace.h"
-#include "source/magic.h"
-#include "source/messages.h"
-#include "source/perf/perf.h"
+#include "plugin/messages.h"
 
 #define NS_PER_S 1000000000
 
 typedef struct {
-	const char *tracer;
-	cp_file_opener open;
+	const char *format;
 	char *path;
 	int64_t offset_ns;
 	gboolean has_times;
 	/* Opened to check the file, and kept for the first iterator. */
-	cp_file_reader *spare_reader;
+	cp_messages *spare;
 } source_state;
 
 static void free_state(source_state *state)
 {
-	cp_file_reader_free(state->spare_reader);
+	cp_messages_free(state->spare);
 	g_free(state->path);
 	g_free(state);
 }
@@ -82,7 +78,7 @@ read_parameter(const char *key, const bt_value *value, void *data)
 		cp_fail_usage(
 			&visit->error,
 			"Unknown parameter `%s`. `babeltrace2 help source.causalperf.%s` lists them.",
-			key, visit->state->tracer);
+			key, visit->state->format);
 	}
 	return visit->error ? BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT
 			    : BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
@@ -100,22 +96,22 @@ static gboolean configure(source_state *state, const bt_value *parameters, GErro
 	if (!state->path) {
 		return cp_fail_usage(error, "Name the file to read: inputs=[\"FILE\"].");
 	}
-	state->spare_reader = state->open(state->path, error);
-	state->has_times = state->spare_reader && state->spare_reader->facts.counts_nanoseconds;
-	return state->spare_reader != NULL;
+	state->spare = cp_messages_open(state->format, state->path, error);
+	state->has_times = state->spare && cp_messages_have_times(state->spare);
+	return state->spare != NULL;
 }
 
-static bt_component_class_initialize_method_status initialize(bt_self_component_source *self,
-							      const bt_value *parameters,
-							      const char *tracer,
-							      cp_file_opener open)
+static bt_component_class_initialize_method_status
+initialize(bt_self_component_source *self,
+	   G_GNUC_UNUSED bt_self_component_source_configuration *configuration,
+	   const bt_value *parameters, G_GNUC_UNUSED void *data)
 {
 	bt_self_component *component = bt_self_component_source_as_self_component(self);
 	g_autoptr(source_state) state = g_new0(source_state, 1);
 	g_autoptr(GError) error = NULL;
 
-	state->tracer = tracer;
-	state->open = open;
+	state->format = bt_component_class_get_name(
+		bt_component_borrow_class_const(bt_self_component_as_component(component)));
 	if (!configure(state, parameters, &error)) {
 		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(component, "%s",
 								    error->message);
@@ -126,39 +122,12 @@ static bt_component_class_initialize_method_status initialize(bt_self_component_
 	return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
-static bt_component_class_initialize_method_status
-initialize_perf(bt_self_component_source *self,
-		G_GNUC_UNUSED bt_self_component_source_configuration *configuration,
-		const bt_value *parameters, G_GNUC_UNUSED void *data)
-{
-	return initialize(self, parameters, "perf", cp_perf_open);
-}
-
-static bt_component_class_initialize_method_status
-initialize_ftrace(bt_self_component_source *self,
-		  G_GNUC_UNUSED bt_self_component_source_configuration *configuration,
-		  const bt_value *parameters, G_GNUC_UNUSED void *data)
-{
-	return initialize(self, parameters, "ftrace", cp_ftrace_open);
-}
-
 static void finalize(bt_self_component_source *self)
 {
 	source_state *state =
 		bt_self_component_get_data(bt_self_component_source_as_self_component(self));
 
 	g_clear_pointer(&state, free_state);
-}
-
-static bt_component_class_get_supported_mip_versions_method_status
-get_supported_mip_versions(G_GNUC_UNUSED bt_self_component_class_source *source_class,
-			   G_GNUC_UNUSED const bt_value *parameters, G_GNUC_UNUSED void *data,
-			   G_GNUC_UNUSED bt_logging_level level,
-			   bt_integer_range_set_unsigned *versions)
-{
-	CP_MUST(bt_integer_range_set_unsigned_add_range(versions, 0,
-							cp_classes_highest_protocol()));
-	return BT_COMPONENT_CLASS_GET_SUPPORTED_MIP_VERSIONS_METHOD_STATUS_OK;
 }
 
 static void finalize_iterator(bt_self_message_iterator *iterator)
@@ -172,19 +141,17 @@ static gboolean rewind_iterator(bt_self_message_iterator *iterator)
 	bt_self_component *component = bt_self_message_iterator_borrow_component(iterator);
 	source_state *state = bt_self_component_get_data(component);
 	g_autoptr(GError) error = NULL;
-	cp_file_reader *reader = state->spare_reader ? g_steal_pointer(&state->spare_reader)
-						     : state->open(state->path, &error);
-	cp_classes *classes;
+	cp_messages *messages = state->spare ? g_steal_pointer(&state->spare)
+					     : cp_messages_open(state->format, state->path, &error);
 
-	if (!reader) {
+	if (!messages) {
 		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_MESSAGE_ITERATOR(iterator, "%s",
 									   error->message);
 		return FALSE;
 	}
 	finalize_iterator(iterator);
-	classes = cp_classes_new(component, state->path, state->tracer, &reader->facts,
-				 state->offset_ns);
-	bt_self_message_iterator_set_data(iterator, cp_messages_new(iterator, reader, classes));
+	cp_messages_attach(messages, iterator, state->offset_ns);
+	bt_self_message_iterator_set_data(iterator, messages);
 	return TRUE;
 }
 
@@ -239,62 +206,11 @@ next_messages(bt_self_message_iterator *iterator, bt_message_array_const batch, 
 	return BT_MESSAGE_ITERATOR_CLASS_NEXT_METHOD_STATUS_END;
 }
 
-#define SHARED_MEMBERS                                                                             \
-	.help = "Parameters:\n"                                                                    \
-		"  inputs=[\"FILE\"]         The file to read.\n"                                  \
-		"  clock-class-offset-s=N  Seconds to add to every time.\n"                        \
-		"  clock-class-offset-ns=N Nanoseconds to add to every time.\n",                   \
-	.finalize = finalize, .get_supported_mip_versions = get_supported_mip_versions,            \
-	.iterator_initialize = initialize_iterator, .iterator_next = next_messages,                \
-	.iterator_seek_beginning = seek_beginning, .iterator_finalize = finalize_iterator
-
-const cp_source_class *const *cp_source_classes(void)
-{
-	static const cp_source_class perf = {
-		.name = "perf",
-		.description = "Read a perf.data file.",
-		.initialize = initialize_perf,
-		SHARED_MEMBERS,
-	};
-	static const cp_source_class ftrace = {
-		.name = "ftrace",
-		.description = "Read a trace.dat file of trace-cmd.",
-		.initialize = initialize_ftrace,
-		SHARED_MEMBERS,
-	};
-	static const cp_source_class *const classes[] = {&perf, &ftrace, NULL};
-
-	return classes;
-}
-
-const cp_source_class *cp_source_class_for_file(const char *path)
-{
-	const char *name = cp_source_name_for_file(path);
-	const cp_source_class *const *source = cp_source_classes();
-
-	while (*source && g_strcmp0((*source)->name, name) != 0) {
-		source++;
-	}
-	return *source;
-}
-
-bt_component_class_source *cp_source_class_create(const cp_source_class *source)
-{
-	bt_message_iterator_class *iterators =
-		bt_message_iterator_class_create(source->iterator_next);
-	bt_component_class_source *created;
-
-	CP_MUST(iterators == NULL);
-	bt_message_iterator_class_set_initialize_method(iterators, source->iterator_initialize);
-	bt_message_iterator_class_set_finalize_method(iterators, source->iterator_finalize);
-	bt_message_iterator_class_set_seek_beginning_methods(iterators,
-							     source->iterator_seek_beginning, NULL);
-	created = bt_component_class_source_create(source->name, iterators);
-	bt_message_iterator_class_put_ref(iterators);
-	CP_MUST(created == NULL);
-	bt_component_class_source_set_initialize_method(created, source->initialize);
-	bt_component_class_source_set_finalize_method(created, source->finalize);
-	bt_component_class_source_set_get_supported_mip_versions_method(
-		created, source->get_supported_mip_versions);
-	return created;
-}
+const cp_source_methods cp_source = {
+	.initialize = initialize,
+	.finalize = finalize,
+	.iterator_initialize = initialize_iterator,
+	.iterator_next = next_messages,
+	.iterator_seek_beginning = seek_beginning,
+	.iterator_finalize = finalize_iterator,
+};

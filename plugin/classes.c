@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "source/classes.h"
+#include "plugin/classes.h"
 
 #define NS_PER_S 1000000000
 
@@ -13,7 +13,7 @@ extern bt_field_class *bt_field_class_array_dynamic_without_length_field_locatio
 /* An event class belongs to one stream class, so each of those has its own list. */
 typedef struct {
 	bt_stream_class *stream_class;
-	/* Borrowed event classes, by the index of their type. */
+	/* Borrowed event classes, by the index of ours. */
 	GPtrArray *event_classes;
 } family;
 
@@ -34,24 +34,13 @@ static void *made(void *object)
 	return object;
 }
 
-uint64_t cp_classes_highest_protocol(void)
-{
-	return bt_field_class_array_dynamic_without_length_field_location_create != NULL;
-}
-
 static bt_clock_class *create_clock(bt_self_component *component, const cp_file_facts *facts,
 				    int64_t offset_ns)
 {
 	bt_clock_class *clock = made(bt_clock_class_create(component));
-	int64_t total_ns;
-	int64_t rest_ns;
+	const int64_t total_ns = cp_file_offset_ns(facts, offset_ns);
+	const int64_t rest_ns = (total_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
 
-	/* Records' times take up half of the range. */
-	if (__builtin_add_overflow(facts->epoch_offset_ns, offset_ns, &total_ns) ||
-	    total_ns > INT64_MAX / 2 || total_ns < INT64_MIN / 2) {
-		total_ns = 0;
-	}
-	rest_ns = (total_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
 	CP_MUST(bt_clock_class_set_name(
 		clock, g_strcmp0(facts->clock, "monotonic") == 0 ? "monotonic" : "kernel"));
 	bt_clock_class_set_offset(clock, (total_ns - rest_ns) / NS_PER_S, rest_ns);
@@ -115,7 +104,7 @@ void cp_classes_free(cp_classes *classes)
 	g_free(classes);
 }
 
-static bt_field_class *create_integer(const cp_classes *classes, const cp_field_layout *field)
+static bt_field_class *create_integer(const cp_classes *classes, const cp_field_class *field)
 {
 	bt_field_class *integer = made(
 		field->is_signed ? bt_field_class_integer_signed_create(classes->trace_class)
@@ -129,7 +118,7 @@ static bt_field_class *create_integer(const cp_classes *classes, const cp_field_
 	return integer;
 }
 
-static bt_field_class *create_field(const cp_classes *classes, const cp_field_layout *field)
+static bt_field_class *create_field(const cp_classes *classes, const cp_field_class *field)
 {
 	bt_field_class *integer;
 	bt_field_class *array;
@@ -149,7 +138,7 @@ static bt_field_class *create_field(const cp_classes *classes, const cp_field_la
 	return made(array);
 }
 
-static bt_field_class *create_structure(const cp_classes *classes, const cp_field_layout *fields,
+static bt_field_class *create_structure(const cp_classes *classes, const cp_field_class *fields,
 					size_t count)
 {
 	bt_field_class *structure = made(bt_field_class_structure_create(classes->trace_class));
@@ -166,8 +155,8 @@ static bt_field_class *create_structure(const cp_classes *classes, const cp_fiel
 
 static bt_stream_class *create_stream_class(const cp_classes *classes, gboolean has_cpu)
 {
-	static const cp_field_layout cpu_id = {.name = "cpu_id", .integer_size = 4};
-	static const cp_field_layout procname = {.name = "procname", .shape = CP_SHAPE_STRING};
+	static const cp_field_class cpu_id = {.name = "cpu_id", .integer_size = 4};
+	static const cp_field_class procname = {.name = "procname", .shape = CP_SHAPE_STRING};
 	const bt_bool has_time = classes->clock_class != NULL;
 	bt_stream_class *stream_class = made(bt_stream_class_create(classes->trace_class));
 	bt_field_class *context = create_structure(classes, &procname, 1);
@@ -211,25 +200,25 @@ bt_stream *cp_classes_create_stream(cp_classes *classes, int cpu)
 	return stream;
 }
 
-const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_type *type, int cpu)
+const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_class *class, int cpu)
 {
 	const family *owner = family_of(classes, cpu);
 	bt_event_class *event_class;
 	bt_field_class *payload;
 
-	if (type->index >= owner->event_classes->len) {
-		g_ptr_array_set_size(owner->event_classes, type->index + 1);
+	if (class->index >= owner->event_classes->len) {
+		g_ptr_array_set_size(owner->event_classes, class->index + 1);
 	}
-	if (owner->event_classes->pdata[type->index]) {
-		return owner->event_classes->pdata[type->index];
+	if (owner->event_classes->pdata[class->index]) {
+		return owner->event_classes->pdata[class->index];
 	}
 	event_class = made(bt_event_class_create(owner->stream_class));
-	payload = create_structure(classes, (const cp_field_layout *)type->fields->data,
-				   type->fields->len);
-	CP_MUST(bt_event_class_set_name(event_class, type->name));
+	payload = create_structure(classes, (const cp_field_class *)class->fields->data,
+				   cp_event_class_payload_count(class));
+	CP_MUST(bt_event_class_set_name(event_class, class->name));
 	CP_MUST(bt_event_class_set_payload_field_class(event_class, payload));
 	bt_field_class_put_ref(payload);
-	owner->event_classes->pdata[type->index] = event_class;
+	owner->event_classes->pdata[class->index] = event_class;
 	/* Its stream class keeps it alive. */
 	bt_event_class_put_ref(event_class);
 	return event_class;
