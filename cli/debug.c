@@ -11,7 +11,6 @@
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
 #include "lttng-sessions/files.h"
-#include "report/debug.h"
 
 static const cp_parameter own_parameters[] = {
 	{
@@ -76,13 +75,13 @@ static char *choose_saved_path(const cp_invocation *invocation)
 	return cp_unused_path(stem, "-debug-", ".csv");
 }
 
-static gboolean spend_budget(cp_search *search, cp_evidence *evidence, cp_trials *trials,
+static gboolean spend_budget(cp_search *search, cp_dataset *dataset, cp_trials *trials,
 			     cp_debug_runs *runs, GError **error)
 {
 	while (runs->run_count < runs->budget) {
 		const int *point = cp_search_next(search, runs->budget - runs->run_count);
 		g_autoptr(cp_config) config =
-			point ? cp_space_config(cp_evidence_space(evidence), point) : NULL;
+			point ? cp_space_config(cp_dataset_space(dataset), point) : NULL;
 		const double *values = NULL;
 
 		if (!point) {
@@ -91,7 +90,7 @@ static gboolean spend_budget(cp_search *search, cp_evidence *evidence, cp_trials
 		if (!cp_trials_run(trials, config, &values, error)) {
 			return FALSE;
 		}
-		cp_evidence_add_trial(evidence, point, values);
+		cp_dataset_add_trial(dataset, point, values);
 		runs->run_count++;
 	}
 	return cp_trials_finish(trials, error);
@@ -118,26 +117,20 @@ static gboolean search_and_report(const cp_invocation *invocation, cp_experiment
 	g_autofree char *saved_path = choose_saved_path(invocation);
 	cp_debug_runs runs = {.budget = cp_settings_integer(invocation->settings, "budget"),
 			      .saved_path = saved_path};
-	g_autoptr(cp_evidence) evidence =
-		cp_evidence_new(subject->study, subject->space, &subject->fault);
-	g_autoptr(cp_search) search = cp_search_new(evidence, subject->targets, seed);
+	g_autoptr(cp_search) search = cp_search_new(subject->dataset, subject->targets, seed);
 	g_autoptr(cp_trials) trials = cp_trials_start(experiment, subject->study, subject->space,
 						      saved_path, runs.budget, error);
 	g_autoptr(cp_points) results = NULL;
-	g_autoptr(cp_findings) findings = NULL;
 
 	if (!trials || !warm_up(experiment, subject->space, &runs, error) ||
-	    !spend_budget(search, evidence, trials, &runs, error)) {
+	    !spend_budget(search, subject->dataset, trials, &runs, error)) {
 		if (runs.run_count > 0) {
 			g_prefix_error(error, "The runs so far are in %s. ", saved_path);
 		}
 		return FALSE;
 	}
 	results = cp_search_results(search, cp_output_warnings(output));
-	findings = cp_findings_new(evidence, subject->targets, results, seed,
-				   cp_output_warnings(output));
-	cp_report_debug(findings, &runs, output);
-	return TRUE;
+	return cp_debug_case_report(subject, invocation->settings, results, &runs, output, error);
 }
 
 static gboolean debug_by_running(const cp_invocation *invocation, cp_experiment *experiment,
@@ -152,9 +145,13 @@ static gboolean debug_by_running(const cp_invocation *invocation, cp_experiment 
 		return FALSE;
 	}
 	cp_warnings_add_all(warnings, cp_recording_warnings(recording));
-	return cp_debug_case_open(&subject, invocation->settings, recording, warnings, error) &&
-	       hold_unused_options(subject.space, cp_experiment_recipe(experiment), warnings,
-				   error) &&
+	if (!cp_debug_case_open(&subject, invocation->settings, recording, warnings, error) ||
+	    !hold_unused_options(subject.space, cp_experiment_recipe(experiment), warnings,
+				 error)) {
+		return FALSE;
+	}
+	subject.dataset = cp_dataset_new(subject.study, subject.space, subject.fault.row, error);
+	return subject.dataset &&
 	       search_and_report(invocation, experiment, &subject, output, error);
 }
 

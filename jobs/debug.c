@@ -5,7 +5,6 @@
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
 #include "jobs/parameters/spaces.h"
-#include "report/debug.h"
 
 #define LEAST_WINDOWS 8
 
@@ -32,6 +31,7 @@ const cp_parameter cp_debug_parameters[] = {
 
 void cp_debug_case_clear(cp_debug_case *subject)
 {
+	cp_dataset_free(subject->dataset);
 	cp_space_free(subject->space);
 	g_free(subject->targets);
 	cp_fault_clear(&subject->fault);
@@ -68,13 +68,31 @@ gboolean cp_debug_case_open(cp_debug_case *subject, const cp_settings *settings,
 	return subject->space != NULL;
 }
 
+gboolean cp_debug_case_report(const cp_debug_case *subject, const cp_settings *settings,
+			      const cp_points *measured, const cp_debug_runs *runs,
+			      cp_output *output, GError **error)
+{
+	const cp_debug_request request = {
+		.fault = &subject->fault,
+		.targets = subject->targets,
+		.measured = measured,
+		.method.seed = cp_settings_integer(settings, "seed"),
+		.method.threads = cp_settings_integer(settings, "jobs"),
+	};
+	g_autoptr(cp_findings) findings =
+		cp_findings_new(subject->dataset, &request, cp_output_warnings(output), error);
+
+	if (findings) {
+		cp_report_debug(findings, runs, output);
+	}
+	return findings != NULL;
+}
+
 static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
 		    GError **error)
 {
 	cp_warnings *warnings = cp_output_warnings(output);
 	g_auto(cp_debug_case) subject = {0};
-	g_autoptr(cp_evidence) evidence = NULL;
-	g_autoptr(cp_findings) findings = NULL;
 
 	if (!cp_debug_case_open(&subject, settings, recording, warnings, error)) {
 		return FALSE;
@@ -86,11 +104,9 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 			"give `causalperf debug` a command after --, so that it can measure.",
 			LEAST_WINDOWS, cp_study_row_count(subject.study));
 	}
-	evidence = cp_evidence_new(subject.study, subject.space, &subject.fault);
-	findings = cp_findings_new(evidence, subject.targets, NULL,
-				   cp_settings_integer(settings, "seed"), warnings);
-	cp_report_debug(findings, &(cp_debug_runs){0}, output);
-	return TRUE;
+	subject.dataset = cp_dataset_new(subject.study, subject.space, subject.fault.row, error);
+	return subject.dataset &&
+	       cp_debug_case_report(&subject, settings, NULL, &(cp_debug_runs){0}, output, error);
 }
 
 static const cp_parameter *const parameters[] = {

@@ -151,26 +151,24 @@ libanalysis_la_SOURCES = \
 	analysis/repair/acquisition.h \
 	analysis/repair/causes.c \
 	analysis/repair/causes.h \
-	analysis/repair/evidence.c \
-	analysis/repair/evidence.h \
-	analysis/repair/explorer.c \
-	analysis/repair/explorer.h \
+	analysis/repair/cost.c \
+	analysis/repair/cost.h \
+	analysis/repair/dataset.c \
+	analysis/repair/dataset.h \
 	analysis/repair/fault.c \
 	analysis/repair/fault.h \
 	analysis/repair/findings.c \
 	analysis/repair/findings.h \
+	analysis/repair/model.c \
+	analysis/repair/model.h \
 	analysis/repair/origin.c \
 	analysis/repair/origin.h \
 	analysis/repair/paths.c \
 	analysis/repair/paths.h \
 	analysis/repair/repairs.c \
 	analysis/repair/repairs.h \
-	analysis/repair/scale.c \
-	analysis/repair/scale.h \
 	analysis/repair/search.c \
 	analysis/repair/search.h \
-	analysis/repair/surrogate.c \
-	analysis/repair/surrogate.h \
 	analysis/repair/targets.c \
 	analysis/repair/targets.h \
 	analysis/requests/capacity.c \
@@ -223,6 +221,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/models/regressor.h \
 	analysis/stats/models/response.c \
 	analysis/stats/models/response.h \
+	analysis/stats/models/surrogate.c \
+	analysis/stats/models/surrogate.h \
 	analysis/stats/models/trees.c \
 	analysis/stats/models/trees.h \
 	analysis/stats/models/tuning.c \

@@ -5,6 +5,7 @@ libreport_la_LIBADD = $(JANSSON_LIBS)
 libreport_la_SOURCES = \
 	report/blocks.h \
 	report/debug-json.c \
+	report/debug-json.h \
 	report/debug.c \
 	report/debug.h \
 	report/document.c \

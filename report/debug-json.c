@@ -1,36 +1,37 @@
 /* SPDX-License-Identifier: MIT */
+#include "report/debug-json.h"
+
 #include <math.h>
 
-#include "analysis/repair/origin.h"
-#include "report/debug.h"
+#include "report/phrases.h"
 
 static json_t *objective_name(const cp_findings *findings, size_t objective)
 {
-	return cp_json_text(
-		cp_study_label(findings->study, cp_study_objective(findings->study, objective)));
+	return cp_json_text(cp_findings_objective_name(findings, objective));
 }
 
-static json_t *value_of(const cp_surrogate *surrogate, double cost)
+static json_t *value_of(const cp_gap *gap, double cost)
 {
-	return cp_json_number(cp_scale_value(surrogate->scale, cost));
+	return cp_json_number(cp_cost_value(gap->scale, cost));
 }
 
 static json_t *objectives_to_json(const cp_findings *findings)
 {
 	json_t *list = json_array();
 
-	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
-		const cp_surrogate *surrogate = &findings->surrogates->objectives[objective];
+	for (size_t objective = 0; objective < findings->model->count; objective++) {
+		const cp_fault_objective *fitted = &findings->model->objectives[objective];
+		const cp_gap *gap = &fitted->gap;
 
-		json_array_append_new(
-			list, json_pack("{s:o, s:s, s:o, s:o, s:o, s:b, s:o}", "name",
-					objective_name(findings, objective), "goal",
-					surrogate->scale.sign > 0 ? "min" : "max", "fault",
-					value_of(surrogate, surrogate->observed), "healthy",
-					value_of(surrogate, surrogate->healthy), "target",
-					value_of(surrogate, surrogate->target), "is_faulty",
-					cp_surrogate_is_faulty(surrogate), "unexplained_share",
-					cp_json_number(cp_unexplained_share(surrogate))));
+		json_array_append_new(list,
+				      json_pack("{s:o, s:s, s:o, s:o, s:o, s:b, s:o}", "name",
+						objective_name(findings, objective), "goal",
+						gap->scale.sign > 0 ? "min" : "max", "fault",
+						value_of(gap, gap->observed), "healthy",
+						value_of(gap, gap->healthy), "target",
+						value_of(gap, gap->target), "is_faulty",
+						cp_gap_is_clear(gap), "unexplained_share",
+						cp_json_number(cp_unexplained_share(fitted))));
 	}
 	return list;
 }
@@ -64,7 +65,7 @@ static json_t *causes_to_json(const cp_findings *findings)
 		const cp_cause *cause = &g_array_index(findings->causes, cp_cause, index);
 		json_t *shares = json_array();
 
-		for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
+		for (size_t objective = 0; objective < findings->model->count; objective++) {
 			json_array_append_new(shares, cp_json_number(cause->shares[objective]));
 		}
 		json_array_append_new(
@@ -96,14 +97,24 @@ static json_t *paths_to_json(const cp_findings *findings)
 							"fault", cp_json_number(step->at_fault),
 							"healthy", cp_json_number(step->usually)));
 		}
-		json_array_append_new(list, json_pack("{s:o, s:o, s:o, s:o}", "option",
-						      cp_json_text(cp_space_name(findings->space,
-										 path->variable)),
-						      "events", events, "objective",
-						      objective_name(findings, path->objective),
-						      "share", cp_json_number(path->share)));
+		json_array_append_new(
+			list,
+			json_pack("{s:o, s:o, s:o, s:o, s:s?}", "option",
+				  cp_json_text(cp_space_name(findings->space, path->variable)),
+				  "events", events, "objective",
+				  objective_name(findings, path->objective), "share",
+				  cp_json_number(path->share), "evidence",
+				  path->steps->len > 0 ? cp_evidence_name(path->evidence) : NULL));
 	}
 	return list;
+}
+
+static json_t *effect_to_json(const cp_change *effect)
+{
+	json_t *object = json_pack("{s:s, s:s?}", "verdict", cp_verdict_name(effect->verdict),
+				   "reason_code", effect->reason_code);
+
+	return cp_json_set_percent(object, cp_change_percent(effect));
 }
 
 static json_t *repair_to_json(const cp_findings *findings, const cp_repair *repair)
@@ -112,17 +123,18 @@ static json_t *repair_to_json(const cp_findings *findings, const cp_repair *repa
 	g_autoptr(cp_config) changes = cp_point_options(findings->space, repair->point, TRUE);
 	json_t *outcomes = json_array();
 
-	for (size_t objective = 0; objective < findings->surrogates->count; objective++) {
-		const cp_outcome *outcome = &repair->outcomes[objective];
+	for (size_t objective = 0; objective < findings->model->count; objective++) {
+		const cp_counterfactual *outcome = &repair->outcomes[objective];
 
-		json_array_append_new(outcomes,
-				      json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "objective",
-						objective_name(findings, objective),
-						"counterfactual", cp_json_number(outcome->value),
-						"low", cp_json_number(outcome->low), "high",
-						cp_json_number(outcome->high), "measured",
-						cp_json_number(outcome->measured), "change_pct",
-						cp_json_number(outcome->change_pct)));
+		json_array_append_new(
+			outcomes, json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "objective",
+					    objective_name(findings, objective), "counterfactual",
+					    cp_json_number(outcome->predicted.value), "low",
+					    cp_json_number(outcome->predicted.low), "high",
+					    cp_json_number(outcome->predicted.high), "measured",
+					    cp_json_number(outcome->measured), "change_pct",
+					    cp_json_number(outcome->change_pct), "effect",
+					    effect_to_json(&outcome->effect)));
 	}
 	return json_pack("{s:o, s:o, s:o, s:I, s:o}", "config", cp_json_config(config), "changes",
 			 cp_json_config(changes), "probability",

@@ -6,8 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/repair/explorer.h"
-#include "analysis/repair/origin.h"
+#include "analysis/stats/models/surrogate.h"
 #include "analysis/stats/summary.h"
 
 /* A space of up to this many points is searched whole, and a larger one by climbing. */
@@ -18,43 +17,43 @@
 #define RANDOM_SUBSETS 500
 
 struct cp_acquisition {
-	const cp_evidence *evidence;
+	const cp_dataset *dataset;
 	const cp_space *space;
 	gsl_rng *random;
-	const double *badness;
+	const double *loss;
 	double *scores;
-	cp_explorer *explorer;
-	double boldness;
+	cp_surrogate *surrogate;
+	double exploration;
 };
 
 /* Ranks keep a few terrible runs from flattening the rest, and values tell big gains from small. */
-static double *score(const double *badness, size_t count)
+static double *score(const double *loss, size_t count)
 {
-	double *scores = cp_midranks(badness, count);
-	const double mean = cp_mean(badness, count);
-	const double spread = sqrt(cp_variance(badness, count));
+	double *scores = cp_midranks(loss, count);
+	const double mean = cp_mean(loss, count);
+	const double spread = sqrt(cp_variance(loss, count));
 
 	for (size_t row = 0; row < count; row++) {
 		const double by_rank = gsl_cdf_ugaussian_Pinv((scores[row] + 0.5) / count);
 
-		scores[row] = (by_rank + (spread > 0 ? (badness[row] - mean) / spread : 0)) / 2;
+		scores[row] = (by_rank + (spread > 0 ? (loss[row] - mean) / spread : 0)) / 2;
 	}
 	return scores;
 }
 
-cp_acquisition *cp_acquisition_fit(const cp_evidence *evidence, const double *badness,
-				   double boldness, gsl_rng *random)
+cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss,
+				   double exploration, gsl_rng *random)
 {
-	g_autoptr(cp_design) design = cp_evidence_design(evidence);
+	g_autoptr(cp_design) design = cp_dataset_design(dataset);
 	cp_acquisition *acquisition = g_new(cp_acquisition, 1);
 
-	acquisition->evidence = evidence;
-	acquisition->space = cp_evidence_space(evidence);
+	acquisition->dataset = dataset;
+	acquisition->space = cp_dataset_space(dataset);
 	acquisition->random = random;
-	acquisition->boldness = boldness;
-	acquisition->badness = badness;
-	acquisition->scores = score(badness, cp_evidence_row_count(evidence));
-	acquisition->explorer = cp_explorer_fit(design, acquisition->scores);
+	acquisition->exploration = exploration;
+	acquisition->loss = loss;
+	acquisition->scores = score(loss, cp_dataset_row_count(dataset));
+	acquisition->surrogate = cp_surrogate_fit(design, acquisition->scores);
 	return acquisition;
 }
 
@@ -63,26 +62,26 @@ void cp_acquisition_free(cp_acquisition *acquisition)
 	if (!acquisition) {
 		return;
 	}
-	cp_explorer_free(acquisition->explorer);
+	cp_surrogate_free(acquisition->surrogate);
 	g_free(acquisition->scores);
 	g_free(acquisition);
 }
 
-/* The score of a badness that no row may have, between those of the nearest rows. */
-static double score_of(const cp_acquisition *acquisition, double badness)
+/* The score of a loss that no row may have, between those of the nearest rows. */
+static double score_of(const cp_acquisition *acquisition, double loss)
 {
-	const size_t count = cp_evidence_row_count(acquisition->evidence);
-	g_autofree size_t *order = cp_sort_order(acquisition->badness, count);
+	const size_t count = cp_dataset_row_count(acquisition->dataset);
+	g_autofree size_t *order = cp_sort_order(acquisition->loss, count);
 
 	for (size_t place = 1; place < count; place++) {
 		const size_t below = order[place - 1];
 		const size_t above = order[place];
-		const double width = acquisition->badness[above] - acquisition->badness[below];
+		const double width = acquisition->loss[above] - acquisition->loss[below];
 
-		if (badness < acquisition->badness[above] && width > 0) {
+		if (loss < acquisition->loss[above] && width > 0) {
 			return acquisition->scores[below] +
 			       (acquisition->scores[above] - acquisition->scores[below]) *
-				       fmax(badness - acquisition->badness[below], 0) / width;
+				       fmax(loss - acquisition->loss[below], 0) / width;
 		}
 	}
 	return acquisition->scores[order[count - 1]];
@@ -98,16 +97,17 @@ static double *merits_at(const cp_acquisition *acquisition, const cp_points *poi
 			 merit_kind kind, double score_to_beat)
 {
 	const size_t count = cp_points_count(points);
-	g_autoptr(cp_design) design = cp_evidence_design_at(acquisition->evidence, points);
+	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
 	g_autofree double *means = g_new(double, count);
 	g_autofree double *variances = g_new(double, count);
-	double *merits = cp_evidence_success_chances(acquisition->evidence, points);
+	double *merits = cp_dataset_success_chances(acquisition->dataset, points);
 
-	cp_explorer_predict(acquisition->explorer, design, means, variances);
+	cp_surrogate_predict(acquisition->surrogate, design, means, variances);
 	for (size_t index = 0; index < count; index++) {
 		const int *point = cp_points_at(points, index);
-		const double spread = (kind == EXPECTED_IMPROVEMENT ? acquisition->boldness : 1) *
-				      sqrt(variances[index] + 1e-12);
+		const double spread =
+			(kind == EXPECTED_IMPROVEMENT ? acquisition->exploration : 1) *
+			sqrt(variances[index] + 1e-12);
 		const double z = (score_to_beat - means[index]) / spread;
 
 		merits[index] *= kind == CHANCE_OF_IMPROVEMENT
@@ -115,7 +115,7 @@ static double *merits_at(const cp_acquisition *acquisition, const cp_points *poi
 					 : spread * fmax(z * gsl_cdf_ugaussian_P(z) +
 								 gsl_ran_ugaussian_pdf(z),
 							 0);
-		if (cp_points_find(cp_evidence_measured(acquisition->evidence), point) >= 0 ||
+		if (cp_points_find(cp_dataset_measured(acquisition->dataset), point) >= 0 ||
 		    !cp_space_allows(acquisition->space, point)) {
 			merits[index] = -1;
 		}
@@ -140,7 +140,7 @@ static gboolean take_best(const cp_acquisition *acquisition, const cp_points *po
 static double start_from_measured(const cp_acquisition *acquisition, cp_points *candidates)
 {
 	g_autoptr(cp_points) known = cp_points_new(acquisition->space);
-	const cp_points *measured = cp_evidence_measured(acquisition->evidence);
+	const cp_points *measured = cp_dataset_measured(acquisition->dataset);
 	g_autofree int *origin = g_new0(int, cp_space_count(acquisition->space));
 	g_autoptr(cp_design) design = NULL;
 	g_autofree double *means = NULL;
@@ -148,15 +148,14 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 
 	cp_points_add(known, origin);
 	for (size_t index = 0; index < cp_points_count(measured); index++) {
-		if (cp_evidence_measurements(acquisition->evidence, cp_points_at(measured, index),
-					     0)
+		if (cp_dataset_measurements(acquisition->dataset, cp_points_at(measured, index), 0)
 			    .failures == 0) {
 			cp_points_add(known, cp_points_at(measured, index));
 		}
 	}
-	design = cp_evidence_design_at(acquisition->evidence, known);
+	design = cp_dataset_design_at(acquisition->dataset, known);
 	means = g_new(double, cp_points_count(known));
-	cp_explorer_predict(acquisition->explorer, design, means, NULL);
+	cp_surrogate_predict(acquisition->surrogate, design, means, NULL);
 	order = cp_sort_order(means, cp_points_count(known));
 	cp_points_add(candidates, origin);
 	for (size_t place = 0; place < MIN(CLIMBERS, cp_points_count(known)); place++) {
@@ -204,7 +203,7 @@ gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 	return take_best(acquisition, candidates, merits, point);
 }
 
-/* The repair with some of its changes left out, and the fault with any one change. */
+/* The repair with some of its changes left out, and the origin with any one change. */
 static cp_points *smaller_repairs(const cp_acquisition *acquisition, const int *repair)
 {
 	const size_t count = cp_space_count(acquisition->space);

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/repair/evidence.h"
+#include "analysis/repair/dataset.h"
 
 /* A model of how bad configurations are, for choosing the next one to run. */
 typedef struct cp_acquisition cp_acquisition;
 
 /*
- * Borrows `badness`, a number for each row of the evidence. `boldness` widens the model's doubt
+ * Borrows `loss`, a number for each row of the dataset. `exploration` widens the model's doubt
  * when it seeks an improvement, so above 1 it explores more.
  */
-cp_acquisition *cp_acquisition_fit(const cp_evidence *evidence, const double *badness,
-				   double boldness, gsl_rng *random);
+cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss,
+				   double exploration, gsl_rng *random);
 void cp_acquisition_free(cp_acquisition *acquisition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_acquisition, cp_acquisition_free)
 

@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/causal/graph/encode.h"
-#include "analysis/repair/origin.h"
-#include "analysis/repair/scale.h"
+#include "analysis/repair/cost.h"
 #include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
 #include "base/constraint.h"
@@ -16,58 +14,60 @@
 /* With fewer rows for each coefficient, adjusting would explain the fault away. */
 #define ROWS_PER_COEFFICIENT 5
 
-static cp_design *fixed_design(const cp_study *study)
+/* The frame's design, with the options and any fixed variables past the limit held constant. */
+static cp_design *fixed_design(const cp_frame *frame)
 {
-	const size_t row_count = cp_study_row_count(study);
-	g_autofree double *values = g_new(double, row_count *CP_MAX_NODE_WIDTH);
-	g_autofree size_t *rows = g_new(size_t, row_count);
-	cp_design *design = cp_design_new(row_count);
+	cp_design *design = cp_design_copy(cp_frame_design(frame));
+	size_t coefficients = 0;
 
-	for (size_t row = 0; row < row_count; row++) {
-		rows[row] = row;
-	}
-	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_FIXED); index++) {
-		const size_t width = cp_encode_column(cp_study_column(study, CP_ROLE_FIXED, index),
-						      rows, row_count, FALSE, values);
+	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
+		const cp_factor *factor = cp_frame_factor(frame, index);
+		const size_t more = factor->is_continuous ? 1 : factor->level_count - 1;
 
-		for (size_t part = 0; part < width; part++) {
-			if ((cp_design_feature_count(design) + 1) * ROWS_PER_COEFFICIENT <=
-			    row_count) {
-				cp_design_add_numbers(design, values + part * row_count);
-			}
+		if (factor->is_option ||
+		    (coefficients + more) * ROWS_PER_COEFFICIENT > cp_frame_row_count(frame)) {
+			cp_design_force(design, index, 0);
+		} else {
+			coefficients += more;
 		}
 	}
 	return design;
 }
 
-static double *adjusted_costs(const cp_study *study, size_t objective, const cp_design *fixed)
+/* For each window, its cost less what its fixed variables account for. */
+static double *adjusted_costs(const cp_frame *frame, size_t objective, const cp_design *fixed)
 {
-	const size_t row_count = cp_study_row_count(study);
-	const double *values = cp_column_numbers(cp_study_objective(study, objective));
-	double *costs =
-		cp_scale_costs(cp_scale_for(cp_study_goal(study, objective), values, row_count),
-			       values, row_count);
+	const cp_study *study = cp_frame_study(frame);
+	const cp_column *column = cp_study_objective(study, objective);
+	const cp_cost_scale scale =
+		cp_cost_scale_for(cp_study_goal(study, objective), cp_column_numbers(column),
+				  cp_study_row_count(study));
+	g_autofree double *row_costs = cp_frame_values(frame, column);
+	g_autoptr(cp_regressor) model = NULL;
+	g_autofree double *expected = NULL;
+	double *costs = g_new(double, cp_study_row_count(study));
 
-	if (cp_design_feature_count(fixed) > 0) {
-		g_autoptr(cp_regressor) model =
-			cp_regressor_fit(CP_REGRESSOR_LINEAR, fixed, costs, 0);
-		g_autofree double *expected = cp_regressor_predict(model, fixed);
-
-		for (size_t row = 0; row < row_count; row++) {
-			costs[row] -= expected[row];
-		}
+	for (size_t row = 0; row < cp_frame_row_count(frame); row++) {
+		row_costs[row] = cp_cost_of(scale, row_costs[row]);
+	}
+	model = cp_regressor_fit(CP_REGRESSOR_LINEAR, fixed, row_costs, 0);
+	expected = cp_regressor_predict(model, fixed);
+	for (size_t window = 0; window < cp_study_row_count(study); window++) {
+		costs[window] = cp_cost_of(scale, cp_column_numbers(column)[window]) -
+				expected[cp_frame_row_of_window(frame, window)];
 	}
 	return costs;
 }
 
-size_t *cp_rows_by_badness(const cp_study *study)
+static size_t *sort_worst_first(const cp_frame *frame)
 {
+	const cp_study *study = cp_frame_study(frame);
 	const size_t row_count = cp_study_row_count(study);
-	g_autoptr(cp_design) fixed = fixed_design(study);
+	g_autoptr(cp_design) fixed = fixed_design(frame);
 	g_autofree double *goodness = g_new0(double, row_count);
 
 	for (size_t objective = 0; objective < cp_study_objective_count(study); objective++) {
-		g_autofree double *costs = adjusted_costs(study, objective, fixed);
+		g_autofree double *costs = adjusted_costs(frame, objective, fixed);
 		const double mean = cp_mean(costs, row_count);
 		const double spread = sqrt(cp_variance(costs, row_count));
 
@@ -90,10 +90,10 @@ static gboolean have_same_variables(const cp_study *study, size_t row, size_t ot
 	return TRUE;
 }
 
-GArray *cp_find_tail(const cp_study *study, size_t limit)
+GArray *cp_find_tail(const cp_fault *fault, const cp_study *study, size_t limit)
 {
 	const size_t tail_size = (size_t)ceil(TAIL_SHARE * cp_study_row_count(study));
-	g_autofree size_t *order = cp_rows_by_badness(study);
+	const size_t *order = fault->worst_first;
 	GArray *tail = g_array_new(FALSE, FALSE, sizeof(size_t));
 
 	for (size_t place = 0; place < tail_size && tail->len < limit; place++) {
@@ -134,8 +134,7 @@ static gboolean row_matches(const cp_study *study, size_t row, const cp_config *
 	}
 	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
 		const char *wanted = wanted_value(settings, cp_variable_name(study, variable));
-		g_autofree char *value =
-			wanted ? cp_cell_text(cp_variable_column(study, variable), row) : NULL;
+		const char *value = cp_column_text(cp_variable_column(study, variable), row);
 
 		if (wanted && cp_compare_values(wanted, value) != 0) {
 			return FALSE;
@@ -145,9 +144,11 @@ static gboolean row_matches(const cp_study *study, size_t row, const cp_config *
 }
 
 /* The very worst window of a configuration owes part of that to chance. */
-static size_t find_row(const cp_study *study, const cp_config *settings, const char *window)
+static size_t find_row(const cp_study *study, const size_t *worst_first, const cp_config *settings,
+		       const char *window)
 {
-	g_autofree size_t *order = cp_rows_by_badness(study);
+	g_autofree size_t *order =
+		g_memdup2(worst_first, cp_study_row_count(study) * sizeof(size_t));
 	size_t count = 0;
 
 	for (size_t place = 0; place < cp_study_row_count(study); place++) {
@@ -159,24 +160,17 @@ static size_t find_row(const cp_study *study, const cp_config *settings, const c
 	return count > 0 ? order[(count - 1) / 2] : CP_NO_ROW;
 }
 
-/* The commonest value, or the median of a quantity. */
-static char *usual_value(const cp_column *column, size_t row_count)
+static const char *commonest_value(const cp_column *column, size_t row_count)
 {
-	g_autofree size_t *counts = NULL;
+	g_autofree size_t *counts = g_new0(size_t, cp_column_level_count(column));
 	size_t usual = 0;
 
-	if (cp_column_get_type(column) != CP_COLUMN_TEXT) {
-		g_autofree size_t *order = cp_sort_order(cp_column_numbers(column), row_count);
-
-		return cp_cell_text(column, order[row_count / 2]);
-	}
-	counts = g_new0(size_t, cp_column_level_count(column));
 	for (size_t row = 0; row < row_count; row++) {
 		const size_t level = cp_column_levels(column)[row];
 
 		usual = ++counts[level] > counts[usual] ? level : usual;
 	}
-	return g_strdup(cp_column_level(column, usual));
+	return cp_column_level(column, usual);
 }
 
 static gboolean check_names(const cp_config *settings, const cp_config *variables, GError **error)
@@ -206,8 +200,8 @@ cp_config *cp_complete_config(const cp_study *study, const cp_config *settings, 
 	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
 		const char *name = cp_variable_name(study, variable);
 		const char *wanted = wanted_value(settings, name);
-		g_autofree char *usual =
-			usual_value(cp_variable_column(study, variable), cp_study_row_count(study));
+		const char *usual = commonest_value(cp_variable_column(study, variable),
+						    cp_study_row_count(study));
 
 		cp_config_set(config, name, wanted ? wanted : usual);
 	}
@@ -217,15 +211,18 @@ cp_config *cp_complete_config(const cp_study *study, const cp_config *settings, 
 gboolean cp_fault_locate(cp_fault *fault, const cp_study *study, const cp_config *settings,
 			 GError **error)
 {
+	g_autoptr(cp_frame) frame = NULL;
 	const char *window;
 
 	fault->config = cp_complete_config(study, settings, error);
-	if (!fault->config) {
+	frame = fault->config ? cp_frame_new_over(study, NULL, error) : NULL;
+	if (!frame) {
 		return FALSE;
 	}
+	fault->worst_first = sort_worst_first(frame);
 	window = cp_config_lookup(fault->config, "window") ? NULL
 							   : cp_config_lookup(settings, "window");
-	fault->row = find_row(study, settings, window);
+	fault->row = find_row(study, fault->worst_first, settings, window);
 	if (fault->row != CP_NO_ROW) {
 		cp_config_free(fault->config);
 		fault->config = cp_row_config(study, fault->row);
@@ -240,4 +237,5 @@ gboolean cp_fault_locate(cp_fault *fault, const cp_study *study, const cp_config
 void cp_fault_clear(cp_fault *fault)
 {
 	g_clear_pointer(&fault->config, cp_config_free);
+	g_clear_pointer(&fault->worst_first, g_free);
 }

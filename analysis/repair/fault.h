@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "base/config.h"
-#include "table/study.h"
-
-#define CP_NO_ROW ((size_t)-1)
+#include "analysis/repair/origin.h"
 
 /* The configuration to be debugged. */
 typedef struct {
@@ -12,17 +9,16 @@ typedef struct {
 	cp_config *config;
 	/* The study's window that shows the fault, or CP_NO_ROW if it has none like it. */
 	size_t row;
+	/*
+	 * The study's windows from worst to best, each judged by the objective that it is worst at,
+	 * and allowing for its fixed variables: a large input is no fault.
+	 */
+	size_t *worst_first;
 } cp_fault;
-
-/*
- * The rows from worst to best, each judged by the objective that it is worst at, and allowing for
- * its fixed variables: a large input is no fault.
- */
-size_t *cp_rows_by_badness(const cp_study *study);
 
 /* One row for each configuration in the worst twentieth of the windows, worst first; `limit` at
  * most. */
-GArray *cp_find_tail(const cp_study *study, size_t limit);
+GArray *cp_find_tail(const cp_fault *fault, const cp_study *study, size_t limit);
 
 /*
  * Finds the worst configuration that has these settings (any, if there are none), and its median

@@ -4,7 +4,6 @@
 #include "analysis/stats/summary.h"
 #include "base/constraint.h"
 #include "base/error.h"
-#include "base/text.h"
 
 #define MAX_SEEN_VALUES 32
 #define QUANTILE_COUNT 9
@@ -29,20 +28,9 @@ const char *cp_variable_name(const cp_study *study, size_t variable)
 	return cp_column_name(cp_variable_column(study, variable));
 }
 
-char *cp_cell_text(const cp_column *column, size_t row)
-{
-	char number[G_ASCII_DTOSTR_BUF_SIZE];
-
-	return g_strdup(cp_column_get_type(column) == CP_COLUMN_TEXT
-				? cp_column_text(column, row)
-				: cp_format_number(cp_column_numbers(column)[row], number));
-}
-
 gboolean cp_cells_are_equal(const cp_column *column, size_t row, size_t other)
 {
-	return cp_column_get_type(column) == CP_COLUMN_TEXT
-		       ? cp_column_levels(column)[row] == cp_column_levels(column)[other]
-		       : cp_column_numbers(column)[row] == cp_column_numbers(column)[other];
+	return cp_column_levels(column)[row] == cp_column_levels(column)[other];
 }
 
 cp_config *cp_row_config(const cp_study *study, size_t row)
@@ -50,9 +38,8 @@ cp_config *cp_row_config(const cp_study *study, size_t row)
 	cp_config *config = cp_config_new();
 
 	for (size_t variable = 0; variable < cp_variable_count(study); variable++) {
-		g_autofree char *value = cp_cell_text(cp_variable_column(study, variable), row);
-
-		cp_config_set(config, cp_variable_name(study, variable), value);
+		cp_config_set(config, cp_variable_name(study, variable),
+			      cp_column_text(cp_variable_column(study, variable), row));
 	}
 	return config;
 }
@@ -61,19 +48,15 @@ static void add_seen_values(cp_space *space, size_t variable, const cp_study *st
 {
 	const cp_column *column = cp_variable_column(study, variable);
 	const size_t row_count = cp_study_row_count(study);
-	const size_t level_count = cp_column_get_type(column) == CP_COLUMN_TEXT
-					   ? cp_column_level_count(column)
-					   : row_count;
+	const size_t level_count = cp_column_level_count(column);
 
-	if (cp_column_is_numeric(column) &&
-	    (level_count > MAX_SEEN_VALUES || cp_column_get_type(column) != CP_COLUMN_TEXT)) {
+	if (cp_column_is_numeric(column) && level_count > MAX_SEEN_VALUES) {
 		g_autofree size_t *order = cp_sort_order(cp_column_numbers(column), row_count);
 
 		for (size_t step = 0; step < QUANTILE_COUNT; step++) {
-			g_autofree char *value = cp_cell_text(
-				column, order[step * (row_count - 1) / (QUANTILE_COUNT - 1)]);
+			const size_t row = order[step * (row_count - 1) / (QUANTILE_COUNT - 1)];
 
-			cp_space_add_value(space, variable, value);
+			cp_space_add_value(space, variable, cp_column_text(column, row));
 		}
 		return;
 	}
@@ -150,6 +133,52 @@ size_t cp_point_change_count(const cp_space *space, const int *point)
 		count += point[variable] != 0;
 	}
 	return count;
+}
+
+/* Options keep their places in any frame. Fixed variables have one value, and may move. */
+static double design_value(const cp_frame *frame, const cp_space *space, size_t index, int level)
+{
+	const cp_factor *factor = cp_frame_factor(frame, index);
+	const int variable = factor->is_option
+				     ? (int)index
+				     : cp_space_find(space, cp_column_name(factor->column));
+
+	return cp_factor_value_of(factor,
+				  variable < 0 ? "1" : cp_space_value(space, variable, level));
+}
+
+double *cp_point_choice(const cp_frame *frame, const cp_space *space, const int *point)
+{
+	double *choice = cp_choice_new(frame);
+
+	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
+		const gboolean can_change = point && index < cp_frame_option_count(frame);
+
+		choice[index] = design_value(frame, space, index, can_change ? point[index] : 0);
+	}
+	return choice;
+}
+
+cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const cp_points *points)
+{
+	const size_t count = cp_points_count(points);
+	g_autofree size_t *rows = g_new0(size_t, count);
+	cp_design *design = cp_design_select_rows(cp_frame_design(frame), rows, count);
+
+	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
+		const gboolean is_option = index < cp_frame_option_count(frame);
+		const size_t level_count = is_option ? cp_space_value_count(space, index) : 1;
+		g_autofree double *values = g_new0(double, level_count);
+
+		for (size_t level = 0; level < level_count; level++) {
+			values[level] = design_value(frame, space, index, (int)level);
+		}
+		for (size_t row = 0; row < count; row++) {
+			cp_design_set(design, row, index,
+				      values[is_option ? cp_points_at(points, row)[index] : 0]);
+		}
+	}
+	return design;
 }
 
 cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes)

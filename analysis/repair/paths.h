@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include <stdint.h>
-
+#include "analysis/causal/mechanism/mechanism.h"
 #include "analysis/repair/causes.h"
+#include "analysis/repair/fault.h"
 
-/* An event on a path, in the fault's window (NaN if there is none) and in the good ones (their
- * median). */
+/* An event on a path: its value in the fault's window (or NaN), and the good ones' median. */
 typedef struct {
 	const cp_column *event;
 	double at_fault;
@@ -17,12 +16,12 @@ typedef struct {
 typedef struct {
 	size_t variable;
 	size_t objective;
-	/* The cause's share, divided between its paths by the products of their edges' weights. */
+	/* The cause's share, times the part of its effect that goes this way. */
 	double share;
-	/* Of cp_path_step; empty where no recorded event carries the effect. */
+	/* Of cp_path_step; empty for the part that no recorded event carries. */
 	GArray *steps;
+	cp_evidence evidence;
 } cp_path;
 
-/* Learns the causal graph, and gives the causes' strongest paths in it, largest share first. */
-GArray *cp_find_paths(const cp_study *study, const cp_fault *fault, const GArray *causes,
-		      uint64_t seed);
+/* The causes' strongest paths by the core's mechanism, largest share first. */
+GArray *cp_find_paths(const cp_fault_model *model, const cp_fault *fault, const GArray *causes);

@@ -4,7 +4,6 @@
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
-#include "analysis/repair/origin.h"
 #include "analysis/stats/summary.h"
 
 #define NORMAL_95 1.959964
@@ -22,90 +21,113 @@ static void clear_repair(void *data)
 {
 	cp_repair *repair = data;
 
+	for (size_t objective = 0; objective < repair->outcome_count; objective++) {
+		cp_change_clear(&repair->outcomes[objective].effect);
+	}
 	g_free(repair->point);
 	g_free(repair->outcomes);
 }
 
-static void assess_objective(const cp_surrogates *surrogates, size_t objective,
-			     const cp_design *design, GArray *repairs)
+/*
+ * Applies the effect to the fault's own window, which so keeps its residual (Pearl's abduction).
+ * Returns the probability of meeting the target, from the effect's interval and a run's noise.
+ */
+static double assess_objective(const cp_fault_model *model, size_t objective, const double *choice,
+			       cp_repair *repair)
 {
-	const cp_surrogate *surrogate = &surrogates->objectives[objective];
-	const cp_cost_scale scale = surrogate->scale;
-	const double fault = cp_scale_value(scale, surrogate->observed);
-	g_autofree double *costs = g_new(double, repairs->len);
-	g_autofree double *spreads = g_new(double, repairs->len);
+	const cp_fault_objective *fitted = &model->objectives[objective];
+	const cp_gap *gap = &fitted->gap;
+	const cp_measurements runs =
+		cp_dataset_measurements(model->dataset, repair->point, objective);
+	const double fault = cp_cost_value(gap->scale, gap->observed);
+	cp_counterfactual *outcome = &repair->outcomes[objective];
+	/* A measured repair needs figures even where the windows give it no support. */
+	const cp_change change =
+		cp_outcome_change(cp_inference_outcome(fitted->inference), choice, NULL);
+	const double mean_cost = cp_cost_of(gap->scale, change.base + change.amount);
+	/* To first order, a logarithm's error is the value's relative error. */
+	const double doubt = (change.high - change.amount) / NORMAL_95 /
+			     (gap->scale.floor > 0 ? cp_cost_value(gap->scale, mean_cost) : 1);
+	const gboolean is_known = cp_dataset_is_exact(model->dataset) && !isnan(runs.mean);
+	const double cost = is_known ? cp_cost_of(gap->scale, runs.mean)
+				     : mean_cost + gap->observed - fitted->expected;
+	const double spread = is_known ? 0 : hypot(doubt, gap->noise);
 
-	cp_surrogates_counterfactuals(surrogates, objective, design, costs, spreads);
-	for (size_t index = 0; index < repairs->len; index++) {
-		cp_repair *repair = &g_array_index(repairs, cp_repair, index);
-		const cp_measurements tally =
-			cp_evidence_measurements(surrogates->evidence, repair->point, objective);
-		const gboolean is_known =
-			cp_evidence_is_exact(surrogates->evidence) && !isnan(tally.mean);
-		const double cost = is_known ? cp_scale_cost(scale, tally.mean) : costs[index];
-		const double spread = is_known ? 0 : spreads[index];
-
-		repair->outcomes[objective] = (cp_outcome){
-			.value = cp_scale_value(scale, cost),
-			.low = cp_scale_value(scale, cost - scale.sign * NORMAL_95 * spread),
-			.high = cp_scale_value(scale, cost + scale.sign * NORMAL_95 * spread),
-			.measured = tally.mean,
-			.change_pct =
-				100 *
-				((isnan(tally.mean) ? cp_scale_value(scale, cost) : tally.mean) -
-				 fault) /
-				fabs(fault),
-		};
-		repair->run_count = tally.runs;
-		repair->probability *=
-			spread > 0 ? gsl_cdf_gaussian_P(surrogate->target - cost, spread)
-				   : cost <= surrogate->target;
-	}
+	outcome->predicted.value = cp_cost_value(gap->scale, cost);
+	outcome->predicted.low =
+		cp_cost_value(gap->scale, cost - gap->scale.sign * NORMAL_95 * spread);
+	outcome->predicted.high =
+		cp_cost_value(gap->scale, cost + gap->scale.sign * NORMAL_95 * spread);
+	outcome->measured = runs.mean;
+	outcome->change_pct = 100 *
+			      ((isnan(runs.mean) ? outcome->predicted.value : runs.mean) - fault) /
+			      fabs(fault);
+	outcome->effect = cp_inference_change(fitted->inference, choice, NULL, NULL);
+	repair->run_count = runs.runs;
+	return spread > 0 ? gsl_cdf_gaussian_P(gap->target - cost, spread) : cost <= gap->target;
 }
 
-GArray *cp_repairs_assess(const cp_surrogates *surrogates, const cp_points *points)
+static GArray *assess(const cp_fault_model *model, const cp_points *points)
 {
-	const cp_space *space = cp_evidence_space(surrogates->evidence);
 	GArray *repairs = g_array_new(FALSE, FALSE, sizeof(cp_repair));
-	g_autoptr(cp_design) design = NULL;
-	g_autofree double *chances = NULL;
+	g_autofree double *chances = cp_points_count(points) > 0
+					     ? cp_dataset_success_chances(model->dataset, points)
+					     : NULL;
 
 	g_array_set_clear_func(repairs, clear_repair);
-	if (cp_points_count(points) == 0) {
-		return repairs;
-	}
-	design = cp_evidence_design_at(surrogates->evidence, points);
-	chances = cp_evidence_success_chances(surrogates->evidence, points);
-	for (size_t index = 0; index < cp_points_count(points); index++) {
+	for (size_t index = 0; chances && index < cp_points_count(points); index++) {
 		const int *point = cp_points_at(points, index);
-		const cp_repair repair = {
-			.point = g_memdup2(point, cp_space_count(space) * sizeof(int)),
-			.change_count = cp_point_change_count(space, point),
+		g_autofree double *choice = cp_point_choice(model->frame, model->space, point);
+		cp_repair repair = {
+			.point = g_memdup2(point, cp_space_count(model->space) * sizeof(int)),
+			.change_count = cp_point_change_count(model->space, point),
 			.probability = chances[index],
-			.outcomes = g_new(cp_outcome, surrogates->count),
+			.outcomes = g_new(cp_counterfactual, model->count),
+			.outcome_count = model->count,
 		};
 
+		for (size_t objective = 0; objective < model->count; objective++) {
+			repair.probability *= assess_objective(model, objective, choice, &repair);
+		}
 		g_array_append_val(repairs, repair);
-	}
-	for (size_t objective = 0; objective < surrogates->count; objective++) {
-		assess_objective(surrogates, objective, design, repairs);
 	}
 	return repairs;
 }
 
-static double *shortfalls_at(const cp_surrogates *surrogates, const cp_points *points)
+GArray *cp_repairs_assess(const cp_fault_model *model, const cp_points *points)
+{
+	GArray *repairs = assess(model, points);
+
+	for (size_t index = 0; index < repairs->len; index++) {
+		const cp_repair *repair = &g_array_index(repairs, cp_repair, index);
+		g_autofree double *choice =
+			cp_point_choice(model->frame, model->space, repair->point);
+
+		for (size_t objective = 0; objective < model->count; objective++) {
+			cp_inference_judge(model->objectives[objective].inference, choice, NULL,
+					   cp_study_goal(cp_frame_study(model->frame), objective),
+					   CP_LEAST_CHANGE_PCT,
+					   &repair->outcomes[objective].effect);
+		}
+	}
+	return repairs;
+}
+
+static double *shortfalls_at(const cp_fault_model *model, const cp_points *points)
 {
 	const size_t count = cp_points_count(points);
-	g_autoptr(cp_design) design = cp_evidence_design_at(surrogates->evidence, points);
-	g_autofree double *chances = cp_evidence_success_chances(surrogates->evidence, points);
-	g_autofree double *costs = g_new(double, count);
+	g_autoptr(cp_design) design = cp_points_design(model->frame, model->space, points);
+	g_autofree double *chances = cp_dataset_success_chances(model->dataset, points);
 	double *shortfalls = g_new0(double, count);
 
-	for (size_t objective = 0; objective < surrogates->count; objective++) {
-		cp_surrogates_counterfactuals(surrogates, objective, design, costs, NULL);
+	for (size_t objective = 0; objective < model->count; objective++) {
+		const cp_fault_objective *fitted = &model->objectives[objective];
+		const double residual = fitted->gap.observed - fitted->expected;
+		g_autofree double *costs = cp_fault_model_costs(model, objective, design);
+
 		for (size_t index = 0; index < count; index++) {
-			shortfalls[index] +=
-				cp_surrogates_shortfall(surrogates, objective, costs[index]);
+			shortfalls[index] += cp_gap_shortfall(&fitted->gap, costs[index] + residual,
+							      model->count);
 		}
 	}
 	for (size_t index = 0; index < count; index++) {
@@ -131,16 +153,16 @@ static void add_one_more_change(const cp_space *space, const int *point, cp_poin
 }
 
 /* A beam search, wide enough to try every pair of changes in all but the largest spaces. */
-static cp_points *find_candidates(const cp_surrogates *surrogates)
+static cp_points *find_candidates(const cp_fault_model *model)
 {
-	const cp_space *space = cp_evidence_space(surrogates->evidence);
+	const cp_space *space = model->space;
 	g_autofree int *origin = g_new0(int, cp_space_count(space));
 	g_autoptr(cp_points) level = cp_points_new(space);
 	cp_points *candidates = cp_points_new(space);
 
 	add_one_more_change(space, origin, level);
 	for (size_t depth = 1; depth <= MAX_CHANGES && cp_points_count(level) > 0; depth++) {
-		g_autofree double *shortfalls = shortfalls_at(surrogates, level);
+		g_autofree double *shortfalls = shortfalls_at(model, level);
 		g_autofree size_t *order = cp_sort_order(shortfalls, cp_points_count(level));
 		cp_points *next = cp_points_new(space);
 		size_t kept = 0;
@@ -163,23 +185,24 @@ static cp_points *find_candidates(const cp_surrogates *surrogates)
 	return candidates;
 }
 
-static double repair_shortfall(const cp_surrogates *surrogates, const cp_repair *repair)
+static double repair_shortfall(const cp_fault_model *model, const cp_repair *repair)
 {
 	double shortfall = 0;
 
-	for (size_t objective = 0; objective < surrogates->count; objective++) {
-		shortfall += cp_surrogates_shortfall(
-			surrogates, objective,
-			cp_scale_cost(surrogates->objectives[objective].scale,
-				      repair->outcomes[objective].value));
+	for (size_t objective = 0; objective < model->count; objective++) {
+		const cp_gap *gap = &model->objectives[objective].gap;
+
+		shortfall += cp_gap_shortfall(
+			gap, cp_cost_of(gap->scale, repair->outcomes[objective].predicted.value),
+			model->count);
 	}
 	return shortfall;
 }
 
 /* Lower is better. Among likely fixes size decides, and among the rest what a change brings. */
-static double demerit(const cp_surrogates *surrogates, const cp_repair *repair)
+static double demerit(const cp_fault_model *model, const cp_repair *repair)
 {
-	const double shortfall = repair_shortfall(surrogates, repair);
+	const double shortfall = repair_shortfall(model, repair);
 
 	if (repair->probability >= LIKELY) {
 		return -2.0 * MAX_CHANGES + repair->change_count + tanh(shortfall) / 4 -
@@ -189,17 +212,17 @@ static double demerit(const cp_surrogates *surrogates, const cp_repair *repair)
 }
 
 /* Whether its whole interval is better than the fault at some objective. */
-static gboolean surely_helps(const cp_surrogates *surrogates, const cp_repair *repair)
+static gboolean surely_helps(const cp_fault_model *model, const cp_repair *repair)
 {
 	gboolean helps = repair->probability >= POSSIBLE;
 
-	for (size_t objective = 0; objective < surrogates->count; objective++) {
-		const cp_surrogate *surrogate = &surrogates->objectives[objective];
-		const cp_outcome *outcome = &repair->outcomes[objective];
+	for (size_t objective = 0; objective < model->count; objective++) {
+		const cp_gap *gap = &model->objectives[objective].gap;
+		const cp_counterfactual *outcome = &repair->outcomes[objective];
 
-		helps |= cp_scale_cost(surrogate->scale,
-				       surrogate->scale.sign > 0 ? outcome->high : outcome->low) <
-			 surrogate->observed;
+		helps |= cp_cost_of(gap->scale, gap->scale.sign > 0
+							? outcome->predicted.high
+							: outcome->predicted.low) < gap->observed;
 	}
 	return helps;
 }
@@ -216,15 +239,14 @@ static gboolean changes_same_options_and_more(const cp_space *space, const cp_re
 }
 
 /* A repair that is a shown one and some idle changes would only be clutter. */
-static gboolean adds_something(const cp_surrogates *surrogates, const cp_repair *repair,
+static gboolean adds_something(const cp_fault_model *model, const cp_repair *repair,
 			       const GPtrArray *shown)
 {
 	for (size_t index = 0; index < shown->len; index++) {
 		const cp_repair *other = shown->pdata[index];
 
-		if (changes_same_options_and_more(cp_evidence_space(surrogates->evidence), repair,
-						  other) &&
-		    repair_shortfall(surrogates, other) - repair_shortfall(surrogates, repair) <
+		if (changes_same_options_and_more(model->space, repair, other) &&
+		    repair_shortfall(model, other) - repair_shortfall(model, repair) <
 			    WORTH_A_CHANGE *
 				    fmax((double)repair->change_count - other->change_count, 1)) {
 			return FALSE;
@@ -233,36 +255,60 @@ static gboolean adds_something(const cp_surrogates *surrogates, const cp_repair 
 	return TRUE;
 }
 
-static gboolean needs_repair(const cp_surrogates *surrogates)
+static gboolean needs_repair(const cp_fault_model *model)
 {
-	for (size_t objective = 0; objective < surrogates->count; objective++) {
-		if (surrogates->objectives[objective].observed >
-		    surrogates->objectives[objective].target) {
+	for (size_t objective = 0; objective < model->count; objective++) {
+		if (model->objectives[objective].gap.observed >
+		    model->objectives[objective].gap.target) {
 			return TRUE;
 		}
 	}
 	return FALSE;
 }
 
-cp_points *cp_repairs_propose(const cp_surrogates *surrogates)
+static gboolean is_supported(const cp_fault_model *model, const cp_repair *repair,
+			     cp_warnings *warnings)
 {
-	const cp_space *space = cp_evidence_space(surrogates->evidence);
+	for (size_t objective = 0; objective < model->count; objective++) {
+		const cp_change *effect = &repair->outcomes[objective].effect;
+
+		if (effect->verdict == CP_VERDICT_UNSUPPORTED) {
+			g_autoptr(cp_config) changes =
+				cp_point_options(model->space, repair->point, TRUE);
+			g_autofree char *text = cp_config_to_text(changes);
+
+			cp_warn(warnings, "repair-unsupported",
+				"Setting %s may help, but the data cannot say. %s To measure it, give a command after --.",
+				text, effect->reason);
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+cp_points *cp_repairs_propose(const cp_fault_model *model, cp_warnings *warnings)
+{
+	const cp_space *space = model->space;
 	g_autoptr(cp_points) candidates =
-		needs_repair(surrogates) ? find_candidates(surrogates) : cp_points_new(space);
-	g_autoptr(GArray) repairs = cp_repairs_assess(surrogates, candidates);
+		needs_repair(model) ? find_candidates(model) : cp_points_new(space);
+	g_autoptr(GArray) repairs = assess(model, candidates);
 	g_autofree double *demerits = g_new(double, repairs->len);
 	g_autofree size_t *order = NULL;
 	g_autoptr(GPtrArray) shown = g_ptr_array_new();
 	cp_points *proposals = cp_points_new(space);
 
 	for (size_t index = 0; index < repairs->len; index++) {
-		demerits[index] = demerit(surrogates, &g_array_index(repairs, cp_repair, index));
+		demerits[index] = demerit(model, &g_array_index(repairs, cp_repair, index));
 	}
 	order = cp_sort_order(demerits, repairs->len);
 	for (size_t place = 0; place < repairs->len && shown->len < MAX_PROPOSALS; place++) {
 		cp_repair *repair = &g_array_index(repairs, cp_repair, order[place]);
 
-		if (surely_helps(surrogates, repair) && adds_something(surrogates, repair, shown)) {
+		if (!surely_helps(model, repair)) {
+			continue;
+		}
+		if (is_supported(model, repair, g_steal_pointer(&warnings)) &&
+		    adds_something(model, repair, shown)) {
 			g_ptr_array_add(shown, repair);
 			cp_points_add(proposals, repair->point);
 		}

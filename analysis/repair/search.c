@@ -2,21 +2,20 @@
 #include "analysis/repair/search.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/repair/acquisition.h"
-#include "analysis/repair/origin.h"
-#include "analysis/repair/surrogate.h"
+#include "analysis/repair/cost.h"
+#include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"
 
 /* A smaller budget is spent on repairs alone. */
-#define LEAST_BUDGET_TO_RERUN_FAULT 4
+#define LEAST_BUDGET_TO_RERUN_ORIGIN 4
 /* The shares of the budget that are kept for leaving changes out, and for repeating noisy runs. */
 #define SHRINKING_SHARE 0.15
 #define REPEATING_SHARE 0.25
-#define SOBER_SHARE 0.25
-#define BOLDNESS 5
+#define EXPLOITING_SHARE 0.25
+#define EXPLORATION 5
 #define WANTED_RUNS 3
 /* A smaller repair keeps the gain if it loses less than both of these shares: of the value, and of
  * the gain. */
@@ -25,31 +24,31 @@
 #define MAX_RESULTS 5
 
 struct cp_search {
-	const cp_evidence *evidence;
+	const cp_dataset *dataset;
 	const cp_space *space;
 	const cp_target *wanted;
-	/* As values, which follow the fault's as it is measured; NaN where there is none. */
+	/* As values, which follow the origin's as it is measured; NaN where there is none. */
 	double *targets;
 	size_t objective_count;
 	gsl_rng *random;
 	size_t budget;
 	int *origin;
 	int *point;
-	/* Fitted once, for its weighing of the objectives against each other. */
-	cp_surrogates *yardstick;
+	/* For each objective. They are measured once, so that the objectives keep their weights. */
+	cp_gap *gaps;
 };
 
-cp_search *cp_search_new(const cp_evidence *evidence, const cp_target *targets, uint64_t seed)
+cp_search *cp_search_new(const cp_dataset *dataset, const cp_target *targets, uint64_t seed)
 {
-	const cp_space *space = cp_evidence_space(evidence);
+	const cp_space *space = cp_dataset_space(dataset);
 	cp_search *search = g_new(cp_search, 1);
 
 	*search = (cp_search){
-		.evidence = evidence,
+		.dataset = dataset,
 		.space = space,
 		.wanted = targets,
-		.targets = g_new(double, cp_evidence_objective_count(evidence)),
-		.objective_count = cp_evidence_objective_count(evidence),
+		.targets = g_new(double, cp_study_objective_count(cp_dataset_study(dataset))),
+		.objective_count = cp_study_objective_count(cp_dataset_study(dataset)),
 		.random = cp_random_new(seed, 1),
 		.origin = g_new0(int, cp_space_count(space)),
 		.point = g_new0(int, cp_space_count(space)),
@@ -62,7 +61,7 @@ void cp_search_free(cp_search *search)
 	if (!search) {
 		return;
 	}
-	cp_surrogates_free(search->yardstick);
+	g_free(search->gaps);
 	gsl_rng_free(search->random);
 	g_free(search->targets);
 	g_free(search->origin);
@@ -72,58 +71,107 @@ void cp_search_free(cp_search *search)
 
 static double sign_of(const cp_search *search, size_t objective)
 {
-	return cp_study_goal(cp_evidence_study(search->evidence), objective) == CP_GOAL_MINIMIZE
-		       ? 1
-		       : -1;
+	return cp_study_goal(cp_dataset_study(search->dataset), objective) == CP_GOAL_MINIMIZE ? 1
+											       : -1;
 }
 
-static double badness_of(cp_search *search, size_t objective, double value)
+/* The costs of the runs that succeeded. */
+static double *run_costs(const cp_search *search, size_t objective, cp_cost_scale *scale)
 {
-	if (search->objective_count == 1) {
-		g_autofree double *values = cp_evidence_values(search->evidence, 0);
-		cp_cost_scale scale =
-			cp_scale_for(cp_study_goal(cp_evidence_study(search->evidence), 0), values,
-				     cp_evidence_row_count(search->evidence));
+	const size_t count = cp_dataset_row_count(search->dataset);
+	double *costs = cp_dataset_values(search->dataset, objective);
 
-		/* The logarithm of a rate would spend the model on the worst runs. */
-		scale.is_logarithmic &= scale.sign > 0;
-		return cp_scale_cost(scale, value);
+	*scale = cp_cost_scale_for(cp_study_goal(cp_dataset_study(search->dataset), objective),
+				   costs, count);
+	for (size_t row = 0; row < count; row++) {
+		costs[row] = cp_cost_of(*scale, costs[row]);
 	}
-	if (!search->yardstick) {
-		search->yardstick = cp_surrogates_fit(search->evidence, search->wanted);
-	}
-	return cp_surrogates_shortfall(
-		search->yardstick, objective,
-		cp_scale_cost(search->yardstick->objectives[objective].scale, value));
+	return costs;
 }
 
-static double *row_badness(cp_search *search)
+/* From the starting point, or the mean run if that has no value, to the best runs. */
+static cp_gap *measure_gaps(const cp_search *search)
 {
-	double *badness = g_new0(double, cp_evidence_row_count(search->evidence));
+	const size_t count = cp_dataset_row_count(search->dataset);
+	const size_t good_count = (size_t)ceil(CP_HEALTHY_SHARE * count);
+	cp_gap *gaps = g_new0(cp_gap, search->objective_count);
+	g_autofree double *losses = g_new0(double, count);
+	g_autofree size_t *order = NULL;
 
 	for (size_t objective = 0; objective < search->objective_count; objective++) {
-		g_autofree double *values = cp_evidence_values(search->evidence, objective);
+		g_autofree double *costs = run_costs(search, objective, &gaps[objective].scale);
 
-		for (size_t row = 0; row < cp_evidence_row_count(search->evidence); row++) {
-			badness[row] += badness_of(search, objective, values[row]);
+		cp_add_standard_scores(losses, costs, count);
+	}
+	order = cp_sort_order(losses, count);
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		cp_gap *gap = &gaps[objective];
+		const double start = cp_dataset_origin_value(search->dataset, objective);
+		g_autofree double *costs = run_costs(search, objective, &gap->scale);
+		g_autofree double *good_costs = cp_select_values(costs, order, good_count);
+
+		gap->observed =
+			isnan(start) ? cp_mean(costs, count) : cp_cost_of(gap->scale, start);
+		gap->healthy = cp_mean(good_costs, good_count);
+		cp_gap_set_target(gap, search->wanted[objective]);
+	}
+	return gaps;
+}
+
+/* Brings the targets and the scales up to date with the runs. */
+static void update_targets(cp_search *search)
+{
+	search->gaps = search->gaps ? search->gaps : measure_gaps(search);
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		search->targets[objective] =
+			cp_target_value(search->wanted[objective],
+					cp_study_goal(cp_dataset_study(search->dataset), objective),
+					cp_dataset_origin_value(search->dataset, objective));
+	}
+	if (search->objective_count == 1) {
+		g_free(run_costs(search, 0, &search->gaps[0].scale));
+		/* The logarithm of a rate would spend the model on the worst runs. */
+		search->gaps[0].scale.floor *= search->gaps[0].scale.sign > 0;
+	}
+}
+
+/* What the search minimizes is the sum of these over the objectives. */
+static double loss_of(const cp_search *search, size_t objective, double value)
+{
+	const cp_gap *gap = &search->gaps[objective];
+	const double cost = cp_cost_of(gap->scale, value);
+
+	return search->objective_count == 1 ? cost
+					    : cp_gap_shortfall(gap, cost, search->objective_count);
+}
+
+static double *row_loss(const cp_search *search)
+{
+	double *loss = g_new0(double, cp_dataset_row_count(search->dataset));
+
+	for (size_t objective = 0; objective < search->objective_count; objective++) {
+		g_autofree double *values = cp_dataset_values(search->dataset, objective);
+
+		for (size_t row = 0; row < cp_dataset_row_count(search->dataset); row++) {
+			loss[row] += loss_of(search, objective, values[row]);
 		}
 	}
-	return badness;
+	return loss;
 }
 
 static double mean_at(const cp_search *search, const int *point, size_t objective)
 {
-	return cp_evidence_measurements(search->evidence, point, objective).mean;
+	return cp_dataset_measurements(search->dataset, point, objective).mean;
 }
 
-static double badness_at(cp_search *search, const int *point)
+static double loss_at(const cp_search *search, const int *point)
 {
-	double badness = 0;
+	double loss = 0;
 
 	for (size_t objective = 0; objective < search->objective_count; objective++) {
-		badness += badness_of(search, objective, mean_at(search, point, objective));
+		loss += loss_of(search, objective, mean_at(search, point, objective));
 	}
-	return badness;
+	return loss;
 }
 
 /* Whether it is at least as good as each limit that is a number, and there is one. */
@@ -146,28 +194,23 @@ static gboolean is_within(const cp_search *search, const int *point, const doubl
  * rest. */
 static GPtrArray *rank_measured(cp_search *search)
 {
-	const cp_points *measured = cp_evidence_measured(search->evidence);
-	g_autofree double *badness = g_new(double, cp_points_count(measured));
+	const cp_points *measured = cp_dataset_measured(search->dataset);
+	g_autofree double *loss = g_new(double, cp_points_count(measured));
 	g_autofree size_t *order = NULL;
 	GPtrArray *ranked = g_ptr_array_new();
 	int on_target = 0;
 
-	for (size_t objective = 0; objective < search->objective_count; objective++) {
-		search->targets[objective] = cp_target_value(
-			search->wanted[objective],
-			cp_study_goal(cp_evidence_study(search->evidence), objective),
-			cp_evidence_fault_value(search->evidence, objective));
-	}
+	update_targets(search);
 	for (size_t index = 0; index < cp_points_count(measured); index++) {
 		const int *point = cp_points_at(measured, index);
 		const gboolean is_usable =
-			cp_evidence_measurements(search->evidence, point, 0).failures == 0 &&
+			cp_dataset_measurements(search->dataset, point, 0).failures == 0 &&
 			cp_space_allows(search->space, point);
 
-		badness[index] = is_usable ? badness_at(search, point) : INFINITY;
+		loss[index] = is_usable ? loss_at(search, point) : INFINITY;
 	}
-	order = cp_sort_order(badness, cp_points_count(measured));
-	for (size_t place = 0; place < cp_points_count(measured) && isfinite(badness[order[place]]);
+	order = cp_sort_order(loss, cp_points_count(measured));
+	for (size_t place = 0; place < cp_points_count(measured) && isfinite(loss[order[place]]);
 	     place++) {
 		const int *point = cp_points_at(measured, order[place]);
 
@@ -181,18 +224,18 @@ static GPtrArray *rank_measured(cp_search *search)
 /* A run's standard deviation as a share of its value, from the points that ran more than once. */
 static double relative_noise(const cp_search *search, size_t objective)
 {
-	const cp_points *measured = cp_evidence_measured(search->evidence);
+	const cp_points *measured = cp_dataset_measured(search->dataset);
 	double squares = 0;
 	double degrees = 0;
 
 	for (size_t index = 0; index < cp_points_count(measured); index++) {
-		const cp_measurements tally = cp_evidence_measurements(
-			search->evidence, cp_points_at(measured, index), objective);
+		const cp_measurements found = cp_dataset_measurements(
+			search->dataset, cp_points_at(measured, index), objective);
 
-		if (!isnan(tally.variance) && tally.mean != 0) {
-			squares += (tally.runs - tally.failures - 1) * tally.variance /
-				   pow(tally.mean, 2);
-			degrees += tally.runs - tally.failures - 1;
+		if (!isnan(found.variance) && found.mean != 0) {
+			squares += (found.runs - found.failures - 1) * found.variance /
+				   pow(found.mean, 2);
+			degrees += found.runs - found.failures - 1;
 		}
 	}
 	return degrees > 0 ? sqrt(squares / degrees) : 0;
@@ -207,7 +250,7 @@ static double *gain_limits(const cp_search *search, const int *best)
 	for (size_t objective = 0; objective < search->objective_count; objective++) {
 		const double value = mean_at(search, best, objective);
 		const double gain =
-			fabs(cp_evidence_fault_value(search->evidence, objective) - value);
+			fabs(cp_dataset_origin_value(search->dataset, objective) - value);
 		const double slack =
 			fmax(fmin(VALUE_TOLERANCE * fabs(value), GAIN_TOLERANCE * gain),
 			     relative_noise(search, objective) * fabs(value));
@@ -242,22 +285,22 @@ static gboolean shrink(cp_search *search, const cp_acquisition *acquisition, con
 	double limit = 0;
 
 	for (size_t objective = 0; objective < search->objective_count; objective++) {
-		limit += badness_of(search, objective, limits[objective]);
+		limit += loss_of(search, objective, limits[objective]);
 	}
 	return cp_acquisition_shrink(acquisition, advised, limit, least_chance, search->point);
 }
 
-/* The best of many noisy runs was probably lucky, and one run of the fault may have been unlucky.
+/* The best of many noisy runs was probably lucky, and one run of the origin may have been unlucky.
  */
 static const int *point_to_repeat(const cp_search *search, const int *advised)
 {
-	const size_t runs = cp_evidence_measurements(search->evidence, advised, 0).runs;
-	const cp_measurements fault = cp_evidence_measurements(search->evidence, search->origin, 0);
+	const size_t runs = cp_dataset_measurements(search->dataset, advised, 0).runs;
+	const cp_measurements start = cp_dataset_measurements(search->dataset, search->origin, 0);
 
-	if (cp_evidence_is_exact(search->evidence)) {
+	if (cp_dataset_is_exact(search->dataset)) {
 		return NULL;
 	}
-	if (fault.runs == 1 && fault.failures == 0 && runs > 1) {
+	if (start.runs == 1 && start.failures == 0 && runs > 1) {
 		return search->origin;
 	}
 	return runs < WANTED_RUNS ? advised : NULL;
@@ -266,7 +309,7 @@ static const int *point_to_repeat(const cp_search *search, const int *advised)
 static const int *next_after_first(cp_search *search, const GPtrArray *ranked,
 				   const cp_acquisition *acquisition, size_t runs_left)
 {
-	const size_t for_repeating = cp_evidence_is_exact(search->evidence)
+	const size_t for_repeating = cp_dataset_is_exact(search->dataset)
 					     ? 0
 					     : (size_t)(REPEATING_SHARE * search->budget);
 	const size_t for_shrinking = (size_t)(SHRINKING_SHARE * search->budget);
@@ -282,8 +325,7 @@ static const int *next_after_first(cp_search *search, const GPtrArray *ranked,
 	    shrink(search, acquisition, advised, limits, is_on_target ? 0.01 : 0.25)) {
 		return search->point;
 	}
-	if (!is_on_target &&
-	    (runs_left > for_repeating || cp_evidence_is_exact(search->evidence)) &&
+	if (!is_on_target && (runs_left > for_repeating || cp_dataset_is_exact(search->dataset)) &&
 	    cp_acquisition_improve(acquisition, search->point)) {
 		return search->point;
 	}
@@ -291,28 +333,28 @@ static const int *next_after_first(cp_search *search, const GPtrArray *ranked,
 }
 
 /* Early runs look around, and the last ones take the model at its word. */
-static double boldness(const cp_search *search, size_t runs_left)
+static double exploration(const cp_search *search, size_t runs_left)
 {
-	return 1 + BOLDNESS * fmax((double)runs_left / search->budget - SOBER_SHARE, 0);
+	return 1 + EXPLORATION * fmax((double)runs_left / search->budget - EXPLOITING_SHARE, 0);
 }
 
 const int *cp_search_next(cp_search *search, size_t runs_left)
 {
 	g_autoptr(GPtrArray) ranked = NULL;
-	g_autofree double *badness = NULL;
+	g_autofree double *loss = NULL;
 	g_autoptr(cp_acquisition) acquisition = NULL;
 
 	if (search->budget == 0) {
 		search->budget = runs_left;
-		/* Gains are only worth stating against a fault that was measured the same way. */
-		if (runs_left >= LEAST_BUDGET_TO_RERUN_FAULT &&
+		/* Gains are only worth stating against an origin that was measured the same way. */
+		if (runs_left >= LEAST_BUDGET_TO_RERUN_ORIGIN &&
 		    cp_space_allows(search->space, search->origin)) {
 			return search->origin;
 		}
 	}
 	ranked = rank_measured(search);
-	badness = row_badness(search);
-	acquisition = cp_acquisition_fit(search->evidence, badness, boldness(search, runs_left),
+	loss = row_loss(search);
+	acquisition = cp_acquisition_fit(search->dataset, loss, exploration(search, runs_left),
 					 search->random);
 	if (ranked->len > 0) {
 		return next_after_first(search, ranked, acquisition, runs_left);
@@ -320,20 +362,20 @@ const int *cp_search_next(cp_search *search, size_t runs_left)
 	return cp_acquisition_improve(acquisition, search->point) ? search->point : NULL;
 }
 
-static gboolean beats_fault(cp_search *search, const int *point)
+static gboolean beats_origin(const cp_search *search, const int *point)
 {
-	double fault_badness = 0;
+	double origin_loss = 0;
 
 	for (size_t objective = 0; objective < search->objective_count; objective++) {
-		const double value = cp_evidence_fault_value(search->evidence, objective);
+		const double value = cp_dataset_origin_value(search->dataset, objective);
 
 		if (isnan(value)) {
 			return TRUE;
 		}
-		fault_badness += badness_of(search, objective, value);
+		origin_loss += loss_of(search, objective, value);
 	}
 	return cp_point_change_count(search->space, point) > 0 &&
-	       badness_at(search, point) < fault_badness;
+	       loss_at(search, point) < origin_loss;
 }
 
 cp_points *cp_search_results(cp_search *search, cp_warnings *warnings)
@@ -344,12 +386,12 @@ cp_points *cp_search_results(cp_search *search, cp_warnings *warnings)
 	cp_points *results = cp_points_new(search->space);
 	size_t fewest_changes = SIZE_MAX;
 
-	if (cp_targets_ask_anything(cp_evidence_study(search->evidence), search->wanted) &&
+	if (cp_targets_ask_anything(cp_dataset_study(search->dataset), search->wanted) &&
 	    !(advised && is_within(search, advised, search->targets))) {
 		cp_warn(warnings, "target-missed",
 			"No run met the target. Raise --budget, or offer more values with --vary.");
 	}
-	if (!advised || !beats_fault(search, advised)) {
+	if (!advised || !beats_origin(search, advised)) {
 		return results;
 	}
 	cp_points_add(results, advised);
@@ -358,7 +400,7 @@ cp_points *cp_search_results(cp_search *search, cp_warnings *warnings)
 		const int *point = ranked->pdata[place];
 
 		if (cp_point_change_count(search->space, point) < fewest_changes &&
-		    beats_fault(search, point)) {
+		    beats_origin(search, point)) {
 			fewest_changes = cp_point_change_count(search->space, point);
 			cp_points_add(results, point);
 		}

@@ -168,5 +168,60 @@ write_syncs() {
 	write_syncs 1.5
 	run -0 causalperf debug syncs.csv --fault window=3
 	contains "$output" "no worse than one window's noise can explain"
-	[[ $output != *"Fixed means"* ]]
+	lacks "$output" "Fixed means"
+}
+
+# write_reads: cache -> reads -> ms -> timer ticks. Threads add to the time, and the colour does nothing.
+write_reads() {
+	awk 'BEGIN {
+		print "option.cache,option.threads,option.colour,count.reads,count.ticks,metric.ms"
+		for (row = 0; row < 120; row++) {
+			threads = 2 ^ (row % 3)
+			reads = int((row % 2 ? 100 : 400) * (1 + 0.15 * sin(row * row)))
+			ms = (10 + 0.05 * reads + threads) * (1 + 0.03 * sin(7 * row * row + 1))
+			print (row % 2 ? "on" : "off") "," threads "," (row % 5 < 2 ? "blue" : "green") "," \
+				reads "," int(10 * ms + sin(3 * row * row + 2)) "," ms
+		}
+	}' >reads.csv
+}
+
+@test "debug and rank give one change the same figure, interval, verdict and reason" {
+	write_reads
+	local fault='cache=off threads=1 colour=blue' ranked
+	as_json rank reads.csv --minimize ms --baseline "$fault"
+	ranked=$(jq '.objectives[0].settings[] | select(.option == "cache" and .value == "on")' <<<"$output")
+	# The cache takes the time from 31 to 16.
+	json_holds "$ranked" '(.change_pct + 48.4 | fabs) < 3 and .verdict == "better" and [.via[].event] == ["reads"]'
+	as_json debug reads.csv --minimize ms --fault "$fault"
+	json_holds "$output" '.repairs[0].changes == {cache: "on"}'
+	json_holds "[$ranked, $output]" '.[0] as $rank | .[1] | .causes[0].share as $whole | .paths[0] as $path
+		| .repairs[0].outcomes[0] as $repair
+		| ($repair.change_pct - $rank.change_pct | fabs) < 1e-3 and $repair.effect.verdict == $rank.verdict
+		and all("change_pct", "low_pct", "high_pct"; ($repair.effect[.] - $rank[.] | fabs) < 1e-3)
+		and [.paths[].events[].event] == ["reads"] and $path.evidence == $rank.via[0].evidence
+		and ($path.share / $whole - $rank.via[0].share | fabs) < 1e-3'
+}
+
+@test "debug advises no repair that rank calls unsupported, and gives rank's reason" {
+	awk 'BEGIN {
+		print "option.mode,option.colour,metric.ms"
+		for (row = 0; row < 40; row++) {
+			print (row < 2 ? "rare" : "usual") "," (row % 2 ? "blue" : "green") "," \
+				(row < 2 ? 90 : 30) * (1 + 0.02 * sin(row * row))
+		}
+	}' >rare.csv
+	local fault='mode=rare colour=blue' reason
+	as_json rank rare.csv --minimize ms --baseline "$fault"
+	reason=$(jq --raw-output '.objectives[0].settings[] | select(.value == "usual") | .reason' <<<"$output")
+	as_json debug rare.csv --minimize ms --fault "$fault"
+	json_holds "$output" '.repairs == [] and [.causes[].option] == ["mode"]'
+	contains "$(jq --raw-output '.warnings[] | select(.code == "repair-unsupported") | .message' <<<"$output")" "$reason"
+}
+
+@test "debug searches from a single window, and from a fault that only ever failed" {
+	printf '%s\n' option.cache,option.sync,option.colour,metric.time,status 1,full,blue,900,0 1,full,red,,1 >one.csv
+	as_json debug one.csv --minimize time --no-trace --vary cache=1,4,16 --budget 6 -- "${toy[@]}"
+	json_holds "$output" '.repairs[0] | .changes == {cache: "16"} and .outcomes[0].measured == 150'
+	as_json debug one.csv --minimize time --no-trace --fault colour=red --budget 4 -- "${toy[@]}"
+	json_holds "$output" '.repairs[0].changes == {colour: "blue"} and any(.warnings[]; .code == "fault-unseen")'
 }

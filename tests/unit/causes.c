@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/repair/findings.h"
-#include "analysis/repair/origin.h"
 #include "tests/unit/simulation.h"
 
 #define OPTION_COUNT 12
@@ -183,15 +182,19 @@ static void debug_one(fault_kind kind, uint64_t seed, score *total)
 	g_autoptr(gsl_rng) random = cp_random_new(seed, kind);
 	const simulated_system system = draw_system(kind, random);
 	g_autoptr(cp_study) study = observe(&system, random);
-	g_auto(cp_fault) fault = {cp_row_config(study, 0), 0};
+	g_autoptr(cp_config) first_window = cp_config_parse("window=1", NULL);
+	g_auto(cp_fault) fault = {0};
 	g_autoptr(cp_space) nothing_offered = cp_space_new();
-	g_autoptr(cp_space) space = cp_space_around(study, fault.config, nothing_offered, NULL);
-	g_autoptr(cp_evidence) evidence = NULL;
+	g_autoptr(cp_space) space = NULL;
+	g_autoptr(cp_dataset) dataset = NULL;
 	g_autoptr(cp_findings) findings = NULL;
+	const cp_debug_request request = {&fault, no_targets, .method = {.seed = 1, .threads = 1}};
 
+	g_assert_true(cp_fault_locate(&fault, study, first_window, NULL));
+	space = cp_space_around(study, fault.config, nothing_offered, NULL);
 	cp_space_restrict(space, OPTION_COUNT, NULL);
-	evidence = cp_evidence_new(study, space, &fault);
-	findings = cp_findings_new(evidence, no_targets, NULL, 1, NULL);
+	dataset = cp_dataset_new(study, space, fault.row, NULL);
+	findings = cp_findings_new(dataset, &request, NULL, NULL);
 	add_score(total, &system, findings);
 }
 
