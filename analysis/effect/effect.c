@@ -152,7 +152,7 @@ static gboolean estimate(cp_plan *plan, cp_warnings *warnings, GError **error)
 		*change = compare_levels(plan, frame, warnings);
 	}
 	if (change->verdict != CP_VERDICT_UNSUPPORTED &&
-	    (!isfinite(change->amount) || isinf(change->standard_error))) {
+	    (!isfinite(pow(change->base + change->amount, 2)) || isinf(change->standard_error))) {
 		cp_change_drop_figures(change);
 		cp_change_refuse(
 			change, "no-estimator",

@@ -4,10 +4,10 @@
 #include <glib.h>
 
 /* Returns the value at `point`, and fills the gradient there. */
-typedef double (*cp_loss)(const double *point, double *gradient, void *data);
+typedef double (*cp_minimand)(const double *point, double *gradient, void *data);
 
 typedef struct {
-	cp_loss objective;
+	cp_minimand objective;
 	void *data;
 	size_t dimension;
 	/* A bound per coordinate, where an infinity is none. Either array may be NULL. */
