@@ -2,7 +2,6 @@
 #include "analysis/causal/balance.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "analysis/stats/fit.h"
 #include "analysis/stats/models/encoding.h"
@@ -14,7 +13,6 @@ struct cp_balance {
 	const cp_frame *frame;
 	cp_design *design;
 	cp_encoding *encoding;
-	size_t row_count;
 	cp_fit *fit;
 	/* Its rows are the encoded columns, and its terms the sums of them that are always 0. */
 	cp_fit *null_space;
@@ -50,7 +48,6 @@ cp_balance *cp_balance_new(const cp_frame *frame, const size_t *rows, size_t cou
 	balance->design = cp_design_select_rows(design, &first_row, 1);
 	balance->encoding = cp_encoding_new(design, CP_ENCODING_PLAIN);
 	points = cp_encoding_apply(balance->encoding, design);
-	balance->row_count = count;
 	balance->fit = cp_fit_new(NULL, NULL, count);
 	cp_fit_take_columns(balance->fit, points);
 	balance->null_space = find_null_space(balance->fit, points->columns);
@@ -132,11 +129,4 @@ const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 		}
 	}
 	return names;
-}
-
-void cp_balance_subtract_fit(const cp_balance *balance, double *values)
-{
-	g_autofree double *residuals = cp_fit_residuals(balance->fit, values);
-
-	memcpy(values, residuals, balance->row_count * sizeof(double));
 }

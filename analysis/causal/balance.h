@@ -21,6 +21,3 @@ double *cp_balance_weights(const cp_balance *balance, const double *choice, cons
 /* The names of the other factors that this change cannot be told from, then NULL. */
 const char **cp_balance_aliases(const cp_balance *balance, const double *choice,
 				const double *versus);
-
-/* Takes off a value per row what the factors explain of it. */
-void cp_balance_subtract_fit(const cp_balance *balance, double *values);
