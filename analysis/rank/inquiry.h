@@ -18,12 +18,6 @@ typedef struct {
 	cp_warnings *warnings;
 } cp_inquiry;
 
-/* The baseline with one option changed. The caller frees it. */
-static inline double *cp_inquiry_choice(const cp_inquiry *inquiry, size_t option, size_t level)
-{
-	return cp_outcome_choice(inquiry->outcome, option, level);
-}
-
 /* The steps, in order. Each fills its part of the objective's ranking. */
 void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden);
 void cp_explain_settings(const cp_inquiry *inquiry);

@@ -184,8 +184,7 @@ static double share_covered(uint64_t stream)
 	g_autoptr(cp_process) process = cp_process_fit(design, target);
 	g_autofree double *means = g_new(double, count);
 	g_autofree double *variances = g_new(double, count);
-	g_autofree double *covariance = cp_process_covariance(process, design);
-	g_autofree double *difference = g_new0(double, count);
+	g_autofree double *weights = g_new0(double, count);
 	size_t covered = 0;
 
 	cp_process_predict(process, design, means, variances);
@@ -194,10 +193,9 @@ static double share_covered(uint64_t stream)
 	}
 	g_assert_cmpfloat_with_epsilon(sqrt(cp_process_noise_variance(process)), NOISE, 0.04);
 
-	difference[0] = 1;
-	difference[1] = -1;
-	g_assert_cmpfloat_with_epsilon(cp_process_sum_variance(process, design, difference),
-				       variances[0] + variances[1] - 2 * covariance[1], 1e-9);
+	weights[1] = -2;
+	g_assert_cmpfloat_with_epsilon(cp_process_sum_variance(process, design, weights),
+				       4 * variances[1], 1e-9);
 	return (double)covered / count;
 }
 

@@ -268,27 +268,6 @@ void cp_process_predict(const cp_process *process, const cp_design *points, doub
 	}
 }
 
-double *cp_process_covariance(const cp_process *process, const cp_design *points)
-{
-	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
-	g_autoptr(cp_matrix) prior = cp_kernel_signal(process->kernel, encoded, encoded);
-	g_autoptr(cp_matrix) whitened = whiten(process, encoded);
-	g_autoptr(cp_matrix) explained = cp_matrix_times_transposed(whitened, whitened);
-	double *covariance = g_new(double, prior->rows * prior->rows);
-
-	if (process->posterior->doubt) {
-		g_autoptr(cp_matrix) half = cp_matrix_times(whitened, process->posterior->doubt);
-		g_autoptr(cp_matrix) doubt = cp_matrix_times_transposed(half, whitened);
-
-		cp_matrix_add(prior, doubt);
-	}
-	for (size_t cell = 0; cell < prior->rows * prior->rows; cell++) {
-		covariance[cell] =
-			squared_scale(process) * (prior->cells[cell] - explained->cells[cell]);
-	}
-	return covariance;
-}
-
 double cp_process_sum_variance(const cp_process *process, const cp_design *points,
 			       const double *weights)
 {

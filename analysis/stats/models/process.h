@@ -20,9 +20,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_process, cp_process_free)
 void cp_process_predict(const cp_process *process, const cp_design *points, double *means,
 			double *variances);
 
-/* The covariance of the means at `points`, as a square matrix. The caller frees it. */
-double *cp_process_covariance(const cp_process *process, const cp_design *points);
-
 /* The variance of one measurement around its mean. */
 double cp_process_noise_variance(const cp_process *process);
 
