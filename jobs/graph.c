@@ -87,8 +87,8 @@ const cp_job cp_graph_job = {
 	.synopsis.operands = "INPUT...",
 	.synopsis.description =
 		"Learns a causal graph over the fixed variables, options, events and metrics. No "
-		"edge points backwards in that list. Constant columns are left out, and identical "
-		"ones are merged.",
+		"edge points backwards in that list, except to a symptom. Constant columns are "
+		"left out, and identical ones are merged.",
 	.synopsis.parameters = parameters,
 	.run = run,
 };

@@ -8,20 +8,6 @@
 #include "jobs/parameters/reading.h"
 #include "report/rank.h"
 
-static void write_ranking(cp_output *output, const cp_ranking *ranking, const cp_graph *graph)
-{
-	if (cp_output_wants_document(output)) {
-		g_autoptr(json_t) document =
-			cp_ranking_to_json(ranking, graph, cp_output_warnings(output));
-
-		cp_output_set_document(output, document);
-	} else if (cp_output_is(output, "csv")) {
-		cp_ranking_append_csv(cp_output_text(output), ranking);
-	} else {
-		cp_ranking_describe(cp_output_page(output), ranking);
-	}
-}
-
 static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 			   cp_rank_request *request, cp_output *output, GError **error)
 {
@@ -39,7 +25,7 @@ static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 		cp_warnings_add_all(warnings, graph_warnings);
 	}
 	if (ranking) {
-		write_ranking(output, ranking, graph);
+		cp_report_ranking(output, ranking, graph);
 	}
 	return ranking != NULL;
 }
