@@ -29,6 +29,3 @@ cp_figure cp_figure_change(double percent);
 /* A quantity, and a difference, which has a sign: "13.1 ms", "+13.1 ms". NaN is "?". */
 cp_figure cp_figure_in(cp_unit unit, double value);
 cp_figure cp_figure_signed(cp_unit unit, double difference);
-
-/* Defined in report/phrases.c; include report/phrases.h for it. */
-cp_figure cp_figure_for_column(const char *header, double value);

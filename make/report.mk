@@ -27,30 +27,24 @@ libreport_la_SOURCES = \
 	report/html/chart-picture.c \
 	report/html/chart.c \
 	report/html/chart.h \
-	report/html/debug.c \
-	report/html/effect.c \
 	report/html/forest.c \
 	report/html/forest.h \
-	report/html/html.c \
-	report/html/html.h \
 	report/html/lanes.c \
 	report/html/lanes.h \
 	report/html/layers.c \
 	report/html/layers.h \
 	report/html/markup.c \
 	report/html/markup.h \
-	report/html/pages.h \
 	report/html/plot.c \
 	report/html/plot.h \
-	report/html/prune.c \
 	report/identify.c \
 	report/identify.h \
-	report/json-reading.c \
-	report/json-reading.h \
 	report/lami/cells.c \
 	report/lami/cells.h \
 	report/lami/classes.c \
 	report/lami/classes.h \
+	report/lami/reading.c \
+	report/lami/reading.h \
 	report/lami/results.c \
 	report/lami/results.h \
 	report/letters.c \
@@ -70,8 +64,6 @@ libreport_la_SOURCES = \
 	report/phrases.h \
 	report/prune.c \
 	report/prune.h \
-	report/rank-document.c \
-	report/rank-document.h \
 	report/rank.c \
 	report/rank.h \
 	report/rank/csv.c \

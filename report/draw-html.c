@@ -9,10 +9,8 @@ static const char style_sheet[] =
 #include "report/html/style.inc"
 	;
 
-void cp_html_begin_page(GString *text, const char *title)
+static void begin_page(GString *text, cp_html *html, const char *title)
 {
-	g_autoptr(cp_html) html = cp_html_new(text, 0);
-
 	cp_html_add(html,
 		    "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
 		    "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
@@ -30,7 +28,7 @@ void cp_html_begin_page(GString *text, const char *title)
 	cp_html_add(html, "</style>\n</head>\n<body>\n<main>\n<h1>causalperf: %s</h1>\n", title);
 }
 
-void cp_html_end_page(GString *text)
+static void end_page(GString *text)
 {
 	g_string_append(text, "</main>\n<footer>Made by " PACKAGE_STRING
 			      ". <code>--format json</code> gives the figures behind this page."
@@ -126,7 +124,7 @@ void cp_draw_html(GString *text, const cp_document *document, const cp_warnings 
 	const size_t count = document->blocks->len;
 	size_t index = 0;
 
-	cp_html_begin_page(text, document->title);
+	begin_page(text, html, document->title);
 	for (; index < count &&
 	       (blocks[index]->kind == CP_BLOCK_ANSWER || blocks[index]->kind == CP_BLOCK_SENTENCE);
 	     index++) {
@@ -136,5 +134,5 @@ void cp_draw_html(GString *text, const cp_document *document, const cp_warnings 
 	for (; index < count; index++) {
 		draw_block(text, html, blocks[index]);
 	}
-	cp_html_end_page(text);
+	end_page(text);
 }

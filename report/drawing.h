@@ -11,6 +11,3 @@ void cp_draw_text(GString *text, const cp_document *document, int descriptor);
 
 /* One page that has no script and loads nothing. */
 void cp_draw_html(GString *text, const cp_document *document, const cp_warnings *warnings);
-
-void cp_html_begin_page(GString *text, const char *title);
-void cp_html_end_page(GString *text);

@@ -6,13 +6,12 @@
 
 #include "base/error.h"
 #include "report/drawing.h"
-#include "report/html/html.h"
+#include "report/page.h"
 
 struct cp_output {
 	char *format;
 	char *path;
 	GString *text;
-	cp_page *page;
 	cp_warnings *warnings;
 	gboolean is_finding;
 	cp_document *document;
@@ -26,7 +25,6 @@ cp_output *cp_output_new(const char *format, const char *path)
 	output->format = g_strdup(format ? format : "text");
 	output->path = g_strcmp0(path, "-") == 0 ? NULL : g_strdup(path);
 	output->text = g_string_new(NULL);
-	output->page = cp_page_new(output->text, output->path ? -1 : STDOUT_FILENO);
 	output->warnings = cp_warnings_new();
 	return output;
 }
@@ -39,7 +37,6 @@ void cp_output_free(cp_output *output)
 	json_decref(output->json);
 	cp_document_free(output->document);
 	cp_warnings_free(output->warnings);
-	cp_page_free(output->page);
 	g_string_free(output->text, TRUE);
 	g_free(output->path);
 	g_free(output->format);
@@ -56,28 +53,9 @@ GString *cp_output_text(cp_output *output)
 	return output->text;
 }
 
-cp_page *cp_output_page(cp_output *output)
-{
-	return output->page;
-}
-
 cp_warnings *cp_output_warnings(const cp_output *output)
 {
 	return output->warnings;
-}
-
-gboolean cp_output_wants_document(const cp_output *output)
-{
-	return cp_output_is(output, "json") || cp_output_is(output, "html");
-}
-
-void cp_output_set_document(cp_output *output, const json_t *document)
-{
-	if (cp_output_is(output, "html")) {
-		cp_html_append(output->text, document);
-	} else {
-		cp_output_take_json(output, json_incref((json_t *)document));
-	}
 }
 
 cp_document *cp_output_document(cp_output *output, const char *title)

@@ -4,11 +4,11 @@
 #include "base/json.h"
 #include "base/warnings.h"
 #include "base/write.h"
+#include "report/document.h"
 #include "report/page.h"
 
 /* A result on its way to standard output or a file. Nothing is written until it is whole. */
 typedef struct cp_output cp_output;
-typedef struct cp_document cp_document;
 
 /* A NULL `format` is "text"; a NULL `path` is standard output. */
 cp_output *cp_output_new(const char *format, const char *path);
@@ -27,11 +27,6 @@ GString *cp_output_text(cp_output *output);
 
 /* What cp_output_take_json() was given, for a caller that reads the result itself. */
 const json_t *cp_output_json(const cp_output *output);
-
-/* For the results that are not yet documents. */
-cp_page *cp_output_page(cp_output *output);
-gboolean cp_output_wants_document(const cp_output *output);
-void cp_output_set_document(cp_output *output, const json_t *document);
 
 /* Marks the result as one that should fail a build. */
 void cp_output_set_finding(cp_output *output);

@@ -13,7 +13,7 @@
 #include "jobs/parameters/reading.h"
 #include "jobs/rank.h"
 #include "jobs/waits.h"
-#include "report/json-reading.h"
+#include "report/lami/reading.h"
 #include "report/lami/classes.h"
 #include "report/lami/results.h"
 #include "report/waits.h"

@@ -130,7 +130,7 @@ void cp_chart_add_arrow(cp_chart *chart, const cp_chart_arrow *arrow)
 /* Radio buttons and the style sheet do the highlighting, so it works where scripts are blocked. */
 static void write_choices(const cp_chart *chart, cp_html *html)
 {
-	const unsigned id = cp_html_next_id(html);
+	const unsigned id = cp_html_id(html);
 
 	cp_html_add(html, "<input type='radio' name='g%u' id='g%u' checked>", id, id);
 	cp_html_add(html, "<label for='g%u'>all</label>\n", id);

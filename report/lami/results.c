@@ -5,10 +5,9 @@
 
 #include "report/lami/cells.h"
 #include "report/lami/classes.h"
-#include "report/rank-document.h"
+#include "report/lami/reading.h"
+#include "report/rank/phrases.h"
 #include "sink/kernel/thread.h"
-
-#define DURATION_HEADER CP_DURATION_HEADER
 
 struct cp_lami_results {
 	int64_t begin_ns;
@@ -58,6 +57,39 @@ static void add_table(cp_lami_results *results, json_t *table_class, json_t *row
 	}
 }
 
+static char *setting_label(const json_t *setting)
+{
+	return cp_phrase_setting(cp_text_at(setting, "option"), cp_text_at(setting, "value"));
+}
+
+/* The parts borrow their names from the document. */
+static GPtrArray *read_parts(const json_t *setting, const char *key, const char *name_key)
+{
+	GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
+
+	CP_EACH_ITEM (item, setting, key) {
+		cp_part *part = g_new0(cp_part, 1);
+
+		part->name = (char *)cp_text_at(item, name_key);
+		part->share = cp_number_at(item, "share");
+		part->change = cp_number_at(item, "change");
+		part->evidence =
+			cp_text_at_is(item, "evidence", cp_evidence_name(CP_EVIDENCE_SHOWN))
+				? CP_EVIDENCE_SHOWN
+				: CP_EVIDENCE_SUGGESTED;
+		g_ptr_array_add(parts, part);
+	}
+	return parts;
+}
+
+static char *setting_because(const json_t *setting)
+{
+	g_autoptr(GPtrArray) via = read_parts(setting, "via", "event");
+	g_autoptr(GPtrArray) waits = read_parts(setting, "waits", "cause");
+
+	return cp_phrase_reasons(&(cp_setting){.via = via, .waits = waits}, "because");
+}
+
 /* A row for a setting, a combination or a query. What the data cannot support has no figures. */
 static json_t *change_row(const json_t *change, const char *label, const char *because)
 {
@@ -83,8 +115,8 @@ static json_t *ranking_rows(const json_t *objective)
 	json_t *rows = json_array();
 
 	CP_EACH_ITEM (setting, objective, "settings") {
-		g_autofree char *label = cp_setting_label(setting);
-		g_autofree char *because = cp_setting_because(setting);
+		g_autofree char *label = setting_label(setting);
+		g_autofree char *because = setting_because(setting);
 
 		json_array_append_new(rows, change_row(setting, label, because));
 	}
@@ -160,7 +192,7 @@ static const cp_column *text_column(const cp_table *table, const char *header)
 static json_t *time_of(const cp_table *table, size_t row)
 {
 	const cp_column *begins = text_column(table, "begin_ns");
-	const cp_column *durations = cp_table_lookup(table, DURATION_HEADER);
+	const cp_column *durations = cp_table_lookup(table, CP_DURATION_HEADER);
 	const char *begin = begins ? cp_column_text(begins, row) : NULL;
 	const double duration_ns = durations ? cp_column_numbers(durations)[row] : NAN;
 	int64_t begin_ns;
@@ -198,7 +230,7 @@ void cp_lami_add_windows(cp_lami_results *results, const cp_table *table)
 
 		/* Trace Compass has the events already, and the time range gives the duration. */
 		if (role == CP_ROLE_NOTE || role == CP_ROLE_EVENT ||
-		    g_str_equal(cp_column_header(column), DURATION_HEADER)) {
+		    g_str_equal(cp_column_header(column), CP_DURATION_HEADER)) {
 			continue;
 		}
 		cp_lami_add_column(table_class, cp_table_label(table, column), cell_class);

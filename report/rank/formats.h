@@ -3,8 +3,7 @@
 
 #include "analysis/rank/ranking.h"
 #include "base/json.h"
-
-typedef struct cp_document cp_document;
+#include "report/document.h"
 
 void cp_ranking_describe(cp_document *document, const cp_ranking *ranking);
 

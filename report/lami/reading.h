@@ -28,7 +28,5 @@ const json_t *cp_item_at(const json_t *object, const char *key, size_t index);
 /* The indexes of an array's objects, by the magnitude of one of their members, largest first. */
 size_t *cp_order_by_size(const json_t *object, const char *key, const char *member);
 
-/* An array of strings as "a, b and 4 more". */
-char *cp_names_at(const json_t *object, const char *key, size_t limit);
 /* An object of strings as "a=1 b=2". */
 char *cp_config_at(const json_t *object, const char *key);

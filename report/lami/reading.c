@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/json-reading.h"
+#include "report/lami/reading.h"
 
 #include <math.h>
 
 #include "analysis/stats/summary.h"
-#include "base/text.h"
 
 const char *cp_text_at(const json_t *object, const char *key)
 {
@@ -60,16 +59,6 @@ size_t *cp_order_by_size(const json_t *object, const char *key, const char *memb
 		keys[item_index] = -fmax(fabs(cp_number_at(item, member)), 0);
 	}
 	return cp_sort_order(keys, cp_count_at(object, key));
-}
-
-char *cp_names_at(const json_t *object, const char *key, size_t limit)
-{
-	g_autofree const char **names = g_new0(const char *, cp_count_at(object, key) + 1);
-
-	CP_EACH_ITEM (name, object, key) {
-		names[name_index] = json_string_value(name);
-	}
-	return cp_join_some(names, limit);
 }
 
 char *cp_config_at(const json_t *object, const char *key)
