@@ -88,16 +88,16 @@ squeeze() {
 }
 
 @test "every sentence, row and warning of the text is in the page, with the same figures" {
-	local text line words compared=0
+	local text line words compared=0 missing=0
 	for text in ./*.txt; do
 		words=$(words_of "${text%.txt}.html")
 		[[ -s $text ]]
 		while IFS= read -r line; do
-			[[ $words == *"$line"* ]] || { echo "$text: $line"; return 1; }
+			[[ $words == *"$line"* ]] || { echo "$text: $line"; missing=$((missing + 1)); }
 		done < <({ cat "$text"; grep '^Warning: ' "${text%.txt}.warnings"; } | squeeze)
 		compared=$((compared + 1))
 	done
-	[[ $compared == 12 ]]
+	[[ $compared == 12 && $missing == 0 ]]
 }
 
 @test "only a format can mark code, whatever a name holds" {
