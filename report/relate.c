@@ -344,9 +344,8 @@ static void write_document(cp_document *document, const relate_report *report)
 			"No relation adds to it by more than windows differ by themselves.");
 	} else if (cp_document_is_illustrated(document)) {
 		plot_causes(document, report);
-	} else {
-		write_changes(document, report, causes, SHOWN_CAUSES, "what changed");
 	}
+	write_changes(document, report, causes, SHOWN_CAUSES, "what changed");
 	write_changes(document, report, report->relating->stopped, SHOWN_STOPPED,
 		      "what stopped, which may or may not matter");
 }
