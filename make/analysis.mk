@@ -10,8 +10,6 @@ libanalysis_la_SOURCES = \
 	analysis/causal/choice.c \
 	analysis/causal/contrast/adjustment.c \
 	analysis/causal/contrast/adjustment.h \
-	analysis/causal/contrast/drift.c \
-	analysis/causal/contrast/drift.h \
 	analysis/causal/contrast/residuals.c \
 	analysis/causal/contrast/residuals.h \
 	analysis/causal/contrast/shift.c \
@@ -41,8 +39,6 @@ libanalysis_la_SOURCES = \
 	analysis/causal/graph/learn.c \
 	analysis/causal/graph/learn.h \
 	analysis/causal/graph/learner.h \
-	analysis/causal/graph/missing.c \
-	analysis/causal/graph/missing.h \
 	analysis/causal/graph/moments.c \
 	analysis/causal/graph/moments.h \
 	analysis/causal/graph/notears.c \
@@ -91,12 +87,6 @@ libanalysis_la_SOURCES = \
 	analysis/effect/formulas.h \
 	analysis/effect/plan.c \
 	analysis/effect/plan.h \
-	analysis/prune/causal.c \
-	analysis/prune/causal.h \
-	analysis/prune/clusters.c \
-	analysis/prune/clusters.h \
-	analysis/prune/knee.c \
-	analysis/prune/knee.h \
 	analysis/prune/probes.c \
 	analysis/prune/probes.h \
 	analysis/prune/prune.c \
@@ -133,12 +123,8 @@ libanalysis_la_SOURCES = \
 	analysis/rank/results.c \
 	analysis/rank/results.h \
 	analysis/rank/settings.c \
-	analysis/regress/movements.c \
-	analysis/regress/movements.h \
 	analysis/regress/regress.c \
 	analysis/regress/regress.h \
-	analysis/relate/describe.c \
-	analysis/relate/describe.h \
 	analysis/relate/evidence.c \
 	analysis/relate/evidence.h \
 	analysis/relate/profile.c \
@@ -149,8 +135,6 @@ libanalysis_la_SOURCES = \
 	analysis/relate/relations.h \
 	analysis/repair/acquisition.c \
 	analysis/repair/acquisition.h \
-	analysis/repair/causes.c \
-	analysis/repair/causes.h \
 	analysis/repair/cost.c \
 	analysis/repair/cost.h \
 	analysis/repair/dataset.c \
@@ -163,14 +147,10 @@ libanalysis_la_SOURCES = \
 	analysis/repair/model.h \
 	analysis/repair/origin.c \
 	analysis/repair/origin.h \
-	analysis/repair/paths.c \
-	analysis/repair/paths.h \
 	analysis/repair/repairs.c \
 	analysis/repair/repairs.h \
 	analysis/repair/search.c \
 	analysis/repair/search.h \
-	analysis/repair/targets.c \
-	analysis/repair/targets.h \
 	analysis/requests/capacity.c \
 	analysis/requests/capacity.h \
 	analysis/requests/clocks.c \

@@ -2,17 +2,239 @@
 #include "analysis/prune/prune.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "analysis/prune/causal.h"
-#include "analysis/prune/clusters.h"
 #include "analysis/prune/published.h"
+#include "analysis/stats/fit.h"
 #include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
 #include "base/parallel.h"
 #include "sink/calls/columns.h"
 
+/* A cheaper probe may speak for a mediator whose count it follows this closely. */
+#define STAND_IN_CORRELATION 0.98
+/* A price on each probe, as a part of the budget, so that near-free ones need a real gain. */
+#define HANDLING_SHARE 0.1
+#define MAX_PREDICTORS 60
+/* A count that differs from its median in fewer windows would only fit their noise. */
+#define LEAST_TELLING_WINDOWS 3
+#define LANDMARK_TIME_SHARE 0.05
+#define LANDMARK_BUDGET 0.002
 #define FOLD_COUNT 5
 #define LEAST_STAND_IN_CORRELATION 0.7
+
+static gboolean can_predict(const cp_probes *probes, size_t probe)
+{
+	const double *counts = probes->all[probe].counts;
+	const double median = cp_quantile(counts, probes->window_count, 0.5);
+	size_t telling_count = 0;
+
+	for (size_t row = 0; row < probes->window_count; row++) {
+		telling_count += counts[row] != median;
+	}
+	return telling_count >= LEAST_TELLING_WINDOWS && !probes->all[probe].is_symptom;
+}
+
+static void keep_cheapest_like(const cp_probes *probes, size_t mediator, cp_keeping reason,
+			       double budget, cp_keeping *choice)
+{
+	size_t best = mediator;
+
+	for (size_t probe = 0; probe < probes->count; probe++) {
+		/* A tracepoint's name is the explanation, so it is replaced only at a real saving.
+		 */
+		if (!probes->all[probe].is_symptom &&
+		    2 * cp_probes_added_share(probes, choice, probe) <
+			    cp_probes_added_share(probes, choice, best) &&
+		    cp_correlation(probes->all[probe].counts, probes->all[mediator].counts,
+				   probes->window_count) >= STAND_IN_CORRELATION) {
+			best = probe;
+		}
+	}
+	if (cp_probes_kept_share(probes, choice) + cp_probes_added_share(probes, choice, best) <=
+	    budget) {
+		cp_probes_keep(probes, choice, best, reason);
+	}
+}
+
+/* The probe that records one of a mediator's columns, or SIZE_MAX. */
+static size_t find_probe(const cp_probes *probes, const cp_mediator *mediator)
+{
+	for (size_t twin = 0; twin <= mediator->twins->len; twin++) {
+		const char *name = cp_column_name(twin == 0 ? mediator->event
+							    : mediator->twins->pdata[twin - 1]);
+
+		for (size_t probe = 0; probe < probes->count; probe++) {
+			if (g_str_equal(probes->all[probe].name, name)) {
+				return probe;
+			}
+		}
+	}
+	return SIZE_MAX;
+}
+
+static void keep_mediators(const cp_probes *probes, double budget, cp_keeping *choice)
+{
+	g_autoptr(GArray) mediators = cp_mechanism_all_mediators(probes->mechanism);
+
+	for (size_t index = 0; index < mediators->len; index++) {
+		const cp_mediator *mediator = &g_array_index(mediators, cp_mediator, index);
+		const size_t probe = find_probe(probes, mediator);
+
+		if (probe != SIZE_MAX) {
+			keep_cheapest_like(probes, probe,
+					   mediator->evidence == CP_EVIDENCE_SHOWN
+						   ? CP_KEPT_EXPLAINS
+						   : CP_KEPT_ACCOMPANIES,
+					   budget, choice);
+		}
+	}
+}
+
+/* Each window's squared error when left out, as a share of the variance: their mean is 1 - R². */
+static void measure_errors(const cp_probes *probes, const cp_fit *fit, double *errors)
+{
+	const double variance = cp_variance(probes->objective, probes->window_count);
+	g_autofree double *residuals = cp_fit_held_out_residuals(fit);
+
+	for (size_t row = 0; row < probes->window_count; row++) {
+		errors[row] = isnan(residuals[row]) ? 1 : pow(residuals[row], 2) / variance;
+	}
+}
+
+/* Events are not spent on a gain that noise could explain, up to as much again as the tolerance. */
+static gboolean is_near_enough(const double *errors, const double *least_errors, size_t count,
+			       double tolerance)
+{
+	g_autofree double *losses = g_new(double, count);
+
+	for (size_t row = 0; row < count; row++) {
+		losses[row] = errors[row] - least_errors[row];
+	}
+	return cp_mean(losses, count) <=
+	       tolerance + fmin(sqrt(cp_variance(losses, count) / count), tolerance);
+}
+
+/* The affordable candidate with the most gain for its price, or SIZE_MAX. */
+static size_t find_best_buy(const cp_probes *probes, const cp_fit *fit, const GArray *candidates,
+			    const cp_keeping *choice, double budget)
+{
+	const double left = budget - cp_probes_kept_share(probes, choice);
+	/* Call counts move together, so there are far fewer independent tries than candidates. */
+	const double least_statistic = cp_fit_f_to_enter((size_t)sqrt(candidates->len));
+	double best_value = 0;
+	size_t best = SIZE_MAX;
+
+	for (size_t index = 0; index < candidates->len; index++) {
+		const double price = cp_probes_added_share(probes, choice,
+							   g_array_index(candidates, guint, index));
+		double value;
+
+		if (cp_fit_has(fit, index) || price > fmax(left, 0) + 1e-12) {
+			continue;
+		}
+		value = cp_fit_gain(fit, index) / (price + HANDLING_SHARE * budget);
+		if (value > best_value && cp_fit_f_statistic(fit, index) >= least_statistic) {
+			best_value = value;
+			best = index;
+		}
+	}
+	return best;
+}
+
+/* Forward selection within a budget. */
+static void buy_predictors(const cp_probes *probes, const GArray *candidates, double budget,
+			   cp_keeping *choice, double *errors)
+{
+	g_autoptr(cp_fit) fit = cp_fit_new(probes->objective, NULL, probes->window_count);
+
+	for (size_t index = 0; index < candidates->len; index++) {
+		cp_fit_offer(fit, probes->all[g_array_index(candidates, guint, index)].counts);
+	}
+	for (size_t index = 0; index < probes->givens->len; index++) {
+		cp_fit_take(fit, cp_fit_offer(fit, probes->givens->pdata[index]));
+	}
+	for (size_t taken = 0; taken < MIN(MAX_PREDICTORS, probes->window_count / 4); taken++) {
+		const size_t best = find_best_buy(probes, fit, candidates, choice, budget);
+
+		if (best == SIZE_MAX) {
+			break;
+		}
+		cp_fit_take(fit, best);
+		cp_probes_keep(probes, choice, g_array_index(candidates, guint, best),
+			       CP_KEPT_PREDICTS);
+	}
+	measure_errors(probes, fit, errors);
+}
+
+static void keep_predictors(const cp_probes *probes, double tolerance, double budget,
+			    cp_keeping *choice)
+{
+	static const double ladder[] = {0.0025, 0.005, 0.01, 0.02, 0.03, 0.04, 0.06,
+					0.1,    0.15,  0.25, 0.4,  0.6,  1};
+	const size_t byte_count = probes->count * sizeof(*choice);
+	const double spent = cp_probes_kept_share(probes, choice);
+	g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(guint));
+	g_autofree cp_keeping *trial = g_memdup2(choice, byte_count);
+	g_autofree double *least_errors = g_new(double, probes->window_count);
+	g_autofree double *errors = g_new(double, probes->window_count);
+
+	for (guint probe = 0; probe < probes->count; probe++) {
+		if (can_predict(probes, probe)) {
+			g_array_append_val(candidates, probe);
+		}
+	}
+	buy_predictors(probes, candidates, 1, trial, least_errors);
+	for (size_t step = 0; step < G_N_ELEMENTS(ladder); step++) {
+		const double allowed = fmin(spent + ladder[step], budget);
+
+		memcpy(trial, choice, byte_count);
+		buy_predictors(probes, candidates, allowed, trial, errors);
+		if (is_near_enough(errors, least_errors, probes->window_count, tolerance) ||
+		    allowed == budget) {
+			break;
+		}
+	}
+	memcpy(choice, trial, byte_count);
+}
+
+static void keep_landmarks(const cp_probes *probes, double budget, cp_keeping *choice)
+{
+	g_autofree double *events = g_new(double, probes->count);
+	g_autofree size_t *order = NULL;
+	double left = fmin(LANDMARK_BUDGET, budget - cp_probes_kept_share(probes, choice));
+
+	for (size_t probe = 0; probe < probes->count; probe++) {
+		events[probe] = probes->all[probe].events;
+	}
+	order = cp_sort_order(events, probes->count);
+	for (size_t rank = 0; rank < probes->count; rank++) {
+		const double price = cp_probes_added_share(probes, choice, order[rank]);
+
+		if (probes->all[order[rank]].time_share >= LANDMARK_TIME_SHARE && price <= left) {
+			cp_probes_keep(probes, choice, order[rank], CP_KEPT_HOLDS_TIME);
+			left -= price;
+		}
+	}
+}
+
+/*
+ * Adds to a choice what the ranking and its explanations need, as cheaply as it can be had:
+ *
+ * - the events that carry an option's effect to the objective;
+ * - enough counts, none of them a symptom, to predict the objective to within `tolerance` of the R²
+ * of any set;
+ * - the few calls that hold much of the time, even if their count never varies.
+ *
+ * The whole stays within `budget`, a share of the events.
+ */
+static void choose_causally(const cp_probes *probes, double tolerance, double budget,
+			    cp_keeping *choice)
+{
+	keep_mediators(probes, budget, choice);
+	keep_predictors(probes, tolerance, budget, choice);
+	keep_landmarks(probes, budget, choice);
+}
 
 const char *const cp_prune_method_names[] = {
 	"causal", "entropy", "entropy-cr", "cov", "cov-cr", "correlation", "significance", NULL,
@@ -24,18 +246,6 @@ static const cp_regressor_kind model_kinds[CP_PRUNE_MODEL_COUNT] = {
 	CP_REGRESSOR_LINEAR,
 	CP_REGRESSOR_FOREST,
 	CP_REGRESSOR_BOOSTED_TREES,
-};
-
-static const struct {
-	GArray *(*choose)(const cp_probes *probes);
-	gboolean removes_correlated;
-} published[CP_PRUNE_METHOD_COUNT] = {
-	[CP_PRUNE_ENTROPY] = {cp_choose_by_entropy, FALSE},
-	[CP_PRUNE_ENTROPY_UNCORRELATED] = {cp_choose_by_entropy, TRUE},
-	[CP_PRUNE_VARIATION] = {cp_choose_by_variation, FALSE},
-	[CP_PRUNE_VARIATION_UNCORRELATED] = {cp_choose_by_variation, TRUE},
-	[CP_PRUNE_CORRELATION] = {cp_choose_by_correlation, TRUE},
-	[CP_PRUNE_SIGNIFICANCE] = {cp_choose_by_significance, FALSE},
 };
 
 typedef struct {
@@ -103,11 +313,8 @@ static cp_pruning *assess(const cp_probes *probes, cp_keeping *choice,
 
 static void keep_published(const cp_probes *probes, cp_prune_method method, cp_keeping *choice)
 {
-	g_autoptr(GArray) listed = published[method].choose(probes);
+	g_autoptr(GArray) listed = cp_choose_as_published(probes, method);
 
-	if (published[method].removes_correlated) {
-		cp_probes_remove_correlated(probes, listed);
-	}
 	for (size_t index = 0; index < listed->len; index++) {
 		cp_probes_keep(probes, choice, g_array_index(listed, guint, index),
 			       CP_KEPT_BY_SCORE);
@@ -128,7 +335,7 @@ cp_pruning *cp_prune(const cp_probes *probes, const cp_prune_settings *settings)
 			continue;
 		}
 		if (method == CP_PRUNE_CAUSAL) {
-			cp_choose_causally(probes, settings->tolerance, settings->budget, choice);
+			choose_causally(probes, settings->tolerance, settings->budget, choice);
 		} else {
 			keep_published(probes, method, choice);
 		}

@@ -3,17 +3,163 @@
 
 #include <math.h>
 
-#include "analysis/causal/contrast/drift.h"
+#include "analysis/causal/contrast/residuals.h"
+#include "analysis/causal/mechanism/mechanism.h"
+#include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "sink/calls/columns.h"
 
+#define LEAST_CHANGE_PCT 5.0
 /* Call counts are used if they cut the model's error to this share. */
 #define USEFUL_NOISE_SHARE 0.7
 /* The part of alpha that goes to looking under each setting by itself. */
 #define SETTINGS_ALPHA_SHARE 0.2
 #define MAX_SETTINGS_PER_OPTION 16
 #define MAX_WORK_COLUMNS 16
+
+static double bad_mean(const cp_sides *sides, const cp_column *column)
+{
+	const double *values = cp_column_numbers(column) + cp_sides_count(sides, CP_SIDE_GOOD);
+	double sum = 0;
+	size_t count = 0;
+
+	for (size_t row = 0; row < cp_sides_count(sides, CP_SIDE_BAD); row++) {
+		if (!isnan(values[row])) {
+			sum += values[row];
+			count++;
+		}
+	}
+	return count > 0 ? sum / count : NAN;
+}
+
+static cp_shift measure_per_call(const cp_adjustment *adjustment, const cp_column *self,
+				 const cp_column *calls)
+{
+	const size_t row_count = cp_study_row_count(cp_sides_study(adjustment->sides));
+	g_autofree double *per_call = g_new(double, row_count);
+
+	for (size_t row = 0; row < row_count; row++) {
+		const double count = cp_column_numbers(calls)[row];
+
+		per_call[row] = count > 0 ? cp_column_numbers(self)[row] / count : NAN;
+	}
+	return cp_shift_screen(adjustment, per_call);
+}
+
+static cp_movement measure(const cp_adjustment *adjustment, const cp_column *column)
+{
+	const cp_sides *sides = adjustment->sides;
+	const cp_table *table = cp_study_table(cp_sides_study(sides));
+	const cp_column *calls = cp_column_sibling(table, column, CP_KIND_CALLS);
+	const cp_column *self = cp_column_sibling(table, column, CP_KIND_SELF);
+	cp_movement movement = {column, column == self && calls, .extra_ns = NAN};
+	double extra;
+
+	movement.shift = movement.is_per_call
+				 ? measure_per_call(adjustment, self, calls)
+				 : cp_shift_screen(adjustment, cp_column_numbers(column));
+	extra = movement.shift.change.amount;
+	if (movement.is_per_call) {
+		movement.extra_ns =
+			extra * bad_mean(sides, self) / cp_shift_observed(&movement.shift);
+	} else if (column == calls && self) {
+		movement.extra_ns = extra * bad_mean(sides, self) / bad_mean(sides, calls);
+	} else if (cp_kind_is_time(cp_column_get_kind(column))) {
+		movement.extra_ns = extra;
+	}
+	return movement;
+}
+
+static double prominence(const cp_movement *movement)
+{
+	const cp_shift *shift = &movement->shift;
+
+	if (!isnan(movement->extra_ns)) {
+		return fabs(movement->extra_ns);
+	}
+	/* As for Poisson counts, so that neither a rare event nor a flood always comes first. */
+	return fabs(sqrt(fabs(cp_shift_observed(shift))) - sqrt(fabs(shift->change.base)));
+}
+
+static int compare_movements(const void *left_pointer, const void *right_pointer)
+{
+	const cp_movement *left = left_pointer;
+	const cp_movement *right = right_pointer;
+
+	if (!isnan(left->extra_ns) != !isnan(right->extra_ns)) {
+		return isnan(left->extra_ns) ? 1 : -1;
+	}
+	if (left->is_symptom != right->is_symptom) {
+		return left->is_symptom - right->is_symptom;
+	}
+	return (prominence(left) < prominence(right)) - (prominence(left) > prominence(right));
+}
+
+/* Total times repeat what self times and calls say, as do the tracer's own events. */
+static gboolean is_redundant(const cp_column *column)
+{
+	return cp_column_get_kind(column) == CP_KIND_TOTAL ||
+	       cp_is_function_event(cp_column_name(column));
+}
+
+/* A time is never marked: even where it restates the objective, it says where the time went. */
+static void mark_symptoms(const cp_sides *sides, GArray *movements)
+{
+	const cp_study *study = cp_sides_study(sides);
+	g_autoptr(cp_mechanism) mechanism = NULL;
+
+	for (size_t index = 0; index < movements->len; index++) {
+		cp_movement *movement = &g_array_index(movements, cp_movement, index);
+
+		if (!isnan(movement->extra_ns)) {
+			continue;
+		}
+		if (!mechanism) {
+			mechanism = cp_mechanism_of_sides(study, cp_study_objective(study, 0),
+							  cp_sides_count(sides, CP_SIDE_GOOD));
+		}
+		movement->is_symptom = cp_mechanism_is_symptom(mechanism, movement->column);
+	}
+}
+
+/* The event columns that moved (cp_movement), at a false-discovery rate of `alpha`. */
+static GArray *movements_find(const cp_adjustment *adjustment, double alpha)
+{
+	const cp_study *study = cp_sides_study(adjustment->sides);
+	g_autoptr(GArray) tested = g_array_new(FALSE, FALSE, sizeof(cp_movement));
+	g_autofree double *p_values = g_new(double, cp_study_count(study, CP_ROLE_EVENT) + 1);
+	g_autofree double *rates = NULL;
+	GArray *moved = g_array_new(FALSE, FALSE, sizeof(cp_movement));
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		const cp_column *column = cp_study_column(study, CP_ROLE_EVENT, index);
+		cp_movement movement;
+
+		if (is_redundant(column)) {
+			continue;
+		}
+		movement = measure(adjustment, column);
+		if (cp_shift_is_known(&movement.shift)) {
+			p_values[tested->len] = movement.shift.change.p_value;
+			g_array_append_val(tested, movement);
+		}
+	}
+	rates = cp_false_discovery_rates(p_values, tested->len);
+	for (size_t index = 0; index < tested->len; index++) {
+		const cp_movement *movement = &g_array_index(tested, cp_movement, index);
+		const cp_shift *shift = &movement->shift;
+
+		if (rates[index] <= alpha && shift->ranks.p_value <= alpha &&
+		    100 * fabs(shift->change.amount) >=
+			    LEAST_CHANGE_PCT * fabs(shift->change.base)) {
+			g_array_append_val(moved, *movement);
+		}
+	}
+	mark_symptoms(adjustment->sides, moved);
+	g_array_sort(moved, compare_movements);
+	return moved;
+}
 
 /* The test of one objective. */
 typedef struct {
@@ -232,7 +378,7 @@ cp_regression *cp_regression_test(const cp_sides *sides, const cp_regress_settin
 	result = g_new0(cp_regression, 1);
 	result->study = study;
 	result->adjustment = cp_adjustment_new(sides, work, warnings);
-	result->movements = cp_movements_find(result->adjustment, settings->alpha);
+	result->movements = movements_find(result->adjustment, settings->alpha);
 	result->findings = g_array_new(FALSE, FALSE, sizeof(cp_regress_finding));
 	for (size_t index = 0; index < cp_study_objective_count(study); index++) {
 		objective_test test = {result,

@@ -1,7 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/regress/movements.h"
+#include "analysis/causal/contrast/shift.h"
+
+/* An event column that is not what the good windows predict. */
+typedef struct {
+	const cp_column *column;
+	/* Whether the shift is that of a function's self time per call. */
+	gboolean is_per_call;
+	/* Whether it is a count that only follows the first objective, and so explains nothing. */
+	gboolean is_symptom;
+	cp_shift shift;
+	/* The time per window that this accounts for, or NaN for a plain count. */
+	double extra_ns;
+} cp_movement;
 
 typedef struct {
 	/* The share of false alarms to accept, over all objectives. */

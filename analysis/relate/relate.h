@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/relate/describe.h"
+#include "analysis/relate/relations.h"
 
 /* The most changes that a list holds. */
 #define CP_MAX_CHANGES 50

@@ -1,8 +1,42 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/repair/paths.h"
+#include <stdint.h>
+
+#include "analysis/causal/mechanism/mechanism.h"
+#include "analysis/repair/fault.h"
+#include "analysis/repair/model.h"
 #include "analysis/repair/repairs.h"
+
+/* An option that the fault is blamed on. */
+typedef struct {
+	size_t variable;
+	/* Its part of the gap between the fault and the good windows: the largest over the
+	 * objectives. */
+	double share;
+	/* The same for each objective; 0 where there is no gap. */
+	double *shares;
+	/* The value that the good windows mostly have instead. */
+	const char *healthy_value;
+} cp_cause;
+
+/* An event on a path: its value in the fault's window (or NaN), and the good ones' median. */
+typedef struct {
+	const cp_column *event;
+	double at_fault;
+	double usually;
+} cp_path_step;
+
+/* A way in which a root cause reaches an objective. */
+typedef struct {
+	size_t variable;
+	size_t objective;
+	/* The cause's share, times the part of its effect that goes this way. */
+	double share;
+	/* Of cp_path_step; empty for the part that no recorded event carries. */
+	GArray *steps;
+	cp_evidence evidence;
+} cp_path;
 
 /* The result of `debug`. It is open, since reports read all of it. */
 typedef struct {

@@ -183,14 +183,11 @@ cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const 
 
 cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes)
 {
-	const cp_config *const layers[] = {config, changes, NULL};
-	cp_config *result = cp_config_new();
+	cp_config *result = config ? cp_config_copy(config) : cp_config_new();
 
-	for (const cp_config *const *layer = layers; *layer; layer++) {
-		for (size_t index = 0; index < cp_config_count(*layer); index++) {
-			cp_config_set(result, cp_config_name(*layer, index),
-				      cp_config_value(*layer, index));
-		}
+	for (size_t index = 0; changes && index < cp_config_count(changes); index++) {
+		cp_config_set(result, cp_config_name(changes, index),
+			      cp_config_value(changes, index));
 	}
 	return result;
 }

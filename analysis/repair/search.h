@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "analysis/repair/cost.h"
 #include "analysis/repair/dataset.h"
-#include "analysis/repair/targets.h"
 
 /*
  * Chooses which points of a space to measure. It runs the starting point, then follows the expected

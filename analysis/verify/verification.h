@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/causal/estimate.h"
-#include "analysis/repair/targets.h"
+#include "analysis/repair/cost.h"
 #include "base/config.h"
 
 /* The result of `verify`. Its structs are open, since reports read all of them. */

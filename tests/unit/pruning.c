@@ -2,8 +2,6 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/prune/clusters.h"
-#include "analysis/prune/knee.h"
 #include "analysis/prune/prune.h"
 #include "analysis/prune/published.h"
 #include "base/numerics.h"

@@ -44,3 +44,13 @@ cp_residuals cp_residuals_fit(const cp_side_model *model, const double *values);
 
 void cp_residuals_clear(cp_residuals *residuals);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_residuals, cp_residuals_clear)
+
+/*
+ * Where good and bad windows took turns, the machine's changes of speed hit both alike. This
+ * divides each value (or NaN) by how slow the windows around it were, if that makes the values
+ * steadier.
+ */
+void cp_remove_shared_drift(const cp_adjustment *adjustment, double *values);
+
+/* Whether the windows that have a value (not NaN) change sides about as often as by lot. */
+gboolean cp_sides_take_turns(const cp_sides *sides, const double *values);

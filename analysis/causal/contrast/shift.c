@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/causal/contrast/drift.h"
 #include "analysis/causal/contrast/residuals.h"
 #include "analysis/stats/summary.h"
 
@@ -30,16 +29,6 @@ static void clear_sample(sample *side)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(sample, clear_sample)
 
-static void end_recording(sample *side)
-{
-	const GArray *ends = side->recordings;
-	const guint first = ends->len > 0 ? g_array_index(ends, guint, ends->len - 1) : 0;
-
-	if (side->ratios->len > first) {
-		g_array_append_val(side->recordings, side->ratios->len);
-	}
-}
-
 static sample gather(const cp_sides *sides, cp_side side, const double *values,
 		     const double *log_ratios)
 {
@@ -48,17 +37,20 @@ static sample gather(const cp_sides *sides, cp_side side, const double *values,
 		.ratios = g_array_new(FALSE, FALSE, sizeof(double)),
 		.recordings = g_array_new(FALSE, FALSE, sizeof(guint)),
 	};
+	gboolean is_new = FALSE;
 
 	for (size_t row = begin; row < begin + cp_sides_count(sides, side); row++) {
-		if (cp_sides_starts_recording(sides, row)) {
-			end_recording(&result);
-		}
+		is_new |= cp_sides_starts_recording(sides, row);
 		if (!isnan(log_ratios[row])) {
+			if (is_new && result.ratios->len > 0) {
+				g_array_append_val(result.recordings, result.ratios->len);
+			}
+			is_new = FALSE;
 			g_array_append_val(result.ratios, log_ratios[row]);
 			result.predicted_sum += values[row] / exp(log_ratios[row]);
 		}
 	}
-	end_recording(&result);
+	g_array_append_val(result.recordings, result.ratios->len);
 	if (result.ratios->len > 1) {
 		result.middle = cp_trim((double *)result.ratios->data, result.ratios->len);
 		result.middle.variance = fmax(result.middle.variance, LEAST_NOISE * LEAST_NOISE);

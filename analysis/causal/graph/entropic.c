@@ -3,8 +3,8 @@
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <string.h>
 
 #include "analysis/causal/graph/encode.h"
 #include "analysis/stats/summary.h"
@@ -116,16 +116,6 @@ static double row_entropy(const joint *pair)
 	return bits;
 }
 
-static double *largest_of(double *values, size_t count)
-{
-	double *largest = values;
-
-	for (size_t index = 1; index < count; index++) {
-		largest = values[index] > *largest ? values + index : largest;
-	}
-	return largest;
-}
-
 /* H(X) + H(E) for the simplest noise with Y = f(X, E), by greedy minimum-entropy coupling. */
 static double bits_if_rows_cause(const joint *pair)
 {
@@ -143,13 +133,17 @@ static double bits_if_rows_cause(const joint *pair)
 		rest.rows += total > 0;
 	}
 	while (mass > 1e-9) {
+		double *largest[MAX_STATES];
+
 		mass = 1;
 		for (size_t row = 0; row < rest.rows; row++) {
-			mass = fmin(mass,
-				    *largest_of(rest.cells + row * rest.columns, rest.columns));
+			double *cells = rest.cells + row * rest.columns;
+
+			largest[row] = cells + gsl_stats_max_index(cells, 1, rest.columns);
+			mass = fmin(mass, *largest[row]);
 		}
 		for (size_t row = 0; row < rest.rows; row++) {
-			*largest_of(rest.cells + row * rest.columns, rest.columns) -= mass;
+			*largest[row] -= mass;
 		}
 		bits += surprise(mass);
 	}

@@ -157,8 +157,7 @@ static double log_precision(const double *inverse, size_t side, size_t width, si
 								 inverse + column * side, 1);
 		}
 	}
-	cp_small_cholesky(block, width);
-	return cp_small_log_determinant(block, width, 0, width);
+	return cp_small_log_determinant(block, width, 0);
 }
 
 static size_t find_removal(cp_families *families, size_t parent_count, size_t span, size_t side)
@@ -234,8 +233,7 @@ static double log_unexplained(const cp_families *families, size_t node, size_t d
 								  loadings + column, columns);
 		}
 	}
-	cp_small_cholesky(block, width);
-	return cp_small_log_determinant(block, width, 0, width);
+	return cp_small_log_determinant(block, width, 0);
 }
 
 /* How far a candidate would lower the log of the node's residual; 0 if clearly too little. */

@@ -58,14 +58,6 @@ cp_graph *cp_graph_copy_nodes(const cp_graph *graph)
 		const cp_node *node = cp_graph_node(graph, index);
 
 		cp_graph_ensure_node(copy, node->name, node->column);
-		for (size_t merged = 0; merged < node->also->len; merged++) {
-			cp_graph_merge_name(copy, index, node->also->pdata[merged]);
-		}
-	}
-	for (size_t index = 0; index < cp_graph_omission_count(graph); index++) {
-		const cp_omission *omission = cp_graph_omission(graph, index);
-
-		cp_graph_omit(copy, omission->name, omission->reason);
 	}
 	return copy;
 }

@@ -51,7 +51,7 @@ cp_graph *cp_graph_new(void);
 void cp_graph_free(cp_graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_graph, cp_graph_free)
 
-/* The same nodes and omissions, and no edge. */
+/* The same nodes, without their merged names, and no edge. */
 cp_graph *cp_graph_copy_nodes(const cp_graph *graph);
 
 /* The node of this name, added if it is new. `column` may be NULL. */

@@ -81,9 +81,8 @@ double cp_moments_log_residual(const cp_moments *moments, const size_t *nodes, s
 {
 	const size_t side = cp_moments_gather(moments, nodes, count, scratch);
 
-	cp_small_cholesky(scratch, side);
 	return cp_small_log_determinant(scratch, side,
-					side - cp_moments_width(moments, nodes[count - 1]), side);
+					side - cp_moments_width(moments, nodes[count - 1]));
 }
 
 void cp_small_cholesky(double *matrix, size_t side)
@@ -105,12 +104,13 @@ void cp_small_cholesky(double *matrix, size_t side)
 	}
 }
 
-double cp_small_log_determinant(const double *factor, size_t side, size_t begin, size_t end)
+double cp_small_log_determinant(double *matrix, size_t side, size_t begin)
 {
 	double sum = 0;
 
-	for (size_t row = begin; row < end; row++) {
-		sum += 2 * log(factor[row * side + row]);
+	cp_small_cholesky(matrix, side);
+	for (size_t row = begin; row < side; row++) {
+		sum += 2 * log(matrix[row * side + row]);
 	}
 	return sum;
 }

@@ -45,5 +45,5 @@ double cp_moments_log_residual(const cp_moments *moments, const size_t *nodes, s
  */
 void cp_small_cholesky(double *matrix, size_t side);
 
-/* The log determinant of rows `begin` to `end` given those before, from a Cholesky factor. */
-double cp_small_log_determinant(const double *factor, size_t side, size_t begin, size_t end);
+/* Does the same, and returns the log determinant of the rows from `begin` on given those before. */
+double cp_small_log_determinant(double *matrix, size_t side, size_t begin);

@@ -55,12 +55,6 @@ static void free_estimate(estimate *point)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(estimate, free_estimate)
 
-static void replace_estimate(estimate **point, estimate *next)
-{
-	free_estimate(*point);
-	*point = next;
-}
-
 static cp_matrix *squared_strengths(const lagrangian *state, const cp_matrix *weights)
 {
 	const size_t count = state->problem->moments->node_count;
@@ -272,10 +266,10 @@ static estimate *step_towards(const lagrangian *state, const estimate *point,
 	return NULL;
 }
 
-static estimate *solve_subproblem(const lagrangian *state, const estimate *start)
+/* Takes the point that it starts from. */
+static estimate *solve_subproblem(const lagrangian *state, estimate *point)
 {
-	estimate *point = evaluate(state, cp_matrix_copy(start->weights));
-	g_autoptr(cp_matrix) target = cp_matrix_copy(start->weights);
+	g_autoptr(cp_matrix) target = cp_matrix_copy(point->weights);
 
 	for (size_t step = 0; step < MAX_NEWTON_STEPS; step++) {
 		const double before = value_of(state, point);
@@ -288,7 +282,8 @@ static estimate *solve_subproblem(const lagrangian *state, const estimate *start
 		if (!next) {
 			break;
 		}
-		replace_estimate(&point, next);
+		free_estimate(point);
+		point = next;
 		if (before - value_of(state, point) < TOLERANCE * length * before) {
 			break;
 		}
@@ -304,7 +299,7 @@ static estimate *solve(lagrangian *state)
 
 	for (size_t round = 0;
 	     round < MAX_ROUNDS && cyclicity > ACYCLIC_ENOUGH && state->rho < MAX_RHO; round++) {
-		replace_estimate(&point, solve_subproblem(state, point));
+		point = solve_subproblem(state, point);
 		if (point->cyclicity > cyclicity / 4) {
 			state->rho *= 10;
 		} else {

@@ -2,17 +2,141 @@
 #include "analysis/causal/graph/variables.h"
 
 #include <gsl/gsl_cblas.h>
+#include <gsl/gsl_randist.h>
 #include <math.h>
 #include <string.h>
 
 #include "analysis/causal/graph/encode.h"
-#include "analysis/causal/graph/missing.h"
+#include "analysis/stats/matrix.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"
 #include "base/text.h"
 
+#define COMPLETE_SHARE 0.8
+#define IMPUTATION_ROUNDS 12
 #define SAME_VALUE 1e-9
 #define MAX_ANCHORS 64
+
+/* Whether a column has a value in fewer than half of these rows. */
+static gboolean is_mostly_missing(const cp_column *column, const size_t *rows, size_t row_count)
+{
+	const double *numbers = cp_column_numbers(column);
+	size_t missing = 0;
+
+	if (cp_column_is_setting(column)) {
+		return FALSE;
+	}
+	for (size_t row = 0; row < row_count; row++) {
+		missing += isnan(numbers[rows[row]]) != 0;
+	}
+	return 2 * missing > row_count;
+}
+
+/* Adds to each row's gaps, and returns the number of columns that were counted. */
+static size_t count_gaps(const cp_study *study, cp_role role, size_t *gaps)
+{
+	const size_t row_count = cp_study_row_count(study);
+	size_t counted = 0;
+
+	for (size_t index = 0; index < cp_study_count(study, role); index++) {
+		const double *numbers = cp_column_numbers(cp_study_column(study, role, index));
+		size_t present = 0;
+
+		for (size_t row = 0; row < row_count; row++) {
+			present += !isnan(numbers[row]);
+		}
+		/* A column that is nearly empty must not cost the others their rows. */
+		if (10 * present < row_count) {
+			continue;
+		}
+		for (size_t row = 0; row < row_count; row++) {
+			gaps[row] += isnan(numbers[row]) != 0;
+		}
+		counted++;
+	}
+	return counted;
+}
+
+/*
+ * The rows to learn from: the complete ones if they are most of those that have events at all,
+ * and otherwise all of the latter.
+ */
+static size_t *choose_rows(const cp_study *study, size_t *row_count)
+{
+	const size_t total = cp_study_row_count(study);
+	g_autofree size_t *gaps = g_new0(size_t, total);
+	const size_t event_count = count_gaps(study, CP_ROLE_EVENT, gaps);
+	size_t *rows = g_new(size_t, total);
+	size_t usable = 0;
+	size_t complete = 0;
+
+	for (size_t row = 0; row < total; row++) {
+		if (event_count == 0 || gaps[row] < event_count) {
+			rows[usable++] = row;
+		}
+	}
+	count_gaps(study, CP_ROLE_METRIC, gaps);
+	for (size_t index = 0; index < usable; index++) {
+		complete += gaps[rows[index]] == 0;
+	}
+	*row_count = 0;
+	for (size_t index = 0; index < usable; index++) {
+		if (gaps[rows[index]] == 0 || complete < COMPLETE_SHARE * usable) {
+			rows[(*row_count)++] = rows[index];
+		}
+	}
+	return rows;
+}
+
+/* The inverse covariance, shrunk enough to exist when columns outnumber rows. */
+static gboolean find_precision(const double *values, size_t row_count, cp_matrix *precision)
+{
+	const size_t side = precision->rows;
+	const double shrinkage = 1e-4 + 0.1 * pow((double)side / row_count, 2);
+
+	cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, side, row_count, 1.0 / row_count,
+		    values, row_count, 0, precision->cells, side);
+	cblas_dscal(side, 1 + shrinkage, precision->cells, side + 1);
+	if (!cp_cholesky(precision)) {
+		return FALSE;
+	}
+	cp_cholesky_invert(precision);
+	return TRUE;
+}
+
+/*
+ * Fills the NaN cells of centred columns with draws from their distribution given the rest of the
+ * row (stochastic EM). Filling in means would leave dependence that passes for edges. Returns
+ * the number of cells filled.
+ */
+static size_t impute(double *values, size_t row_count, size_t column_count, uint64_t seed)
+{
+	g_autoptr(GArray) holes = g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_autoptr(cp_matrix) precision = cp_matrix_new(column_count, column_count);
+	g_autoptr(gsl_rng) random = cp_random_new(seed, 0);
+
+	for (size_t cell = 0; cell < row_count * column_count; cell++) {
+		if (isnan(values[cell])) {
+			values[cell] = 0;
+			g_array_append_val(holes, cell);
+		}
+	}
+	for (size_t round = 0; round < IMPUTATION_ROUNDS && holes->len > 0 &&
+			       find_precision(values, row_count, precision);
+	     round++) {
+		for (size_t index = 0; index < holes->len; index++) {
+			const size_t cell = g_array_index(holes, size_t, index);
+			const size_t column = cell / row_count;
+			const double *weights = cp_matrix_row(precision, column);
+			const double pull = cblas_ddot(column_count, weights, 1,
+						       values + cell % row_count, row_count);
+
+			values[cell] += gsl_ran_gaussian(random, 1 / sqrt(weights[column])) -
+					pull / weights[column];
+		}
+	}
+	return holes->len;
+}
 
 typedef struct {
 	const cp_column *column;
@@ -76,7 +200,7 @@ static void list_candidates(node_selection *choice)
 			next->column = cp_study_column(choice->study, roles[tier], index);
 			next->original = choice->count++;
 			next->width = encode(choice, next->original, choice->scratch);
-			if (cp_is_mostly_missing(next->column, choice->rows, choice->row_count)) {
+			if (is_mostly_missing(next->column, choice->rows, choice->row_count)) {
 				next->omission = "missing";
 			} else if (next->width == 0) {
 				next->omission = "constant";
@@ -263,7 +387,7 @@ cp_variables *cp_variables_new(const cp_study *study, const cp_learning *learnin
 	g_auto(node_selection) choice = {.study = study};
 	size_t filled;
 
-	choice.rows = cp_choose_rows(study, &choice.row_count);
+	choice.rows = choose_rows(study, &choice.row_count);
 	choice.candidates = g_new0(node_candidate, cp_table_column_count(cp_study_table(study)));
 	choice.scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
 	choice.other_scratch = g_new(double, CP_MAX_NODE_WIDTH *choice.row_count);
@@ -274,8 +398,8 @@ cp_variables *cp_variables_new(const cp_study *study, const cp_learning *learnin
 	variables->nodes = cp_graph_new();
 	variables->row_count = choice.row_count;
 	build_nodes(variables, &choice, learning->is_raw);
-	filled = cp_impute(variables->values, choice.row_count,
-			   variables->first[cp_graph_node_count(variables->nodes)], learning->seed);
+	filled = impute(variables->values, choice.row_count,
+			variables->first[cp_graph_node_count(variables->nodes)], learning->seed);
 	if (filled > 0) {
 		cp_warn(warnings, "imputed-cells",
 			"For the graph, %zu missing cell%s got values that suit the rest of the row.",

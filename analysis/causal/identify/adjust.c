@@ -9,14 +9,11 @@ typedef struct {
 	const cp_members *within;
 	/* A walk goes on from these only as from a collider. */
 	const cp_members *stops;
-	cp_members *reached;
-	/* Two flags a node: whether it was entered by a tail, and whether by an arrowhead. */
-	gboolean *entered;
-	GArray *pending;
 } walk;
 
-cp_members *cp_find_causal_nodes(const cp_diagram *diagram, const cp_members *treatments,
-				 const cp_members *outcomes)
+/* The nodes on directed paths from the treatments to the outcomes, with the outcomes reached. */
+static cp_members *find_causal_nodes(const cp_diagram *diagram, const cp_members *treatments,
+				     const cp_members *outcomes)
 {
 	g_autofree cp_members *untreated = cp_members_others(diagram, treatments);
 	g_autofree cp_members *causes = cp_diagram_reach(diagram, outcomes, CP_PARENTS, untreated);
@@ -26,29 +23,34 @@ cp_members *cp_find_causal_nodes(const cp_diagram *diagram, const cp_members *tr
 	return causal;
 }
 
-static void enter(walk *state, size_t node, gboolean by_arrowhead)
+/* Node n has two entries: 2n by a tail, and 2n + 1 by an arrowhead. */
+static size_t next_entry(size_t entry, size_t *cursor, const void *data)
 {
-	const size_t entry = 2 * node + by_arrowhead;
+	const walk *state = data;
+	const size_t node = entry / 2;
+	size_t first = 0;
 
-	if (state->within[node] && !state->entered[entry]) {
-		state->entered[entry] = state->reached[node] = TRUE;
-		g_array_append_val(state->pending, entry);
-	}
-}
+	for (cp_kin kin = CP_PARENTS; kin <= CP_SIBLINGS; kin++) {
+		size_t count;
+		const size_t *relatives = cp_diagram_kin(state->diagram, node, kin, &count);
 
-static void step(walk *state, size_t node, cp_kin kin)
-{
-	size_t count;
-	const size_t *relatives = cp_diagram_kin(state->diagram, node, kin, &count);
-
-	for (size_t index = 0; index < count; index++) {
-		const size_t from = kin == CP_PARENTS ? relatives[index] : node;
-		const size_t to = kin == CP_PARENTS ? node : relatives[index];
-
-		if (kin == CP_SIBLINGS || !state->treatments[from] || !state->causal[to]) {
-			enter(state, relatives[index], kin != CP_PARENTS);
+		if (state->stops[node] && (entry % 2 == 0 || kin == CP_CHILDREN)) {
+			continue;
 		}
+		while (*cursor < first + count) {
+			const size_t next = relatives[(*cursor)++ - first];
+			const size_t from = kin == CP_PARENTS ? next : node;
+			const size_t to = kin == CP_PARENTS ? node : next;
+
+			if (state->within[next] &&
+			    (kin == CP_SIBLINGS || !state->treatments[from] ||
+			     !state->causal[to])) {
+				return 2 * next + (kin != CP_PARENTS);
+			}
+		}
+		first += count;
 	}
+	return CP_NO_NODE;
 }
 
 /*
@@ -59,49 +61,31 @@ static cp_members *walk_back_doors(const cp_diagram *diagram, const cp_members *
 				   const cp_members *outcomes, const cp_members *start,
 				   const cp_members *stops)
 {
-	g_autofree cp_members *causal = cp_find_causal_nodes(diagram, treatments, outcomes);
+	g_autofree cp_members *causal = find_causal_nodes(diagram, treatments, outcomes);
 	g_autofree cp_members *concerned = cp_members_copy(diagram, stops);
 	g_autofree cp_members *within = NULL;
-	g_autofree gboolean *entered = g_new0(gboolean, 2 * cp_diagram_count(diagram));
-	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(size_t));
-	walk state = {
-		.diagram = diagram,
-		.treatments = treatments,
-		.causal = causal,
-		.stops = stops,
-		.reached = cp_members_none(diagram),
-		.entered = entered,
-		.pending = pending,
-	};
+	g_autofree guint8 *entered = g_new0(guint8, 2 * cp_diagram_count(diagram));
+	cp_members *reached = cp_members_none(diagram);
 
 	cp_members_add(diagram, concerned, treatments);
 	cp_members_add(diagram, concerned, outcomes);
-	state.within = within = cp_diagram_reach(diagram, concerned, CP_PARENTS, NULL);
+	within = cp_diagram_reach(diagram, concerned, CP_PARENTS, NULL);
 	for (size_t node = 0; node < cp_diagram_count(diagram); node++) {
-		if (start[node]) {
-			enter(&state, node, FALSE);
-		}
+		entered[2 * node] = start[node];
 	}
-	for (size_t next = 0; next < pending->len; next++) {
-		const size_t node = g_array_index(pending, size_t, next) / 2;
-		const gboolean by_arrowhead = g_array_index(pending, size_t, next) % 2;
-
-		if (!stops[node] || by_arrowhead) {
-			step(&state, node, CP_PARENTS);
-			step(&state, node, CP_SIBLINGS);
-		}
-		if (!stops[node]) {
-			step(&state, node, CP_CHILDREN);
-		}
+	cp_mark_reachable(entered, 2 * cp_diagram_count(diagram), next_entry,
+			  &(walk){diagram, treatments, causal, within, stops});
+	for (size_t node = 0; node < cp_diagram_count(diagram); node++) {
+		reached[node] = entered[2 * node] || entered[2 * node + 1];
 	}
-	return state.reached;
+	return reached;
 }
 
 /* The treatments, the outcomes, the causal nodes and their effects. */
 static cp_members *find_forbidden(const cp_diagram *diagram, const cp_members *treatments,
 				  const cp_members *outcomes)
 {
-	g_autofree cp_members *causal = cp_find_causal_nodes(diagram, treatments, outcomes);
+	g_autofree cp_members *causal = find_causal_nodes(diagram, treatments, outcomes);
 	g_autofree cp_members *untreated = cp_members_others(diagram, treatments);
 	cp_members *forbidden = cp_diagram_reach(diagram, causal, CP_CHILDREN, untreated);
 
@@ -186,26 +170,10 @@ static gboolean is_front_door(const cp_diagram *diagram, const cp_members *treat
 	return covariates != NULL;
 }
 
-static cp_members *neighbours_among(const cp_diagram *diagram, const cp_members *nodes, cp_kin kin,
-				    const cp_members *among)
-{
-	cp_members *neighbours = cp_members_none(diagram);
-
-	for (size_t node = 0; node < cp_diagram_count(diagram); node++) {
-		size_t count;
-		const size_t *relatives = cp_diagram_kin(diagram, node, kin, &count);
-
-		for (size_t index = 0; nodes[node] && index < count; index++) {
-			neighbours[relatives[index]] = among[relatives[index]];
-		}
-	}
-	return neighbours;
-}
-
 cp_members *cp_find_front_door(const cp_diagram *diagram, const cp_members *treatments,
 			       const cp_members *outcomes)
 {
-	g_autofree cp_members *between = cp_find_causal_nodes(diagram, treatments, outcomes);
+	g_autofree cp_members *between = find_causal_nodes(diagram, treatments, outcomes);
 	g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
 
 	cp_members_remove(diagram, between, outcomes);
@@ -214,8 +182,9 @@ cp_members *cp_find_front_door(const cp_diagram *diagram, const cp_members *trea
 			g_ptr_array_add(candidates, cp_members_only(diagram, node));
 		}
 	}
-	g_ptr_array_add(candidates, neighbours_among(diagram, treatments, CP_CHILDREN, between));
-	g_ptr_array_add(candidates, neighbours_among(diagram, outcomes, CP_PARENTS, between));
+	g_ptr_array_add(candidates,
+			cp_diagram_neighbours(diagram, treatments, CP_CHILDREN, between));
+	g_ptr_array_add(candidates, cp_diagram_neighbours(diagram, outcomes, CP_PARENTS, between));
 	g_ptr_array_add(candidates, g_steal_pointer(&between));
 	for (size_t index = 0; index < candidates->len; index++) {
 		if (is_front_door(diagram, treatments, candidates->pdata[index], outcomes)) {

@@ -22,10 +22,6 @@ cp_members *cp_find_adjustment(const cp_diagram *diagram, const cp_members *trea
 gboolean cp_is_adjustment(const cp_diagram *diagram, const cp_members *treatments,
 			  const cp_members *outcomes, const cp_members *covariates);
 
-/* The nodes on directed paths from the treatments to the outcomes, with the outcomes reached. */
-cp_members *cp_find_causal_nodes(const cp_diagram *diagram, const cp_members *treatments,
-				 const cp_members *outcomes);
-
 /*
  * Covariates, none of them an effect of the treatments, that leave the mediators unconfounded
  * both with the treatments and with the outcomes. NULL if none are found.

@@ -17,7 +17,7 @@ struct cp_diagram {
 
 static GArray *relatives_of(const cp_diagram *diagram, size_t node, cp_kin kin)
 {
-	return diagram->relatives->pdata[node * KIN_KINDS + kin / 2];
+	return diagram->relatives->pdata[node * KIN_KINDS + kin];
 }
 
 static void link_nodes(cp_diagram *diagram, cp_graph *arrows, const cp_edge *edge)
@@ -137,6 +137,23 @@ cp_members *cp_diagram_reach(const cp_diagram *diagram, const cp_members *start,
 	cp_mark_reachable(reached, diagram->count, next_relative,
 			  &(kin_walk){diagram, kin, within});
 	return reached;
+}
+
+cp_members *cp_diagram_neighbours(const cp_diagram *diagram, const cp_members *start, cp_kin kin,
+				  const cp_members *among)
+{
+	cp_members *neighbours = cp_members_none(diagram);
+
+	for (size_t node = 0; node < diagram->count; node++) {
+		const GArray *relatives = relatives_of(diagram, node, kin);
+
+		for (size_t index = 0; start[node] && index < relatives->len; index++) {
+			const size_t next = g_array_index(relatives, size_t, index);
+
+			neighbours[next] = among[next];
+		}
+	}
+	return neighbours;
 }
 
 cp_members *cp_members_none(const cp_diagram *diagram)

@@ -7,10 +7,10 @@
 typedef guint8 cp_members;
 
 typedef enum {
-	CP_PARENTS = 1,
-	CP_CHILDREN = 2,
+	CP_PARENTS,
+	CP_CHILDREN,
 	/* The nodes that share a hidden cause with it. */
-	CP_SIBLINGS = 4,
+	CP_SIBLINGS,
 } cp_kin;
 
 /* An acyclic graph of causes and hidden common causes, arranged for walking. */
@@ -38,6 +38,10 @@ const size_t *cp_diagram_kin(const cp_diagram *diagram, size_t node, cp_kin kin,
  */
 cp_members *cp_diagram_reach(const cp_diagram *diagram, const cp_members *start, cp_kin kin,
 			     const cp_members *within);
+
+/* Those of `among` that are one such step from `start`. */
+cp_members *cp_diagram_neighbours(const cp_diagram *diagram, const cp_members *start, cp_kin kin,
+				  const cp_members *among);
 
 cp_members *cp_members_none(const cp_diagram *diagram);
 cp_members *cp_members_only(const cp_diagram *diagram, size_t node);

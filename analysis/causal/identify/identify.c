@@ -19,16 +19,9 @@ static cp_members *find_pillow(const cp_diagram *diagram, size_t node, const cp_
 {
 	g_autofree cp_members *start = cp_members_only(diagram, node);
 	g_autofree cp_members *district = cp_diagram_reach(diagram, start, CP_SIBLINGS, earlier);
-	cp_members *pillow = cp_members_copy(diagram, district);
+	cp_members *pillow = cp_diagram_neighbours(diagram, district, CP_PARENTS, earlier);
 
-	for (size_t member = 0; member < cp_diagram_count(diagram); member++) {
-		size_t count;
-		const size_t *parents = cp_diagram_kin(diagram, member, CP_PARENTS, &count);
-
-		for (size_t index = 0; district[member] && index < count; index++) {
-			pillow[parents[index]] = TRUE;
-		}
-	}
+	cp_members_add(diagram, pillow, district);
 	return pillow;
 }
 

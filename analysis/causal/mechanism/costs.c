@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/mechanism/costs.h"
 
+#include <gsl/gsl_cblas.h>
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
@@ -114,9 +115,7 @@ static void offer_others(cost_search *search, const cp_event_set *events,
 	for (size_t column = 0; column < points->columns; column++) {
 		size_t variable;
 
-		for (size_t row = 0; row < events->row_count; row++) {
-			values[row] = cp_matrix_row(points, row)[column];
-		}
+		cblas_dcopy(points->rows, points->cells + column, points->columns, values, 1);
 		variable = cp_fit_offer(search->fit, values);
 		if (cp_frame_factor(events->frame, cp_encoding_feature(encoding, column))
 			    ->is_option) {

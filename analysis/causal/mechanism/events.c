@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/mechanism/events.h"
 
+#include <gsl/gsl_cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -130,11 +131,9 @@ static void orthonormalize(cp_matrix *vectors, size_t first, size_t index)
 
 	for (size_t earlier = first; earlier < index; earlier++) {
 		const double *other = cp_matrix_row(vectors, earlier);
-		const double along = cp_dot(vector, other, vectors->columns);
 
-		for (size_t row = 0; row < vectors->columns; row++) {
-			vector[row] -= along * other[row];
-		}
+		cblas_daxpy(vectors->columns, -cp_dot(vector, other, vectors->columns), other, 1,
+			    vector, 1);
 	}
 	length = sqrt(cp_dot(vector, vector, vectors->columns));
 	for (size_t row = 0; length > 0 && row < vectors->columns; row++) {
@@ -199,10 +198,7 @@ static void split_values(const splitter *split, const double *values, cp_split *
 		result->squares = rounding;
 	}
 	result->between = g_new(double, split->contrasts->rows + 1);
-	for (size_t index = 0; index < split->contrasts->rows; index++) {
-		result->between[index] =
-			cp_dot(cp_matrix_row(split->contrasts, index), values, count);
-	}
+	cp_matrix_apply(split->contrasts, values, result->between);
 }
 
 static void split_series(const splitter *split, cp_event_series *series)
