@@ -27,7 +27,6 @@ libanalysis_la_SOURCES = \
 	analysis/causal/graph/encode.c \
 	analysis/causal/graph/encode.h \
 	analysis/causal/graph/entropic.c \
-	analysis/causal/graph/entropic.h \
 	analysis/causal/graph/equivalence.c \
 	analysis/causal/graph/families.c \
 	analysis/causal/graph/families.h \
@@ -125,8 +124,6 @@ libanalysis_la_SOURCES = \
 	analysis/rank/settings.c \
 	analysis/regress/regress.c \
 	analysis/regress/regress.h \
-	analysis/relate/evidence.c \
-	analysis/relate/evidence.h \
 	analysis/relate/profile.c \
 	analysis/relate/profile.h \
 	analysis/relate/relate.c \

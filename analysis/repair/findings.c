@@ -245,16 +245,16 @@ static void add_paths(GArray *paths, const cp_fault_model *model, const cp_fault
 	}
 }
 
-static void clear_path(void *data)
-{
-	g_array_unref(((cp_path *)data)->steps);
-}
-
 static int compare_paths(const void *left, const void *right)
 {
 	const double difference = ((const cp_path *)right)->share - ((const cp_path *)left)->share;
 
 	return (difference > 0) - (difference < 0);
+}
+
+static void clear_path(void *data)
+{
+	g_array_unref(((cp_path *)data)->steps);
 }
 
 /* The causes' strongest paths by the core's mechanism, largest share first. */

@@ -6,7 +6,6 @@
 #include "analysis/rank/results.h"
 #include "analysis/repair/origin.h"
 #include "analysis/stats/sampling.h"
-#include "analysis/stats/summary.h"
 #include "base/error.h"
 
 /* Every combination of the best values of this many options is predicted. */

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/causal/graph/entropic.h"
-
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "analysis/causal/graph/encode.h"
+#include "analysis/causal/graph/learner.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"
 

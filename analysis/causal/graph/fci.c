@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "analysis/causal/graph/encode.h"
-#include "analysis/causal/graph/entropic.h"
+#include "analysis/causal/graph/learner.h"
 
 #define DEFAULT_ALPHA 0.01
 #define MAX_DEPTH 10

@@ -13,12 +13,12 @@ enum {
 
 struct cp_knowledge {
 	size_t count;
-	guint8 *facts;
+	guint8 facts[];
 };
 
 static guint8 *facts_of(const cp_knowledge *knowledge, size_t from, size_t to)
 {
-	return &knowledge->facts[from * knowledge->count + to];
+	return (guint8 *)&knowledge->facts[from * knowledge->count + to];
 }
 
 static int tier_of(const cp_graph *nodes, size_t node)
@@ -225,14 +225,13 @@ static void add_symptoms(cp_knowledge *knowledge, const cp_study *study, const c
 cp_knowledge *cp_knowledge_new(const cp_study *study, const cp_graph *nodes,
 			       const cp_learning *learning, GError **error)
 {
-	g_autoptr(cp_knowledge) knowledge = g_new0(cp_knowledge, 1);
+	const size_t count = cp_graph_node_count(nodes);
+	g_autoptr(cp_knowledge) knowledge = g_malloc0(sizeof(cp_knowledge) + count * count);
 	g_autoptr(cp_graph) required = parse_arrows(learning->required, "--require-edge", error);
 	g_autoptr(cp_graph) forbidden =
 		required ? parse_arrows(learning->forbidden, "--forbid-edge", error) : NULL;
-	const size_t count = cp_graph_node_count(nodes);
 
 	knowledge->count = count;
-	knowledge->facts = g_new0(guint8, count * count);
 	for (size_t from = 0; from < count; from++) {
 		*facts_of(knowledge, from, from) = FORBIDDEN;
 		for (size_t to = from + 1; to < count; to++) {
@@ -248,14 +247,6 @@ cp_knowledge *cp_knowledge_new(const cp_study *study, const cp_graph *nodes,
 		return NULL;
 	}
 	return g_steal_pointer(&knowledge);
-}
-
-void cp_knowledge_free(cp_knowledge *knowledge)
-{
-	if (knowledge) {
-		g_free(knowledge->facts);
-		g_free(knowledge);
-	}
 }
 
 gboolean cp_knowledge_allows(const cp_knowledge *knowledge, size_t from, size_t to)

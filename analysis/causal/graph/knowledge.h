@@ -12,8 +12,7 @@ GHashTable *cp_knowledge_columns(const cp_study *study, const cp_learning *learn
 /* `nodes` come sorted by role: fixed variables, options, events, metrics. */
 cp_knowledge *cp_knowledge_new(const cp_study *study, const cp_graph *nodes,
 			       const cp_learning *learning, GError **error);
-void cp_knowledge_free(cp_knowledge *knowledge);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_knowledge, cp_knowledge_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_knowledge, g_free)
 
 gboolean cp_knowledge_allows(const cp_knowledge *knowledge, size_t from, size_t to);
 gboolean cp_knowledge_requires(const cp_knowledge *knowledge, size_t from, size_t to);

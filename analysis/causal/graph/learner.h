@@ -3,6 +3,7 @@
 
 #include "analysis/causal/graph/knowledge.h"
 #include "analysis/causal/graph/moments.h"
+#include "analysis/causal/graph/pag.h"
 
 /* All that a learner sees. */
 typedef struct {
@@ -25,3 +26,10 @@ gboolean cp_learn_by_fci(const cp_problem *problem, cp_graph *graph);
  * independences that `knowledge` also allows.
  */
 void cp_loosen_reversible_edges(cp_graph *graph, const cp_knowledge *knowledge);
+
+/*
+ * Settles circle marks by preferring the explanation that needs the least randomness: a hidden
+ * cause with few states (Kocaoglu and others, NeurIPS 2020), or the direction with the simpler
+ * noise (Kocaoglu and others, AAAI 2017). A mark stays open unless the case is clear.
+ */
+void cp_resolve_circles(cp_pag *pag, const cp_problem *problem);

@@ -13,11 +13,11 @@ cp_moments *cp_moments_new(const double *values, size_t row_count, const size_t 
 			   size_t node_count)
 {
 	const size_t side = first[node_count];
-	cp_moments *moments = g_new(cp_moments, 1);
-	double *covariance = g_new0(double, side *side);
+	cp_moments *moments = g_malloc0(sizeof(cp_moments) + side * side * sizeof(double));
+	double *covariance = moments->covariance;
 	g_autofree double *means = g_new(double, side);
 
-	*moments = (cp_moments){row_count, node_count, side, first, covariance};
+	*moments = (cp_moments){row_count, node_count, side, first};
 	for (size_t column = 0; column < side; column++) {
 		means[column] = cp_mean(values + column * row_count, row_count);
 	}
@@ -36,14 +36,6 @@ cp_moments *cp_moments_new(const double *values, size_t row_count, const size_t 
 				    : 1;
 	}
 	return moments;
-}
-
-void cp_moments_free(cp_moments *moments)
-{
-	if (moments) {
-		g_free(moments->covariance);
-		g_free(moments);
-	}
 }
 
 size_t cp_moments_span(const cp_moments *moments, const size_t *nodes, size_t count)

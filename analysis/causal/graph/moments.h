@@ -11,14 +11,13 @@ typedef struct {
 	/* The first column of each node, then `column_count`. Borrowed. */
 	const size_t *first;
 	/* Square. A slight ridge keeps it positive definite where columns determine each other. */
-	double *covariance;
+	double covariance[];
 } cp_moments;
 
 /* `values` holds one column after another. */
 cp_moments *cp_moments_new(const double *values, size_t row_count, const size_t *first,
 			   size_t node_count);
-void cp_moments_free(cp_moments *moments);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_moments, cp_moments_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_moments, g_free)
 
 static inline size_t cp_moments_width(const cp_moments *moments, size_t node)
 {

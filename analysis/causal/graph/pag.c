@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/graph/pag.h"
 
-#include <string.h>
-
 /* Paths can be exponentially many. Giving up on a search only leaves a circle in place. */
 #define MAX_PATH_STEPS 5000
 

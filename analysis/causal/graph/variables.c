@@ -4,7 +4,6 @@
 #include <gsl/gsl_cblas.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
-#include <string.h>
 
 #include "analysis/causal/graph/encode.h"
 #include "analysis/stats/matrix.h"
