@@ -5,14 +5,11 @@ pkglib_LTLIBRARIES = causalperf-engine.la
 causalperf_engine_la_SOURCES = \
 	plugin/classes.c \
 	plugin/classes.h \
-	plugin/engine.c \
 	plugin/engine.h \
 	plugin/messages.c \
 	plugin/messages.h \
 	plugin/sink.c \
-	plugin/sink.h \
-	plugin/source.c \
-	plugin/source.h
+	plugin/source.c
 causalperf_engine_la_LIBADD = $(engine_libraries)
 causalperf_engine_la_LDFLAGS = $(module_flags) -export-symbols-regex '^cp_engine$$'
 

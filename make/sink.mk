@@ -19,8 +19,6 @@ libsink_la_SOURCES = \
 	sink/calls/stacks.h \
 	sink/calls/symbols.c \
 	sink/calls/symbols.h \
-	sink/calls/tallies.c \
-	sink/calls/tallies.h \
 	sink/calls/tree.c \
 	sink/calls/tree.h \
 	sink/catalog.c \
@@ -39,8 +37,6 @@ libsink_la_SOURCES = \
 	sink/event.h \
 	sink/histogram.c \
 	sink/histogram.h \
-	sink/instant.c \
-	sink/instant.h \
 	sink/kernel/context.c \
 	sink/kernel/context.h \
 	sink/kernel/event.c \
@@ -69,8 +65,6 @@ libsink_la_SOURCES = \
 	sink/requests/activity.h \
 	sink/requests/recorder.c \
 	sink/requests/recorder.h \
-	sink/rows.c \
-	sink/rows.h \
 	sink/threads.c \
 	sink/threads.h \
 	sink/timeline.c \

@@ -9,8 +9,6 @@ libsource_la_SOURCES = \
 	source/babeltrace/fields.h \
 	source/babeltrace/ports.c \
 	source/babeltrace/ports.h \
-	source/babeltrace/traces.c \
-	source/babeltrace/traces.h \
 	source/bytes.c \
 	source/bytes.h \
 	source/event-class.c \
@@ -32,8 +30,6 @@ libsource_la_SOURCES = \
 	source/perf/header.h \
 	source/perf/index.c \
 	source/perf/index.h \
-	source/perf/losses.c \
-	source/perf/losses.h \
 	source/perf/perf.c \
 	source/perf/perf.h \
 	source/perf/sample.c \

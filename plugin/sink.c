@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugin/sink.h"
+#include "plugin/engine.h"
 
 #include "base/error.h"
 #include "base/text.h"
+#include "config.h"
 #include "jobs/inputs/collection.h"
 #include "source/babeltrace/ports.h"
 
@@ -130,10 +131,10 @@ static job_sink *new_sink(const char *name, const bt_value *parameters, GError *
 	return sink->collection ? g_steal_pointer(&sink) : NULL;
 }
 
-bt_component_class_initialize_method_status
-cp_sink_initialize(bt_self_component_sink *self,
-		   G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
-		   const bt_value *parameters, G_GNUC_UNUSED void *data)
+static bt_component_class_initialize_method_status
+initialize(bt_self_component_sink *self,
+	   G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
+	   const bt_value *parameters, G_GNUC_UNUSED void *data)
 {
 	bt_self_component *component = bt_self_component_sink_as_self_component(self);
 	const bt_component_class *class =
@@ -175,7 +176,7 @@ static gboolean is_connected(bt_self_component_sink *self)
 			bt_self_component_sink_borrow_input_port_by_index(self, 0))));
 }
 
-bt_component_class_sink_consume_method_status cp_sink_consume(bt_self_component_sink *self)
+static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
 {
 	job_sink *sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
@@ -208,7 +209,7 @@ bt_component_class_sink_consume_method_status cp_sink_consume(bt_self_component_
 	return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
 }
 
-void cp_sink_finalize(bt_self_component_sink *self)
+static void finalize(bt_self_component_sink *self)
 {
 	g_autoptr(job_sink) sink = sink_of(self);
 	g_autoptr(GError) error = NULL;
@@ -222,3 +223,11 @@ void cp_sink_finalize(bt_self_component_sink *self)
 		cp_readout_free(cp_merge_finish(sink->merge));
 	}
 }
+
+const cp_engine_interface cp_engine = {
+	.version = PACKAGE_VERSION,
+	.sink_initialize = initialize,
+	.sink_consume = consume,
+	.sink_finalize = finalize,
+	.source = &cp_source,
+};

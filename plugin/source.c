@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "plugin/source.h"
+#include "plugin/engine.h"
 
 #include "base/error.h"
 #include "plugin/messages.h"
@@ -10,14 +10,16 @@ typedef struct {
 	const char *format;
 	char *path;
 	int64_t offset_ns;
-	gboolean has_times;
 	/* Opened to check the file, and kept for the first iterator. */
 	cp_messages *spare;
+	/* Why the component cannot start. */
+	GError *error;
 } source_state;
 
 static void free_state(source_state *state)
 {
 	cp_messages_free(state->spare);
+	g_clear_error(&state->error);
 	g_free(state->path);
 	g_free(state);
 }
@@ -58,46 +60,35 @@ static gboolean add_offset(source_state *state, const char *key, const bt_value 
 	return TRUE;
 }
 
-typedef struct {
-	source_state *state;
-	GError *error;
-} parameter_visit;
-
 static bt_value_map_foreach_entry_const_func_status
 read_parameter(const char *key, const bt_value *value, void *data)
 {
-	parameter_visit *visit = data;
+	source_state *state = data;
 
 	if (g_str_equal(key, "inputs")) {
-		read_inputs(visit->state, value, &visit->error);
+		read_inputs(state, value, &state->error);
 	} else if (g_str_equal(key, "clock-class-offset-s")) {
-		add_offset(visit->state, key, value, NS_PER_S, &visit->error);
+		add_offset(state, key, value, NS_PER_S, &state->error);
 	} else if (g_str_equal(key, "clock-class-offset-ns")) {
-		add_offset(visit->state, key, value, 1, &visit->error);
+		add_offset(state, key, value, 1, &state->error);
 	} else if (!g_str_equal(key, "force-clock-class-origin-unix-epoch")) {
 		cp_fail_usage(
-			&visit->error,
+			&state->error,
 			"Unknown parameter `%s`. `babeltrace2 help source.causalperf.%s` lists them.",
-			key, visit->state->format);
+			key, state->format);
 	}
-	return visit->error ? BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT
+	return state->error ? BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_INTERRUPT
 			    : BT_VALUE_MAP_FOREACH_ENTRY_CONST_FUNC_STATUS_OK;
 }
 
-static gboolean configure(source_state *state, const bt_value *parameters, GError **error)
+static gboolean configure(source_state *state, const bt_value *parameters)
 {
-	parameter_visit visit = {.state = state};
-
-	bt_value_map_foreach_entry_const(parameters, read_parameter, &visit);
-	if (visit.error) {
-		g_propagate_error(error, visit.error);
-		return FALSE;
+	bt_value_map_foreach_entry_const(parameters, read_parameter, state);
+	if (!state->error && !state->path) {
+		cp_fail_usage(&state->error, "Name the file to read: inputs=[\"FILE\"].");
+	} else if (!state->error) {
+		state->spare = cp_messages_open(state->format, state->path, &state->error);
 	}
-	if (!state->path) {
-		return cp_fail_usage(error, "Name the file to read: inputs=[\"FILE\"].");
-	}
-	state->spare = cp_messages_open(state->format, state->path, error);
-	state->has_times = state->spare && cp_messages_have_times(state->spare);
 	return state->spare != NULL;
 }
 
@@ -108,13 +99,12 @@ initialize(bt_self_component_source *self,
 {
 	bt_self_component *component = bt_self_component_source_as_self_component(self);
 	g_autoptr(source_state) state = g_new0(source_state, 1);
-	g_autoptr(GError) error = NULL;
 
 	state->format = bt_component_class_get_name(
 		bt_component_borrow_class_const(bt_self_component_as_component(component)));
-	if (!configure(state, parameters, &error)) {
+	if (!configure(state, parameters)) {
 		BT_CURRENT_THREAD_ERROR_APPEND_CAUSE_FROM_COMPONENT(component, "%s",
-								    error->message);
+								    state->error->message);
 		return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
 	}
 	CP_MUST(bt_self_component_source_add_output_port(self, "out", NULL, NULL));
@@ -155,24 +145,18 @@ static gboolean rewind_iterator(bt_self_message_iterator *iterator)
 	return TRUE;
 }
 
-static gboolean has_times(bt_self_message_iterator *iterator)
-{
-	const source_state *state =
-		bt_self_component_get_data(bt_self_message_iterator_borrow_component(iterator));
-
-	return state->has_times;
-}
-
 static bt_message_iterator_class_initialize_method_status
 initialize_iterator(bt_self_message_iterator *iterator,
 		    bt_self_message_iterator_configuration *configuration,
 		    G_GNUC_UNUSED bt_self_component_port_output *port)
 {
+	if (!rewind_iterator(iterator)) {
+		return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	}
 	/* Babeltrace then seeks a time by itself, as the trimmer asks: it rewinds and skips. */
-	bt_self_message_iterator_configuration_set_can_seek_forward(configuration,
-								    has_times(iterator));
-	return rewind_iterator(iterator) ? BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK
-					 : BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+	bt_self_message_iterator_configuration_set_can_seek_forward(
+		configuration, cp_messages_have_times(bt_self_message_iterator_get_data(iterator)));
+	return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
 
 static bt_message_iterator_class_seek_beginning_method_status

@@ -6,21 +6,16 @@
 
 #include "jobs/job.h"
 
-static void write_texts(const char *name, const char *description, const char *help)
-{
-	g_autofree char *quoted_description = g_strescape(description, NULL);
-	g_autofree char *quoted_help = g_strescape(help, NULL);
-
-	printf("const char cp_%s_description[] = \"%s\";\n", name, quoted_description);
-	printf("const char cp_%s_help[] = \"%s\";\n", name, quoted_help);
-}
-
 int main(void)
 {
 	for (const cp_job *const *job = cp_jobs(); *job; job++) {
 		g_autofree char *help = cp_help_for_sink(&(*job)->synopsis);
+		g_autofree char *quoted_help = g_strescape(help, NULL);
+		g_autofree char *quoted_summary = g_strescape((*job)->synopsis.summary, NULL);
+		const char *name = (*job)->synopsis.name;
 
-		write_texts((*job)->synopsis.name, (*job)->synopsis.summary, help);
+		printf("const char cp_%s_description[] = \"%s\";\n", name, quoted_summary);
+		printf("const char cp_%s_help[] = \"%s\";\n", name, quoted_help);
 	}
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

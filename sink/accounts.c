@@ -33,7 +33,7 @@ struct cp_accounts {
 	const cp_trace *selected_for;
 	/* Of gboolean, by host. */
 	GArray *reserved_hosts;
-	uint64_t ownerless_count;
+	uint64_t *ownerless_count;
 	/* Of cp_subtotal: those with something on them. */
 	GPtrArray *subtotals;
 	int64_t latest_begin_ns;
@@ -66,11 +66,12 @@ static void free_account(void *data)
 	g_free(account);
 }
 
-cp_accounts *cp_accounts_new(const cp_reading *reading)
+cp_accounts *cp_accounts_new(const cp_reading *reading, uint64_t *ownerless_count)
 {
 	cp_accounts *accounts = g_new0(cp_accounts, 1);
 
 	accounts->reading = reading;
+	accounts->ownerless_count = ownerless_count;
 	accounts->by_key = g_hash_table_new_full(hash_key, equal_keys, NULL, free_account);
 	accounts->shared = g_ptr_array_new();
 	accounts->selected = g_ptr_array_new();
@@ -225,7 +226,7 @@ static void select_owner(cp_accounts *accounts, const cp_event *event)
 				 is_thread ? cp_event_tid(event) : cp_event_pid(event)};
 	cp_account *account = g_hash_table_lookup(accounts->by_key, &key);
 
-	accounts->ownerless_count += key.owner == CP_UNKNOWN;
+	*accounts->ownerless_count += key.owner == CP_UNKNOWN;
 	if (account) {
 		g_ptr_array_add(accounts->selected, account);
 	}
@@ -254,11 +255,6 @@ gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event)
 		select_anew(accounts, event);
 	}
 	return accounts->selected->len > 0;
-}
-
-uint64_t cp_accounts_ownerless_count(const cp_accounts *accounts)
-{
-	return accounts->ownerless_count;
 }
 
 static inline void add_pending(cp_account *account, size_t column, double amount)

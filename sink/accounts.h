@@ -23,7 +23,8 @@ typedef struct {
 	GList link;
 } cp_window_totals;
 
-cp_accounts *cp_accounts_new(const cp_reading *reading);
+/* It counts the events that come while windows are open, but name no owner for the scope. */
+cp_accounts *cp_accounts_new(const cp_reading *reading, uint64_t *ownerless_count);
 void cp_accounts_free(cp_accounts *accounts);
 
 /* Says that a host makes its own windows. The events of other hosts count in everybody's. */
@@ -66,8 +67,6 @@ const int64_t *cp_accounts_latest_begin_ns(const cp_accounts *accounts);
 
 /* Chooses the windows that hold this event, for the calls below. FALSE if there are none. */
 gboolean cp_accounts_select(cp_accounts *accounts, const cp_event *event);
-/* How many events came while windows were open, but named no process or thread for the scope. */
-uint64_t cp_accounts_ownerless_count(const cp_accounts *accounts);
 
 void cp_accounts_add(cp_accounts *accounts, size_t column, double amount);
 /* For what began at `since_ns`: windows that began later get nothing, unless they are slices. */

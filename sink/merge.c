@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "sink/catalog.h"
 #include "sink/clocks.h"
-#include "sink/instant.h"
 
 /* A few milliseconds' worth, between looks at Ctrl-C and at the progress line. */
 #define RECORDS_PER_STEP 16384
@@ -24,8 +24,16 @@ typedef struct {
 	int64_t shift_ns;
 } merge_cursor;
 
+/* Of more simultaneous events than this, the rest keep the order in which they came. */
+#define MAX_SIMULTANEOUS 64
+
 struct cp_merge {
-	cp_instant instant;
+	cp_timeline *timeline;
+	cp_catalog *catalog;
+	/* The records of the present instant, held back until time moves on to be put in order. */
+	int64_t now_ns;
+	size_t held_count;
+	const cp_record *held[MAX_SIMULTANEOUS];
 	cp_readout *readout;
 	const char *input_path;
 	GPtrArray *cursors;
@@ -44,6 +52,85 @@ struct cp_merge {
 	gboolean is_complete;
 };
 
+static void hand_loss(const cp_merge *merge, const cp_record *record)
+{
+	const cp_trace *trace = record->stream->trace;
+	cp_loss loss = {trace, record->cpu, CP_NO_TIME, CP_NO_TIME, MAX(record->lost_count, 1)};
+
+	if (record->time_ns != CP_NO_TIME) {
+		loss.begin_ns = merge->now_ns;
+		loss.end_ns =
+			MAX(loss.begin_ns, cp_time_after(record->loss_end_ns, trace->shift_ns));
+	}
+	cp_timeline_loss(merge->timeline, &loss);
+}
+
+static inline void hand_over(const cp_merge *merge, const cp_record *record)
+{
+	if (G_LIKELY(record->type == CP_RECORD_EVENT)) {
+		cp_timeline_event(merge->timeline, record, merge->now_ns);
+	} else if (record->type == CP_RECORD_LOSS) {
+		hand_loss(merge, record);
+	} else if (record->type == CP_RECORD_END_OF_STREAM) {
+		cp_catalog_end_stream(merge->catalog, record->stream);
+	} else {
+		cp_timeline_idle(merge->timeline, merge->now_ns);
+	}
+}
+
+/*
+ * A window holds the events at the very times of its begin and its end, whichever stream the merge
+ * happened to take first. So begins go early and ends late, while each stream keeps its order.
+ */
+G_GNUC_NO_INLINE static void hand_over_in_order(const cp_merge *merge, size_t count)
+{
+	enum {
+		EARLY,
+		MIDDLE,
+		LATE
+	} turns[MAX_SIMULTANEOUS];
+	const cp_record *const *records = merge->held;
+
+	for (size_t index = 0; index < count; index++) {
+		const cp_cut cut = records[index]->type == CP_RECORD_EVENT
+					   ? cp_timeline_preview(merge->timeline, records[index])
+					   : CP_CUT_NONE;
+
+		turns[index] = cut == CP_CUT_BEGINS ? EARLY : cut == CP_CUT_ENDS ? LATE : MIDDLE;
+		for (size_t earlier = 0; earlier < index; earlier++) {
+			const gboolean shares_stream =
+				records[earlier]->stream == records[index]->stream;
+
+			if (shares_stream && cut == CP_CUT_BEGINS) {
+				turns[earlier] = EARLY;
+			} else if (shares_stream) {
+				turns[index] = MAX(turns[index], turns[earlier]);
+			}
+		}
+	}
+	for (unsigned turn = EARLY; turn <= LATE; turn++) {
+		for (size_t index = 0; index < count; index++) {
+			if (turns[index] == turn) {
+				hand_over(merge, records[index]);
+			}
+		}
+	}
+}
+
+/* Hands the records to the timeline, and leaves none. */
+static void flush(cp_merge *merge)
+{
+	const size_t count = merge->held_count;
+
+	merge->held_count = 0;
+	if (G_LIKELY(count == 1)) {
+		hand_over(merge, merge->held[0]);
+	} else {
+		hand_over_in_order(merge, count);
+	}
+	merge->free_count = merge->spares->len;
+}
+
 static void free_cursor(void *data)
 {
 	merge_cursor *cursor = data;
@@ -58,9 +145,9 @@ cp_merge *cp_merge_new(cp_timeline *timeline, const char *input_path)
 {
 	cp_merge *merge = g_new0(cp_merge, 1);
 
-	merge->instant.timeline = timeline;
-	merge->instant.catalog = cp_catalog_new(timeline, input_path);
-	merge->instant.now_ns = CP_NO_TIME;
+	merge->timeline = timeline;
+	merge->catalog = cp_catalog_new(timeline, input_path);
+	merge->now_ns = CP_NO_TIME;
 	merge->readout = cp_timeline_readout(timeline);
 	merge->input_path = input_path ? input_path : "the trace";
 	merge->cursors = g_ptr_array_new_with_free_func(free_cursor);
@@ -74,14 +161,14 @@ cp_readout *cp_merge_finish(cp_merge *merge)
 {
 	cp_readout *readout;
 
-	cp_instant_flush(&merge->instant);
+	flush(merge);
 	g_ptr_array_unref(merge->cursors);
 	g_ptr_array_unref(merge->spares);
-	readout = cp_timeline_finish(merge->instant.timeline, merge->is_complete);
+	readout = cp_timeline_finish(merge->timeline, merge->is_complete);
 	if (merge->is_complete) {
 		cp_clocks_check(cp_merge_traces(merge), readout);
 	}
-	cp_catalog_free(merge->instant.catalog);
+	cp_catalog_free(merge->catalog);
 	cp_heap_free(merge->heap);
 	g_hash_table_unref(merge->damaged_paths);
 	g_free(merge);
@@ -90,17 +177,17 @@ cp_readout *cp_merge_finish(cp_merge *merge)
 
 cp_consumer *cp_merge_consumer(const cp_merge *merge)
 {
-	return cp_catalog_consumer(merge->instant.catalog);
+	return cp_catalog_consumer(merge->catalog);
 }
 
 const GPtrArray *cp_merge_traces(const cp_merge *merge)
 {
-	return cp_catalog_traces(merge->instant.catalog);
+	return cp_catalog_traces(merge->catalog);
 }
 
 const cp_timeline *cp_merge_timeline(const cp_merge *merge)
 {
-	return merge->instant.timeline;
+	return merge->timeline;
 }
 
 void cp_merge_add(cp_merge *merge, cp_reader *reader)
@@ -144,7 +231,7 @@ static cp_flow report_damage(cp_merge *merge, const merge_cursor *cursor)
 			       g_file_test(stream->name, G_FILE_TEST_EXISTS)
 		       ? stream->name
 		       : stream->trace->location;
-	if (cp_timeline_reading(merge->instant.timeline)->partial) {
+	if (cp_timeline_reading(merge->timeline)->partial) {
 		cp_warn(merge->readout->warnings, "partial-trace",
 			"%s is damaged (%s). Only the windows before the damage were read.", name,
 			reason);
@@ -264,7 +351,7 @@ static cp_flow start(cp_merge *merge)
 		if (cp_merge_survey(merge) == CP_FLOW_WAITS) {
 			return CP_FLOW_WAITS;
 		}
-		cp_catalog_align(merge->instant.catalog);
+		cp_catalog_align(merge->catalog);
 		if (merge->cursors->len == 1) {
 			separate_shifts(merge);
 		}
@@ -305,16 +392,10 @@ static cp_flow renew_first(cp_merge *merge)
 	return CP_FLOW_GOES_ON;
 }
 
-static inline void flush(cp_merge *merge)
-{
-	cp_instant_flush(&merge->instant);
-	merge->free_count = merge->spares->len;
-}
-
 /* Delivers the cursor's next record, and the rest of its batch if no other can come between. */
 static size_t deliver_run(cp_merge *merge, merge_cursor *cursor, gboolean is_alone)
 {
-	cp_instant *instant = &merge->instant;
+
 	const cp_record *first = &cursor->batch->records[cursor->head];
 	const cp_record *end = cursor->keeps_one_shift || !is_alone
 				       ? first + 1
@@ -324,12 +405,12 @@ static size_t deliver_run(cp_merge *merge, merge_cursor *cursor, gboolean is_alo
 		const int64_t time_ns = aligned_time(record);
 
 		/* A time that steps back, as between packets that overlap, is taken for now. */
-		if (time_ns > instant->now_ns || instant->now_ns == CP_NO_TIME ||
-		    instant->count == CP_MAX_SIMULTANEOUS) {
+		if (time_ns > merge->now_ns || merge->now_ns == CP_NO_TIME ||
+		    merge->held_count == MAX_SIMULTANEOUS) {
 			flush(merge);
-			instant->now_ns = MAX(instant->now_ns, time_ns);
+			merge->now_ns = MAX(merge->now_ns, time_ns);
 		}
-		instant->records[instant->count++] = record;
+		merge->held[merge->held_count++] = record;
 	}
 	cursor->head += end - first;
 	return end - first;

@@ -297,8 +297,6 @@ cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete)
 
 		cp_readout_count_event(readout, total->name, total->count);
 	}
-	readout->tallies[CP_TALLY_OWNERLESS_EVENTS] +=
-		cp_accounts_ownerless_count(cp_window_set_accounts(cutting->window_set));
 	cp_threads_free(timeline->threads);
 	cp_measures_free(cutting->measures);
 	cp_window_set_free(cutting->window_set);

@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sink/rows.h"
+#include "sink/readout.h"
+#include "sink/window.h"
 
 #define MAX_OPEN_WINDOWS 100000
 
@@ -28,12 +29,20 @@ typedef struct {
 	GList link;
 } window_state;
 
+typedef struct {
+	char *header;
+	/* NULL until it is in the table. */
+	cp_column *column;
+} event_column;
+
 struct cp_window_set {
 	const cp_reading *reading;
 	cp_readout *readout;
 	cp_observer *const *observers;
 	size_t first_row;
-	cp_rows *rows;
+	/* Of event_column. They have numbers, so that counting needs no look-up. */
+	GArray *columns;
+	GHashTable *number_of_header;
 	cp_accounts *accounts;
 	GQueue open;
 	/* Of cp_loss: those that may last into windows yet to begin. */
@@ -50,8 +59,10 @@ cp_window_set *cp_window_set_new(const cp_reading *reading, cp_readout *readout,
 	window_set->readout = readout;
 	window_set->observers = observers;
 	window_set->first_row = first_row;
-	window_set->rows = cp_rows_new(readout->table);
-	window_set->accounts = cp_accounts_new(reading);
+	window_set->columns = g_array_new(FALSE, FALSE, sizeof(event_column));
+	window_set->number_of_header = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	window_set->accounts =
+		cp_accounts_new(reading, &readout->tallies[CP_TALLY_OWNERLESS_EVENTS]);
 	window_set->losses = g_array_new(FALSE, FALSE, sizeof(cp_loss));
 	return window_set;
 }
@@ -59,7 +70,8 @@ cp_window_set *cp_window_set_new(const cp_reading *reading, cp_readout *readout,
 void cp_window_set_free(cp_window_set *window_set)
 {
 	g_assert(g_queue_is_empty(&window_set->open));
-	cp_rows_free(window_set->rows);
+	g_array_unref(window_set->columns);
+	g_hash_table_unref(window_set->number_of_header);
 	cp_accounts_free(window_set->accounts);
 	g_array_unref(window_set->losses);
 	g_free(window_set);
@@ -72,7 +84,83 @@ cp_accounts *cp_window_set_accounts(const cp_window_set *window_set)
 
 size_t cp_window_set_column(cp_window_set *window_set, const char *header)
 {
-	return cp_rows_column(window_set->rows, header);
+	event_column added = {0};
+	void *number;
+
+	if (g_hash_table_lookup_extended(window_set->number_of_header, header, NULL, &number)) {
+		return GPOINTER_TO_SIZE(number);
+	}
+	added.header = g_strdup(header);
+	g_hash_table_insert(window_set->number_of_header, added.header,
+			    GSIZE_TO_POINTER(window_set->columns->len));
+	g_array_append_val(window_set->columns, added);
+	return window_set->columns->len - 1;
+}
+
+static void set_number(cp_window_set *window_set, size_t row, const char *header, double number)
+{
+	cp_column_set_number(
+		cp_table_ensure_column(window_set->readout->table, header, CP_COLUMN_NUMBERS), row,
+		isfinite(number) ? number : NAN);
+}
+
+static void set_text(cp_window_set *window_set, size_t row, const char *header, const char *text)
+{
+	cp_column_set_text(
+		cp_table_ensure_column(window_set->readout->table, header, CP_COLUMN_TEXT), row,
+		text);
+}
+
+/* Ids and times are kept as text, since they have more digits than a double. */
+static void set_bookkeeping(cp_window_set *window_set, size_t row, const cp_window *window)
+{
+	const gboolean has_time = window->begin_ns != CP_NO_TIME && window->end_ns != CP_NO_TIME;
+	const uint64_t duration_ns = (uint64_t)window->end_ns - (uint64_t)window->begin_ns;
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	g_snprintf(text, sizeof(text), "%" G_GUINT64_FORMAT, window->id);
+	set_text(window_set, row, "window", text);
+	g_snprintf(text, sizeof(text), "%" G_GINT64_FORMAT, window->begin_ns);
+	set_text(window_set, row, "begin_ns", has_time ? text : NULL);
+	set_number(window_set, row, "status", window->status);
+	set_number(window_set, row, "lost_events", (double)window->lost_events);
+	set_number(window_set, row, CP_DURATION_HEADER, has_time ? (double)duration_ns : NAN);
+}
+
+static void set_amounts(cp_window_set *window_set, size_t row, const GArray *amounts)
+{
+	for (size_t number = 0; number < window_set->columns->len; number++) {
+		event_column *target = &g_array_index(window_set->columns, event_column, number);
+		const double amount =
+			number < amounts->len ? g_array_index(amounts, double, number) : 0;
+
+		if (!target->column && amount != 0) {
+			target->column = cp_table_ensure_column(window_set->readout->table,
+								target->header, CP_COLUMN_NUMBERS);
+			for (size_t earlier = 0; earlier < row; earlier++) {
+				cp_column_set_number(target->column, earlier, 0);
+			}
+		}
+		if (target->column) {
+			cp_column_set_number(target->column, row, isfinite(amount) ? amount : NAN);
+		}
+	}
+}
+
+/* Adds a row with a window's bookkeeping and configuration, and its amounts by column number. */
+static size_t add_row(cp_window_set *window_set, const cp_window *window, const GArray *amounts)
+{
+	const size_t row = cp_table_add_row(window_set->readout->table);
+
+	set_bookkeeping(window_set, row, window);
+	for (size_t index = 0; index < cp_config_count(window->config); index++) {
+		const char *name = cp_config_name(window->config, index);
+		g_autofree char *header = cp_header_for_setting(name);
+
+		set_text(window_set, row, header, cp_config_value(window->config, index));
+	}
+	set_amounts(window_set, row, amounts);
+	return row;
 }
 
 gboolean cp_window_covers(const cp_window *window, size_t host, int64_t pid, int64_t tid)
@@ -112,8 +200,8 @@ gboolean cp_window_set_takes_number(const char *name)
 	       cp_header_kind(name) == CP_KIND_COUNTER;
 }
 
-void cp_window_set_describe(cp_window_set *window_set, cp_window *window, const char *name,
-			    const char *value)
+static void describe(cp_window_set *window_set, cp_window *window, const char *name,
+		     const char *value)
 {
 	window_state *entry = (window_state *)window;
 	const gboolean is_status = g_str_equal(name, "status");
@@ -142,11 +230,12 @@ void cp_window_set_describe(cp_window_set *window_set, cp_window *window, const 
 	}
 }
 
-static void describe_all(cp_window_set *window_set, cp_window *window, const cp_config *description)
+void cp_window_set_describe(cp_window_set *window_set, cp_window *window,
+			    const cp_config *description)
 {
 	for (size_t index = 0; description && index < cp_config_count(description); index++) {
-		cp_window_set_describe(window_set, window, cp_config_name(description, index),
-				       cp_config_value(description, index));
+		describe(window_set, window, cp_config_name(description, index),
+			 cp_config_value(description, index));
 	}
 }
 
@@ -156,7 +245,7 @@ static void inherit_label(cp_window_set *window_set, window_state *entry)
 	const cp_config *label = entry->extent->label;
 	const gboolean is_whole_input = entry->is_slice && window_set->reading->slice_ns == 0;
 
-	describe_all(window_set, &entry->window, label);
+	cp_window_set_describe(window_set, &entry->window, label);
 	if (!is_whole_input && !entry->run &&
 	    (entry->is_slice || cp_config_count(entry->window.config) > 0)) {
 		entry->run = g_strdup(entry->extent->path);
@@ -255,7 +344,7 @@ cp_window *cp_window_set_begin(cp_window_set *window_set, const cp_opening *open
 	if (makes_rows) {
 		inherit_label(window_set, entry);
 	}
-	describe_all(window_set, &entry->window, opening->description);
+	cp_window_set_describe(window_set, &entry->window, opening->description);
 	if (makes_rows) {
 		window_set->readout->tallies[CP_TALLY_BEGUN]++;
 		start_row(window_set, entry, !event);
@@ -315,7 +404,7 @@ static void inherit_enclosing(cp_window_set *window_set, window_state *slice)
 	if (!outer || cp_config_count(outer->window.config) == 0) {
 		return;
 	}
-	describe_all(window_set, &slice->window, outer->window.config);
+	cp_window_set_describe(window_set, &slice->window, outer->window.config);
 	if (!is_labelled) {
 		g_free(slice->run);
 		slice->run = outer->run
@@ -332,28 +421,28 @@ static void inherit_enclosing(cp_window_set *window_set, window_state *slice)
 static void write_row(cp_window_set *window_set, const window_state *entry)
 {
 	const GArray *percentiles = window_set->reading->percentiles;
-	const size_t row = cp_rows_add(window_set->rows, &entry->window, entry->totals.amounts);
+	const size_t row = add_row(window_set, &entry->window, entry->totals.amounts);
 	GHashTableIter measures;
 	void *header;
 	void *value;
 
 	if (window_set->reading->names_traces) {
-		cp_rows_set_text(window_set->rows, row, "trace", entry->extent->path);
+		set_text(window_set, row, "trace", entry->extent->path);
 	}
 	if (entry->run) {
-		cp_rows_set_text(window_set->rows, row, "run", entry->run);
+		set_text(window_set, row, "run", entry->run);
 	}
 	for (size_t index = 0; index < percentiles->len; index++) {
 		const cp_selector *wanted = &g_array_index(percentiles, cp_selector, index);
 		const cp_histogram *samples = entry->totals.samples->pdata[index];
 
-		cp_rows_set_number(window_set->rows, row, wanted->header,
-				   cp_histogram_percentile(samples, wanted->percent));
+		set_number(window_set, row, wanted->header,
+			   cp_histogram_percentile(samples, wanted->percent));
 	}
 	if (entry->measures) {
 		g_hash_table_iter_init(&measures, entry->measures);
 		while (g_hash_table_iter_next(&measures, &header, &value)) {
-			cp_rows_set_number(window_set->rows, row, header, *(const double *)value);
+			set_number(window_set, row, header, *(const double *)value);
 		}
 	}
 }
@@ -364,9 +453,8 @@ void cp_window_set_end(cp_window_set *window_set, cp_window *window, int64_t tim
 
 	window->end_ns = time_ns;
 	for (size_t index = 0; entry->slice_rows && index < entry->slice_rows->len; index++) {
-		cp_rows_set_number(window_set->rows,
-				   g_array_index(entry->slice_rows, size_t, index), "status",
-				   window->status);
+		set_number(window_set, g_array_index(entry->slice_rows, size_t, index), "status",
+			   window->status);
 	}
 	if (!entry->is_row || time_ns > entry->extent->to_ns) {
 		cp_window_set_drop(window_set, window, CP_TALLY_LEFT_OUT);

@@ -31,7 +31,7 @@ cp_window_set *cp_window_set_new(const cp_reading *reading, cp_readout *readout,
 void cp_window_set_free(cp_window_set *window_set);
 
 cp_accounts *cp_window_set_accounts(const cp_window_set *window_set);
-/* The number of an event column, for the accounts. */
+/* The number of an event column, for the accounts. It joins the table once it is not 0. */
 size_t cp_window_set_column(cp_window_set *window_set, const char *header);
 
 typedef struct {
@@ -55,11 +55,11 @@ void cp_window_set_end(cp_window_set *window_set, cp_window *window, int64_t tim
 void cp_window_set_drop(cp_window_set *window_set, cp_window *window, cp_tally reason);
 
 /*
- * Gives a window an option (`NAME` or `option.NAME`), a fixed variable (`@NAME` or `fixed.NAME`),
+ * Each pair gives an option (`NAME` or `option.NAME`), a fixed variable (`@NAME` or `fixed.NAME`),
  * a `metric.NAME`, a `counter.NAME`, its `status` or its `run`.
  */
-void cp_window_set_describe(cp_window_set *window_set, cp_window *window, const char *name,
-			    const char *value);
+void cp_window_set_describe(cp_window_set *window_set, cp_window *window,
+			    const cp_config *description);
 gboolean cp_window_set_takes_number(const char *name);
 /* A metric replaces its earlier value, and a counter adds to it. */
 void cp_window_set_measure(cp_window *window, cp_column_kind kind, const char *name, double value);

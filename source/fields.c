@@ -5,7 +5,7 @@
 
 static void clear_layout(void *layout)
 {
-	g_free(((cp_field_layout *)layout)->name);
+	g_free((char *)((cp_field_layout *)layout)->class.name);
 }
 
 cp_event_type *cp_event_type_new(const char *name, size_t index)
@@ -32,7 +32,8 @@ void cp_event_type_free(cp_event_type *type)
 static gboolean has_field(const cp_event_type *type, const char *name)
 {
 	for (size_t index = 0; index < type->fields->len; index++) {
-		if (g_str_equal(g_array_index(type->fields, cp_field_layout, index).name, name)) {
+		if (g_str_equal(g_array_index(type->fields, cp_field_layout, index).class.name,
+				name)) {
 			return TRUE;
 		}
 	}
@@ -46,7 +47,7 @@ void cp_event_type_add(cp_event_type *type, const char *name, cp_field_layout la
 	while (has_field(type, distinct->str)) {
 		g_string_append_c(distinct, '_');
 	}
-	layout.name = g_string_free(distinct, FALSE);
+	layout.class.name = g_string_free(distinct, FALSE);
 	g_array_append_val(type->fields, layout);
 }
 
@@ -77,9 +78,9 @@ static cp_field_layout layout_of(const struct tep_format_field *field)
 		.area = CP_AREA_TRACEPOINT,
 		.offset = field->offset,
 		.size = field->size,
-		.integer_size = field->size,
-		.is_signed = (field->flags & TEP_FIELD_IS_SIGNED) != 0,
-		.is_address = holds_address(field),
+		.class.integer_size = field->size,
+		.class.is_signed = (field->flags & TEP_FIELD_IS_SIGNED) != 0,
+		.class.is_address = holds_address(field),
 	};
 
 	if (g_str_has_prefix(field->type, "__rel_loc")) {
@@ -90,8 +91,8 @@ static cp_field_layout layout_of(const struct tep_format_field *field)
 		return layout;
 	}
 	/* Whatever else it is, such as a structure, its bytes can be shown. */
-	layout.shape = holds_text(field) ? CP_SHAPE_STRING : CP_SHAPE_ARRAY;
-	layout.integer_size =
+	layout.class.shape = holds_text(field) ? CP_SHAPE_STRING : CP_SHAPE_ARRAY;
+	layout.class.integer_size =
 		(field->flags & TEP_FIELD_IS_ARRAY) && is_integer_size(field->elementsize)
 			? field->elementsize
 			: 1;
@@ -136,12 +137,13 @@ static cp_bytes bytes_of(const cp_field_layout *field, const cp_bytes areas[CP_A
 
 static cp_field integer_at(const cp_field_layout *field, const cp_bytes *bytes, size_t offset)
 {
-	const uint64_t value = cp_bytes_peek(bytes, offset, field->integer_size);
-	const uint64_t sign = (uint64_t)field->is_signed << (8 * field->integer_size - 1);
+	const uint64_t value = cp_bytes_peek(bytes, offset, field->class.integer_size);
+	const uint64_t sign = (uint64_t)field->class.is_signed
+			      << (8 * field->class.integer_size - 1);
 
 	return (cp_field){
-		.type = field->is_signed ? CP_FIELD_SIGNED : CP_FIELD_UNSIGNED,
-		.is_hexadecimal = field->is_address,
+		.type = field->class.is_signed ? CP_FIELD_SIGNED : CP_FIELD_UNSIGNED,
+		.is_hexadecimal = field->class.is_address,
 		.integer = (int64_t)((value ^ sign) - sign),
 	};
 }
@@ -153,21 +155,21 @@ void cp_layout_read(const cp_field_layout *field, const cp_bytes areas[CP_AREA_C
 	cp_bytes bytes;
 	size_t count;
 
-	if (field->shape == CP_SHAPE_INTEGER) {
+	if (field->class.shape == CP_SHAPE_INTEGER) {
 		*value = integer_at(field, &areas[field->area], field->offset);
 		return;
 	}
 	bytes = bytes_of(field, areas);
-	if (field->shape == CP_SHAPE_STRING) {
+	if (field->class.shape == CP_SHAPE_STRING) {
 		const char *text = bytes.size > 0 ? (const char *)bytes.data : "";
 
 		*value = cp_batch_copy_string(batch, text, strnlen(text, bytes.size));
 		return;
 	}
-	count = bytes.size / field->integer_size;
+	count = bytes.size / field->class.integer_size;
 	elements = cp_batch_allocate(batch, count, sizeof(cp_field));
 	*value = (cp_field){.type = CP_FIELD_ARRAY, .length = count, .elements = elements};
 	for (size_t index = 0; index < count; index++) {
-		elements[index] = integer_at(field, &bytes, index * field->integer_size);
+		elements[index] = integer_at(field, &bytes, index * field->class.integer_size);
 	}
 }

@@ -25,16 +25,13 @@ typedef enum {
 
 /* Where a field is and how to read it. */
 typedef struct {
-	char *name;
-	cp_shape shape;
+	/* Its name is owned, and its `integer_size` is 1, 2, 4 or 8. */
+	cp_field_class class;
 	cp_area area;
 	cp_place place;
 	size_t offset;
 	size_t size;
-	/* Of an integer or an array's element. The size is 1, 2, 4 or 8. */
-	size_t integer_size;
-	gboolean is_signed;
-	gboolean is_address;
+
 } cp_field_layout;
 
 typedef struct {

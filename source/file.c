@@ -61,16 +61,8 @@ static cp_event_class *add_class(const batch_reader *reader, const cp_event_type
 	cp_event_class *class = cp_event_class_new(type->name, reader->trace);
 
 	for (size_t index = 0; index < type->fields->len; index++) {
-		const cp_field_layout *layout =
-			&g_array_index(type->fields, cp_field_layout, index);
-
-		cp_event_class_add_field(class, (cp_field_class){
-							.name = layout->name,
-							.shape = layout->shape,
-							.integer_size = layout->integer_size,
-							.is_signed = layout->is_signed,
-							.is_address = layout->is_address,
-						});
+		cp_event_class_add_field(class,
+					 g_array_index(type->fields, cp_field_layout, index).class);
 	}
 	cp_event_class_add_field(class, (cp_field_class){.name = "procname",
 							 .scope = CP_IN_CONTEXT,

@@ -40,9 +40,13 @@ static gboolean add_observers(cp_collection *collection, GError **error)
 			cp_wait_columns_observer_new();
 	}
 	if (cp_settings_flag(collection->settings, "functions")) {
+		const cp_call_options options = {
+			.symbol_paths = cp_settings_list(collection->settings, "symbols"),
+			.adds_columns = TRUE,
+			.adds_span_columns = TRUE};
+
 		collection->observers[collection->observer_count++] =
-			cp_function_columns_observer_new(
-				cp_settings_list(collection->settings, "symbols"));
+			cp_call_observer_new(&options);
 	}
 	if (job && job->observe) {
 		g_autoptr(GError) cause = NULL;

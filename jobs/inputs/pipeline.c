@@ -244,13 +244,6 @@ static void run_graph(pipeline *run)
 	}
 }
 
-static void run_without_graph(pipeline *run)
-{
-	start_merge(run, NULL);
-	while (!cp_interrupt_happened() && run->step(run->data, run->merge) == CP_FLOW_GOES_ON) {
-	}
-}
-
 cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data)
 {
@@ -276,8 +269,12 @@ cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pip
 	cp_interrupt_blame_aborts_on(input->path);
 	while (!run.readout->error && !add_feeds(&run)) {
 	}
-	if (!run.readout->error) {
-		(ports->len > 0 ? run_graph : run_without_graph)(&run);
+	if (!run.readout->error && ports->len > 0) {
+		run_graph(&run);
+	} else if (!run.readout->error) {
+		start_merge(&run, NULL);
+		while (!cp_interrupt_happened() && step(data, run.merge) == CP_FLOW_GOES_ON) {
+		}
 	}
 	cp_interrupt_blame_aborts_on(NULL);
 	readout = cp_merge_finish(run.merge);

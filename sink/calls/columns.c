@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/calls/columns.h"
 
+#include "base/text.h"
+
 const cp_column *cp_column_sibling(const cp_table *table, const cp_column *column,
 				   cp_column_kind kind)
 {
@@ -17,11 +19,6 @@ gboolean cp_is_function_event(const char *name)
 
 gboolean cp_column_matches(const cp_column *column, const char *const *patterns)
 {
-	for (; patterns && *patterns; patterns++) {
-		if (g_pattern_match_simple(*patterns, cp_column_name(column)) ||
-		    g_pattern_match_simple(*patterns, cp_column_header(column))) {
-			return TRUE;
-		}
-	}
-	return FALSE;
+	return patterns && (cp_matches_any(cp_column_name(column), patterns) ||
+			    cp_matches_any(cp_column_header(column), patterns));
 }

@@ -363,15 +363,6 @@ cp_observer *cp_call_observer_new(const cp_call_options *options)
 	return &self->base;
 }
 
-cp_observer *cp_function_columns_observer_new(const char *const *symbol_paths)
-{
-	return cp_call_observer_new(&(cp_call_options){
-		.symbol_paths = symbol_paths,
-		.adds_columns = TRUE,
-		.adds_span_columns = TRUE,
-	});
-}
-
 const cp_call_tree *cp_call_observer_tree(const cp_observer *observer)
 {
 	return ((const call_observer *)observer)->tree;

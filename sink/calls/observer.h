@@ -25,8 +25,5 @@ typedef struct {
 
 cp_observer *cp_call_observer_new(const cp_call_options *options);
 
-/* For `--functions`: all the columns, and nothing else. */
-cp_observer *cp_function_columns_observer_new(const char *const *symbol_paths);
-
 /* Of an observer made here, which owns it. */
 const cp_call_tree *cp_call_observer_tree(const cp_observer *observer);

@@ -1,10 +1,40 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/calls/stacks.h"
 
-#include "sink/calls/tallies.h"
+#include "sink/calls/tree.h"
 
 /* How far below the top a caller is looked for. An exit repairs what lies deeper. */
 #define MAX_UNWIND_SEARCH 256
+
+/* The tallies of one window, for the few nodes or sites that it sees. */
+typedef struct {
+	GArray *tallies;
+	GHashTable *position_of_index;
+} tally_sheet;
+
+static tally_sheet new_sheet(void)
+{
+	return (tally_sheet){g_array_new(FALSE, FALSE, sizeof(cp_call_tally)),
+			     g_hash_table_new(NULL, NULL)};
+}
+
+/* Starts at zero. It is valid until the next call. */
+static cp_call_tally *tally_of(tally_sheet *sheet, guint32 index)
+{
+	/* Positions count from 1, so that 0 is a miss. */
+	guint position = GPOINTER_TO_UINT(
+		g_hash_table_lookup(sheet->position_of_index, GUINT_TO_POINTER(index)));
+
+	if (position == 0) {
+		const cp_call_tally tally = {.index = index};
+
+		g_array_append_val(sheet->tallies, tally);
+		position = sheet->tallies->len;
+		g_hash_table_insert(sheet->position_of_index, GUINT_TO_POINTER(index),
+				    GUINT_TO_POINTER(position));
+	}
+	return &g_array_index(sheet->tallies, cp_call_tally, position - 1);
+}
 
 typedef struct {
 	guint32 node;
@@ -16,8 +46,8 @@ typedef struct {
 
 typedef struct {
 	const cp_window *window;
-	cp_tallies nodes;
-	cp_tallies sites;
+	tally_sheet nodes;
+	tally_sheet sites;
 	/* The stacks that have had an event in it. */
 	GPtrArray *visitors;
 	uint64_t serial;
@@ -93,9 +123,10 @@ cp_stacks *cp_stacks_new(cp_call_tree *tree, cp_symbols *symbols)
 
 static cp_call_sample take_sample(open_window *open)
 {
-	const cp_call_sample sample = {cp_tallies_close(&open->nodes),
-				       cp_tallies_close(&open->sites)};
+	const cp_call_sample sample = {open->nodes.tallies, open->sites.tallies};
 
+	g_hash_table_unref(open->nodes.position_of_index);
+	g_hash_table_unref(open->sites.position_of_index);
 	g_ptr_array_unref(open->visitors);
 	g_free(open);
 	return sample;
@@ -140,10 +171,10 @@ static void charge_self_time(const cp_stack *stack, open_window *open, int64_t n
 	const frame *top = top_frame(stack);
 
 	if (top) {
-		cp_tallies_find(&open->nodes, top->node)->self_ns +=
+		tally_of(&open->nodes, top->node)->self_ns +=
 			time_within(open, stack->time_ns, now_ns);
 	} else if (stack->last_event != CP_ROOT && stack->time_ns >= open->window->begin_ns) {
-		cp_tallies_find(&open->nodes, stack->last_event)->self_ns +=
+		tally_of(&open->nodes, stack->last_event)->self_ns +=
 			time_within(open, stack->time_ns, now_ns);
 	}
 }
@@ -151,7 +182,7 @@ static void charge_self_time(const cp_stack *stack, open_window *open, int64_t n
 static void charge_total_time(open_window *open, const frame *call, int64_t now_ns)
 {
 	if (call->is_outermost) {
-		cp_tallies_find(&open->nodes, call->node)->total_ns +=
+		tally_of(&open->nodes, call->node)->total_ns +=
 			time_within(open, call->entry_ns, now_ns);
 	}
 }
@@ -160,7 +191,7 @@ void cp_stacks_open_window(cp_stacks *stacks, const cp_window *window)
 {
 	open_window *open = g_new(open_window, 1);
 
-	*open = (open_window){window, cp_tallies_open(), cp_tallies_open(), g_ptr_array_new(),
+	*open = (open_window){window, new_sheet(), new_sheet(), g_ptr_array_new(),
 			      ++stacks->serial};
 	g_ptr_array_add(stacks->windows, open);
 }
@@ -202,7 +233,7 @@ static void join_new_windows(cp_stack *stack)
 		g_ptr_array_add(stack->windows, open);
 		g_ptr_array_add(open->visitors, stack);
 		for (size_t depth = 0; depth < stack->frames->len; depth++) {
-			cp_tallies_find(&open->nodes, frame_at(stack, depth)->node)->carried++;
+			tally_of(&open->nodes, frame_at(stack, depth)->node)->carried++;
 		}
 	}
 	stack->latest_serial = stack->all->serial;
@@ -368,7 +399,7 @@ static void count_call(cp_stack *stack, guint32 node, double weight)
 {
 	for (size_t index = 0; index < stack->windows->len; index++) {
 		open_window *open = stack->windows->pdata[index];
-		cp_call_tally *tally = cp_tallies_find(&open->nodes, node);
+		cp_call_tally *tally = tally_of(&open->nodes, node);
 
 		tally->calls++;
 		tally->amount += weight;
@@ -397,7 +428,7 @@ static guint32 count_occurrence(cp_stack *stack, const cp_occurrence *call)
 		for (size_t index = 0; index < stack->windows->len; index++) {
 			open_window *open = stack->windows->pdata[index];
 
-			cp_tallies_find(&open->sites, site_index)->calls++;
+			tally_of(&open->sites, site_index)->calls++;
 		}
 	}
 	return node;

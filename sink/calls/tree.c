@@ -4,22 +4,12 @@
 /* An interpreter passes through the same few calls for a script, a builtin and its callback. */
 #define UNFOLDED_REPEATS 3
 
-/* The keys of both tables start with the value that is looked up. */
-typedef struct {
-	cp_call_node step;
-	guint32 node;
-} known_step;
-
-typedef struct {
-	cp_call_site site;
-	guint32 index;
-} known_site;
-
 struct cp_call_tree {
 	GStringChunk *texts;
 	GPtrArray *routines;
 	GHashTable *routine_of_name;
 	GArray *nodes;
+	/* From a cp_call_node that was asked for to the node that it led to, never the root. */
 	GHashTable *steps;
 	GPtrArray *sites;
 	GHashTable *known_sites;
@@ -171,24 +161,23 @@ static guint32 find_repeat(const cp_call_tree *tree, const cp_call_node *step)
 
 guint32 cp_call_tree_step(cp_call_tree *tree, const cp_call_node *step)
 {
-	known_step *known = g_hash_table_lookup(tree->steps, step);
+	guint32 node = GPOINTER_TO_UINT(g_hash_table_lookup(tree->steps, step));
 
-	if (known) {
-		return known->node;
+	if (node != CP_ROOT) {
+		return node;
 	}
 	if (tree->nodes->len >= CP_TREE_MAX_NODES && (step->parent != CP_ROOT || step->is_link)) {
 		return cp_call_tree_step(tree, &(cp_call_node){.routine = step->routine});
 	}
-	known = g_new(known_step, 1);
-	*known = (known_step){*step, find_repeat(tree, step)};
-	if (known->node == CP_ROOT) {
-		known->node = tree->nodes->len;
-		g_array_append_val(tree->nodes, known->step);
+	node = find_repeat(tree, step);
+	if (node == CP_ROOT) {
+		node = tree->nodes->len;
+		g_array_append_vals(tree->nodes, step, 1);
 	} else {
-		g_array_index(tree->nodes, cp_call_node, known->node).is_reentered = TRUE;
+		g_array_index(tree->nodes, cp_call_node, node).is_reentered = TRUE;
 	}
-	g_hash_table_add(tree->steps, known);
-	return known->node;
+	g_hash_table_insert(tree->steps, g_memdup2(step, sizeof(*step)), GUINT_TO_POINTER(node));
+	return node;
 }
 
 size_t cp_call_tree_node_count(const cp_call_tree *tree)
@@ -203,15 +192,15 @@ const cp_call_node *cp_call_tree_node(const cp_call_tree *tree, guint32 node)
 
 guint32 cp_call_tree_ensure_site(cp_call_tree *tree, const cp_call_site *site)
 {
-	known_site *known = g_hash_table_lookup(tree->known_sites, site);
+	void *index = GUINT_TO_POINTER(tree->sites->len);
 
-	if (!known) {
-		known = g_new(known_site, 1);
-		*known = (known_site){*site, tree->sites->len};
-		g_ptr_array_add(tree->sites, known);
-		g_hash_table_add(tree->known_sites, known);
+	if (!g_hash_table_lookup_extended(tree->known_sites, site, NULL, &index)) {
+		cp_call_site *copy = g_memdup2(site, sizeof(*site));
+
+		g_ptr_array_add(tree->sites, copy);
+		g_hash_table_insert(tree->known_sites, copy, index);
 	}
-	return known->index;
+	return GPOINTER_TO_UINT(index);
 }
 
 size_t cp_call_tree_site_count(const cp_call_tree *tree)

@@ -170,11 +170,7 @@ static void end_window(cp_event_cutter *cutter, const cp_event *event, cp_window
 	const cp_cutting *cutting = cutter->cutting;
 	g_autoptr(cp_config) description = capture(cutter, event, TRUE);
 
-	for (size_t index = 0; index < cp_config_count(description); index++) {
-		cp_window_set_describe(cutting->window_set, window,
-				       cp_config_name(description, index),
-				       cp_config_value(description, index));
-	}
+	cp_window_set_describe(cutting->window_set, window, description);
 	if (cp_reading_is_sliced(cutting->reading)) {
 		cp_measures_interval(cutting->measures, event, cutting->reading->begin_event,
 				     window->begin_ns);

@@ -247,41 +247,20 @@ static void obey(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_eve
 	}
 }
 
-static void note_bad_marker(cp_readout *readout, const GError *cause)
+/* `line` is NULL for an event of the marker library. */
+static void read_and_obey(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
+			  const char *line)
 {
-	readout->tallies[CP_TALLY_BAD_MARKERS]++;
-	cp_config_set(readout->notes, "bad-marker", cause->message);
-}
-
-/* One write to a log may hold a marker on each of several lines. */
-static void obey_text(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
-		      const char *text)
-{
-	while (text) {
-		const char *next = strstr(text + strspn(text, " \t\r\n"), "\ncausalperf:");
-		g_autofree char *line = next ? g_strndup(text, next - text) : g_strdup(text);
-		g_auto(cp_marker) marker = {0};
-		g_autoptr(GError) cause = NULL;
-
-		if (cp_marker_parse(&marker, line, &cause)) {
-			obey(cutter, extent, event, &marker);
-		} else {
-			note_bad_marker(cutter->cutting->readout, cause);
-		}
-		text = next;
-	}
-}
-
-static void obey_native(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_event *event,
-			const carrier *entry)
-{
+	cp_readout *readout = cutter->cutting->readout;
 	g_auto(cp_marker) marker = {0};
 	g_autoptr(GError) cause = NULL;
 
-	if (read_native(&marker, entry, event, &cause)) {
+	if (line ? cp_marker_parse(&marker, line, &cause)
+		 : read_native(&marker, carrier_of(cutter, event), event, &cause)) {
 		obey(cutter, extent, event, &marker);
 	} else {
-		note_bad_marker(cutter->cutting->readout, cause);
+		readout->tallies[CP_TALLY_BAD_MARKERS]++;
+		cp_config_set(readout->notes, "bad-marker", cause->message);
 	}
 }
 
@@ -292,9 +271,15 @@ gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent
 	const char *text = marker_text(entry, event);
 
 	if (entry->is_native) {
-		obey_native(cutter, extent, event, entry);
-	} else if (text) {
-		obey_text(cutter, extent, event, text);
+		read_and_obey(cutter, extent, event, NULL);
+	}
+	/* One write to a log may hold a marker on each of several lines. */
+	for (const char *rest = text, *next; rest; rest = next) {
+		g_autofree char *line = NULL;
+
+		next = strstr(rest + strspn(rest, " \t\r\n"), "\ncausalperf:");
+		line = next ? g_strndup(rest, next - rest) : g_strdup(rest);
+		read_and_obey(cutter, extent, event, line);
 	}
 	return entry->is_native || text;
 }

@@ -195,14 +195,9 @@ void cp_recorder_free(cp_recorder *recorder)
 	g_free(recorder);
 }
 
-const cp_scheduler *cp_recorder_scheduler(const cp_recorder *recorder)
+cp_scheduler *cp_recorder_scheduler(const cp_recorder *recorder)
 {
 	return recorder->scheduler;
-}
-
-static void *descriptor_key(int64_t descriptor)
-{
-	return GINT_TO_POINTER((int)descriptor);
 }
 
 static cp_socket *new_socket(cp_recorder *recorder, cp_actor *actor, int64_t descriptor,
@@ -212,13 +207,13 @@ static cp_socket *new_socket(cp_recorder *recorder, cp_actor *actor, int64_t des
 
 	socket->side = side;
 	socket->is_socket = side != CP_SOCKET_UNKNOWN;
-	g_hash_table_insert(actor->program->sockets, descriptor_key(descriptor), socket);
+	g_hash_table_insert(actor->program->sockets, GINT_TO_POINTER(descriptor), socket);
 	return socket;
 }
 
 static cp_socket *find_socket(const cp_program *program, int64_t descriptor)
 {
-	return g_hash_table_lookup(program->sockets, descriptor_key(descriptor));
+	return g_hash_table_lookup(program->sockets, GINT_TO_POINTER(descriptor));
 }
 
 static void begin_transfer(cp_recorder *recorder, thread_notes *notes, const cp_kernel_event *event)
@@ -246,7 +241,7 @@ static void on_close(cp_program *program, const cp_kernel_event *event)
 
 	if (socket) {
 		socket->closed_ns = event->time_ns;
-		g_hash_table_remove(program->sockets, descriptor_key(event->syscall.object));
+		g_hash_table_remove(program->sockets, GINT_TO_POINTER(event->syscall.object));
 	}
 }
 
@@ -331,7 +326,7 @@ static void on_exit_of(cp_recorder *recorder, thread_notes *notes, const cp_sysc
 		new_socket(recorder, notes->actor, event->result, CP_SOCKET_UNKNOWN)->is_file =
 			TRUE;
 	} else if (call->kind == CP_SYSCALL_DUPLICATE) {
-		g_hash_table_insert(notes->actor->program->sockets, descriptor_key(event->result),
+		g_hash_table_insert(notes->actor->program->sockets, GINT_TO_POINTER(event->result),
 				    find_socket(notes->actor->program, call->object));
 	}
 }
@@ -418,11 +413,6 @@ void cp_recorder_note(cp_recorder *recorder, cp_thread *thread, cp_action_kind k
 		recorder, notes->actor,
 		(cp_action){
 			.kind = kind, .time_ns = time_ns, .amount = amount, .wait = notes->wait});
-}
-
-void cp_recorder_lose(cp_recorder *recorder, size_t host, int64_t cpu, int64_t time_ns)
-{
-	cp_scheduler_lose(recorder->scheduler, host, cpu, time_ns);
 }
 
 void cp_recorder_set_mode(cp_recorder *recorder, gboolean keeps_actions, gboolean is_in_period)

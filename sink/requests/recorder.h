@@ -11,13 +11,12 @@ typedef struct cp_recorder cp_recorder;
 cp_recorder *cp_recorder_new(cp_activity *activity);
 void cp_recorder_free(cp_recorder *recorder);
 
-const cp_scheduler *cp_recorder_scheduler(const cp_recorder *recorder);
+cp_scheduler *cp_recorder_scheduler(const cp_recorder *recorder);
 
 void cp_recorder_add(cp_recorder *recorder, const cp_kernel_event *event);
 /* A user-space event of `thread`: a post, a take, a lock or an unlock. */
 void cp_recorder_note(cp_recorder *recorder, cp_thread *thread, cp_action_kind kind,
 		      int64_t time_ns, int64_t amount);
-void cp_recorder_lose(cp_recorder *recorder, size_t host, int64_t cpu, int64_t time_ns);
 /* Whether actions are kept from now on, and whether the use of CPUs is counted. */
 void cp_recorder_set_mode(cp_recorder *recorder, gboolean keeps_actions, gboolean is_in_period);
 

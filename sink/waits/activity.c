@@ -115,8 +115,8 @@ static void on_loss(cp_observer *observer, const cp_loss *loss)
 
 	self->has_losses = TRUE;
 	if (loss->trace->tracer != CP_TRACER_LTTNG_UST) {
-		cp_recorder_lose(self->recorder, host_of(self, loss->trace), loss->cpu,
-				 MAX(loss->begin_ns, self->latest_ns));
+		cp_scheduler_lose(cp_recorder_scheduler(self->recorder), host_of(self, loss->trace),
+				  loss->cpu, MAX(loss->begin_ns, self->latest_ns));
 	}
 }
 

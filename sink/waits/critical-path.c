@@ -298,22 +298,20 @@ GArray *cp_paths_blockers(const cp_paths *paths)
 GArray *cp_paths_locks(const cp_paths *paths)
 {
 	g_autoptr(GArray) shares = sorted_copy(paths->shares, sizeof(lock_share), compare_locks);
-	g_autoptr(GHashTable) set = g_hash_table_new(hash_share, is_same_share);
-	g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GHashTable) totals = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) totals =
+		g_hash_table_new_full(hash_share, is_same_share, g_free, NULL);
 	g_autoptr(GPtrArray) locks = g_ptr_array_new();
 
 	/* Each lock's longest share comes first, so it gives the names and gathers the rest. */
 	for (size_t index = 0; index < shares->len; index++) {
 		lock_share *share = &g_array_index(shares, lock_share, index);
 		lock_share nameless = {.address = share->address, .pid = share->pid};
-		void *key = intern(set, keys, &nameless, sizeof(nameless));
-		cp_lock_wait *total = g_hash_table_lookup(totals, key);
+		cp_lock_wait *total = g_hash_table_lookup(totals, &nameless);
 
 		if (total) {
 			total->ns += share->ns;
 		} else {
-			g_hash_table_insert(totals, key, share);
+			g_hash_table_insert(totals, g_memdup2(&nameless, sizeof(nameless)), share);
 			g_ptr_array_add(locks, share);
 		}
 	}

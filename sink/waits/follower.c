@@ -1,31 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/waits/follower.h"
 
-#include "sink/waits/decoder.h"
-
 /* Sweeping is put off until the history has doubled and grown by this much. */
 #define SWEEP_SLACK 4096
-
-/* Where the latest event happened, which is all that names a marker's thread without contexts. */
-typedef struct {
-	int64_t time_ns;
-	size_t host;
-	int64_t cpu;
-	int64_t tid;
-	gboolean is_from_user_space;
-} event_place;
-
-struct cp_follower {
-	cp_kernel_decoder *decoder;
-	cp_scheduler *scheduler;
-	cp_history *history;
-	/* From each open window that needs history to the thread that began it, or to NULL. */
-	GHashTable *owners;
-	int64_t held_ns;
-	size_t swept_size;
-	gboolean has_timelines;
-	event_place latest;
-};
 
 static gboolean is_history_needed(const cp_follower *follower)
 {
@@ -41,38 +18,15 @@ static void keep_interval(cp_thread *thread, const cp_state_interval *interval, 
 	}
 }
 
-cp_follower *cp_follower_new(void)
+void cp_follower_free(cp_observer *observer)
 {
-	cp_follower *follower = g_new0(cp_follower, 1);
+	cp_follower *follower = (cp_follower *)observer;
 
-	follower->decoder = cp_kernel_decoder_new(FALSE);
-	follower->scheduler = cp_scheduler_new(keep_interval, follower);
-	follower->history = cp_history_new();
-	follower->owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_thread_unref);
-	follower->held_ns = CP_NOT_YET;
-	return follower;
-}
-
-void cp_follower_free(cp_follower *follower)
-{
-	if (!follower) {
-		return;
-	}
 	g_hash_table_unref(follower->owners);
 	cp_history_free(follower->history);
 	cp_scheduler_free(follower->scheduler);
 	cp_kernel_decoder_free(follower->decoder);
 	g_free(follower);
-}
-
-const cp_scheduler *cp_follower_scheduler(const cp_follower *follower)
-{
-	return follower->scheduler;
-}
-
-const cp_history *cp_follower_history(const cp_follower *follower)
-{
-	return follower->history;
 }
 
 static void sweep(cp_follower *follower)
@@ -93,9 +47,9 @@ static void sweep(cp_follower *follower)
 	follower->swept_size = cp_history_size(follower->history);
 }
 
-void cp_follower_declare(cp_follower *follower, cp_event_class *class)
+static void on_class(cp_observer *observer, cp_event_class *class)
 {
-	cp_kernel_decoder_declare(follower->decoder, class);
+	cp_kernel_decoder_declare(((cp_follower *)observer)->decoder, class);
 }
 
 gboolean cp_follower_event(cp_follower *follower, const cp_event *event)
@@ -106,28 +60,32 @@ gboolean cp_follower_event(cp_follower *follower, const cp_event *event)
 	if (decoded) {
 		cp_scheduler_add(follower->scheduler, decoded);
 		follower->has_timelines |= decoded->kind == CP_KERNEL_SWITCH;
-		follower->latest =
-			(event_place){event->time_ns, trace->host, decoded->cpu, CP_NO_ID, FALSE};
+		follower->latest = (cp_event_place){event->time_ns, trace->host, decoded->cpu,
+						    CP_NO_ID, FALSE};
 	} else if (follower->has_timelines) {
 		gboolean is_from_user_space = trace->tracer == CP_TRACER_LTTNG_UST;
 
-		follower->latest = (event_place){
+		follower->latest = (cp_event_place){
 			event->time_ns, trace->host, cp_event_cpu(event),
 			is_from_user_space ? cp_event_tid(event) : CP_NO_ID, is_from_user_space};
 	}
 	return decoded != NULL;
 }
 
-void cp_follower_loss(cp_follower *follower, const cp_loss *loss)
+void cp_follower_loss(cp_observer *observer, const cp_loss *loss)
 {
+	cp_follower *follower = (cp_follower *)observer;
+
 	if (loss->trace->tracer != CP_TRACER_LTTNG_UST) {
 		cp_scheduler_lose(follower->scheduler, loss->trace->host, loss->cpu,
 				  MAX(loss->begin_ns, follower->latest.time_ns));
 	}
 }
 
-void cp_follower_restart(cp_follower *follower)
+void cp_follower_restart(cp_observer *observer)
 {
+	cp_follower *follower = (cp_follower *)observer;
+
 	g_hash_table_remove_all(follower->owners);
 	cp_history_forget(follower->history, CP_NOT_YET);
 	cp_scheduler_restart(follower->scheduler);
@@ -135,13 +93,13 @@ void cp_follower_restart(cp_follower *follower)
 	follower->held_ns = CP_NOT_YET;
 	follower->swept_size = 0;
 	follower->has_timelines = FALSE;
-	follower->latest = (event_place){0};
+	follower->latest = (cp_event_place){0};
 }
 
 /* The thread behind the event that has just come, if it came at `time_ns`. */
 static cp_thread *latest_author(const cp_follower *follower, int64_t time_ns)
 {
-	const event_place *latest = &follower->latest;
+	const cp_event_place *latest = &follower->latest;
 
 	if (!follower->has_timelines || latest->time_ns != time_ns) {
 		return NULL;
@@ -175,8 +133,10 @@ cp_thread *cp_follower_owner(const cp_follower *follower, const cp_window *windo
 	return owner;
 }
 
-void cp_follower_close(cp_follower *follower, const cp_window *window)
+void cp_follower_close(cp_observer *observer, const cp_window *window)
 {
+	cp_follower *follower = (cp_follower *)observer;
+
 	g_hash_table_remove(follower->owners, window);
 	sweep(follower);
 }
@@ -190,4 +150,20 @@ void cp_follower_release(cp_follower *follower)
 {
 	follower->held_ns = CP_NOT_YET;
 	sweep(follower);
+}
+
+void cp_follower_init(cp_follower *follower)
+{
+	follower->observer = (cp_observer){
+		.declare = on_class,
+		.loss = cp_follower_loss,
+		.window_drop = cp_follower_close,
+		.timeline_end = cp_follower_restart,
+		.free = cp_follower_free,
+	};
+	follower->decoder = cp_kernel_decoder_new(FALSE);
+	follower->scheduler = cp_scheduler_new(keep_interval, follower);
+	follower->history = cp_history_new();
+	follower->owners = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_thread_unref);
+	follower->held_ns = CP_NOT_YET;
 }

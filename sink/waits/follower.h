@@ -3,22 +3,43 @@
 
 #include "sink/kernel/scheduler.h"
 #include "sink/observer.h"
+#include "sink/waits/decoder.h"
 #include "sink/waits/history.h"
 
-/* Keeps the timelines that the open windows need, and knows whose path each window is. */
-typedef struct cp_follower cp_follower;
+/* Where the latest event happened, which is all that names a marker's thread without contexts. */
+typedef struct {
+	int64_t time_ns;
+	size_t host;
+	int64_t cpu;
+	int64_t tid;
+	gboolean is_from_user_space;
+} cp_event_place;
 
-cp_follower *cp_follower_new(void);
-void cp_follower_free(cp_follower *follower);
+/*
+ * An observer that keeps the timelines that the open windows need, and knows whose path each window
+ * is. Make it the first member of a larger structure, and replace the functions that must do more.
+ */
+typedef struct {
+	cp_observer observer;
+	cp_kernel_decoder *decoder;
+	cp_scheduler *scheduler;
+	cp_history *history;
+	/* From each open window that needs history to the thread that began it, or to NULL. */
+	GHashTable *owners;
+	int64_t held_ns;
+	size_t swept_size;
+	gboolean has_timelines;
+	cp_event_place latest;
+} cp_follower;
 
-const cp_scheduler *cp_follower_scheduler(const cp_follower *follower);
-const cp_history *cp_follower_history(const cp_follower *follower);
+/* Starts from zeros, and sets all but `event`, `window_begin`, `window_end` and `finish`. */
+void cp_follower_init(cp_follower *follower);
+void cp_follower_free(cp_observer *observer);
 
-void cp_follower_declare(cp_follower *follower, cp_event_class *class);
 /* Returns whether this was a kernel event that timelines are made of. */
 gboolean cp_follower_event(cp_follower *follower, const cp_event *event);
-void cp_follower_loss(cp_follower *follower, const cp_loss *loss);
-void cp_follower_restart(cp_follower *follower);
+void cp_follower_loss(cp_observer *observer, const cp_loss *loss);
+void cp_follower_restart(cp_observer *observer);
 
 /* History is kept for a window that a thread began, and for any other if `is_wanted`. */
 void cp_follower_begin(cp_follower *follower, const cp_window *window, gboolean is_wanted);
@@ -29,7 +50,7 @@ void cp_follower_begin(cp_follower *follower, const cp_window *window, gboolean 
  */
 cp_thread *cp_follower_owner(const cp_follower *follower, const cp_window *window);
 
-void cp_follower_close(cp_follower *follower, const cp_window *window);
+void cp_follower_close(cp_observer *observer, const cp_window *window);
 
 /* Keeps the history since `time_ns`, whatever windows are open, until all holds are released. */
 void cp_follower_hold(cp_follower *follower, int64_t time_ns);

@@ -17,9 +17,9 @@ typedef struct {
 } ended_window;
 
 typedef struct {
-	cp_observer observer;
+	cp_follower follower;
 	int64_t tid;
-	cp_follower *follower;
+
 	cp_paths *paths;
 	GQueue ended;
 
@@ -46,7 +46,7 @@ static gboolean is_explained(const ended_window *window)
 
 static gboolean is_history_full(const paths_observer *self)
 {
-	return cp_history_size(cp_follower_history(self->follower)) > MAX_HELD_INTERVALS;
+	return cp_history_size(self->follower.history) > MAX_HELD_INTERVALS;
 }
 
 static void settle_ended(paths_observer *self, gboolean is_forced)
@@ -59,18 +59,18 @@ static void settle_ended(paths_observer *self, gboolean is_forced)
 		g_free(g_queue_pop_head(&self->ended));
 	}
 	if (!window) {
-		cp_follower_release(self->follower);
+		cp_follower_release(&self->follower);
 	}
 }
 
 static cp_thread *choose_thread(paths_observer *self, cp_thread *owner,
 				const cp_critical_path *outline)
 {
-	const cp_history *history = cp_follower_history(self->follower);
+	const cp_history *history = self->follower.history;
 	cp_thread *thread = self->tid == CP_NO_ID ? owner : NULL;
 
 	for (size_t host = 0; self->tid != CP_NO_ID && !thread && host < self->host_count; host++) {
-		thread = cp_scheduler_find(cp_follower_scheduler(self->follower), host, self->tid);
+		thread = cp_scheduler_find(self->follower.scheduler, host, self->tid);
 	}
 	if (!thread && self->tid != CP_NO_ID) {
 		thread = cp_history_find(history, self->tid);
@@ -109,20 +109,15 @@ static void end_piece(paths_observer *self)
 	self->piece_lost_events = 0;
 }
 
-static void on_class(cp_observer *observer, cp_event_class *class)
-{
-	cp_follower_declare(((paths_observer *)observer)->follower, class);
-}
-
 static void on_event(cp_observer *observer, const cp_event *event)
 {
 	paths_observer *self = (paths_observer *)observer;
 
 	if (!self->has_windows && cp_time_limits_resolve(&self->limits, event->time_ns)) {
 		self->piece_begin_ns = self->limits.begin_ns;
-		cp_follower_hold(self->follower, event->time_ns);
+		cp_follower_hold(&self->follower, event->time_ns);
 	}
-	if (!cp_follower_event(self->follower, event)) {
+	if (!cp_follower_event(&self->follower, event)) {
 		return;
 	}
 	self->latest_ns = event->time_ns;
@@ -131,8 +126,8 @@ static void on_event(cp_observer *observer, const cp_event *event)
 		settle_ended(self, is_history_full(self));
 	} else if (!self->has_windows && is_history_full(self)) {
 		end_piece(self);
-		cp_follower_release(self->follower);
-		cp_follower_hold(self->follower, self->latest_ns);
+		cp_follower_release(&self->follower);
+		cp_follower_hold(&self->follower, self->latest_ns);
 	}
 }
 
@@ -141,18 +136,18 @@ static void on_loss(cp_observer *observer, const cp_loss *loss)
 	paths_observer *self = (paths_observer *)observer;
 
 	self->piece_lost_events += loss->count;
-	cp_follower_loss(self->follower, loss);
+	cp_follower_loss(observer, loss);
 }
 
 static void on_begin(cp_observer *observer, const cp_window *window)
 {
 	paths_observer *self = (paths_observer *)observer;
 
-	cp_follower_begin(self->follower, window, TRUE);
+	cp_follower_begin(&self->follower, window, TRUE);
 	if (!self->has_windows) {
 		self->has_windows = TRUE;
 		self->has_chosen_busiest = self->has_found_thread = FALSE;
-		cp_follower_release(self->follower);
+		cp_follower_release(&self->follower);
 	}
 }
 
@@ -170,17 +165,12 @@ static void on_end(cp_observer *observer, cp_window *window)
 			window->begin_ns == CP_NO_TIME ? 0 : window->end_ns - window->begin_ns,
 		.lost_events = window->lost_events,
 	};
-	thread = choose_thread(self, cp_follower_owner(self->follower, window), &ended->outline);
+	thread = choose_thread(self, cp_follower_owner(&self->follower, window), &ended->outline);
 	ended->thread = thread ? cp_thread_ref(thread) : NULL;
 	g_queue_push_tail(&self->ended, ended);
-	cp_follower_hold(self->follower, window->begin_ns);
+	cp_follower_hold(&self->follower, window->begin_ns);
 	settle_ended(self, FALSE);
-	cp_follower_close(self->follower, window);
-}
-
-static void on_drop(cp_observer *observer, const cp_window *window)
-{
-	cp_follower_close(((paths_observer *)observer)->follower, window);
+	cp_follower_close(observer, window);
 }
 
 static void on_timeline_end(cp_observer *observer)
@@ -191,14 +181,14 @@ static void on_timeline_end(cp_observer *observer)
 		end_piece(self);
 	}
 	settle_ended(self, TRUE);
-	cp_follower_restart(self->follower);
+	cp_follower_restart(observer);
 	self->limits.is_resolved = FALSE;
 	self->host_count = 0;
 }
 
 static void warn_of_paths(const paths_observer *self, cp_warnings *warnings)
 {
-	const cp_paths *paths = cp_paths_observer_result(&self->observer);
+	const cp_paths *paths = cp_paths_observer_result(&self->follower.observer);
 	size_t lossy_count = 0;
 
 	for (size_t index = 0; index < cp_paths_count(paths); index++) {
@@ -224,7 +214,7 @@ static gboolean finish(cp_observer *observer, G_GNUC_UNUSED cp_table *table, cp_
 	size_t count = cp_paths_count(cp_paths_observer_result(observer));
 	gboolean has_paths = count > 0 && self->has_found_thread;
 
-	if (!cp_scheduler_check_events(cp_follower_scheduler(self->follower), warnings, error)) {
+	if (!cp_scheduler_check_events(self->follower.scheduler, warnings, error)) {
 		return FALSE;
 	}
 	if (count == 0 && self->has_windows) {
@@ -251,34 +241,30 @@ static void free_observer(cp_observer *observer)
 	paths_observer *self = (paths_observer *)observer;
 
 	settle_ended(self, TRUE);
-	cp_follower_free(self->follower);
 	cp_paths_free(self->paths);
 	cp_paths_free(self->pieces);
-	g_free(self);
+	cp_follower_free(observer);
 }
 
 cp_observer *cp_paths_observer_new(int64_t tid, cp_time_limits limits, gboolean keeps_segments)
 {
 	paths_observer *self = g_new0(paths_observer, 1);
+	cp_observer *observer = &self->follower.observer;
 
-	self->observer = (cp_observer){
-		.declare = on_class,
-		.event = on_event,
-		.loss = on_loss,
-		.window_begin = on_begin,
-		.window_end = on_end,
-		.window_drop = on_drop,
-		.timeline_end = on_timeline_end,
-		.finish = finish,
-		.free = free_observer,
-		.needs_no_windows = TRUE,
-	};
+	cp_follower_init(&self->follower);
+	observer->event = on_event;
+	observer->loss = on_loss;
+	observer->window_begin = on_begin;
+	observer->window_end = on_end;
+	observer->timeline_end = on_timeline_end;
+	observer->finish = finish;
+	observer->free = free_observer;
+	observer->needs_no_windows = TRUE;
 	self->tid = tid;
-	self->follower = cp_follower_new();
 	self->paths = cp_paths_new(keeps_segments);
 	self->pieces = cp_paths_new(keeps_segments);
 	self->limits = limits;
-	return &self->observer;
+	return observer;
 }
 
 const cp_paths *cp_paths_observer_result(const cp_observer *observer)

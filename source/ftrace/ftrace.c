@@ -188,19 +188,17 @@ static G_NORETURN void dry_run(ftrace_reader *reader, const char *path)
 {
 	const int nowhere = open("/dev/null", O_WRONLY);
 	cp_file_record record;
+	gboolean is_open;
 
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	dup2(nowhere, STDOUT_FILENO);
 	dup2(nowhere, STDERR_FILENO);
-	if (!open_buffers(reader, path)) {
-		free_reader(&reader->base);
-		_exit(EXIT_FAILURE);
-	}
+	is_open = open_buffers(reader, path);
 	queue_cpu_buffers(reader);
-	while (next_record(&reader->base, &record, NULL)) {
+	while (is_open && next_record(&reader->base, &record, NULL)) {
 	}
 	free_reader(&reader->base);
-	_exit(EXIT_SUCCESS);
+	_exit(is_open ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /*

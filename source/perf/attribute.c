@@ -139,21 +139,15 @@ char *cp_perf_attribute_default_name(const cp_perf_attribute *attribute)
 
 const char *cp_perf_attribute_clock(const cp_perf_attribute *attribute)
 {
-	if (!cp_perf_attribute_has(attribute, CP_PERF_USE_CLOCK_ID)) {
-		return NULL;
-	}
-	switch (attribute->clock_id) {
-	case CLOCK_REALTIME:
-		return "realtime";
-	case CLOCK_MONOTONIC:
-		return "monotonic";
-	case CLOCK_MONOTONIC_RAW:
-		return "monotonic_raw";
-	case CLOCK_BOOTTIME:
-		return "boot";
-	case CLOCK_TAI:
-		return "tai";
-	default:
-		return NULL;
-	}
+	static const char *const names[] = {
+		[CLOCK_REALTIME] = "realtime",
+		[CLOCK_MONOTONIC] = "monotonic",
+		[CLOCK_MONOTONIC_RAW] = "monotonic_raw",
+		[CLOCK_BOOTTIME] = "boot",
+		[CLOCK_TAI] = "tai",
+	};
+	const gboolean is_named = cp_perf_attribute_has(attribute, CP_PERF_USE_CLOCK_ID) &&
+				  (size_t)attribute->clock_id < G_N_ELEMENTS(names);
+
+	return is_named ? names[attribute->clock_id] : NULL;
 }

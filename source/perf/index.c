@@ -9,10 +9,133 @@
 
 #define RECORDS_KEPT_IN_MEMORY 32768
 
+/*
+ * The kernel reports a loss when it next has room in that CPU's buffer, so the events were lost
+ * between the CPU's last sample and the report. If it never has room again there is no report.
+ * Since 6.0, perf ends a file with the total that each counter lost, which shows those too.
+ */
+
+/* Marks samples that the user's own filter dropped. */
+#define MISC_FILTERED (1U << 15)
+
+typedef struct {
+	gboolean has_written;
+	uint64_t last_ns;
+	uint64_t reported;
+	uint64_t total;
+} cpu_account;
+
+/* Works out when events were lost, from the records in the order of the file. */
+typedef struct {
+	/* Of cpu_account, by CPU + 1. */
+	GArray *accounts;
+	GArray *found;
+	uint64_t reported;
+	uint64_t total;
+	/* The times of the first and last sample; the first is UINT64_MAX until there is one. */
+	uint64_t first_ns;
+	uint64_t last_ns;
+} loss_ledger;
+
+static cpu_account *account_of(loss_ledger *losses, int cpu)
+{
+	const size_t index = cpu + 1;
+
+	if (index >= losses->accounts->len) {
+		g_array_set_size(losses->accounts, index + 1);
+	}
+	return &g_array_index(losses->accounts, cpu_account, index);
+}
+
+/* An `end_ns` of 0 is an unknown one. */
+static void add_loss(loss_ledger *losses, int cpu, uint64_t end_ns, uint64_t count)
+{
+	cpu_account *account = account_of(losses, cpu);
+	const cp_file_record loss = {
+		.cpu = cpu,
+		.time_ns = account->has_written ? account->last_ns : 0,
+		.loss_end_ns = end_ns,
+		.lost_count = count,
+	};
+
+	if (count > 0) {
+		g_array_append_val(losses->found, loss);
+	}
+	if (end_ns > 0) {
+		account->has_written = TRUE;
+		account->last_ns = end_ns;
+	}
+}
+
+/* Takes a sample or a report of a loss, with what cp_perf_sample_locate() found in it. */
+static void account_for(loss_ledger *losses, const cp_perf_header *header,
+			const cp_perf_record *record, const cp_perf_sample *place)
+{
+	if (record->type == PERF_RECORD_SAMPLE) {
+		cpu_account *account = account_of(losses, place->cpu);
+
+		account->has_written = TRUE;
+		account->last_ns = place->time_ns;
+		losses->first_ns = MIN(losses->first_ns, place->time_ns);
+		losses->last_ns = MAX(losses->last_ns, place->time_ns);
+	} else if (record->type == PERF_RECORD_LOST) {
+		const uint64_t count = cp_bytes_peek(&record->body, 8, 8);
+
+		account_of(losses, place->cpu)->reported += count;
+		losses->reported += count;
+		add_loss(losses, place->cpu, place->time_ns, count);
+	} else if (record->misc & MISC_FILTERED) {
+		return;
+	} else if (place->time_ns > 0) {
+		/* The hardware dropped these, so they are in no total. */
+		add_loss(losses, place->cpu, place->time_ns, cp_bytes_peek(&record->body, 0, 8));
+	} else {
+		const cp_perf_counter *counter = cp_perf_header_counter(header, place->values.id);
+		const uint64_t count = cp_bytes_peek(&record->body, 0, 8);
+
+		account_of(losses, counter ? counter->cpu : CP_NO_CPU)->total += count;
+		losses->total += count;
+	}
+}
+
+static void add_unreported(loss_ledger *losses)
+{
+	uint64_t left = losses->total - MIN(losses->total, losses->reported);
+
+	for (size_t index = losses->accounts->len; index-- > 0;) {
+		const cpu_account *account = &g_array_index(losses->accounts, cpu_account, index);
+		const uint64_t excess = account->total - MIN(account->total, account->reported);
+
+		add_loss(losses, (int)index - 1, 0, MIN(excess, left));
+		left -= MIN(excess, left);
+	}
+}
+
+static int compare_beginnings(const void *left, const void *right)
+{
+	const uint64_t left_ns = ((const cp_file_record *)left)->time_ns;
+	const uint64_t right_ns = ((const cp_file_record *)right)->time_ns;
+
+	return (left_ns > right_ns) - (left_ns < right_ns);
+}
+
+/* Completes the losses, and puts them in the order of their beginnings. */
+static void finish_losses(loss_ledger *losses)
+{
+	add_unreported(losses);
+	for (size_t index = 0; index < losses->found->len; index++) {
+		cp_file_record *loss = &g_array_index(losses->found, cp_file_record, index);
+
+		loss->loss_end_ns = loss->loss_end_ns ? loss->loss_end_ns : losses->last_ns;
+		loss->time_ns = MIN(MAX(loss->time_ns, losses->first_ns), loss->loss_end_ns);
+	}
+	g_array_sort(losses->found, compare_beginnings);
+}
+
 typedef struct {
 	cp_perf_index *index;
 	cp_perf_header *header;
-	cp_perf_losses *losses;
+	loss_ledger *losses;
 	const char *path;
 	/* Of the records being scanned. */
 	cp_perf_unpacker *unpacker;
@@ -90,7 +213,7 @@ static gboolean scan_record(scanner *scan, cp_bytes *records, GError **error)
 		return record.type != PERF_RECORD_SAMPLE && !is_loss;
 	}
 	if (is_loss || record.type == PERF_RECORD_SAMPLE) {
-		cp_perf_losses_add(scan->losses, scan->header, &record, &place);
+		account_for(scan->losses, scan->header, &record, &place);
 	}
 	if (!is_loss) {
 		extend_run(scan, &place, start, records->data);
@@ -187,11 +310,15 @@ static int compare_starts(const void *left, const void *right)
 gboolean cp_perf_index_build(cp_perf_index *index, const char *path, GMappedFile *file,
 			     cp_perf_header *header, GError **error)
 {
-	g_autoptr(cp_perf_losses) losses = cp_perf_losses_new();
-	scanner scan = {.index = index, .header = header, .losses = losses, .path = path};
+	g_autoptr(GArray) accounts = g_array_new(FALSE, TRUE, sizeof(cpu_account));
+	loss_ledger losses = {.accounts = accounts,
+			      .found = g_array_new(FALSE, FALSE, sizeof(cp_file_record)),
+			      .first_ns = UINT64_MAX};
+	scanner scan = {.index = index, .header = header, .losses = &losses, .path = path};
 
 	*index = (cp_perf_index){
 		.runs = g_array_new(FALSE, FALSE, sizeof(cp_perf_run)),
+		.losses = losses.found,
 		.files = g_ptr_array_new_with_free_func((GDestroyNotify)g_mapped_file_unref),
 	};
 	if (file) {
@@ -209,7 +336,7 @@ gboolean cp_perf_index_build(cp_perf_index *index, const char *path, GMappedFile
 		return FALSE;
 	}
 	g_array_sort(index->runs, compare_starts);
-	index->losses = cp_perf_losses_finish(losses);
+	finish_losses(&losses);
 	return TRUE;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "source/perf/losses.h"
+#include "source/perf/sample.h"
 
 /*
  * perf writes one CPU's buffer after another, so a file is a series of runs that are each in time

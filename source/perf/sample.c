@@ -218,9 +218,9 @@ void cp_perf_sample_describe(cp_event_type *type, uint64_t sample_type)
 		const cp_field_layout layout = {
 			.area = CP_AREA_SAMPLE,
 			.offset = fields[index].offset,
-			.integer_size = is_thread ? 4 : 8,
-			.is_signed = is_thread,
-			.is_address = fields[index].is_address,
+			.class.integer_size = is_thread ? 4 : 8,
+			.class.is_signed = is_thread,
+			.class.is_address = fields[index].is_address,
 		};
 
 		if (sample_type & fields[index].members) {
@@ -229,9 +229,9 @@ void cp_perf_sample_describe(cp_event_type *type, uint64_t sample_type)
 	}
 	if (sample_type & PERF_SAMPLE_CALLCHAIN) {
 		cp_event_type_add(type, CP_STACK_FIELD,
-				  (cp_field_layout){.shape = CP_SHAPE_ARRAY,
+				  (cp_field_layout){.class.shape = CP_SHAPE_ARRAY,
 						    .area = CP_AREA_CALLCHAIN,
-						    .integer_size = 8,
-						    .is_address = TRUE});
+						    .class.integer_size = 8,
+						    .class.is_address = TRUE});
 	}
 }
