@@ -71,8 +71,6 @@ libsink_la_SOURCES = \
 	sink/timeline.h \
 	sink/waits/activity.c \
 	sink/waits/activity.h \
-	sink/waits/columns.c \
-	sink/waits/columns.h \
 	sink/waits/critical-path.c \
 	sink/waits/critical-path.h \
 	sink/waits/decoder.c \

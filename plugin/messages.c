@@ -65,17 +65,12 @@ static void add_class(cp_consumer *consumer, cp_event_class *class)
 	class->comm = cp_event_class_request_context(class, "procname");
 }
 
-static void skip_name(G_GNUC_UNUSED cp_consumer *consumer, G_GNUC_UNUSED cp_trace *trace,
-		      G_GNUC_UNUSED const char *name)
-{
-}
-
 cp_messages *cp_messages_open(const char *format, const char *path, GError **error)
 {
 	cp_messages *messages = g_new0(cp_messages, 1);
 
 	messages->consumer =
-		(cp_consumer){add_trace, add_stream, skip_name, add_class, &messages->damage};
+		(cp_consumer){add_trace, add_stream, NULL, add_class, &messages->damage};
 	messages->reader = cp_reader_open(format, path, &messages->consumer, error);
 	if (!messages->reader) {
 		g_free(messages);

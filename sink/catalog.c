@@ -180,7 +180,7 @@ void cp_catalog_end_stream(cp_catalog *catalog, cp_stream *stream)
 
 	if (!stream->has_ended && --g_array_index(catalog->open_counts, size_t, input) == 0 &&
 	    catalog->open_counts->len > 1) {
-		cp_timeline_end_input(catalog->timeline, input);
+		cp_timeline_end_input(catalog->timeline, input, TRUE);
 	}
 	stream->has_ended = TRUE;
 }

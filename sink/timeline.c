@@ -263,26 +263,11 @@ void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss)
 	}
 }
 
-void cp_timeline_end_input(cp_timeline *timeline, size_t input)
+void cp_timeline_end_input(cp_timeline *timeline, size_t input, gboolean is_complete)
 {
 	if (input < timeline->extents->len && timeline->extents->pdata[input]) {
-		cp_slices_finish(&timeline->cutting, timeline->extents->pdata[input], TRUE);
+		cp_slices_finish(&timeline->cutting, timeline->extents->pdata[input], is_complete);
 	}
-}
-
-static void close_windows(cp_timeline *timeline, gboolean is_complete)
-{
-	for (size_t input = 0; input < timeline->extents->len; input++) {
-		if (timeline->extents->pdata[input]) {
-			cp_slices_finish(&timeline->cutting, timeline->extents->pdata[input],
-					 is_complete);
-		}
-	}
-	if (timeline->ranges) {
-		cp_range_cutter_free(timeline->ranges, is_complete);
-	}
-	g_clear_pointer(&timeline->events, cp_event_cutter_free);
-	cp_marker_cutter_free(timeline->markers);
 }
 
 cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete)
@@ -290,7 +275,14 @@ cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete)
 	cp_cutting *cutting = &timeline->cutting;
 	cp_readout *readout = cutting->readout;
 
-	close_windows(timeline, is_complete);
+	for (size_t input = 0; input < timeline->extents->len; input++) {
+		cp_timeline_end_input(timeline, input, is_complete);
+	}
+	if (timeline->ranges) {
+		cp_range_cutter_free(timeline->ranges, is_complete);
+	}
+	g_clear_pointer(&timeline->events, cp_event_cutter_free);
+	cp_marker_cutter_free(timeline->markers);
 	CP_NOTIFY(timeline->observers, timeline_end)
 	for (size_t index = 0; index < timeline->totals->len; index++) {
 		const class_total *total = &g_array_index(timeline->totals, class_total, index);

@@ -28,8 +28,8 @@ void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t t
 void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss);
 /* Says that time has passed without events. */
 void cp_timeline_idle(cp_timeline *timeline, int64_t time_ns);
-/* Says that an input has no more events. */
-void cp_timeline_end_input(cp_timeline *timeline, size_t input);
+/* Says that an input has no more events, and whether it was read to its end. */
+void cp_timeline_end_input(cp_timeline *timeline, size_t input, gboolean is_complete);
 
 /*
  * Ends the timeline and frees the timeline; its traces and event classes must last until then.

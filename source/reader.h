@@ -13,7 +13,7 @@ struct cp_consumer {
 	/* Copies the description. */
 	cp_trace *(*add_trace)(cp_consumer *consumer, const cp_trace *description);
 	cp_stream *(*add_stream)(cp_consumer *consumer, cp_trace *trace, const char *name);
-	/* Says that the trace can hold such events, whether or not any occur. */
+	/* Says that such events may occur in the trace. Readers of files never call it. */
 	void (*add_event_name)(cp_consumer *consumer, cp_trace *trace, const char *name);
 	/* Numbers the class and requests its fields. */
 	void (*add_class)(cp_consumer *consumer, cp_event_class *class);

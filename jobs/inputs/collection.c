@@ -8,7 +8,7 @@
 #include "sink/calls/observer.h"
 #include "sink/diagnosis.h"
 #include "sink/layout.h"
-#include "sink/waits/columns.h"
+#include "sink/waits/follower.h"
 
 /* The job's, those of `waits` and `functions`, and NULL. */
 #define MAX_OBSERVERS 4

@@ -60,7 +60,7 @@ static void start_merge(pipeline *run, GPtrArray *ports)
 	g_ptr_array_set_size(run->readers, 0);
 	for (size_t feed = 0; feed < run->salvages->len; feed++) {
 		const cp_salvage *salvage = run->salvages->pdata[feed];
-		const GPtrArray *paths = salvage ? cp_salvage_shortened(salvage) : NULL;
+		const GPtrArray *paths = salvage ? salvage->shortened : NULL;
 
 		for (size_t index = 0; paths && index < paths->len; index++) {
 			cp_merge_expect_damage(run->merge, paths->pdata[index]);
@@ -111,8 +111,7 @@ static gboolean add_source(pipeline *run, size_t index, const bt_component_class
 {
 	const cp_feed *feed = run->input->feeds->pdata[index];
 	const cp_salvage *salvage = run->salvages->pdata[index];
-	bt_value *parameters =
-		cp_stock_parameters(salvage ? cp_salvage_folders(salvage) : feed->paths);
+	bt_value *parameters = cp_stock_parameters(salvage ? salvage->folders : feed->paths);
 	g_autofree char *name = g_strdup_printf("source%zu", index);
 	const bt_component_source *source;
 	gboolean is_added;
@@ -142,7 +141,7 @@ static void recover_source(pipeline *run, size_t index)
 	GError **error = cp_readout_failure(run->readout);
 	const gboolean may_examine = feed->kind == CP_FEED_CTF && !run->salvages->pdata[index];
 	cp_salvage *salvage = may_examine ? cp_salvage_examine(feed) : NULL;
-	const char *culprit = salvage ? cp_salvage_culprit(salvage) : NULL;
+	const char *culprit = salvage ? salvage->originals->pdata[0] : NULL;
 
 	if (!salvage) {
 		cp_fail_input(

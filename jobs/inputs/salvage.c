@@ -15,16 +15,6 @@
 #define HEADER_BYTES 128
 #define MAX_PACKET_BITS (UINT64_C(1) << 35)
 
-struct cp_salvage {
-	/* Holds a folder of links for each of the feed's, and one to try files in. */
-	char *scratch;
-	/* All that was made, in order. */
-	GPtrArray *made;
-	GPtrArray *folders;
-	GPtrArray *originals;
-	GPtrArray *shortened;
-};
-
 void cp_salvage_free(cp_salvage *salvage)
 {
 	if (!salvage) {
@@ -222,19 +212,4 @@ gboolean cp_salvage_mend(cp_salvage *salvage, GError **error)
 		}
 	}
 	return TRUE;
-}
-
-const char *cp_salvage_culprit(const cp_salvage *salvage)
-{
-	return salvage->originals->pdata[0];
-}
-
-const GPtrArray *cp_salvage_folders(const cp_salvage *salvage)
-{
-	return salvage->folders;
-}
-
-const GPtrArray *cp_salvage_shortened(const cp_salvage *salvage)
-{
-	return salvage->shortened;
 }

@@ -1,30 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/kernel/context.h"
 
-/* Within a host a packet arrives in microseconds, so few need to be remembered. */
-#define SENT_PACKET_BITS 10
-
-typedef struct {
-	uint64_t key;
-	cp_thread *sender;
-	int64_t time_ns;
-} sent_packet;
-
-struct cp_sent_packets {
-	sent_packet slots[1 << SENT_PACKET_BITS];
-};
-
-cp_sent_packets *cp_sent_packets_new(void)
+void cp_sent_packets_clear(cp_sent_packets *packets)
 {
-	return g_new0(cp_sent_packets, 1);
-}
-
-void cp_sent_packets_free(cp_sent_packets *packets)
-{
-	for (size_t index = 0; packets && index < G_N_ELEMENTS(packets->slots); index++) {
+	for (size_t index = 0; index < G_N_ELEMENTS(packets->slots); index++) {
 		cp_thread_unref(packets->slots[index].sender);
 	}
-	g_free(packets);
 }
 
 static void set_sender(cp_cpu_context *context, cp_thread *sender, int64_t sent_ns)
@@ -68,7 +49,7 @@ static void add_packet(cp_cpu_context *context, const cp_kernel_event *event, cp
 		       cp_sent_packets *packets)
 {
 	uint64_t key = cp_packet_key(event->packet);
-	sent_packet *sent = &packets->slots[key >> (64 - SENT_PACKET_BITS)];
+	cp_sent_packet *sent = &packets->slots[key >> (64 - CP_SENT_PACKET_BITS)];
 
 	if (event->kind == CP_KERNEL_PACKET_IN) {
 		context->delivery = CP_INTERRUPT_NETWORK;
@@ -77,7 +58,7 @@ static void add_packet(cp_cpu_context *context, const cp_kernel_event *event, cp
 		}
 	} else if (event->packet->is_identified && running && context->depth == 0) {
 		cp_thread_unref(sent->sender);
-		*sent = (sent_packet){key, cp_thread_ref(running), event->time_ns};
+		*sent = (cp_sent_packet){key, cp_thread_ref(running), event->time_ns};
 	}
 }
 

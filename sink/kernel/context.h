@@ -5,11 +5,21 @@
 
 #define CP_MAX_INTERRUPT_DEPTH 8
 
-/* The latest packets that a host's threads sent. */
-typedef struct cp_sent_packets cp_sent_packets;
+/* Within a host a packet arrives in microseconds, so few need to be remembered. */
+#define CP_SENT_PACKET_BITS 10
 
-cp_sent_packets *cp_sent_packets_new(void);
-void cp_sent_packets_free(cp_sent_packets *packets);
+typedef struct {
+	uint64_t key;
+	cp_thread *sender;
+	int64_t time_ns;
+} cp_sent_packet;
+
+/* The latest packets that a host's threads sent. It starts as zeros. */
+typedef struct {
+	cp_sent_packet slots[1 << CP_SENT_PACKET_BITS];
+} cp_sent_packets;
+
+void cp_sent_packets_clear(cp_sent_packets *packets);
 
 /* On whose behalf a CPU is working, which is what explains a wake-up. It starts as zeros. */
 typedef struct {

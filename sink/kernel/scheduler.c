@@ -17,7 +17,7 @@ typedef struct {
 	/* The living, by tid. */
 	GHashTable *threads;
 	GArray *cpus;
-	cp_sent_packets *sent;
+	cp_sent_packets sent;
 } host_state;
 
 struct cp_scheduler {
@@ -45,7 +45,7 @@ static void free_host(void *data)
 	for (size_t index = 0; index < host->cpus->len; index++) {
 		cp_cpu_context_clear(&g_array_index(host->cpus, cpu_state, index).context);
 	}
-	cp_sent_packets_free(host->sent);
+	cp_sent_packets_clear(&host->sent);
 	g_hash_table_unref(host->threads);
 	g_array_unref(host->cpus);
 	g_free(host);
@@ -82,7 +82,6 @@ static host_state *ensure_host(cp_scheduler *scheduler, size_t index)
 		host->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
 						      (GDestroyNotify)cp_thread_unref);
 		host->cpus = g_array_new(FALSE, TRUE, sizeof(cpu_state));
-		host->sent = cp_sent_packets_new();
 		g_ptr_array_add(scheduler->hosts, host);
 	}
 	return scheduler->hosts->pdata[index];
@@ -310,7 +309,7 @@ static void dispatch(const scene *now)
 {
 	const cp_kernel_event *event = now->event;
 
-	cp_cpu_context_add(&now->cpu->context, event, now->cpu->running, now->host->sent);
+	cp_cpu_context_add(&now->cpu->context, event, now->cpu->running, &now->host->sent);
 	if (event->kind == CP_KERNEL_SWITCH) {
 		on_switch(now);
 	} else if (event->subject_tid <= 0) {

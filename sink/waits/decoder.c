@@ -84,8 +84,7 @@ static const struct {
 typedef struct {
 	cp_event_meaning meaning;
 	cp_slot slots[FIELD_COUNT];
-	/* What all events of the class start from. */
-	cp_kernel_event blank;
+
 } kernel_class;
 
 struct cp_kernel_decoder {
@@ -160,13 +159,6 @@ void cp_kernel_decoder_declare(cp_kernel_decoder *decoder, cp_event_class *class
 		plan.slots[CONTEXT_PID] = cp_event_class_request_context(class, "pid");
 		request_syscall(decoder, &plan, class);
 	}
-	plan.blank = (cp_kernel_event){
-		.kind = plan.meaning.kind,
-		.tid = CP_NO_ID,
-		.pid = CP_NO_ID,
-		.subject_tid = CP_NO_ID,
-		.subject_pid = CP_NO_ID,
-	};
 	g_array_append_val(decoder->plans, plan);
 }
 
@@ -359,9 +351,7 @@ static void read_payload(cp_kernel_decoder *decoder, const kernel_class *plan,
 		break;
 	case CP_KERNEL_SYSCALL_EXIT:
 		decoded->syscall = plan->meaning.syscall;
-		decoded->result = decoder->for_messages
-					  ? cp_event_integer(event, plan->slots[RESULT], -1)
-					  : 0;
+		decoded->result = cp_event_integer(event, plan->slots[RESULT], -1);
 		break;
 	default:
 		break;
@@ -376,10 +366,16 @@ const cp_kernel_event *cp_kernel_decode(cp_kernel_decoder *decoder, const cp_eve
 	if (plan->meaning.kind == CP_KERNEL_IGNORED || event->time_ns == CP_NO_TIME) {
 		return NULL;
 	}
-	decoder->decoded = plan->blank;
-	decoder->decoded.host = event->class->trace->host;
-	decoder->decoded.time_ns = event->time_ns;
-	decoder->decoded.cpu = cp_event_cpu(event);
+	decoder->decoded = (cp_kernel_event){
+		.kind = plan->meaning.kind,
+		.time_ns = event->time_ns,
+		.host = event->class->trace->host,
+		.cpu = cp_event_cpu(event),
+		.tid = CP_NO_ID,
+		.pid = CP_NO_ID,
+		.subject_tid = CP_NO_ID,
+		.subject_pid = CP_NO_ID,
+	};
 	read_author(&decoder->decoded, plan->slots, event);
 	read_payload(decoder, plan, event);
 	return &decoder->decoded;

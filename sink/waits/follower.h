@@ -55,3 +55,10 @@ void cp_follower_close(cp_observer *observer, const cp_window *window);
 /* Keeps the history since `time_ns`, whatever windows are open, until all holds are released. */
 void cp_follower_hold(cp_follower *follower, int64_t time_ns);
 void cp_follower_release(cp_follower *follower);
+
+/*
+ * Adds wait.running, wait.preempted, wait.timer, wait.disk, wait.network and wait.unknown, which
+ * add up to a window's duration. It adds none where no thread began the window, or where the
+ * trace has no scheduler events.
+ */
+cp_observer *cp_wait_columns_observer_new(void);
