@@ -18,3 +18,9 @@ typedef struct {
 
 /* Reads the operands, runs the job on them and returns the exit status. */
 int cp_command_run_job(const cp_job *job, const cp_invocation *invocation, GError **error);
+
+/* The synopses of all subcommands, sorted by name. */
+GPtrArray *cp_subcommands(void);
+
+/* Runs the subcommand `words[0]` with the words after it, and returns the exit status. */
+int cp_command_dispatch(const char *const *words, GError **error);

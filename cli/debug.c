@@ -173,7 +173,7 @@ static int run(const cp_invocation *invocation, GError **error)
 	}
 	if (!debug_by_running(invocation, experiment, output, error)) {
 		cp_print_warnings(cp_output_warnings(output));
-		return cp_experiment_exit_status(error);
+		return EXIT_FAILURE;
 	}
 	return cp_output_deliver(output, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/dispatch.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 #include <stdlib.h>

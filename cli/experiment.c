@@ -1,23 +1,27 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/experiment.h"
 
+#include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
-#include "cli/progress.h"
+#include "base/units.h"
+#include "base/write.h"
 #include "cli/study-file.h"
 #include "jobs/inputs/inputs.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
-#include "lttng-sessions/interrupt.h"
+#include "lttng-sessions/files.h"
 #include "lttng-sessions/reading.h"
-#include "lttng-sessions/run-log.h"
 #include "lttng-sessions/runner.h"
+#include "table/csv.h"
 #include "table/read.h"
+
+#define LOG_INTERVAL_US (10 * G_USEC_PER_SEC)
 
 struct cp_experiment {
 	const cp_settings *settings;
@@ -30,14 +34,24 @@ struct cp_experiment {
 	char *trace_folder;
 	const char *const *empty_columns;
 	cp_runner *runner;
-	cp_run_log *log;
-	cp_progress progress;
+	char *table_path;
+	cp_table *table;
+	/* Each new row has a cell for each of these. */
+	cp_config *roles;
+	/* How many columns the file had when it was last written whole. */
+	size_t written_columns;
+
+	size_t planned_count;
+	size_t run_count;
 	size_t failure_count;
+	gint64 start_us;
+	gint64 last_report_us;
+	cp_progress_line progress;
 };
 
 void cp_experiment_stop(cp_experiment *experiment)
 {
-	cp_progress_clear(&experiment->progress);
+	cp_progress_line_erase(&experiment->progress);
 	g_clear_pointer(&experiment->runner, cp_runner_free);
 }
 
@@ -47,7 +61,9 @@ void cp_experiment_free(cp_experiment *experiment)
 		return;
 	}
 	cp_experiment_stop(experiment);
-	cp_run_log_free(experiment->log);
+	cp_table_free(experiment->table);
+	cp_config_free(experiment->roles);
+	g_free(experiment->table_path);
 	cp_profile_free(experiment->profile);
 	g_free(experiment->trace_folder);
 	g_strfreev(experiment->study_program);
@@ -90,23 +106,20 @@ static void add_role(cp_config *roles, const char *role, const char *const *name
 	}
 }
 
-static gboolean open_log(cp_experiment *experiment, const char *path, const cp_config *roles,
-			 GError **error)
+static cp_table *read_earlier_runs(const char *path, GError **error)
 {
 	struct stat status;
 	const gboolean has_rows =
 		path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-	cp_table *earlier = has_rows ? cp_table_read(path, NULL, error) : cp_table_new();
 
-	experiment->log = earlier ? cp_run_log_new(path, earlier, roles) : NULL;
-	return earlier != NULL;
+	return has_rows ? cp_table_read(path, NULL, error) : cp_table_new();
 }
 
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error)
 {
 	const char *session = cp_settings_text(experiment->settings, "session");
 	const gboolean is_traced = !session && !cp_settings_flag(experiment->settings, "no-trace");
-	g_autoptr(cp_config) roles = cp_config_new();
+	cp_config *roles = cp_config_new();
 	const cp_tracing tracing = {
 		.profile = experiment->profile,
 		.folder = is_traced ? series->trace_folder : NULL,
@@ -117,9 +130,13 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 
 	add_role(roles, "minimize", series->minimize);
 	add_role(roles, "maximize", series->maximize);
-	if (!open_log(experiment, series->table_path, roles, error)) {
+	experiment->roles = roles;
+	experiment->table = read_earlier_runs(series->table_path, error);
+	if (!experiment->table) {
 		return FALSE;
 	}
+	experiment->table_path = g_strdup(series->table_path);
+	experiment->planned_count = series->run_count;
 	experiment->trace_folder = g_strdup(tracing.folder);
 	experiment->empty_columns = series->empty_columns;
 	experiment->runner =
@@ -129,7 +146,7 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 	}
 	sources = cp_runner_describe_sources(experiment->runner);
 	cp_print_notice("%s", sources);
-	experiment->progress = cp_progress_start(0, series->run_count);
+	experiment->start_us = experiment->last_report_us = g_get_monotonic_time();
 	return TRUE;
 }
 
@@ -151,14 +168,74 @@ gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *confi
 			return FALSE;
 		}
 	}
-	experiment->progress = cp_progress_start(0, experiment->progress.total);
+	experiment->start_us = experiment->last_report_us = g_get_monotonic_time();
 	return TRUE;
+}
+
+/* One write, so a kill leaves the whole row or none of it. */
+static gboolean append_row(const cp_experiment *experiment, size_t index)
+{
+	g_autoptr(cp_table) row = cp_table_select_rows(experiment->table, &index, 1);
+	g_autoptr(GString) csv = g_string_new(NULL);
+
+	cp_csv_append_table(csv, row);
+	return cp_file_write_text(experiment->table_path, O_APPEND, strchr(csv->str, '\n') + 1);
+}
+
+/* The file is brought up to date after each run, so that a kill loses none. */
+static gboolean save_run(cp_experiment *experiment, const cp_table *reading, GError **error)
+{
+	cp_table *table = experiment->table;
+	const size_t row = cp_table_row_count(table);
+	g_autoptr(GString) csv = g_string_new(NULL);
+
+	cp_table_append(table, reading);
+	for (size_t index = 0; index < cp_config_count(experiment->roles); index++) {
+		const char *role = cp_config_name(experiment->roles, index);
+
+		cp_column_set_text(cp_table_ensure_column(table, role, CP_COLUMN_TEXT), row,
+				   cp_config_value(experiment->roles, index));
+	}
+	if (!experiment->table_path ||
+	    (experiment->written_columns == cp_table_column_count(table) &&
+	     append_row(experiment, row))) {
+		return TRUE;
+	}
+	experiment->written_columns = cp_table_column_count(table);
+	cp_csv_append_table(csv, table);
+	return cp_write_file(experiment->table_path, csv->str, csv->len, error);
+}
+
+/* One changing line on a terminal, and elsewhere a new line from time to time. */
+static void show_progress(cp_experiment *experiment)
+{
+	const gint64 now_us = g_get_monotonic_time();
+	const gboolean is_terminal = isatty(STDERR_FILENO);
+	const size_t done = experiment->run_count;
+	const size_t total = experiment->planned_count;
+	const double ns_per_run = 1e3 * (now_us - experiment->start_us) / done;
+	g_autofree char *text = NULL;
+
+	if (done >= total ||
+	    (is_terminal ? !cp_progress_line_is_due(&experiment->progress)
+			 : now_us < experiment->last_report_us + LOG_INTERVAL_US)) {
+		return;
+	}
+	text = g_strdup_printf("%zu of %zu runs done, %zu failed, about %s left", done, total,
+			       experiment->failure_count,
+			       cp_figure_duration(ns_per_run * (total - done)).text);
+	if (is_terminal) {
+		cp_progress_line_show(&experiment->progress, "%s", text);
+	} else {
+		fprintf(stderr, "%s\n", text);
+	}
+	experiment->last_report_us = now_us;
 }
 
 cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, uint64_t window,
 			    GError **error)
 {
-	const size_t next_window = cp_table_row_count(cp_run_log_table(experiment->log)) + 1;
+	const size_t next_window = cp_table_row_count(experiment->table) + 1;
 	g_autoptr(cp_table) reading =
 		cp_runner_run(experiment->runner, config, window ? window : next_window, error);
 
@@ -166,11 +243,12 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 	     header++) {
 		cp_reading_set(reading, CP_KIND_PLAIN, *header, NAN);
 	}
-	if (!reading || !cp_run_log_add(experiment->log, reading, error)) {
+	if (!reading || !save_run(experiment, reading, error)) {
 		return NULL;
 	}
 	experiment->failure_count += cp_reading_get(reading, "status") != 0;
-	cp_progress_step(&experiment->progress, experiment->failure_count);
+	experiment->run_count++;
+	show_progress(experiment);
 	return g_steal_pointer(&reading);
 }
 
@@ -226,7 +304,7 @@ static void warn_of_unmatched_metrics(const cp_experiment *experiment)
 		g_autofree char *name = g_strndup(*text, strcspn(*text, "="));
 		g_autofree char *header = cp_header_new(CP_KIND_METRIC, name);
 
-		if (!cp_table_lookup(cp_run_log_table(experiment->log), header)) {
+		if (!cp_table_lookup(experiment->table, header)) {
 			cp_warn(experiment->warnings, "metric-never-printed",
 				"No line matched --metric \"%s\". --show-output shows what the program "
 				"prints.",
@@ -244,7 +322,7 @@ void cp_experiment_finish(cp_experiment *experiment)
 
 	if (experiment->failure_count > 0) {
 		cp_warn(experiment->warnings, "runs-failed", "%zu of %zu runs failed. %s",
-			experiment->failure_count, experiment->progress.done,
+			experiment->failure_count, experiment->run_count,
 			cp_experiment_last_failure(experiment));
 	}
 	warn_of_unmatched_metrics(experiment);
@@ -261,14 +339,4 @@ void cp_experiment_finish(cp_experiment *experiment)
 			"program is instrumented for them.",
 			names);
 	}
-}
-
-int cp_experiment_exit_status(GError **error)
-{
-	if (!cp_interrupt_signal() || !*error) {
-		return EXIT_FAILURE;
-	}
-	cp_print_error(*error);
-	g_clear_error(error);
-	return 128 + cp_interrupt_signal();
 }

@@ -54,6 +54,3 @@ void cp_experiment_stop(cp_experiment *experiment);
 
 /* Stops, and warns of failed runs and of events that never came. */
 void cp_experiment_finish(cp_experiment *experiment);
-
-/* Prints an interruption, and gives the exit status for it or for any other error. */
-int cp_experiment_exit_status(GError **error);

@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 #include "base/numerics.h"
-#include "cli/dispatch.h"
+#include "cli/command.h"
+#include "lttng-sessions/interrupt.h"
 
 #define SUMMARY_COLUMN 12
 
@@ -65,9 +66,12 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 
 	cp_numerics_init();
 	status = run((const char *const *)argv + 1, &error);
-	if (error) {
-		cp_print_error(error);
-		return error->domain == CP_ERROR ? error->code : CP_ERROR_INPUT;
+	if (!error) {
+		return status;
 	}
-	return status;
+	cp_print_error(error);
+	if (cp_interrupt_signal()) {
+		return 128 + cp_interrupt_signal();
+	}
+	return error->domain == CP_ERROR ? error->code : CP_ERROR_INPUT;
 }

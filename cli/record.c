@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/cluster/shards.h"
+#include "cli/cluster/slurm.h"
+#include "cli/cluster/tasks.h"
 #include "cli/command.h"
 #include "cli/experiment.h"
 #include "cli/study-folder.h"
@@ -78,9 +79,11 @@ static const cp_parameter *const parameters[] = {STUDY_GROUPS, cp_slurm_paramete
 
 /* The part of a study that this process records. */
 typedef struct {
-	const cp_settings *settings;
+	/* These three are borrowed. */
+	cp_settings *settings;
 	cp_warnings *warnings;
 	cp_experiment *experiment;
+	char *path;
 	cp_space *space;
 	cp_run_plan *plan;
 	cp_study_folder *folder;
@@ -93,17 +96,16 @@ typedef struct {
 
 static void clear_recorder(recorder *self)
 {
-	cp_experiment_free(self->experiment);
 	cp_study_folder_free(self->folder);
 	cp_run_plan_free(self->plan);
 	cp_space_free(self->space);
-	cp_warnings_free(self->warnings);
+	g_free(self->path);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(recorder, clear_recorder)
 
 /* Each shard takes a stretch of the plan, since every stretch of it is about balanced. */
-static char *choose_share(recorder *self, GError **error)
+static gboolean choose_share(recorder *self, GError **error)
 {
 	const char *output = cp_settings_text(self->settings, "output");
 	const char *shard = cp_settings_text(self->settings, "shard");
@@ -113,22 +115,22 @@ static char *choose_share(recorder *self, GError **error)
 	guint64 count;
 
 	if (!output) {
-		cp_fail_usage(error, "Name the folder for the recording with --output.");
-		return NULL;
+		return cp_fail_usage(error, "Name the folder for the recording with --output.");
 	}
 	if (g_strv_length(parts) != 2 ||
 	    !g_ascii_string_to_unsigned(parts[1], 10, 1, runs, &count, NULL) ||
 	    !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL)) {
-		cp_fail_usage(
+		return cp_fail_usage(
 			error,
 			"--shard takes K/N, with K from 1 to N and N at most --runs, not \"%s\".",
 			shard);
-		return NULL;
 	}
 	self->is_shard = shard != NULL;
 	self->first_window = (number - 1) * runs / count + 1;
 	self->last_window = number * runs / count;
-	return shard ? g_strdup_printf("%s/shard-%u", output, (unsigned)number) : g_strdup(output);
+	self->path =
+		shard ? g_strdup_printf("%s/shard-%u", output, (unsigned)number) : g_strdup(output);
+	return TRUE;
 }
 
 static gboolean make_plan(recorder *self, GError **error)
@@ -178,7 +180,7 @@ static void point_out_unused_options(const recorder *self)
 	cp_print_warnings(warnings);
 }
 
-static gboolean open_folder(recorder *self, const char *path, GError **error)
+static gboolean open_folder(recorder *self, GError **error)
 {
 	/* More runs extend a plan, but would move the borders between its shards. */
 	const char *const changeable[] = {
@@ -192,14 +194,20 @@ static gboolean open_folder(recorder *self, const char *path, GError **error)
 		NULL,
 	};
 
-	self->folder = cp_study_folder_open(path, self->settings, study_parameters, changeable,
-					    cp_experiment_recipe(self->experiment)->program, error);
+	self->folder =
+		cp_study_folder_open(self->path, self->settings, study_parameters, changeable,
+				     cp_experiment_recipe(self->experiment)->program, error);
 	for (size_t window = self->first_window; self->folder && window <= self->last_window;
 	     window++) {
 		self->runs_left += !cp_study_folder_has_run(self->folder, window);
 		self->has_success |= cp_study_folder_has_run(self->folder, window);
 	}
 	return self->folder != NULL;
+}
+
+static gboolean open_share(recorder *self, GError **error)
+{
+	return choose_share(self, error) && make_plan(self, error) && open_folder(self, error);
 }
 
 static gboolean start(const recorder *self, GError **error)
@@ -288,46 +296,126 @@ static gboolean run_plan(recorder *self, GError **error)
 	return TRUE;
 }
 
-static gboolean open_shard(void *study, size_t *runs_left, GError **error)
+/* Refuses the flags of `--slurm` where they would do nothing or contradict others. */
+static gboolean check_slurm_flags(const cp_settings *settings, GError **error)
 {
-	const recorder *whole = study;
-	g_auto(recorder) shard = {.settings = whole->settings, .experiment = whole->experiment};
-	g_autofree char *path = choose_share(&shard, error);
-	const gboolean is_open =
-		path && make_plan(&shard, error) && open_folder(&shard, path, error);
+	if (!cp_settings_flag(settings, "slurm")) {
+		return !(cp_settings_is_given(settings, "sbatch") ||
+			 cp_settings_is_given(settings, "tasks")) ||
+		       cp_fail_usage(error, "--sbatch and --tasks need --slurm.");
+	}
+	if (!cp_settings_is_given(settings, "output")) {
+		return cp_fail_usage(error,
+				     "With --output, name a folder that every node can write.");
+	}
+	if (cp_settings_is_given(settings, "shard")) {
+		return cp_fail_usage(error,
+				     "--slurm makes the shards itself; --tasks says how many. "
+				     "Leave out --shard, and the line `shard` of a study file.");
+	}
+	if (cp_settings_is_given(settings, "session")) {
+		return cp_fail_usage(error, "The nodes cannot reach a session of this machine. "
+					    "With --slurm, leave out --session.");
+	}
+	return TRUE;
+}
 
-	/* It was only borrowed. */
-	shard.experiment = NULL;
-	*runs_left = shard.runs_left;
-	return is_open;
+/* Saves each shard's study.conf, counts the runs left, and gives the commands that do them. */
+static GStrv list_unfinished(recorder *self, GError **error)
+{
+	const char *output = cp_settings_text(self->settings, "output");
+	const unsigned count = MIN(cp_settings_integer(self->settings, "tasks"),
+				   cp_settings_integer(self->settings, "runs"));
+	g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
+
+	self->runs_left = 0;
+	for (unsigned number = 1; number <= count; number++) {
+		g_autofree char *share = g_strdup_printf("%u/%u", number, count);
+		g_autofree char *file = g_strdup_printf("%s/shard-%u/study.conf", output, number);
+		g_autofree char *command = cp_task_command(
+			(const char *const[]){"record", "--study", file, "--output", output, NULL});
+		g_auto(recorder) shard = {.settings = self->settings,
+					  .experiment = self->experiment};
+
+		if (!cp_settings_set(self->settings, "shard", share, error) ||
+		    !open_share(&shard, error)) {
+			return NULL;
+		}
+		if (shard.runs_left > 0) {
+			g_strv_builder_add(commands, command);
+		}
+		self->runs_left += shard.runs_left;
+	}
+	return g_strv_builder_end(commands);
+}
+
+static gboolean run_array(recorder *self, const char *const *commands, GError **error)
+{
+	g_autofree char *folder =
+		g_build_filename(cp_settings_text(self->settings, "output"), "logs", NULL);
+	/* A neighbour on the node would be measured too. */
+	const cp_slurm_array array = {
+		.name = "causalperf-record",
+		.commands = commands,
+		.option = "--exclusive",
+		.folder = folder,
+	};
+	g_autofree char *job = cp_task_make_folder(folder, error)
+				       ? cp_slurm_run(&array, self->settings, error)
+				       : NULL;
+	g_auto(GStrv) unfinished = job ? list_unfinished(self, error) : NULL;
+	g_autofree char *reason = NULL;
+
+	if (!unfinished || !unfinished[0]) {
+		return unfinished != NULL;
+	}
+	reason = cp_slurm_explain_failure(&array, job);
+	return cp_fail_input(error,
+			     "Slurm job %s left %zu of %s runs undone; the same command resumes "
+			     "the study. %s",
+			     job, self->runs_left, cp_settings_text(self->settings, "runs"),
+			     reason);
+}
+
+static gboolean record_on_slurm(recorder *self, GError **error)
+{
+	g_auto(GStrv) commands = list_unfinished(self, error);
+
+	return commands && (!commands[0] || run_array(self, (const char *const *)commands, error));
 }
 
 static gboolean record(recorder *self, const cp_invocation *invocation, GError **error)
 {
 	static const char *const nothing[] = {NULL};
-	g_autofree char *path = NULL;
+	g_autoptr(cp_experiment) experiment = NULL;
 	g_autofree char *next_step = NULL;
+	const char *output;
 
 	if (invocation->operands[0]) {
 		return cp_fail_usage(error, "Put -- before the command to run, as in: -- %s",
 				     invocation->operands[0]);
 	}
-	self->experiment = cp_experiment_new(invocation, nothing, self->warnings, error);
-	if (!self->experiment || !cp_shards_check_flags(self->settings, error)) {
+	self->experiment = experiment =
+		cp_experiment_new(invocation, nothing, self->warnings, error);
+	if (!experiment || !check_slurm_flags(self->settings, error)) {
 		return FALSE;
 	}
+	output = cp_settings_text(self->settings, "output");
+	next_step = cp_template_join((const char *const[]){"causalperf", "rank", output, NULL});
 	if (cp_settings_flag(self->settings, "slurm")) {
-		return cp_shards_record(invocation->settings, open_shard, self, error);
+		if (!record_on_slurm(self, error)) {
+			return FALSE;
+		}
+		printf("%s holds %s runs. Next: %s\n", output,
+		       cp_settings_text(self->settings, "runs"), next_step);
+		return TRUE;
 	}
-	path = choose_share(self, error);
-	if (!path || !make_plan(self, error) || !open_folder(self, path, error) ||
+	if (!open_share(self, error) ||
 	    (self->runs_left > 0 && !(start(self, error) && run_plan(self, error)))) {
 		return FALSE;
 	}
-	next_step = cp_template_join((const char *const[]){
-		"causalperf", "rank", cp_settings_text(self->settings, "output"), NULL});
-	printf("%s holds %zu runs. Next: %s\n", path, self->last_window + 1 - self->first_window,
-	       next_step);
+	printf("%s holds %zu runs. Next: %s\n", self->path,
+	       self->last_window + 1 - self->first_window, next_step);
 	return TRUE;
 }
 
@@ -344,14 +432,14 @@ static gboolean restore(const recorder *self, GError **error)
 
 static int run(const cp_invocation *invocation, GError **error)
 {
-	g_auto(recorder) self = {.settings = invocation->settings, .warnings = cp_warnings_new()};
+	g_autoptr(cp_warnings) warnings = cp_warnings_new();
+	g_auto(recorder) self = {.settings = invocation->settings, .warnings = warnings};
 	const gboolean is_done = cp_settings_flag(self.settings, "restore")
 					 ? restore(&self, error)
 					 : record(&self, invocation, error);
 
-	g_clear_pointer(&self.experiment, cp_experiment_free);
 	cp_print_warnings(self.warnings);
-	return is_done ? EXIT_SUCCESS : cp_experiment_exit_status(error);
+	return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const cp_synopsis synopsis = {

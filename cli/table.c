@@ -5,11 +5,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/cluster/slurm.h"
 #include "cli/cluster/tasks.h"
 #include "cli/command.h"
-#include "cli/experiment.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/inputs/workers.h"
 
@@ -183,7 +181,7 @@ static int read_in_parts(const cp_invocation *invocation, GError **error)
 	if (self.left->len > 0 &&
 	    !(cp_settings_flag(invocation->settings, "slurm") ? make_parts_on_slurm(&self, error)
 							      : make_parts_here(&self, error))) {
-		return cp_experiment_exit_status(error);
+		return EXIT_FAILURE;
 	}
 	return merge(&self, error);
 }

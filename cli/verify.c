@@ -301,7 +301,7 @@ static int run(const cp_invocation *invocation, GError **error)
 	if (!verify(&self, invocation, error)) {
 		g_clear_pointer(&self.trials, cp_trials_free);
 		cp_print_warnings(cp_output_warnings(self.output));
-		return cp_experiment_exit_status(error);
+		return EXIT_FAILURE;
 	}
 	cp_report_verify(self.verification, self.output);
 	return cp_output_deliver(self.output, error) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -13,7 +13,6 @@ typedef struct cp_counters cp_counters;
 /* Opens those of the processor's counters that this machine has and this user may read. */
 cp_counters *cp_counters_new(void);
 void cp_counters_free(cp_counters *counters);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_counters, cp_counters_free)
 
 /* Adds the kernel's tracepoints that a rule names, LTTng's way or perf's. FALSE if none opened. */
 gboolean cp_counters_add_tracepoints(cp_counters *counters, const cp_rule *rule);

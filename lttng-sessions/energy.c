@@ -123,14 +123,12 @@ void cp_energy_sample(cp_energy *energy)
 	energy->last_us = now_us;
 }
 
-void cp_energy_start(cp_energy *energy)
+double cp_energy_take(cp_energy *energy)
 {
-	cp_energy_sample(energy);
-	energy->used_uj = 0;
-}
+	double used_uj;
 
-double cp_energy_stop(cp_energy *energy)
-{
 	cp_energy_sample(energy);
-	return energy->used_uj / 1e6;
+	used_uj = energy->used_uj;
+	energy->used_uj = 0;
+	return used_uj / 1e6;
 }

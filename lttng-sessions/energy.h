@@ -14,8 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_energy, cp_energy_free)
 /* "powercap" or "hwmon". */
 const char *cp_energy_source(const cp_energy *energy);
 
-void cp_energy_start(cp_energy *energy);
 /* Call it so often that no counter wraps twice between calls, and power changes little. */
 void cp_energy_sample(cp_energy *energy);
-/* The joules since the start; NaN if a sensor failed or was reset. */
-double cp_energy_stop(cp_energy *energy);
+/* The joules since the last call; NaN if a sensor failed or was reset. */
+double cp_energy_take(cp_energy *energy);

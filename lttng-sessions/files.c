@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "lttng-sessions/files.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -42,6 +44,18 @@ double cp_file_read_number(const char *folder, const char *name)
 	double number;
 
 	return text && cp_parse_number(text, &number) ? number : NAN;
+}
+
+gboolean cp_file_write_text(const char *path, int mode, const char *text)
+{
+	const int descriptor = open(path, O_WRONLY | O_CLOEXEC | mode);
+	gboolean is_written;
+
+	if (descriptor < 0) {
+		return FALSE;
+	}
+	is_written = write(descriptor, text, strlen(text)) == (ssize_t)strlen(text);
+	return close(descriptor) == 0 && is_written;
 }
 
 char *cp_unused_path(const char *stem, const char *infix, const char *suffix)

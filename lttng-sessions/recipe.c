@@ -6,17 +6,12 @@
 #include "base/error.h"
 #include "lttng-sessions/template.h"
 
-static char *expand_if_given(const char *text, const cp_config *config)
-{
-	return text ? cp_template_expand(text, config) : NULL;
-}
-
 gboolean cp_recipe_scheduling(const cp_recipe *recipe, const cp_config *config,
 			      cp_scheduling *scheduling, GError **error)
 {
-	g_autofree char *affinity = expand_if_given(recipe->affinity, config);
-	g_autofree char *policy = expand_if_given(recipe->policy, config);
-	g_autofree char *nice = expand_if_given(recipe->nice, config);
+	g_autofree char *affinity = cp_template_expand(recipe->affinity, config);
+	g_autofree char *policy = cp_template_expand(recipe->policy, config);
+	g_autofree char *nice = cp_template_expand(recipe->nice, config);
 
 	return cp_scheduling_parse(scheduling, affinity, policy, nice, error);
 }

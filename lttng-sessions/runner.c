@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -194,7 +193,7 @@ static cp_table *measure(cp_runner *runner, const cp_child *child, const char *s
 		return NULL;
 	}
 	if (runner->energy) {
-		cp_reading_set(reading, CP_KIND_METRIC, "energy_j", cp_energy_stop(runner->energy));
+		cp_reading_set(reading, CP_KIND_METRIC, "energy_j", cp_energy_take(runner->energy));
 	}
 	cp_counters_stop(runner->counters, reading);
 	tail = cp_printed_finish(runner->printed, reading);
@@ -232,7 +231,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 					    : NULL;
 	g_auto(GStrv) words = cp_template_expand_words(recipe->program, config);
 	g_auto(GStrv) environment = cp_recipe_environment(recipe, config, runner->helpers);
-	g_autofree char *input = recipe->input ? cp_template_expand(recipe->input, config) : NULL;
+	g_autofree char *input = cp_template_expand(recipe->input, config);
 	g_autofree char *settings = cp_config_to_text(config);
 	g_autoptr(cp_table) reading = NULL;
 	cp_child child = {
@@ -250,7 +249,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	}
 	cp_counters_start(runner->counters);
 	if (runner->energy) {
-		cp_energy_start(runner->energy);
+		cp_energy_take(runner->energy);
 	}
 	if (markers) {
 		markers->begin(window, settings);

@@ -38,9 +38,11 @@ static gboolean check(int result, const char *action, const char *subject, GErro
 			     action, subject, lttng_strerror(result));
 }
 
-static struct lttng_domain user_domain(void)
+static lttng_handle *user_handle(const cp_session *session)
 {
-	return (struct lttng_domain){.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+	struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+
+	return lttng_create_handle(session->name, &domain);
 }
 
 static int enable_channel(lttng_handle *handle, const cp_profile *profile)
@@ -117,29 +119,35 @@ static gboolean enable_rule(lttng_handle *handle, const cp_rule *rule, GError **
 	       check(result, "enable the event", rule->name, error);
 }
 
-/* The daemon may be shared, and other processes' markers would cut our windows up. */
-static gboolean enable_user_events(const cp_session *session, const cp_profile *profile,
-				   GError **error)
+static gboolean enable_rules(lttng_handle *handle, const cp_profile *profile, GError **error)
 {
-	struct lttng_domain domain = user_domain();
-	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
-	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
-	g_autofree char *only_ours = g_strdup_printf("$ctx.vpid == %d", getpid());
-
-	if (!check(enable_channel(handle, profile), "make the channel", CHANNEL, error) ||
-	    !check(lttng_enable_event_with_filter(handle, markers, CHANNEL, only_ours),
-		   "enable the event", MARKER_EVENTS, error)) {
-		return FALSE;
-	}
 	for (size_t index = 0; index < cp_profile_count(profile); index++) {
 		const cp_rule *rule = cp_profile_rule(profile, index);
+		const gboolean belongs =
+			handle->domain.type == LTTNG_DOMAIN_KERNEL
+				? rule->kind != CP_RULE_USER
+				: rule->kind == CP_RULE_USER &&
+					  !g_str_has_prefix(rule->name, "causalperf:");
 
-		if (rule->kind == CP_RULE_USER && !g_str_has_prefix(rule->name, "causalperf:") &&
-		    !enable_rule(handle, rule, error)) {
+		if (belongs && !enable_rule(handle, rule, error)) {
 			return FALSE;
 		}
 	}
 	return TRUE;
+}
+
+/* The daemon may be shared, and other processes' markers would cut our windows up. */
+static gboolean enable_user_events(const cp_session *session, const cp_profile *profile,
+				   GError **error)
+{
+	g_autoptr(lttng_handle) handle = user_handle(session);
+	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
+	g_autofree char *only_ours = g_strdup_printf("$ctx.vpid == %d", getpid());
+
+	return check(enable_channel(handle, profile), "make the channel", CHANNEL, error) &&
+	       check(lttng_enable_event_with_filter(handle, markers, CHANNEL, only_ours),
+		     "enable the event", MARKER_EVENTS, error) &&
+	       enable_rules(handle, profile, error);
 }
 
 static gboolean enable_kernel_events(cp_session *session, const cp_profile *profile, GError **error)
@@ -149,15 +157,7 @@ static gboolean enable_kernel_events(cp_session *session, const cp_profile *prof
 
 	session->traces_kernel =
 		cp_profile_has_kernel_rules(profile) && enable_channel(handle, profile) >= 0;
-	for (size_t index = 0; session->traces_kernel && index < cp_profile_count(profile);
-	     index++) {
-		const cp_rule *rule = cp_profile_rule(profile, index);
-
-		if (rule->kind != CP_RULE_USER && !enable_rule(handle, rule, error)) {
-			return FALSE;
-		}
-	}
-	return TRUE;
+	return !session->traces_kernel || enable_rules(handle, profile, error);
 }
 
 static gboolean start(cp_session *session, GError **error)
@@ -201,24 +201,6 @@ cp_session *cp_session_create(const char *folder, const cp_profile *profile, GEr
 	return g_steal_pointer(&session);
 }
 
-static gboolean enable_markers_in_joined(cp_session *session, GError **error)
-{
-	struct lttng_domain domain = user_domain();
-	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
-	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
-	struct lttng_channel *channels = NULL;
-	const int count = lttng_list_channels(handle, &channels);
-
-	session->marked_channel = g_strdup(count > 0 ? channels[0].name : "");
-	free(channels);
-	if (!check(lttng_enable_event(handle, markers, session->marked_channel),
-		   "enable causalperf:* in the session", session->name, error)) {
-		g_clear_pointer(&session->marked_channel, g_free);
-		return FALSE;
-	}
-	return TRUE;
-}
-
 static gboolean channel_has_markers(lttng_handle *handle, const char *channel)
 {
 	struct lttng_event *events = NULL;
@@ -235,20 +217,25 @@ static gboolean channel_has_markers(lttng_handle *handle, const char *channel)
 }
 
 /* Enabled in two channels, each marker would be recorded twice. */
-static gboolean joined_has_markers(const cp_session *session)
+static gboolean ensure_markers(cp_session *session, GError **error)
 {
-	struct lttng_domain domain = user_domain();
-	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
-	struct lttng_channel *channels = NULL;
+	g_autoptr(lttng_handle) handle = user_handle(session);
+	g_autoptr(lttng_event) markers = event_new(MARKER_EVENTS, LTTNG_EVENT_TRACEPOINT);
+	g_autofree struct lttng_channel *channels = NULL;
 	const int count = lttng_list_channels(handle, &channels);
-	gboolean has_markers = FALSE;
+	const char *first = count > 0 ? channels[0].name : "";
 
 	for (int index = 0; index < count; index++) {
-		has_markers |= channels[index].enabled &&
-			       channel_has_markers(handle, channels[index].name);
+		if (channels[index].enabled && channel_has_markers(handle, channels[index].name)) {
+			return TRUE;
+		}
 	}
-	free(channels);
-	return has_markers;
+	if (!check(lttng_enable_event(handle, markers, first), "enable causalperf:* in the session",
+		   session->name, error)) {
+		return FALSE;
+	}
+	session->marked_channel = g_strdup(first);
+	return TRUE;
 }
 
 cp_session *cp_session_join(const char *name, GError **error)
@@ -264,19 +251,8 @@ cp_session *cp_session_join(const char *name, GError **error)
 			      name, lttng_strerror(result));
 		return NULL;
 	}
-	if ((!joined_has_markers(session) && !enable_markers_in_joined(session, error)) ||
-	    !start(session, error)) {
-		return NULL;
-	}
-	return g_steal_pointer(&session);
-}
-
-static void disable_markers_in_joined(const cp_session *session)
-{
-	struct lttng_domain domain = user_domain();
-	g_autoptr(lttng_handle) handle = lttng_create_handle(session->name, &domain);
-
-	lttng_disable_event(handle, MARKER_EVENTS, session->marked_channel);
+	return ensure_markers(session, error) && start(session, error) ? g_steal_pointer(&session)
+								       : NULL;
 }
 
 void cp_session_free(cp_session *session)
@@ -288,7 +264,9 @@ void cp_session_free(cp_session *session)
 		lttng_stop_tracing(session->name);
 	}
 	if (session->marked_channel) {
-		disable_markers_in_joined(session);
+		g_autoptr(lttng_handle) handle = user_handle(session);
+
+		lttng_disable_event(handle, MARKER_EVENTS, session->marked_channel);
 	}
 	if (session->was_created) {
 		lttng_destroy_session(session->name);

@@ -80,14 +80,8 @@ static gboolean save_journal(const cp_system *system, GError **error)
 static gboolean write_value(const char *path, const char *value)
 {
 	g_autofree char *line = g_strconcat(value, "\n", NULL);
-	const int descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-	gboolean is_written;
 
-	if (descriptor < 0) {
-		return FALSE;
-	}
-	is_written = write(descriptor, line, strlen(line)) == (ssize_t)strlen(line);
-	return close(descriptor) == 0 && is_written;
+	return cp_file_write_text(path, O_TRUNC, line);
 }
 
 /* Of a menu such as "always [madvise] never", the choice. */

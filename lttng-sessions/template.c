@@ -22,9 +22,9 @@ static const char *placeholder_value(const char *text, const cp_config *config)
 
 char *cp_template_expand(const char *text, const cp_config *config)
 {
-	GString *expanded = g_string_new(NULL);
+	GString *expanded = text ? g_string_new(NULL) : NULL;
 
-	while (*text) {
+	while (text && *text) {
 		const char *value = placeholder_value(text, config);
 		const gboolean is_escape = (*text == '{' || *text == '}') && text[1] == *text;
 
@@ -36,7 +36,7 @@ char *cp_template_expand(const char *text, const cp_config *config)
 			text += is_escape ? 2 : 1;
 		}
 	}
-	return g_string_free(expanded, FALSE);
+	return text ? g_string_free(expanded, FALSE) : NULL;
 }
 
 GStrv cp_template_expand_words(const char *const *words, const cp_config *config)

@@ -5,7 +5,7 @@
 
 /*
  * Puts each option's value in place of `{name}`. `{{` and `}}` give one brace, and braces around
- * anything else stay. Values are not expanded in their turn.
+ * anything else stay. Values are not expanded in their turn. NULL gives NULL.
  */
 char *cp_template_expand(const char *text, const cp_config *config);
 

@@ -100,11 +100,8 @@ libanalysis_la_SOURCES = \
 	analysis/queueing/means.h \
 	analysis/queueing/network.c \
 	analysis/queueing/network.h \
-	analysis/queueing/occupancy.h \
 	analysis/queueing/prediction.c \
 	analysis/queueing/prediction.h \
-	analysis/queueing/sampler.c \
-	analysis/queueing/sampler.h \
 	analysis/queueing/simulation.c \
 	analysis/queueing/simulation.h \
 	analysis/rank/answers.c \
@@ -155,7 +152,6 @@ libanalysis_la_SOURCES = \
 	analysis/requests/cycles.c \
 	analysis/requests/cycles.h \
 	analysis/requests/entries.c \
-	analysis/requests/entries.h \
 	analysis/requests/extraction.c \
 	analysis/requests/extraction.h \
 	analysis/requests/groups.c \
@@ -163,13 +159,10 @@ libanalysis_la_SOURCES = \
 	analysis/requests/messages.c \
 	analysis/requests/messages.h \
 	analysis/requests/pools.c \
-	analysis/requests/pools.h \
 	analysis/requests/processors.c \
-	analysis/requests/processors.h \
 	analysis/requests/request.c \
 	analysis/requests/request.h \
 	analysis/requests/sockets.c \
-	analysis/requests/sockets.h \
 	analysis/requests/workers.c \
 	analysis/requests/workers.h \
 	analysis/stats/decay.c \

@@ -12,8 +12,6 @@ libcli_la_SOURCES = \
 	cli/cluster/parts.h \
 	cli/cluster/sealed.c \
 	cli/cluster/sealed.h \
-	cli/cluster/shards.c \
-	cli/cluster/shards.h \
 	cli/cluster/slurm.c \
 	cli/cluster/slurm.h \
 	cli/cluster/tasks.c \
@@ -23,7 +21,6 @@ libcli_la_SOURCES = \
 	cli/compare.c \
 	cli/debug.c \
 	cli/dispatch.c \
-	cli/dispatch.h \
 	cli/experiment.c \
 	cli/experiment.h \
 	cli/flags.c \
@@ -33,8 +30,6 @@ libcli_la_SOURCES = \
 	cli/lami/watcher.c \
 	cli/lami/watcher.h \
 	cli/mark.c \
-	cli/progress.c \
-	cli/progress.h \
 	cli/record.c \
 	cli/running.c \
 	cli/running.h \

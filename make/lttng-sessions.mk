@@ -27,8 +27,6 @@ liblttng_sessions_la_SOURCES = \
 	lttng-sessions/reading.h \
 	lttng-sessions/recipe.c \
 	lttng-sessions/recipe.h \
-	lttng-sessions/run-log.c \
-	lttng-sessions/run-log.h \
 	lttng-sessions/runner.c \
 	lttng-sessions/runner.h \
 	lttng-sessions/scheduling.c \

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/queueing/occupancy.h"
-
 struct cp_cores {
 	const cp_lqn_processor *processor;
 	const cp_fair_share *scheduling;

@@ -4,14 +4,15 @@
 #include <math.h>
 
 #include "analysis/queueing/cores.h"
-#include "analysis/queueing/occupancy.h"
-#include "analysis/queueing/sampler.h"
 #include "base/error.h"
+#include "base/numerics.h"
 #include "base/text.h"
 
 /* A run ends after this many events for each request that was asked for. */
 #define EVENTS_PER_REQUEST 1000
 #define WARM_UP_ROUNDS 5
+/* Few samples are each held many times, or their order would be far from independent. */
+#define LEAST_DRAWS 4096
 
 enum {
 	/* A job reaches its task, or may go on after a wait. */
@@ -67,7 +68,7 @@ typedef struct {
 	cp_heap *calendar;
 	double now_ns;
 	GPtrArray *cores;
-	GPtrArray *samplers;
+	GPtrArray *decks;
 	task_state *tasks;
 	lock_state *locks;
 	/* Every job, and those of them that can be used again. */
@@ -79,10 +80,47 @@ typedef struct {
 	double response_sum_ns;
 } simulator;
 
+/*
+ * Draws the numbers below a count without replacement, and starts again when they run out. Each
+ * comes equally often, so a simulation has its samples' means without noise of its own.
+ */
+typedef struct {
+	size_t count;
+	size_t draw_count;
+	size_t indexes[];
+} sample_deck;
+
+/* A bootstrap resample of the numbers stands for another trace of the same length. */
+static sample_deck *new_deck(size_t count, gboolean is_resampled, gsl_rng *random)
+{
+	const size_t held = (LEAST_DRAWS + count - 1) / count * count;
+	sample_deck *deck = g_malloc0(sizeof(*deck) + held * sizeof(size_t));
+
+	deck->count = held;
+	for (size_t index = 0; index < count; index++) {
+		deck->indexes[index] = is_resampled ? gsl_rng_uniform_int(random, count) : index;
+	}
+	for (size_t index = count; index < held; index++) {
+		deck->indexes[index] = deck->indexes[index - count];
+	}
+	return deck;
+}
+
+static size_t draw(sample_deck *deck, gsl_rng *random)
+{
+	size_t place = deck->draw_count++ % deck->count;
+	size_t chosen = place + gsl_rng_uniform_int(random, deck->count - place);
+	size_t drawn = deck->indexes[chosen];
+
+	deck->indexes[chosen] = deck->indexes[place];
+	deck->indexes[place] = drawn;
+	return drawn;
+}
+
 static job *new_job(simulator *self, size_t entry_index, job *caller)
 {
 	const cp_lqn_entry *entry = cp_lqn_get_entry(self->network, entry_index);
-	size_t sample = cp_sampler_draw(self->samplers->pdata[entry_index], self->random);
+	size_t sample = draw(self->decks->pdata[entry_index], self->random);
 	job *fresh;
 
 	if (self->spare_jobs->len > 0) {
@@ -323,7 +361,7 @@ static void set_up(simulator *self, const cp_lqn *network, const cp_simulation_p
 		.random = cp_random_new(plan->seed, plan->stream),
 		.calendar = cp_heap_new(),
 		.cores = g_ptr_array_new_with_free_func((GDestroyNotify)cp_cores_free),
-		.samplers = g_ptr_array_new_with_free_func((GDestroyNotify)cp_sampler_free),
+		.decks = g_ptr_array_new_with_free_func(g_free),
 		.tasks = g_new0(task_state, network->tasks->len),
 		.locks = g_new0(lock_state, network->lock_count),
 		.jobs = g_ptr_array_new_with_free_func(g_free),
@@ -334,10 +372,9 @@ static void set_up(simulator *self, const cp_lqn *network, const cp_simulation_p
 							  &network->scheduling, self->calendar));
 	}
 	for (size_t index = 0; index < network->entries->len; index++) {
-		g_ptr_array_add(
-			self->samplers,
-			cp_sampler_new(cp_lqn_sample_count(cp_lqn_get_entry(network, index)),
-				       plan->is_resampled, self->random));
+		g_ptr_array_add(self->decks,
+				new_deck(cp_lqn_sample_count(cp_lqn_get_entry(network, index)),
+					 plan->is_resampled, self->random));
 	}
 	for (size_t index = 0; index < network->tasks->len; index++) {
 		task_state *state = &self->tasks[index];
@@ -367,7 +404,7 @@ static void tear_down(simulator *self)
 	gsl_rng_free(self->random);
 	cp_heap_free(self->calendar);
 	g_ptr_array_unref(self->cores);
-	g_ptr_array_unref(self->samplers);
+	g_ptr_array_unref(self->decks);
 	g_ptr_array_unref(self->jobs);
 	g_ptr_array_unref(self->spare_jobs);
 	g_free(self->tasks);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/requests/entries.h"
+#include "analysis/requests/groups.h"
 
 #include <inttypes.h>
 

@@ -4,10 +4,8 @@
 #include <math.h>
 
 #include "analysis/queueing/changes.h"
-#include "analysis/requests/entries.h"
-#include "analysis/requests/pools.h"
-#include "analysis/requests/processors.h"
-#include "analysis/requests/sockets.h"
+#include "analysis/requests/groups.h"
+#include "analysis/requests/messages.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -96,23 +94,10 @@ static void warn_of_length(const cp_activity *activity, cp_warnings *warnings)
 	}
 }
 
-static unsigned count_threads(const cp_group *group, const cp_replay *replay,
-			      const cp_activity *activity, cp_warnings *warnings)
+static unsigned count_clients(const cp_group *group)
 {
-	cp_pool pool;
-
-	if (group->is_client) {
-		return (unsigned)CLAMP(lround(cp_measure_rounds(group->excerpts).clients), 1,
-				       CP_MAX_CLIENTS);
-	}
-	pool = cp_count_pool(group, replay, activity);
-	if (pool.unseen > 0) {
-		cp_warn(warnings, "threads-assumed",
-			"%u of the %u threads of %s never ran, and are counted by their name. If they "
-			"serve no requests, correct that with --threads %s=N.",
-			pool.unseen, pool.threads, group->name, group->name);
-	}
-	return pool.threads;
+	return (unsigned)CLAMP(lround(cp_measure_rounds(group->excerpts).clients), 1,
+			       CP_MAX_CLIENTS);
 }
 
 static void warn_of_untraced(const cp_group *group, cp_warnings *warnings)
@@ -139,7 +124,9 @@ static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const 
 
 	for (size_t index = 0; index < groups->len; index++) {
 		const cp_group *group = groups->pdata[index];
-		unsigned threads = count_threads(group, replay, activity, warnings);
+		unsigned threads = group->is_client
+					   ? count_clients(group)
+					   : cp_count_pool(group, replay, activity, warnings);
 		cp_lqn_task *task = cp_lqn_get_task(
 			network, cp_lqn_add_task(network, group->name, processors[index], threads));
 

@@ -16,3 +16,9 @@ typedef struct {
  * every request with its steps, its calls and their answers (Woodside, Tjandra and Seyoum, 2020).
  */
 cp_replay *cp_follow_messages(const cp_activity *activity, const cp_message_rules *rules);
+
+/*
+ * Finds each socket's other end: by the addresses in its packets, or else by whom its messages
+ * wake. Then settles which end is the server: the one that accepted, or that has the fixed port.
+ */
+void cp_pair_sockets(cp_activity *activity);

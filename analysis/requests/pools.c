@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/requests/pools.h"
+#include "analysis/requests/groups.h"
 
 #include <string.h>
 
@@ -144,26 +144,34 @@ static gboolean has_master(const cp_activity *activity, const cp_program *model)
 	return FALSE;
 }
 
-cp_pool cp_count_pool(const cp_group *group, const cp_replay *replay, const cp_activity *activity)
+unsigned cp_count_pool(const cp_group *group, const cp_replay *replay, const cp_activity *activity,
+		       cp_warnings *warnings)
 {
 	g_autofree double *held_ns = g_new0(double, activity->actors->len);
 	g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) parents = g_hash_table_new(g_int64_hash, g_int64_equal);
 	active_threads found = {.held_ns = held_ns, .programs = programs, .parents = parents};
-	cp_pool pool = {.threads = CP_UNLIMITED};
+	unsigned threads = 0;
+	unsigned unseen = 0;
 
 	find_active_threads(&found, group, replay);
 	if (!found.busiest || found.grows) {
-		return pool;
+		return CP_UNLIMITED;
 	}
 	found.has_master = has_master(activity, found.busiest->program);
 	for (size_t index = 0; index < activity->actors->len; index++) {
 		const cp_actor *actor = activity->actors->pdata[index];
 
 		if (is_member(&found, replay, actor)) {
-			pool.threads++;
-			pool.unseen += actor->syscalls == 0;
+			threads++;
+			unseen += actor->syscalls == 0;
 		}
 	}
-	return pool;
+	if (unseen > 0) {
+		cp_warn(warnings, "threads-assumed",
+			"%u of the %u threads of %s never ran, and are counted by their name. If they "
+			"serve no requests, correct that with --threads %s=N.",
+			unseen, threads, group->name, group->name);
+	}
+	return threads;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/requests/processors.h"
+#include "analysis/requests/groups.h"
 
 /* The share of a processor that other work has to take before it is worth a warning. */
 #define NOTABLE_BACKGROUND 0.1

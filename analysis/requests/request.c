@@ -4,21 +4,6 @@
 /* Two peers that only ever notify each other make a chain as long as the trace. */
 #define MAX_FORWARDINGS 32
 
-cp_request *cp_request_new(cp_actor *actor, cp_call *call, cp_socket *socket)
-{
-	cp_request *request = g_new0(cp_request, 1);
-
-	request->actor = request->holder = actor;
-	request->call = call;
-	request->socket = socket;
-	request->steps = g_array_new(FALSE, FALSE, sizeof(cp_traced_step));
-	request->last_message = request->reply = -1;
-	if (call) {
-		call->callee = request;
-	}
-	return request;
-}
-
 void cp_request_free(cp_request *request)
 {
 	for (size_t index = 0; index < request->steps->len; index++) {

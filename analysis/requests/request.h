@@ -57,7 +57,6 @@ struct cp_request {
 	size_t entry;
 };
 
-cp_request *cp_request_new(cp_actor *actor, cp_call *call, cp_socket *socket);
 void cp_request_free(cp_request *request);
 
 static inline cp_traced_step *cp_request_step(const cp_request *request, size_t index)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/requests/sockets.h"
+#include "analysis/requests/messages.h"
 
 /* Where Linux starts the ports that it gives to clients. */
 #define FIRST_EPHEMERAL_PORT 32768

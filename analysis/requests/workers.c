@@ -56,8 +56,16 @@ void cp_replay_free(cp_replay *replay)
 cp_request *cp_replay_add_request(cp_replay *replay, cp_actor *actor, cp_call *call,
 				  cp_socket *socket)
 {
-	cp_request *request = cp_request_new(actor, call, socket);
+	cp_request *request = g_new0(cp_request, 1);
 
+	request->actor = request->holder = actor;
+	request->call = call;
+	request->socket = socket;
+	request->steps = g_array_new(FALSE, FALSE, sizeof(cp_traced_step));
+	request->last_message = request->reply = -1;
+	if (call) {
+		call->callee = request;
+	}
 	g_ptr_array_add(replay->requests, request);
 	return request;
 }

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/cluster/sealed.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/parameters/reading.h"

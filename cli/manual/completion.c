@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/dispatch.h"
+#include "cli/command.h"
 #include "cli/manual/pages.h"
 
 static void append_entry(GString *table, const char *key, const char *value)

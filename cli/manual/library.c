@@ -2,7 +2,6 @@
 
 /* The header of the marker library is its manual: an opening comment, and one for each function. */
 #include "cli/manual/pages.h"
-#include "cli/manual/roff.h"
 
 #define PAGE "man3/causalperf-mark.3"
 /* A comment after an empty line, and the declaration right under it, if there is one. */

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "cli/dispatch.h"
+#include "cli/command.h"
 #include "cli/manual/pages.h"
-#include "cli/manual/roff.h"
 #include "source/registry.h"
 
 #define PLUGIN_PAGE "babeltrace2-plugin-causalperf"

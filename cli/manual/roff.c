@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "config.h"
 
-#include "cli/manual/roff.h"
+#include "cli/manual/pages.h"
 
 /* roff would turn these into typographic signs, which a shell does not take. */
 static const char *escape_for(gunichar character)
