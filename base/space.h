@@ -25,15 +25,6 @@ int cp_space_add_value(cp_space *space, size_t variable, const char *value);
 /* Adds a variable written as "name=v1,v2", or as "@name=v1,v2" if it is fixed. */
 gboolean cp_space_vary(cp_space *space, const char *text, GError **error);
 
-/* A condition that points must meet. See base/constraint.h for those that users write. */
-typedef struct {
-	gboolean (*holds)(const void *data, const cp_space *space, const int *point);
-	void *data;
-	GDestroyNotify free_data;
-} cp_space_predicate;
-
-void cp_space_add_predicate(cp_space *space, cp_space_predicate predicate);
-
 /*
  * Keeps a variable's first value, and those that `offered` (may be NULL) has under its name.
  * Constraints may still name the others.
@@ -65,3 +56,14 @@ void cp_space_draw(const cp_space *space, gsl_rng *random, int *point);
 
 /* The point as markers write it, with `@` before the fixed variables. */
 cp_config *cp_space_config(const cp_space *space, const int *point);
+
+/*
+ * A constraint is comparisons with spaces between them, all of which must hold; a required one
+ * may start "if COMPARISONS then". A comparison is an option, one of
+ * = != < <= > >=, and a value or another option.
+ */
+
+/* Admits only points where this holds: "threads<=cores", "if mode=wal then sync!=off cache>10". */
+gboolean cp_space_require(cp_space *space, const char *text, GError **error);
+/* Admits no point where all of these comparisons hold: "mode=wal sync=off". */
+gboolean cp_space_forbid(cp_space *space, const char *text, GError **error);

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "cli/experiment.h"
 #include "cli/flags.h"
-#include "cli/running.h"
+#include "jobs/parameters/spaces.h"
+#include "lttng-sessions/profile.h"
+#include "lttng-sessions/recipe.h"
 #include "table/table.h"
 
 /*
  * A series of runs as the command line asks for it: their recipe, session, saved table, progress
- * and warnings. The settings declare the groups of cli/running.h.
+ * and warnings. The settings declare the groups of parameters below.
  */
 typedef struct cp_experiment cp_experiment;
 
@@ -54,3 +57,15 @@ void cp_experiment_stop(cp_experiment *experiment);
 
 /* Stops, and warns of failed runs and of events that never came. */
 void cp_experiment_finish(cp_experiment *experiment);
+
+/* The groups of parameters that `record`, `verify` and `debug` share. */
+
+/* The study file, how options reach the program, and what is measured. */
+extern const cp_parameter cp_recipe_parameters[];
+/* What is traced. */
+extern const cp_parameter cp_tracing_parameters[];
+
+/* The recipe borrows from the settings and the program. */
+cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *program);
+
+cp_profile *cp_settings_profile(const cp_settings *settings, GError **error);

@@ -213,14 +213,11 @@ static gboolean open_share(recorder *self, GError **error)
 static gboolean start(const recorder *self, GError **error)
 {
 	static const char *const wall_time[] = {"wall_ms", NULL};
-	cp_series series = {
-		.trace_folder = cp_study_folder_new_trace(self->folder),
-		.table_path = cp_study_folder_table(self->folder),
-		.run_count = self->runs_left,
-		.minimize = cp_settings_list(self->settings, "minimize"),
-		.maximize = cp_settings_list(self->settings, "maximize"),
-	};
+	cp_series series = cp_study_folder_series(self->folder);
 
+	series.run_count = self->runs_left;
+	series.minimize = cp_settings_list(self->settings, "minimize");
+	series.maximize = cp_settings_list(self->settings, "maximize");
 	if (!series.minimize[0] && !series.maximize[0]) {
 		series.minimize = wall_time;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "cli/running.h"
+#include "cli/experiment.h"
 
 #include "base/error.h"
 

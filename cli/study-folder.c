@@ -178,14 +178,9 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 		       : NULL;
 }
 
-const char *cp_study_folder_table(const cp_study_folder *folder)
+cp_series cp_study_folder_series(const cp_study_folder *folder)
 {
-	return folder->table_path;
-}
-
-const char *cp_study_folder_new_trace(const cp_study_folder *folder)
-{
-	return folder->trace_path;
+	return (cp_series){.trace_folder = folder->trace_path, .table_path = folder->table_path};
 }
 
 gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "jobs/parameters/settings.h"
+#include "cli/experiment.h"
 
 /*
  * The folder that `record` writes: study.conf, runs.csv, and trace-1, trace-2, ... for each time
@@ -20,8 +20,7 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 void cp_study_folder_free(cp_study_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_study_folder, cp_study_folder_free)
 
-const char *cp_study_folder_table(const cp_study_folder *folder);
-/* A folder that is not there yet. */
-const char *cp_study_folder_new_trace(const cp_study_folder *folder);
+/* Where more runs go: its table, and a trace folder that is not there yet. */
+cp_series cp_study_folder_series(const cp_study_folder *folder);
 
 gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window);

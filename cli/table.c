@@ -52,13 +52,14 @@ static gboolean plan(split *self, const cp_invocation *invocation, GError **erro
 	return TRUE;
 }
 
-/* Naming the folder that holds the traces is an easy slip, which would leave the cluster idle. */
-static void point_out_lone_input(const split *self)
+static GStrv write_tasks(const split *self, GError **error)
 {
 	const cp_input *input =
 		self->parts->len == 1 ? g_array_index(self->parts, cp_stored_part, 0).input : NULL;
 	g_autoptr(cp_warnings) warnings = cp_warnings_new();
 
+	/* Naming the folder that holds the traces is an easy slip, which leaves the cluster idle.
+	 */
 	if (input && input->feeds->len > 1) {
 		cp_warn(warnings, "one-task",
 			"The %u traces count as one recording, so one task reads them all. If they "
@@ -66,11 +67,6 @@ static void point_out_lone_input(const split *self)
 			input->feeds->len);
 	}
 	cp_print_warnings(warnings);
-}
-
-static GStrv write_tasks(const split *self, GError **error)
-{
-	point_out_lone_input(self);
 	return cp_tasks_write(&self->plan, self->left,
 			      cp_settings_integer(self->plan.settings, "tasks"), self->folder,
 			      error);

@@ -15,12 +15,6 @@
 #define POLL_US 10000
 #define PATIENCE_US (60 * G_USEC_PER_SEC)
 
-struct cp_daemon {
-	/* 0 unless it was started here. */
-	GPid pid;
-	char *private_home;
-};
-
 static void detach(void *private_home)
 {
 	/* Ctrl-C must leave it time to flush the trace. */
@@ -51,35 +45,33 @@ static gboolean await_start(cp_daemon *daemon, GError **error)
 				    "see why, or use --no-trace.");
 }
 
-cp_daemon *cp_daemon_ensure(GError **error)
+gboolean cp_daemon_ensure(cp_daemon *daemon, GError **error)
 {
 	const char *words[] = {"lttng-sessiond", "--quiet", NULL};
 	const GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
 				  G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL;
-	g_autoptr(cp_daemon) daemon = g_new0(cp_daemon, 1);
 
 	if (lttng_session_daemon_alive() == 1) {
-		return g_steal_pointer(&daemon);
+		return TRUE;
 	}
 	/* Root's daemon has one place on the machine. The path is short, for the sockets in it. */
 	if (getuid() != 0) {
 		daemon->private_home = g_strdup("/tmp/causalperf-lttng-XXXXXX");
 		if (!g_mkdtemp(daemon->private_home)) {
 			g_clear_pointer(&daemon->private_home, g_free);
-			cp_fail_input(error, "Cannot make a folder in /tmp for an LTTng session "
+			return cp_fail_input(error,
+					     "Cannot make a folder in /tmp for an LTTng session "
 					     "daemon. Start lttng-sessiond yourself.");
-			return NULL;
 		}
 		g_setenv("LTTNG_HOME", daemon->private_home, TRUE);
 	}
 	if (!g_spawn_async("/", (char **)words, NULL, flags, detach, daemon->private_home,
 			   &daemon->pid, NULL)) {
-		cp_fail_input(error,
-			      "Cannot run lttng-sessiond. Install it (Debian: lttng-tools), or "
-			      "use --no-trace.");
-		return NULL;
+		return cp_fail_input(
+			error, "Cannot run lttng-sessiond. Install it (Debian: lttng-tools), or "
+			       "use --no-trace.");
 	}
-	return await_start(daemon, error) ? g_steal_pointer(&daemon) : NULL;
+	return await_start(daemon, error);
 }
 
 static gboolean has_sessions(void)
@@ -104,11 +96,8 @@ static void stop(cp_daemon *daemon)
 	}
 }
 
-void cp_daemon_free(cp_daemon *daemon)
+void cp_daemon_clear(cp_daemon *daemon)
 {
-	if (!daemon) {
-		return;
-	}
 	if (daemon->pid && (daemon->private_home || !has_sessions())) {
 		stop(daemon);
 	}
@@ -116,5 +105,4 @@ void cp_daemon_free(cp_daemon *daemon)
 		cp_folder_remove(daemon->private_home);
 		g_free(daemon->private_home);
 	}
-	g_free(daemon);
 }

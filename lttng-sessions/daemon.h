@@ -4,15 +4,18 @@
 #include <glib.h>
 
 /* The LTTng session daemon that this process and its children talk to. */
-typedef struct cp_daemon cp_daemon;
+typedef struct {
+	/* 0 unless it was started here. */
+	GPid pid;
+	char *private_home;
+} cp_daemon;
 
 /*
  * Uses the daemon that is running, or starts one. An ordinary user's new daemon is private: it has
  * a temporary LTTNG_HOME, which is put in this process's environment, and it ends with this process
  * even after a kill.
  */
-cp_daemon *cp_daemon_ensure(GError **error);
+gboolean cp_daemon_ensure(cp_daemon *daemon, GError **error);
 
 /* Stops the daemon if it was started here and nobody else has a session in it. */
-void cp_daemon_free(cp_daemon *daemon);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_daemon, cp_daemon_free)
+void cp_daemon_clear(cp_daemon *daemon);

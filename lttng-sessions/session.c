@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(lttng_handle, lttng_destroy_handle)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(lttng_event, lttng_event_destroy)
 
 struct cp_session {
-	cp_daemon *daemon;
+	cp_daemon daemon;
 	char *name;
 	cp_markers markers;
 	gboolean traces_kernel;
@@ -180,8 +180,7 @@ cp_session *cp_session_create(const char *folder, const cp_profile *profile, GEr
 	g_autofree char *parent = g_path_get_dirname(path);
 	g_autofree char *url = g_strconcat("file://", path, NULL);
 
-	session->daemon = cp_daemon_ensure(error);
-	if (!session->daemon) {
+	if (!cp_daemon_ensure(&session->daemon, error)) {
 		return NULL;
 	}
 	/* Listing its libraries slows each run's start, and only reading addresses needs it. */
@@ -271,7 +270,7 @@ void cp_session_free(cp_session *session)
 	if (session->was_created) {
 		lttng_destroy_session(session->name);
 	}
-	cp_daemon_free(session->daemon);
+	cp_daemon_clear(&session->daemon);
 	g_free(session->marked_channel);
 	g_free(session->name);
 	g_free(session);

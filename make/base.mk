@@ -5,8 +5,6 @@ libbase_la_LIBADD = $(GLIB_LIBS) $(JANSSON_LIBS) $(OPENBLAS_LIBS) $(GSL_LIBS) -l
 libbase_la_SOURCES = \
 	base/config.c \
 	base/config.h \
-	base/constraint.c \
-	base/constraint.h \
 	base/error.c \
 	base/error.h \
 	base/heap.c \

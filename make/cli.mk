@@ -32,7 +32,6 @@ libcli_la_SOURCES = \
 	cli/mark.c \
 	cli/record.c \
 	cli/running.c \
-	cli/running.h \
 	cli/study-file.c \
 	cli/study-file.h \
 	cli/study-folder.c \

@@ -12,8 +12,7 @@ typedef struct cp_cores cp_cores;
 
 /* The tags of the events that cores put in the calendar. A caller's own tags come after. */
 enum {
-	/* Its data is a cp_cpu_thread whose work is done, unless cp_cpu_thread_is_due() says
-	 * otherwise. */
+	/* Its data is a cp_cpu_thread whose work is done, if its order is the `due_order`. */
 	CP_EVENT_WORK_DONE,
 	/* Its data is the cp_cores, for cp_cores_tick(). */
 	CP_EVENT_TICK,
@@ -28,11 +27,6 @@ typedef struct {
 	double turn_began_ns;
 	uint64_t due_order;
 } cp_cpu_thread;
-
-static inline gboolean cp_cpu_thread_is_due(const cp_cpu_thread *thread, const cp_heap_item *event)
-{
-	return thread->due_order == event->order;
-}
 
 cp_cores *cp_cores_new(const cp_lqn_processor *processor, const cp_fair_share *scheduling,
 		       cp_heap *calendar);

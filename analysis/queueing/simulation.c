@@ -331,7 +331,7 @@ static void handle(simulator *self, const cp_heap_item *event)
 {
 	self->now_ns = cp_heap_real_key(event);
 	if (event->tag == CP_EVENT_WORK_DONE) {
-		if (cp_cpu_thread_is_due(event->data, event)) {
+		if (((const cp_cpu_thread *)event->data)->due_order == event->order) {
 			advance(self, event->data);
 		}
 	} else if (event->tag == CP_EVENT_TICK) {

@@ -6,8 +6,8 @@
 #include "analysis/repair/cost.h"
 #include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
-#include "base/constraint.h"
 #include "base/error.h"
+#include "base/space.h"
 #include "base/text.h"
 
 #define TAIL_SHARE 0.05

@@ -2,8 +2,8 @@
 #include "analysis/repair/origin.h"
 
 #include "analysis/stats/summary.h"
-#include "base/constraint.h"
 #include "base/error.h"
+#include "base/space.h"
 
 #define MAX_SEEN_VALUES 32
 #define QUANTILE_COUNT 9

@@ -89,21 +89,6 @@ static void add_input(fingerprint *print, const cp_input *input)
 	}
 }
 
-static cp_stored_part plan_part(const cp_input_plan *plan, size_t index, const char *folder,
-				const GString *common_words)
-{
-	g_autoptr(GString) words = g_string_new_len(common_words->str, (gssize)common_words->len);
-	fingerprint print = {.words = words};
-
-	add_input(&print, plan->inputs->pdata[index]);
-	return (cp_stored_part){
-		.input = plan->inputs->pdata[index],
-		.index = index,
-		.path = cp_sealed_name(folder, words->str, words->len, "part"),
-		.input_bytes = print.file_bytes,
-	};
-}
-
 static void clear_part(void *part)
 {
 	g_free(((cp_stored_part *)part)->path);
@@ -121,7 +106,10 @@ GArray *cp_parts_plan(const cp_input_plan *plan, const char *folder, GError **er
 	add_word(&common, cp_collection_reading(plan->collection)->names_traces ? "named" : "");
 	for (size_t index = 0; index < plan->inputs->len; index++) {
 		const cp_input *input = plan->inputs->pdata[index];
-		cp_stored_part part;
+		g_autoptr(GString) words =
+			g_string_new_len(common_words->str, (gssize)common_words->len);
+		fingerprint print = {.words = words};
+		cp_stored_part part = {.input = input, .index = index};
 
 		if (input->feeds->len == 0) {
 			continue;
@@ -133,7 +121,9 @@ GArray *cp_parts_plan(const cp_input_plan *plan, const char *folder, GError **er
 				      input->path);
 			return NULL;
 		}
-		part = plan_part(plan, index, folder, common_words);
+		add_input(&print, input);
+		part.path = cp_sealed_name(folder, words->str, words->len, "part");
+		part.input_bytes = print.file_bytes;
 		g_array_append_val(parts, part);
 	}
 	return g_steal_pointer(&parts);

@@ -9,14 +9,6 @@
 #define FLAG_INDENT 2
 #define HELP_INDENT 6
 
-static char *spell_as_flag(const cp_parameter *parameter)
-{
-	if (parameter->type == CP_PARAMETER_FLAG) {
-		return g_strconcat("--", parameter->name, NULL);
-	}
-	return g_strdup_printf("--%s %s", parameter->name, parameter->placeholder);
-}
-
 static char *spell_as_sink_parameter(const cp_parameter *parameter)
 {
 	switch (parameter->type) {
@@ -36,7 +28,10 @@ static char *spell_as_sink_parameter(const cp_parameter *parameter)
 
 char *cp_help_spelling(const cp_parameter *parameter, gboolean for_sink)
 {
-	return for_sink ? spell_as_sink_parameter(parameter) : spell_as_flag(parameter);
+	const char *value = parameter->type == CP_PARAMETER_FLAG ? NULL : parameter->placeholder;
+
+	return for_sink ? spell_as_sink_parameter(parameter)
+			: g_strconcat("--", parameter->name, value ? " " : "", value, NULL);
 }
 
 char *cp_help_meaning(const cp_parameter *parameter)

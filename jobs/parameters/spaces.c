@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/parameters/spaces.h"
 
-#include "base/constraint.h"
+#include "base/space.h"
 
 #include "analysis/repair/origin.h"
 

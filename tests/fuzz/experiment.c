@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 /* What describes an experiment: any text as a command line, as --vary and as a constraint. */
-#include "base/constraint.h"
 #include "base/space.h"
 #include "lttng-sessions/template.h"
 #include "tests/fuzz/target.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "base/constraint.h"
+#include "base/space.h"
 #include "lttng-sessions/counters.h"
 #include "lttng-sessions/plan.h"
 #include "lttng-sessions/template.h"
