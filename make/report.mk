@@ -15,6 +15,7 @@ libreport_la_SOURCES = \
 	report/draw-html.c \
 	report/draw-text.c \
 	report/drawing.h \
+	report/each.h \
 	report/effect.c \
 	report/effect.h \
 	report/graph-document.c \

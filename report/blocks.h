@@ -32,9 +32,7 @@ typedef struct {
 	cp_heading_level level;
 	/* A table's, as cp_document_table() takes them. */
 	GStrv headings;
-	/* A plot's, and what writes to it. */
-	GString *markup;
-	cp_html *html;
+	cp_html plot;
 } cp_block;
 
 struct cp_document {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "report/each.h"
 #include "report/phrases.h"
 
 static json_t *objective_name(const cp_findings *findings, size_t objective)
@@ -61,13 +62,10 @@ static json_t *causes_to_json(const cp_findings *findings)
 {
 	json_t *list = json_array();
 
-	for (size_t index = 0; index < findings->causes->len; index++) {
-		const cp_cause *cause = &g_array_index(findings->causes, cp_cause, index);
-		json_t *shares = json_array();
+	CP_EACH (cp_cause, cause, findings->causes) {
+		json_t *shares = CP_JSON_ARRAY(objective, findings->model->count,
+					       cp_json_number(cause->shares[objective]));
 
-		for (size_t objective = 0; objective < findings->model->count; objective++) {
-			json_array_append_new(shares, cp_json_number(cause->shares[objective]));
-		}
 		json_array_append_new(
 			list,
 			json_pack("{s:o, s:o, s:o, s:o}", "option",
@@ -83,13 +81,10 @@ static json_t *paths_to_json(const cp_findings *findings)
 {
 	json_t *list = json_array();
 
-	for (size_t index = 0; index < findings->paths->len; index++) {
-		const cp_path *path = &g_array_index(findings->paths, cp_path, index);
+	CP_EACH (cp_path, path, findings->paths) {
 		json_t *events = json_array();
 
-		for (size_t place = 0; place < path->steps->len; place++) {
-			const cp_path_step *step = &g_array_index(path->steps, cp_path_step, place);
-
+		CP_EACH (cp_path_step, step, path->steps) {
 			json_array_append_new(events,
 					      json_pack("{s:o, s:o, s:o}", "event",
 							cp_json_text(cp_study_label(findings->study,
@@ -146,20 +141,18 @@ json_t *cp_debug_to_json(const cp_findings *findings, const cp_debug_runs *runs,
 			 const cp_warnings *warnings)
 {
 	json_t *document = cp_json_result("debug", 1, warnings);
-	json_t *repairs = json_array();
 
-	for (size_t index = 0; index < findings->repairs->len; index++) {
-		json_array_append_new(repairs,
-				      repair_to_json(findings, &g_array_index(findings->repairs,
-									      cp_repair, index)));
-	}
 	json_object_set_new(
 		document, "fault",
 		window_to_json(findings->study, findings->fault->row, findings->fault->config));
 	json_object_set_new(document, "objectives", objectives_to_json(findings));
 	json_object_set_new(document, "causes", causes_to_json(findings));
 	json_object_set_new(document, "paths", paths_to_json(findings));
-	json_object_set_new(document, "repairs", repairs);
+	json_object_set_new(
+		document, "repairs",
+		CP_JSON_ARRAY(index, findings->repairs->len,
+			      repair_to_json(findings,
+					     &g_array_index(findings->repairs, cp_repair, index))));
 	json_object_set_new(document, "tail", tail_to_json(findings));
 	json_object_set_new(document, "search",
 			    runs->budget == 0 ? json_null()

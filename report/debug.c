@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/chart.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"
@@ -195,11 +196,8 @@ static void write_causes(const cp_findings *findings, cp_document *document)
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, CP_UNIT_SHARE);
 	const gboolean has_several = findings->model->count > 1;
 
-	if (cp_document_is_illustrated(document)) {
-		cp_document_section(
-			document, "What is to blame",
-			"Each cause's part of the gap between the fault and the good windows.");
-	}
+	cp_document_section(document, "What is to blame",
+			    "Each cause's part of the gap between the fault and the good windows.");
 	cp_document_sentence(document, CP_TONE_STRONG, "Root causes: ");
 	for (size_t index = 0; index < findings->causes->len; index++) {
 		const cp_cause *cause = &g_array_index(findings->causes, cp_cause, index);
@@ -266,8 +264,7 @@ static void write_path(const cp_findings *findings, const cp_path *path, cp_docu
 	cp_document_cell(document, CP_TONE_PLAIN, "%s", "");
 	extend_path(document, chart, &arrow, cp_space_name(findings->space, path->variable),
 		    "option", NULL);
-	for (size_t place = 0; place < path->steps->len; place++) {
-		const cp_path_step *step = &g_array_index(path->steps, cp_path_step, place);
+	CP_EACH (cp_path_step, step, path->steps) {
 		g_autofree char *note = describe_step(step);
 
 		extend_path(document, chart, &arrow, cp_study_label(findings->study, step->event),

@@ -24,9 +24,8 @@ static void free_block(void *data)
 
 	g_array_unref(block->words);
 	g_strfreev(block->headings);
-	cp_html_free(block->html);
-	if (block->markup) {
-		g_string_free(block->markup, TRUE);
+	if (block->plot.text) {
+		g_string_free(block->plot.text, TRUE);
 	}
 	g_free(block);
 }
@@ -135,9 +134,11 @@ void cp_document_heading(cp_document *document, cp_heading_level level, const ch
 
 void cp_document_section(cp_document *document, const char *title, const char *format, ...)
 {
-	cp_document_heading(document, CP_HEADING_SECTION, "%s", title);
-	add_words(add_block(document, CP_BLOCK_SENTENCE), CP_TONE_FAINT);
-	APPEND_ARGUMENTS(document, format);
+	if (document->is_illustrated) {
+		cp_document_heading(document, CP_HEADING_SECTION, "%s", title);
+		add_words(add_block(document, CP_BLOCK_SENTENCE), CP_TONE_FAINT);
+		APPEND_ARGUMENTS(document, format);
+	}
 }
 
 void cp_document_table(cp_document *document, const char *const *headings)
@@ -192,7 +193,6 @@ cp_html *cp_document_plot(cp_document *document)
 {
 	cp_block *block = add_block(document, CP_BLOCK_PLOT);
 
-	block->markup = g_string_new(NULL);
-	block->html = cp_html_new(block->markup, document->blocks->len);
-	return block->html;
+	block->plot = (cp_html){g_string_new(NULL), document->blocks->len};
+	return &block->plot;
 }

@@ -42,7 +42,7 @@ typedef enum {
 
 void cp_document_heading(cp_document *document, cp_heading_level level, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
-/* A section's heading, and a note on how to read what follows. */
+/* A section's heading, and a note on how to read what follows. Only a page shows them. */
 void cp_document_section(cp_document *document, const char *title, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
 

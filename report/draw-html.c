@@ -9,7 +9,7 @@ static const char style_sheet[] =
 #include "report/html/style.inc"
 	;
 
-static void begin_page(GString *text, cp_html *html, const char *title)
+static void begin_page(cp_html *html, const char *title)
 {
 	cp_html_add(html,
 		    "<!DOCTYPE html>\n<html lang='en'>\n<head>\n<meta charset='utf-8'>\n"
@@ -18,7 +18,7 @@ static void begin_page(GString *text, cp_html *html, const char *title)
 		    "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
 		    "<title>causalperf: %s</title>\n<style>\n",
 		    title);
-	g_string_append(text, style_sheet);
+	g_string_append(html->text, style_sheet);
 	for (int choice = 0; choice < CP_MAX_CHOICES; choice++) {
 		cp_html_add(html,
 			    ".c%d:checked ~ div .c%d "
@@ -26,13 +26,6 @@ static void begin_page(GString *text, cp_html *html, const char *title)
 			    choice, choice);
 	}
 	cp_html_add(html, "</style>\n</head>\n<body>\n<main>\n<h1>causalperf: %s</h1>\n", title);
-}
-
-static void end_page(GString *text)
-{
-	g_string_append(text, "</main>\n<footer>Made by " PACKAGE_STRING
-			      ". <code>--format json</code> gives the figures behind this page."
-			      "</footer>\n</body>\n</html>\n");
 }
 
 static void draw_words(cp_html *html, const char *tag, const char *kind, const cp_words *words)
@@ -72,7 +65,7 @@ static void draw_table(cp_html *html, const cp_block *table)
 	cp_html_add(html, "</tbody></table></div>\n");
 }
 
-static void draw_block(GString *text, cp_html *html, const cp_block *block)
+static void draw_block(cp_html *html, const cp_block *block)
 {
 	switch (block->kind) {
 	case CP_BLOCK_ANSWER:
@@ -91,13 +84,14 @@ static void draw_block(GString *text, cp_html *html, const cp_block *block)
 		}
 		break;
 	case CP_BLOCK_FOLD:
-		cp_html_begin_fold(html, "%s", cp_block_words(block, 0)->text->str);
+		cp_html_add(html, "<details><summary>%s</summary>\n",
+			    cp_block_words(block, 0)->text->str);
 		break;
 	case CP_BLOCK_END_OF_FOLD:
 		cp_html_end_fold(html);
 		break;
 	case CP_BLOCK_PLOT:
-		g_string_append(text, block->markup->str);
+		g_string_append(html->text, block->plot.text->str);
 		break;
 	case CP_BLOCK_GAP:
 		break;
@@ -119,20 +113,22 @@ static void draw_warnings(cp_html *html, const cp_warnings *warnings)
 
 void cp_draw_html(GString *text, const cp_document *document, const cp_warnings *warnings)
 {
-	g_autoptr(cp_html) html = cp_html_new(text, 0);
+	cp_html *html = &(cp_html){text, 0};
 	cp_block **blocks = (cp_block **)document->blocks->pdata;
 	const size_t count = document->blocks->len;
 	size_t index = 0;
 
-	begin_page(text, html, document->title);
+	begin_page(html, document->title);
 	for (; index < count &&
 	       (blocks[index]->kind == CP_BLOCK_ANSWER || blocks[index]->kind == CP_BLOCK_SENTENCE);
 	     index++) {
-		draw_block(text, html, blocks[index]);
+		draw_block(html, blocks[index]);
 	}
 	draw_warnings(html, warnings);
 	for (; index < count; index++) {
-		draw_block(text, html, blocks[index]);
+		draw_block(html, blocks[index]);
 	}
-	end_page(text);
+	g_string_append(text, "</main>\n<footer>Made by " PACKAGE_STRING
+			      ". <code>--format json</code> gives the figures behind this page."
+			      "</footer>\n</body>\n</html>\n");
 }

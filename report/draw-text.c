@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/blocks.h"
 #include "report/drawing.h"
+#include "report/each.h"
 #include "report/page.h"
 
 static char *without_marks(const cp_words *words)
@@ -17,13 +18,16 @@ static char *without_marks(const cp_words *words)
 
 static void draw_table(cp_page *page, const cp_block *table)
 {
-	cp_page_begin_table(page, (const char *const *)table->headings);
-	for (size_t index = 0; index < table->words->len; index++) {
-		g_autofree char *text = without_marks(cp_block_words(table, index));
+	g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(cp_page_cell));
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
 
-		cp_page_cell(page, cp_block_words(table, index)->tone, "%s", text);
+	CP_EACH (cp_words, words, table->words) {
+		const cp_page_cell cell = {without_marks(words), words->tone};
+
+		g_ptr_array_add(texts, cell.text);
+		g_array_append_val(cells, cell);
 	}
-	cp_page_end_table(page);
+	cp_page_table(page, (const char *const *)table->headings, cells);
 }
 
 static void draw_paragraph(cp_page *page, const cp_block *block)
@@ -41,9 +45,7 @@ void cp_draw_text(GString *text, const cp_document *document, int descriptor)
 	const size_t start = text->len;
 	gboolean wants_gap = FALSE;
 
-	for (size_t index = 0; index < document->blocks->len; index++) {
-		const cp_block *block = document->blocks->pdata[index];
-
+	CP_EACH_POINTER (cp_block, block, document->blocks) {
 		wants_gap |= block->kind == CP_BLOCK_GAP && text->len > start;
 		if (block->words->len == 0 || block->kind == CP_BLOCK_FOLD) {
 			continue;

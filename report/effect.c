@@ -11,9 +11,9 @@
 
 static json_t *set_amount(json_t *object, const cp_change *change)
 {
-	json_object_set_new(object, "effect", cp_json_number(change->amount));
-	json_object_set_new(object, "low", cp_json_number(change->low));
-	json_object_set_new(object, "high", cp_json_number(change->high));
+	cp_json_set_number(object, "effect", change->amount);
+	cp_json_set_number(object, "low", change->low);
+	cp_json_set_number(object, "high", change->high);
 	return object;
 }
 
@@ -31,28 +31,28 @@ static void add_answer(json_t *document, const cp_effect *effect)
 {
 	const cp_change *change = &effect->change;
 
-	json_object_set_new(document, "verdict", json_string(cp_verdict_name(change->verdict)));
-	json_object_set_new(document, "reason", cp_json_text(change->reason));
-	json_object_set_new(document, "reason_code", cp_json_text(change->reason_code));
+	cp_json_set_text(document, "verdict", cp_verdict_name(change->verdict));
+	cp_json_set_text(document, "reason", change->reason);
+	cp_json_set_text(document, "reason_code", change->reason_code);
 	cp_json_set_percent(set_amount(document, change), cp_change_percent(change));
-	json_object_set_new(document, "p_value", cp_json_number(change->p_value));
-	json_object_set_new(document, "set_mean", cp_json_number(change->base + change->amount));
-	json_object_set_new(document, "versus_mean",
-			    cp_json_number(isnan(change->amount) ? NAN : change->base));
+	cp_json_set_number(document, "p_value", change->p_value);
+	cp_json_set_number(document, "set_mean", change->base + change->amount);
+	cp_json_set_number(document, "versus_mean", isnan(change->amount) ? NAN : change->base);
 	json_object_set_new(document, "direct", part_to_json(&effect->direct));
 	json_object_set_new(document, "indirect", part_to_json(&effect->indirect));
-	json_object_set_new(document, "split_reason", cp_json_text(effect->split_reason));
+	cp_json_set_text(document, "split_reason", effect->split_reason);
 }
 
 static json_t *windows_to_json(const cp_study *study, const cp_effect *effect)
 {
-	const size_t total = cp_study_row_count(study) + cp_study_excluded_count(study);
 	const gboolean has_sides = effect->estimator != CP_ESTIMATOR_DOSE;
+	json_t *windows = cp_json_windows(study, effect->window_count);
 
-	return json_pack("{s:I, s:I, s:o?, s:o?}", "used", (json_int_t)effect->window_count,
-			 "excluded", (json_int_t)(total - effect->window_count), "set",
-			 has_sides ? json_integer(effect->set_window_count) : NULL, "versus",
-			 has_sides ? json_integer(effect->versus_window_count) : NULL);
+	json_object_set_new(windows, "set",
+			    has_sides ? json_integer(effect->set_window_count) : json_null());
+	json_object_set_new(windows, "versus",
+			    has_sides ? json_integer(effect->versus_window_count) : json_null());
+	return windows;
 }
 
 static json_t *effect_to_json(const cp_study *study, const cp_query *query, const cp_effect *effect,
@@ -61,17 +61,14 @@ static json_t *effect_to_json(const cp_study *study, const cp_query *query, cons
 	static const char *const models[] = {"auto", "linear", "process", "trees", "forest"};
 	json_t *document = cp_json_result("effect", 1, warnings);
 
-	json_object_set_new(document, "objective",
-			    cp_json_text(cp_study_label(study, query->objective)));
-	json_object_set_new(document, "goal",
-			    json_string(query->goal == CP_GOAL_MINIMIZE ? "min" : "max"));
+	cp_json_set_text(document, "objective", cp_study_label(study, query->objective));
+	cp_json_set_text(document, "goal", query->goal == CP_GOAL_MINIMIZE ? "min" : "max");
 	json_object_set_new(document, "set", cp_json_config(query->set));
 	json_object_set_new(document, "versus",
 			    has_versus(query) ? cp_json_config(query->versus) : json_null());
 	add_answer(document, effect);
-	json_object_set_new(document, "estimator",
-			    json_string(cp_estimator_name(effect->estimator)));
-	json_object_set_new(document, "model", json_string(models[query->model]));
+	cp_json_set_text(document, "estimator", cp_estimator_name(effect->estimator));
+	cp_json_set_text(document, "model", models[query->model]);
 	json_object_set_new(document, "windows", windows_to_json(study, effect));
 	json_object_set_new(document, "adjusted_for",
 			    cp_json_texts((const char *const *)effect->adjusted));

@@ -3,6 +3,7 @@
 
 #include "analysis/stats/summary.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/graph.h"
 #include "report/phrases.h"
 
@@ -62,9 +63,7 @@ static void follow(cp_chart *chart, const cp_graph *graph, const GPtrArray *edge
 		   gboolean *is_reached)
 {
 	is_reached[node] = TRUE;
-	for (size_t index = 0; index < edges->len; index++) {
-		const cp_edge *edge = edges->pdata[index];
-
+	CP_EACH_POINTER (cp_edge, edge, edges) {
 		if (edge->from == node && edge->kind != CP_EDGE_BIDIRECTED) {
 			add_arrow(chart, graph, edge);
 			if (!is_reached[edge->to]) {

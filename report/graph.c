@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/dot.h"
+#include "report/each.h"
 #include "table/csv.h"
 
 /* Past this, the layered layout takes minutes, and a force-directed one is used. */
@@ -31,11 +32,9 @@ gboolean cp_graph_has_stability(const cp_graph *graph)
 static json_t *node_to_json(const cp_graph *graph, size_t index)
 {
 	const cp_node *node = cp_graph_node(graph, index);
-	json_t *also = json_array();
+	json_t *also =
+		CP_JSON_ARRAY(merged, node->also->len, cp_json_text(node->also->pdata[merged]));
 
-	for (size_t merged = 0; merged < node->also->len; merged++) {
-		json_array_append_new(also, cp_json_text(node->also->pdata[merged]));
-	}
 	return json_pack("{s:o, s:s, s:o}", "name", cp_json_text(node->name), "role",
 			 cp_graph_role_name(graph, index), "also", also);
 }
@@ -53,16 +52,12 @@ static json_t *edge_to_json(const cp_graph *graph, const cp_edge *edge)
 
 json_t *cp_graph_to_json(const cp_graph *graph)
 {
-	json_t *nodes = json_array();
-	json_t *edges = json_array();
+	json_t *nodes =
+		CP_JSON_ARRAY(index, cp_graph_node_count(graph), node_to_json(graph, index));
+	json_t *edges = CP_JSON_ARRAY(index, cp_graph_edge_count(graph),
+				      edge_to_json(graph, cp_graph_edge(graph, index)));
 	json_t *omitted = json_array();
 
-	for (size_t index = 0; index < cp_graph_node_count(graph); index++) {
-		json_array_append_new(nodes, node_to_json(graph, index));
-	}
-	for (size_t index = 0; index < cp_graph_edge_count(graph); index++) {
-		json_array_append_new(edges, edge_to_json(graph, cp_graph_edge(graph, index)));
-	}
 	for (size_t index = 0; index < cp_graph_omission_count(graph); index++) {
 		const cp_omission *omission = cp_graph_omission(graph, index);
 

@@ -20,9 +20,9 @@ static void add_answer(json_t *result, const cp_diagram *diagram, const cp_ident
 		       const char *formula)
 {
 	json_object_set_new(result, "identifiable", json_boolean(answer->formula));
-	json_object_set_new(result, "formula", cp_json_text(formula));
+	cp_json_set_text(result, "formula", formula);
 	json_object_set_new(result, "arbitrary", set_to_json(diagram, answer->arbitrary));
-	json_object_set_new(result, "reason", cp_json_text(answer->reason));
+	cp_json_set_text(result, "reason", answer->reason);
 	json_object_set_new(result, "hedge", set_to_json(diagram, answer->hedge));
 	json_object_set_new(result, "adjustment", set_to_json(diagram, answer->adjustment));
 	json_object_set_new(result, "optimal_adjustment",

@@ -13,24 +13,18 @@
 #define BELOW_ROW_INDENT 6
 
 typedef struct {
-	char *text;
-	cp_tone tone;
-} cell;
+	const char *const *headings;
+	size_t column_count;
+	/* Row by row; the first is the headings. */
+	cp_page_cell *cells;
+	size_t cell_count;
+} grid;
 
 struct cp_page {
 	GString *text;
 	size_t width;
 	gboolean has_colour;
-
-	/* The open table; its first row is the headings. */
-	GArray *cells;
-	GArray *aligns_right;
 };
-
-static void clear_cell(void *data)
-{
-	g_free(((cell *)data)->text);
-}
 
 size_t cp_terminal_width(int descriptor)
 {
@@ -49,19 +43,11 @@ cp_page *cp_page_new(GString *text, int descriptor)
 	page->width = cp_terminal_width(descriptor);
 	page->has_colour = isatty(descriptor) && !(no_colour && *no_colour) &&
 			   g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-	page->cells = g_array_new(FALSE, FALSE, sizeof(cell));
-	page->aligns_right = g_array_new(FALSE, FALSE, sizeof(gboolean));
-	g_array_set_clear_func(page->cells, clear_cell);
 	return page;
 }
 
 void cp_page_free(cp_page *page)
 {
-	if (!page) {
-		return;
-	}
-	g_array_unref(page->cells);
-	g_array_unref(page->aligns_right);
 	g_free(page);
 }
 
@@ -166,57 +152,37 @@ void cp_page_blank_line(cp_page *page)
 	g_string_append_c(page->text, '\n');
 }
 
-void cp_page_begin_table(cp_page *page, const char *const *headings)
+static gboolean aligns_right(const grid *table, size_t column)
 {
-	for (; *headings; headings++) {
-		const gboolean is_figure = **headings == '>';
-
-		g_array_append_val(page->aligns_right, is_figure);
-		cp_page_cell(page, CP_TONE_FAINT, "%s", *headings + is_figure);
-	}
-}
-
-void cp_page_cell(cp_page *page, cp_tone tone, const char *format, ...)
-{
-	cell added = {.tone = tone};
-	va_list arguments;
-
-	va_start(arguments, format);
-	added.text = cp_format_printable(format, arguments);
-	va_end(arguments);
-	g_array_append_val(page->cells, added);
-}
-
-static gboolean aligns_right(const cp_page *page, size_t column)
-{
-	return g_array_index(page->aligns_right, gboolean, column);
+	return *table->headings[column] == '>';
 }
 
 /* The room that a column takes on its line. The last one can wrap, and so takes less. */
-static size_t least_width(const cp_page *page, size_t column, size_t width)
+static size_t least_width(const grid *table, size_t column, size_t width)
 {
-	const gboolean wraps = column + 1 == page->aligns_right->len && !aligns_right(page, column);
+	const gboolean wraps = column + 1 == table->column_count && !aligns_right(table, column);
 
 	return wraps ? MIN(width, MIN_WRAPPED_WIDTH) : width;
 }
 
-static void append_row(cp_page *page, const cell *cells, const size_t *widths)
+static void append_row(cp_page *page, const grid *table, const cp_page_cell *cells,
+		       const size_t *widths)
 {
-	const size_t column_count = page->aligns_right->len;
+	const size_t column_count = table->column_count;
 	size_t start = 1;
 	size_t reached = 0;
 
 	for (size_t column = 0; column < column_count; column++) {
 		const size_t cell_width = cp_text_width(cells[column].text);
-		const size_t width = column + 1 < column_count || aligns_right(page, column)
+		const size_t width = column + 1 < column_count || aligns_right(table, column)
 					     ? widths[column]
 					     : cell_width;
 		const gboolean is_pushed_down =
-			column > 0 && start + least_width(page, column, width) > page->width;
+			column > 0 && start + least_width(table, column, width) > page->width;
 		size_t position;
 
 		start = is_pushed_down ? BELOW_ROW_INDENT : start;
-		position = start + (aligns_right(page, column) ? widths[column] - cell_width : 0);
+		position = start + (aligns_right(table, column) ? widths[column] - cell_width : 0);
 		if (cell_width > 0) {
 			/* It goes below if it has no room, or if the cell before it ran over. */
 			if (reached > 0 && reached >= position) {
@@ -233,40 +199,45 @@ static void append_row(cp_page *page, const cell *cells, const size_t *widths)
 }
 
 /* Finds each column's width, passing over text wider than `limit`. Returns the table's least. */
-static size_t measure_columns(const cp_page *page, size_t limit, size_t *widths)
+static size_t measure_columns(const grid *table, size_t limit, size_t *widths)
 {
-	const size_t column_count = page->aligns_right->len;
+	const size_t column_count = table->column_count;
 	size_t total = 0;
 
 	for (size_t column = 0; column < column_count; column++) {
 		widths[column] = 0;
-		for (size_t index = column; index < page->cells->len; index += column_count) {
-			const size_t width =
-				cp_text_width(g_array_index(page->cells, cell, index).text);
+		for (size_t index = column; index < table->cell_count; index += column_count) {
+			const size_t width = cp_text_width(table->cells[index].text);
 
-			if (width <= limit || aligns_right(page, column)) {
+			if (width <= limit || aligns_right(table, column)) {
 				widths[column] = MAX(widths[column], width);
 			}
 		}
-		total += (column > 0 ? COLUMN_GAP : 1) + least_width(page, column, widths[column]);
+		total += (column > 0 ? COLUMN_GAP : 1) + least_width(table, column, widths[column]);
 	}
 	return total;
 }
 
-void cp_page_end_table(cp_page *page)
+void cp_page_table(cp_page *page, const char *const *headings, const GArray *cells)
 {
-	const size_t column_count = page->aligns_right->len;
-	const cell *cells = (const cell *)page->cells->data;
+	const size_t column_count = g_strv_length((char **)headings);
+	g_autofree cp_page_cell *all = g_new(cp_page_cell, column_count + cells->len);
 	g_autofree size_t *widths = g_new0(size_t, column_count);
+	g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+	const grid table = {headings, column_count, all, column_count + cells->len};
 
-	g_assert(column_count > 0 && page->cells->len % column_count == 0);
+	g_assert(column_count > 0 && cells->len % column_count == 0);
+	for (size_t column = 0; column < column_count; column++) {
+		g_ptr_array_add(texts,
+				cp_text_printable(headings[column] + aligns_right(&table, column)));
+		all[column] = (cp_page_cell){texts->pdata[column], CP_TONE_FAINT};
+	}
+	memcpy(all + column_count, cells->data, cells->len * sizeof(cp_page_cell));
 	/* One long name runs over in its own row, rather than pushing every row off the page. */
-	if (measure_columns(page, UNLIMITED_WIDTH, widths) > page->width) {
-		measure_columns(page, MAX(page->width / 3, MIN_WRAPPED_WIDTH), widths);
+	if (measure_columns(&table, UNLIMITED_WIDTH, widths) > page->width) {
+		measure_columns(&table, MAX(page->width / 3, MIN_WRAPPED_WIDTH), widths);
 	}
-	for (size_t first = 0; first < page->cells->len; first += column_count) {
-		append_row(page, cells + first, widths);
+	for (size_t first = 0; first < table.cell_count; first += column_count) {
+		append_row(page, &table, all + first, widths);
 	}
-	g_array_set_size(page->cells, 0);
-	g_array_set_size(page->aligns_right, 0);
 }

@@ -19,13 +19,17 @@ void cp_page_blank_line(cp_page *page);
 /* A line of a list of our own terms, whose meanings start and wrap at `column`. */
 void cp_page_entry(cp_page *page, const char *term, size_t column, const char *meaning);
 
+typedef struct {
+	/* As cp_text_printable() gives it. */
+	char *text;
+	cp_tone tone;
+} cp_page_cell;
+
 /*
- * Starts a table. `headings` ends with NULL; one that starts with '>' aligns its column to the
- * right. Cells fill it row by row. The last column wraps if the page is narrow.
+ * `headings` ends with NULL; one that starts with '>' aligns its column to the right. `cells`, of
+ * cp_page_cell, fill the table row by row. The last column wraps if the page is narrow.
  */
-void cp_page_begin_table(cp_page *page, const char *const *headings);
-void cp_page_cell(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void cp_page_end_table(cp_page *page);
+void cp_page_table(cp_page *page, const char *const *headings, const GArray *cells);
 
 /* Appends indented lines of at most `width` columns. The words must be UTF-8. */
 void cp_append_wrapped(GString *text, const char *words, size_t indent, size_t width);

@@ -57,6 +57,14 @@ json_t *cp_json_set_percent(json_t *object, cp_interval percent)
 	return object;
 }
 
+json_t *cp_json_windows(const cp_study *study, size_t used)
+{
+	const size_t total = cp_study_row_count(study) + cp_study_excluded_count(study);
+
+	return json_pack("{sI sI}", "used", (json_int_t)used, "excluded",
+			 (json_int_t)(total - used));
+}
+
 char *cp_phrase_setting(const char *option, const char *value)
 {
 	g_autoptr(cp_config) config = cp_config_new();

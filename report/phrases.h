@@ -20,6 +20,8 @@ cp_interval cp_change_percent(const cp_change *change);
 cp_interval cp_change_amount(const cp_change *change);
 /* Gives an object `change_pct`, `low_pct` and `high_pct`, and returns it. */
 json_t *cp_json_set_percent(json_t *object, cp_interval percent);
+/* How many of a study's windows were `used`, and how many `excluded`. */
+json_t *cp_json_windows(const cp_study *study, size_t used);
 
 /* "cache_size=2000", quoted as `--baseline` would take it. */
 char *cp_phrase_setting(const char *option, const char *value);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"
 
@@ -85,39 +86,26 @@ static json_t *probe_to_json(const cp_prune_report *report, size_t index)
 			 cp_json_number(stand_in ? correlation : NAN));
 }
 
-static json_t *windows_to_json(const cp_probes *probes)
-{
-	const size_t total =
-		cp_study_row_count(probes->study) + cp_study_excluded_count(probes->study);
-
-	return json_pack("{s:I, s:I}", "used", (json_int_t)probes->window_count, "excluded",
-			 (json_int_t)(total - probes->window_count));
-}
-
 static void write_json(cp_output *output, const cp_prune_report *report)
 {
 	const cp_probes *probes = report->probes;
 	json_t *result = cp_json_result("prune", FORMAT_VERSION, cp_output_warnings(output));
 	g_autofree size_t *order = order_by_events(probes);
 	json_t *methods = json_object();
-	json_t *list = json_array();
 
 	for (size_t method = 0; report->by_method && method < CP_PRUNE_METHOD_COUNT; method++) {
 		json_object_set_new(methods, cp_prune_method_names[method],
 				    pruning_to_json(probes, report->by_method[method]));
 	}
-	for (size_t rank = 0; rank < probes->count; rank++) {
-		json_array_append_new(list, probe_to_json(report, order[rank]));
-	}
-	json_object_set_new(result, "objective",
-			    cp_json_text(cp_study_label(probes->study, objective_of(report))));
-	json_object_set_new(result, "windows", windows_to_json(probes));
-	json_object_set_new(result, "route",
-			    json_string(report->route == CP_ROUTE_FILTER ? "filter" : "compiler"));
+	cp_json_set_text(result, "objective", cp_study_label(probes->study, objective_of(report)));
+	json_object_set_new(result, "windows",
+			    cp_json_windows(probes->study, probes->window_count));
+	cp_json_set_text(result, "route", report->route == CP_ROUTE_FILTER ? "filter" : "compiler");
 	json_object_set_new(result, "before", pruning_to_json(probes, report->before));
 	json_object_set_new(result, "after", pruning_to_json(probes, report->after));
 	json_object_set_new(result, "methods", methods);
-	json_object_set_new(result, "probes", list);
+	json_object_set_new(result, "probes",
+			    CP_JSON_ARRAY(rank, probes->count, probe_to_json(report, order[rank])));
 	cp_output_take_json(output, result);
 }
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "report/each.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"
 
@@ -72,24 +73,18 @@ static json_t *regression_to_json(const cp_regression *regression, const cp_warn
 	const cp_regress_finding *findings = (cp_regress_finding *)regression->findings->data;
 	const cp_movement *movements = (cp_movement *)regression->movements->data;
 	json_t *result = cp_json_result("regress", FORMAT_VERSION, warnings);
-	json_t *adjusted = json_array();
-	json_t *objectives = json_array();
-	json_t *moved = json_array();
 
-	for (size_t index = 0; index < columns->len; index++) {
-		json_array_append_new(adjusted,
-				      cp_json_text(label_of(regression, columns->pdata[index])));
-	}
-	for (size_t index = 0; index < regression->findings->len; index++) {
-		json_array_append_new(objectives, finding_to_json(regression, &findings[index]));
-	}
-	for (size_t index = 0; index < regression->movements->len; index++) {
-		json_array_append_new(moved, movement_to_json(&movements[index]));
-	}
 	json_object_set_new(result, "regression", json_boolean(cp_regression_found(regression)));
-	json_object_set_new(result, "adjusted_for", adjusted);
-	json_object_set_new(result, "objectives", objectives);
-	json_object_set_new(result, "moved", moved);
+	json_object_set_new(
+		result, "adjusted_for",
+		CP_JSON_ARRAY(index, columns->len,
+			      cp_json_text(label_of(regression, columns->pdata[index]))));
+	json_object_set_new(result, "objectives",
+			    CP_JSON_ARRAY(index, regression->findings->len,
+					  finding_to_json(regression, &findings[index])));
+	json_object_set_new(result, "moved",
+			    CP_JSON_ARRAY(index, regression->movements->len,
+					  movement_to_json(&movements[index])));
 	return result;
 }
 
@@ -216,10 +211,7 @@ static void plot(cp_document *document, const cp_regression *regression)
 	g_autoptr(cp_forest) objectives = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
 	g_autoptr(cp_forest) moved = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
 
-	for (size_t index = 0; index < regression->findings->len; index++) {
-		const cp_regress_finding *finding =
-			&g_array_index(regression->findings, cp_regress_finding, index);
-
+	CP_EACH (cp_regress_finding, finding, regression->findings) {
 		cp_forest_add(
 			objectives,
 			&(cp_forest_row){.label = label_of(regression, finding->objective),
@@ -230,9 +222,7 @@ static void plot(cp_document *document, const cp_regression *regression)
 		document, "Bad against good",
 		"The change from what the good windows predict, and its 95%% interval.");
 	cp_forest_draw(objectives, cp_document_plot(document), G_MAXSIZE);
-	for (size_t index = 0; index < regression->movements->len; index++) {
-		const cp_movement *movement =
-			&g_array_index(regression->movements, cp_movement, index);
+	CP_EACH (cp_movement, movement, regression->movements) {
 		g_autofree char *name = name_movement(movement);
 
 		cp_forest_add(moved,

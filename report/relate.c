@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/document.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 
 #define FORMAT_VERSION 1
@@ -172,18 +173,16 @@ static json_t *change_to_json(const relate_report *report, const cp_relation_cha
 	json_t *object = relation_to_json(report, change->relation, change->rates);
 	g_autoptr(GPtrArray) callers = list_callers(report, change->relation);
 	g_autofree char *sentence = describe_change(report, change);
-	json_t *path = json_array();
 
-	for (size_t index = 0; index < callers->len; index++) {
-		json_array_append_new(path, cp_json_text(callers->pdata[index]));
-	}
-	json_object_set_new(object, "file", cp_json_text(change->location.file));
+	cp_json_set_text(object, "file", change->location.file);
 	json_object_set_new(object, "line",
 			    change->location.file ? json_integer(change->location.line)
 						  : json_null());
-	json_object_set_new(object, "callers", path);
-	json_object_set_new(object, "p_value", cp_json_number(change->p_value));
-	json_object_set_new(object, "text", cp_json_text(sentence));
+	json_object_set_new(
+		object, "callers",
+		CP_JSON_ARRAY(index, callers->len, cp_json_text(callers->pdata[index])));
+	cp_json_set_number(object, "p_value", change->p_value);
+	cp_json_set_text(object, "text", sentence);
 	return object;
 }
 
@@ -191,15 +190,12 @@ static json_t *causes_to_json(const relate_report *report)
 {
 	json_t *list = json_array();
 
-	for (size_t index = 0; index < report->relating->causes->len; index++) {
-		const cp_relation_change *change =
-			&g_array_index(report->relating->causes, cp_relation_change, index);
+	CP_EACH (cp_relation_change, change, report->relating->causes) {
 		json_t *object = change_to_json(report, change);
 
-		json_object_set_new(object, "direction",
-				    json_string(change->broken ? "backward" : "forward"));
-		json_object_set_new(object, "impact", cp_json_number(change->impact));
-		json_object_set_new(object, "share", cp_json_number(change->share));
+		cp_json_set_text(object, "direction", change->broken ? "backward" : "forward");
+		cp_json_set_number(object, "impact", change->impact);
+		cp_json_set_number(object, "share", change->share);
 		json_object_set_new(object, "broken",
 				    change->broken ? relation_to_json(report, change->broken,
 								      change->broken_rates)
@@ -213,24 +209,15 @@ static json_t *relating_to_json(const relate_report *report, const cp_warnings *
 {
 	const cp_relating *relating = report->relating;
 	json_t *result = cp_json_result("relate", FORMAT_VERSION, warnings);
-	json_t *stopped = json_array();
 	json_t *differences = json_array();
 
-	for (size_t index = 0; index < relating->stopped->len; index++) {
-		json_array_append_new(
-			stopped, change_to_json(report, &g_array_index(relating->stopped,
-								       cp_relation_change, index)));
-	}
-	for (size_t index = 0; index < relating->differences->len; index++) {
-		const cp_difference *difference =
-			&g_array_index(relating->differences, cp_difference, index);
-
+	CP_EACH (cp_difference, difference, relating->differences) {
 		json_array_append_new(differences,
 				      json_pack("{so so}", "function",
 						name_to_json(report, difference->routine), "change",
 						cp_json_number(difference->change)));
 	}
-	json_object_set_new(result, "symptom", cp_json_text(report->symptom));
+	cp_json_set_text(result, "symptom", report->symptom);
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		json_object_set_new(
 			result, cp_side_name(side),
@@ -239,7 +226,11 @@ static json_t *relating_to_json(const relate_report *report, const cp_warnings *
 				  cp_json_number(report->profile->means[side][CP_ROOT].inclusive)));
 	}
 	json_object_set_new(result, "causes", causes_to_json(report));
-	json_object_set_new(result, "stopped", stopped);
+	json_object_set_new(
+		result, "stopped",
+		CP_JSON_ARRAY(index, relating->stopped->len,
+			      change_to_json(report, &g_array_index(relating->stopped,
+								    cp_relation_change, index))));
 	json_object_set_new(result, "profile_difference", differences);
 	return result;
 }
@@ -299,9 +290,7 @@ static void plot_causes(cp_document *document, const relate_report *report)
 	const GArray *causes = report->relating->causes;
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, symptom_unit(report));
 
-	for (size_t index = 0; index < causes->len; index++) {
-		const cp_relation_change *change =
-			&g_array_index(causes, cp_relation_change, index);
+	CP_EACH (cp_relation_change, change, causes) {
 		g_autofree char *sentence = describe_change(report, change);
 		g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
 		g_autofree char *label = g_strjoinv("", parts);

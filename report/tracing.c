@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "report/each.h"
+
 #define FAST_PROVIDER "lttng_ust_cyg_profile_fast:"
 #define FULL_PROVIDER "lttng_ust_cyg_profile:"
 /* The compiler gets each option as one argument, and the kernel limits those to 128 KiB. */
@@ -139,9 +141,7 @@ static void append_element(GString *xml, const char *element, const char *text)
 
 static void append_events(GString *xml, const GArray *rules, gboolean is_kernel)
 {
-	for (size_t index = 0; index < rules->len; index++) {
-		const event_rule *event = &g_array_index(rules, event_rule, index);
-
+	CP_EACH (event_rule, event, rules) {
 		if (event->is_kernel != is_kernel) {
 			continue;
 		}
@@ -212,8 +212,7 @@ char *cp_tracing_commands(const cp_probes *probes, const cp_pruning *pruning, cp
 				       "# Run this between `lttng create` and `lttng start`.\n"
 				       "set -e\n");
 
-	for (size_t index = 0; index < rules->len; index++) {
-		const event_rule *event = &g_array_index(rules, event_rule, index);
+	CP_EACH (event_rule, event, rules) {
 		g_autofree char *name = g_shell_quote(event->name);
 		g_autofree char *filter = event->filter ? g_shell_quote(event->filter) : NULL;
 

@@ -5,6 +5,7 @@
 
 #include "analysis/causal/contrast/shift.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"
 
@@ -46,13 +47,10 @@ static json_t *candidate_to_json(const cp_candidate *candidate, size_t objective
 static json_t *objective_to_json(const cp_verification *verification, size_t objective)
 {
 	const cp_agreement agreement = cp_verification_agreement(verification, objective);
-	json_t *results = json_array();
+	json_t *results =
+		CP_JSON_ARRAY(index, verification->candidates->len,
+			      candidate_to_json(verification->candidates->pdata[index], objective));
 
-	for (size_t index = 0; index < verification->candidates->len; index++) {
-		json_array_append_new(
-			results,
-			candidate_to_json(verification->candidates->pdata[index], objective));
-	}
 	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:o}", "name",
 			 cp_json_text(objective_name(verification, objective)), "goal",
 			 cp_study_goal(verification->study, objective) == CP_GOAL_MINIMIZE ? "min"
@@ -67,18 +65,15 @@ static json_t *verification_to_json(const cp_verification *verification,
 {
 	const cp_candidate *fewest = cp_verification_fewest(verification);
 	json_t *result = cp_json_result("verify", 1, warnings);
-	json_t *objectives = json_array();
 
-	for (size_t objective = 0; objective < cp_study_objective_count(verification->study);
-	     objective++) {
-		json_array_append_new(objectives, objective_to_json(verification, objective));
-	}
 	json_object_set_new(result, "rounds", json_integer((json_int_t)verification->round_count));
 	json_object_set_new(result, "baseline",
 			    verification->baseline ? cp_json_config(verification->baseline)
 						   : json_null());
 	json_object_set_new(result, "fewest", fewest ? cp_json_config(fewest->set) : json_null());
-	json_object_set_new(result, "objectives", objectives);
+	json_object_set_new(result, "objectives",
+			    CP_JSON_ARRAY(objective, cp_study_objective_count(verification->study),
+					  objective_to_json(verification, objective)));
 	return result;
 }
 
@@ -90,8 +85,7 @@ static void write_answer(cp_document *document, const cp_verification *verificat
 	const cp_change *best = NULL;
 	g_autofree char *settings = NULL;
 
-	for (size_t index = 0; index < verification->candidates->len; index++) {
-		const cp_candidate *candidate = verification->candidates->pdata[index];
+	CP_EACH_POINTER (cp_candidate, candidate, verification->candidates) {
 		const cp_change *change = &candidate->changes[objective].measured;
 
 		if (candidate->failure_count == 0 && change->verdict == CP_VERDICT_BETTER &&
@@ -119,8 +113,7 @@ static void write_results(cp_document *document, const cp_verification *verifica
 
 	cp_document_table(document, (const char *const[]){">predicted", "95% interval", ">measured",
 							  "95% interval", "verdict", "set", NULL});
-	for (size_t index = 0; index < verification->candidates->len; index++) {
-		const cp_candidate *candidate = verification->candidates->pdata[index];
+	CP_EACH_POINTER (cp_candidate, candidate, verification->candidates) {
 		const cp_verified_change *change = &candidate->changes[objective];
 		const cp_interval predicted = cp_change_percent(&change->predicted);
 		const cp_interval measured = cp_change_percent(&change->measured);
@@ -143,13 +136,11 @@ static void write_results(cp_document *document, const cp_verification *verifica
 						       .span = measured,
 						       .reference = &predicted});
 	}
-	if (cp_document_is_illustrated(document)) {
-		cp_document_section(document, "Predicted and measured",
-				    "The change in {%s}, with 95%% intervals. In each row the "
-				    "prediction is above, in grey, and the measurement below.",
-				    objective_name(verification, objective));
-		cp_forest_draw(forest, cp_document_plot(document), PLOTTED_SETTINGS);
-	}
+	cp_document_section(document, "Predicted and measured",
+			    "The change in {%s}, with 95%% intervals. In each row the "
+			    "prediction is above, in grey, and the measurement below.",
+			    objective_name(verification, objective));
+	cp_forest_draw(forest, cp_document_plot(document), PLOTTED_SETTINGS);
 }
 
 static void write_objective(cp_document *document, const cp_verification *verification,

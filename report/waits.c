@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 #include "report/waits-plots.h"
 
@@ -95,9 +96,7 @@ static json_t *path_json(const cp_critical_path *path)
 {
 	json_t *segments = json_array();
 
-	for (size_t index = 0; index < path->segments->len; index++) {
-		const cp_segment *segment = &g_array_index(path->segments, cp_segment, index);
-
+	CP_EACH (cp_segment, segment, path->segments) {
 		json_array_append_new(segments, json_pack("{so so ss sI}", "thread",
 							  cp_json_text(segment->thread), "tid",
 							  tid_json(segment->tid), "state",
@@ -146,27 +145,23 @@ static void write_json(cp_output *output, const cp_paths *paths, const GArray *b
 	json_t *result = cp_json_result("waits", 1, cp_output_warnings(output));
 	int64_t total_ns = cp_paths_total_ns(paths);
 	int64_t state_ns[CP_STATE_COUNT];
-	json_t *list;
 
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
 		state_ns[state] = cp_paths_state_ns(paths, state);
 	}
 	json_object_set_new(result, "total_ns", json_integer(total_ns));
 	json_object_set_new(result, "states", states_json(state_ns));
-	json_object_set_new(result, "blockers", list = json_array());
-	for (size_t index = 0; index < blockers->len; index++) {
-		json_array_append_new(
-			list, blocker_json(&g_array_index(blockers, cp_blocker, index), total_ns));
-	}
-	json_object_set_new(result, "locks", list = json_array());
-	for (size_t index = 0; index < locks->len; index++) {
-		json_array_append_new(
-			list, lock_json(&g_array_index(locks, cp_lock_wait, index), total_ns));
-	}
-	json_object_set_new(result, "windows", list = json_array());
-	for (size_t index = 0; index < cp_paths_count(paths); index++) {
-		json_array_append_new(list, path_json(cp_paths_get(paths, index)));
-	}
+	json_object_set_new(
+		result, "blockers",
+		CP_JSON_ARRAY(index, blockers->len,
+			      blocker_json(&g_array_index(blockers, cp_blocker, index), total_ns)));
+	json_object_set_new(
+		result, "locks",
+		CP_JSON_ARRAY(index, locks->len,
+			      lock_json(&g_array_index(locks, cp_lock_wait, index), total_ns)));
+	json_object_set_new(
+		result, "windows",
+		CP_JSON_ARRAY(index, cp_paths_count(paths), path_json(cp_paths_get(paths, index))));
 	cp_output_take_json(output, result);
 }
 
@@ -203,8 +198,7 @@ static void write_blockers(cp_document *document, const GArray *blockers, int64_
 	cp_document_gap(document);
 	cp_document_table(document,
 			  (const char *[]){">share", ">time", ">windows", "because", NULL});
-	for (size_t index = 0; index < blockers->len; index++) {
-		const cp_blocker *blocker = &g_array_index(blockers, cp_blocker, index);
+	CP_EACH (cp_blocker, blocker, blockers) {
 		g_autofree char *text = describe(blocker);
 
 		if (share_of(blocker->ns, total_ns) >= LEAST_SHARE) {
@@ -232,10 +226,8 @@ static void write_locks(cp_document *document, const GArray *locks, int64_t tota
 	if (count == 0) {
 		return;
 	}
-	if (cp_document_is_illustrated(document)) {
-		cp_document_section(document, "Futexes",
-				    "The locks and conditions that the path waited on.");
-	}
+	cp_document_section(document, "Futexes",
+			    "The locks and conditions that the path waited on.");
 	cp_document_gap(document);
 	cp_document_table(document,
 			  (const char *[]){">share", ">time", "futex", ">pid", "mostly", NULL});
@@ -314,8 +306,7 @@ static void draw_blockers(cp_document *document, const GArray *blockers, int64_t
 {
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, CP_UNIT_SHARE);
 
-	for (size_t index = 0; index < blockers->len; index++) {
-		const cp_blocker *blocker = &g_array_index(blockers, cp_blocker, index);
+	CP_EACH (cp_blocker, blocker, blockers) {
 		g_autofree char *text = describe(blocker);
 
 		cp_forest_add(forest, &(cp_forest_row){

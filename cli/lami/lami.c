@@ -14,7 +14,6 @@
 #include "jobs/rank.h"
 #include "jobs/waits.h"
 #include "report/lami/classes.h"
-#include "report/lami/reading.h"
 #include "report/lami/results.h"
 #include "report/waits.h"
 #include "sink/waits/paths.h"
@@ -152,7 +151,7 @@ static gboolean add_ranking(const analysis *work, GError **error)
 		}
 		if (wants(work->settings, "graph")) {
 			cp_lami_add_edges(work->results,
-					  cp_object_at(cp_output_json(output), "graph"));
+					  json_object_get(cp_output_json(output), "graph"));
 		}
 	} else if (cause->code == CP_ERROR_USAGE) {
 		g_propagate_error(error, g_steal_pointer(&cause));

@@ -24,6 +24,7 @@ typedef struct {
 } cp_chart_link;
 
 struct cp_chart {
+	GStringChunk *texts;
 	GArray *boxes;
 	GArray *links;
 	struct {

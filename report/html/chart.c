@@ -6,23 +6,9 @@
 
 #include "report/html/chart-parts.h"
 
-static void clear_box(void *data)
+static char *keep(cp_chart *chart, const char *text)
 {
-	cp_chart_box *box = data;
-
-	g_free(box->name);
-	g_free(box->role);
-	g_free(box->note);
-}
-
-static void clear_link(void *data)
-{
-	cp_chart_link *link = data;
-
-	g_free(link->ends);
-	g_free(link->tone);
-	g_free(link->label);
-	g_free(link->hint);
+	return text ? g_string_chunk_insert(chart->texts, text) : NULL;
 }
 
 cp_chart *cp_chart_new(void)
@@ -31,8 +17,7 @@ cp_chart *cp_chart_new(void)
 
 	chart->boxes = g_array_new(FALSE, FALSE, sizeof(cp_chart_box));
 	chart->links = g_array_new(FALSE, FALSE, sizeof(cp_chart_link));
-	g_array_set_clear_func(chart->boxes, clear_box);
-	g_array_set_clear_func(chart->links, clear_link);
+	chart->texts = g_string_chunk_new(0);
 	return chart;
 }
 
@@ -41,10 +26,7 @@ void cp_chart_free(cp_chart *chart)
 	if (!chart) {
 		return;
 	}
-	for (size_t index = 0; index < chart->choice_count; index++) {
-		g_free(chart->choices[index].label);
-		g_free(chart->choices[index].explanation);
-	}
+	g_string_chunk_free(chart->texts);
 	g_array_unref(chart->boxes);
 	g_array_unref(chart->links);
 	g_free(chart);
@@ -53,8 +35,8 @@ void cp_chart_free(cp_chart *chart)
 void cp_chart_add_choice(cp_chart *chart, const char *label, const char *explanation)
 {
 	g_assert(chart->choice_count < CP_MAX_CHOICES);
-	chart->choices[chart->choice_count].label = g_strdup(label);
-	chart->choices[chart->choice_count++].explanation = g_strdup(explanation);
+	chart->choices[chart->choice_count].label = keep(chart, label);
+	chart->choices[chart->choice_count++].explanation = keep(chart, explanation);
 }
 
 static unsigned current_choice(const cp_chart *chart)
@@ -89,8 +71,8 @@ void cp_chart_add_box(cp_chart *chart, const char *name, const char *role, const
 	const size_t index = find_box(chart, name);
 
 	if (index == chart->boxes->len) {
-		const cp_chart_box box = {g_strdup(name), g_strdup(role),
-					  g_strdup(note ? note : ""), 0};
+		const cp_chart_box box = {keep(chart, name), keep(chart, role),
+					  keep(chart, note ? note : ""), 0};
 
 		g_array_append_val(chart->boxes, box);
 	}
@@ -120,17 +102,17 @@ void cp_chart_add_arrow(cp_chart *chart, const cp_chart_arrow *arrow)
 			return;
 		}
 	}
-	added.ends = g_strdup(arrow->ends && strlen(arrow->ends) == 3 ? arrow->ends : "-->");
-	added.tone = g_strdup(tone);
-	added.label = g_strdup(arrow->label);
-	added.hint = g_strdup(arrow->hint);
+	added.ends = keep(chart, arrow->ends && strlen(arrow->ends) == 3 ? arrow->ends : "-->");
+	added.tone = keep(chart, tone);
+	added.label = keep(chart, arrow->label);
+	added.hint = keep(chart, arrow->hint);
 	g_array_append_val(chart->links, added);
 }
 
 /* Radio buttons and the style sheet do the highlighting, so it works where scripts are blocked. */
 static void write_choices(const cp_chart *chart, cp_html *html)
 {
-	const unsigned id = cp_html_id(html);
+	const unsigned id = html->id;
 
 	cp_html_add(html, "<input type='radio' name='g%u' id='g%u' checked>", id, id);
 	cp_html_add(html, "<label for='g%u'>all</label>\n", id);

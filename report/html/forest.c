@@ -24,23 +24,15 @@ struct cp_forest {
 	cp_unit unit;
 	GArray *rows;
 	double goal;
+	GStringChunk *texts;
 };
-
-static void clear_row(void *data)
-{
-	kept_row *row = data;
-
-	g_free(row->label);
-	g_free(row->note);
-	g_free(row->tone);
-}
 
 cp_forest *cp_forest_new(cp_forest_style style, cp_unit unit)
 {
 	cp_forest *forest = g_new(cp_forest, 1);
 
-	*forest = (cp_forest){style, unit, g_array_new(FALSE, FALSE, sizeof(kept_row)), NAN};
-	g_array_set_clear_func(forest->rows, clear_row);
+	*forest = (cp_forest){style, unit, g_array_new(FALSE, FALSE, sizeof(kept_row)), NAN,
+			      g_string_chunk_new(0)};
 	return forest;
 }
 
@@ -48,6 +40,7 @@ void cp_forest_free(cp_forest *forest)
 {
 	if (forest) {
 		g_array_unref(forest->rows);
+		g_string_chunk_free(forest->texts);
 		g_free(forest);
 	}
 }
@@ -55,9 +48,9 @@ void cp_forest_free(cp_forest *forest)
 void cp_forest_add(cp_forest *forest, const cp_forest_row *row)
 {
 	const kept_row kept = {
-		.label = g_strdup(row->label),
-		.note = g_strdup(row->note ? row->note : ""),
-		.tone = g_strdup(row->tone ? row->tone : "accent"),
+		.label = g_string_chunk_insert(forest->texts, row->label),
+		.note = g_string_chunk_insert(forest->texts, row->note ? row->note : ""),
+		.tone = g_string_chunk_insert(forest->texts, row->tone ? row->tone : "accent"),
 		.span = row->span,
 		.reference = row->reference ? *row->reference : cp_interval_exact(NAN),
 		.is_minor = row->is_minor,
@@ -223,7 +216,7 @@ void cp_forest_draw(const cp_forest *forest, cp_html *html, size_t shown)
 		draw_rows(forest, html, 0, MIN(count, shown));
 	}
 	if (count > shown) {
-		cp_html_begin_fold(html, "%zu more", count - shown);
+		cp_html_begin_fold(html, count - shown);
 		draw_rows(forest, html, shown, MIN(count - shown, MAX_FOLDED_ROWS));
 		if (count - shown > MAX_FOLDED_ROWS) {
 			cp_html_add(html, "<p class='note'>The last %zu are left out.</p>\n",

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
+#include "report/each.h"
 
 #define SWEEP_COUNT 8
 
@@ -82,8 +83,7 @@ static double pull_on(const cp_layers *layers, size_t place, int side)
 	double sum = 0;
 	size_t count = 0;
 
-	for (size_t index = 0; index < layers->routes->len; index++) {
-		const GArray *route = layers->routes->pdata[index];
+	CP_EACH_POINTER (GArray, route, layers->routes) {
 		const size_t *steps = (const size_t *)route->data;
 		/* Both wrap round to a large number before the route's start. */
 		const size_t step = layer - cp_layers_place(layers, steps[0])->layer;

@@ -3,54 +3,20 @@
 
 #include "report/letters.h"
 
-struct cp_html {
-	GString *text;
-	unsigned id;
-};
-
-/* Appends the calling function's `format` and the arguments after it. */
-#define APPEND_ARGUMENTS(html, format)                                                             \
-	do {                                                                                       \
-		va_list arguments;                                                                 \
-                                                                                                   \
-		va_start(arguments, format);                                                       \
-		append_escaped(html, format, arguments);                                           \
-		va_end(arguments);                                                                 \
-	} while (0)
-
-G_GNUC_PRINTF(2, 0)
-static void append_escaped(cp_html *html, const char *format, va_list arguments)
+void cp_html_add(cp_html *html, const char *format, ...)
 {
-	g_autofree char *markup = cp_format_plainly(g_markup_vprintf_escaped, format, arguments);
+	g_autofree char *markup = NULL;
+	va_list arguments;
 
+	va_start(arguments, format);
+	markup = cp_format_plainly(g_markup_vprintf_escaped, format, arguments);
+	va_end(arguments);
 	g_string_append(html->text, markup);
 }
 
-cp_html *cp_html_new(GString *text, unsigned id)
+void cp_html_begin_fold(cp_html *html, size_t count)
 {
-	return g_memdup2(&(cp_html){text, id}, sizeof(cp_html));
-}
-
-void cp_html_free(cp_html *html)
-{
-	g_free(html);
-}
-
-void cp_html_add(cp_html *html, const char *format, ...)
-{
-	APPEND_ARGUMENTS(html, format);
-}
-
-unsigned cp_html_id(const cp_html *html)
-{
-	return html->id;
-}
-
-void cp_html_begin_fold(cp_html *html, const char *format, ...)
-{
-	cp_html_add(html, "<details><summary>");
-	APPEND_ARGUMENTS(html, format);
-	cp_html_add(html, "</summary>\n");
+	cp_html_add(html, "<details><summary>%zu more</summary>\n", count);
 }
 
 void cp_html_end_fold(cp_html *html)

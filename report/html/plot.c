@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "report/each.h"
+
 #define MAX_SLOT_LABELS 6
 
 static double across(const cp_plot *plot, double x)
@@ -21,15 +23,10 @@ void cp_plot_set_slots(cp_plot *plot, const char *const *names)
 	plot->x = (cp_axis){.low = -0.5, .high = g_strv_length((char **)names) - 0.5};
 }
 
-static void draw_level(const cp_plot *plot, const char *kind, double y)
+void cp_plot_level(const cp_plot *plot, const char *kind, double y)
 {
 	cp_html_add(plot->html, "<line class='%s' x2='100%%' y1='%.2f%%' y2='%.2f%%'/>", kind,
 		    down(plot, y), down(plot, y));
-}
-
-void cp_plot_level(const cp_plot *plot, double y)
-{
-	draw_level(plot, "goal", y);
 }
 
 void cp_plot_moment(const cp_plot *plot, const char *tone, double x)
@@ -47,7 +44,7 @@ void cp_plot_begin(const cp_plot *plot)
 	for (size_t index = 0; index < plot->y.tick_count; index++) {
 		const double tick = plot->y.ticks[index];
 
-		draw_level(plot, "grid", tick);
+		cp_plot_level(plot, "grid", tick);
 		cp_html_add(html, "<text class='y' x='-6' y='%.2f%%' dy='4'>%s</text>",
 			    down(plot, tick), cp_axis_tick_label(&plot->y, index).text);
 	}
@@ -117,9 +114,7 @@ static void draw_path(const cp_plot *plot, const char *tone, const GArray *point
 	cp_html_add(plot->html,
 		    "<svg viewBox='0 0 100 100' preserveAspectRatio='none'><path class='%s %s' d='",
 		    is_joined ? "curve" : "cloud", tone);
-	for (size_t index = 0; index < points->len; index++) {
-		const cp_plot_point *point = &g_array_index(points, cp_plot_point, index);
-
+	CP_EACH (cp_plot_point, point, points) {
 		if (isfinite(point->x) && isfinite(point->y)) {
 			cp_html_add(plot->html, "%s%.2f %.2f%s", is_joined && has_begun ? "L" : "M",
 				    across(plot, point->x), down(plot, point->y),

@@ -36,7 +36,7 @@ void cp_plot_line(const cp_plot *plot, const char *tone, const GArray *points);
 void cp_plot_cloud(const cp_plot *plot, const char *tone, const GArray *points);
 void cp_plot_box(const cp_plot *plot, const char *tone, cp_plot_point least, cp_plot_point most);
 /* A line across the plot at a value of y, and one at a value of x. */
-void cp_plot_level(const cp_plot *plot, double y);
+void cp_plot_level(const cp_plot *plot, const char *kind, double y);
 void cp_plot_moment(const cp_plot *plot, const char *tone, double x);
 void cp_plot_label(const cp_plot *plot, cp_plot_point place, const char *text);
 

@@ -47,11 +47,6 @@ json_t *cp_lami_number(double number)
 	return cp_lami_estimate("number", number, NAN, NAN);
 }
 
-json_t *cp_lami_ratio(double fraction)
-{
-	return cp_lami_estimate("ratio", fraction, NAN, NAN);
-}
-
 json_t *cp_lami_duration(double duration_ns)
 {
 	return cp_lami_estimate("duration", duration_ns, NAN, NAN);

@@ -12,7 +12,7 @@
 
 json_t *cp_lami_string(const char *text);
 json_t *cp_lami_number(double number);
-json_t *cp_lami_ratio(double fraction);
+
 json_t *cp_lami_duration(double duration_ns);
 /* `class_name` is "number", "ratio" or "duration". It has its interval if both ends are known. */
 json_t *cp_lami_estimate(const char *class_name, double value, double low, double high);

@@ -29,18 +29,6 @@ json_int_t cp_integer_at(const json_t *object, const char *key)
 	return json_integer_value(json_object_get(object, key));
 }
 
-gboolean cp_flag_at(const json_t *object, const char *key)
-{
-	return json_is_true(json_object_get(object, key));
-}
-
-const json_t *cp_object_at(const json_t *object, const char *key)
-{
-	const json_t *member = json_object_get(object, key);
-
-	return json_is_object(member) ? member : NULL;
-}
-
 size_t cp_count_at(const json_t *object, const char *key)
 {
 	return json_array_size(json_object_get(object, key));

@@ -17,9 +17,6 @@ gboolean cp_text_at_is(const json_t *object, const char *key, const char *text);
 double cp_number_at(const json_t *object, const char *key);
 /* 0 if there is none. */
 json_int_t cp_integer_at(const json_t *object, const char *key);
-gboolean cp_flag_at(const json_t *object, const char *key);
-/* NULL unless it is an object. */
-const json_t *cp_object_at(const json_t *object, const char *key);
 
 /* The length of an array, and one of its items or NULL. */
 size_t cp_count_at(const json_t *object, const char *key);

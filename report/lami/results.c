@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "report/each.h"
 #include "report/lami/cells.h"
 #include "report/lami/classes.h"
 #include "report/lami/reading.h"
@@ -57,11 +58,6 @@ static void add_table(cp_lami_results *results, json_t *table_class, json_t *row
 	}
 }
 
-static char *setting_label(const json_t *setting)
-{
-	return cp_phrase_setting(cp_text_at(setting, "option"), cp_text_at(setting, "value"));
-}
-
 /* The parts borrow their names from the document. */
 static GPtrArray *read_parts(const json_t *setting, const char *key, const char *name_key)
 {
@@ -94,9 +90,9 @@ static char *setting_because(const json_t *setting)
 static json_t *change_row(const json_t *change, const char *label, const char *because)
 {
 	const json_t *figures = cp_text_at_is(change, "verdict", "unsupported") ? NULL : change;
-	g_autofree char *verdict =
-		g_strconcat(cp_text_at(change, "verdict"),
-			    cp_flag_at(change, "forbidden") ? ", forbidden" : "", NULL);
+	g_autofree char *verdict = g_strconcat(
+		cp_text_at(change, "verdict"),
+		json_is_true(json_object_get(change, "forbidden")) ? ", forbidden" : "", NULL);
 
 	return json_pack(
 		"[ooooooo]", cp_lami_number(cp_number_at(change, "rank")), cp_lami_string(label),
@@ -111,16 +107,17 @@ static json_t *change_row(const json_t *change, const char *label, const char *b
 
 static json_t *ranking_rows(const json_t *objective)
 {
-	const json_t *combined = cp_object_at(objective, "combined");
+	const json_t *combined = json_object_get(objective, "combined");
 	json_t *rows = json_array();
 
 	CP_EACH_ITEM (setting, objective, "settings") {
-		g_autofree char *label = setting_label(setting);
+		g_autofree char *label = cp_phrase_setting(cp_text_at(setting, "option"),
+							   cp_text_at(setting, "value"));
 		g_autofree char *because = setting_because(setting);
 
 		json_array_append_new(rows, change_row(setting, label, because));
 	}
-	if (combined) {
+	if (json_is_object(combined)) {
 		g_autofree char *settings = cp_config_at(combined, "set");
 		g_autofree char *label = g_strconcat("together: ", settings, NULL);
 
@@ -218,11 +215,8 @@ void cp_lami_add_windows(cp_lami_results *results, const cp_table *table)
 {
 	const size_t row_count = MIN(cp_table_row_count(table), results->row_limit);
 	json_t *table_class = cp_lami_class("windows");
-	json_t *rows = json_array();
+	json_t *rows = CP_JSON_ARRAY(row, row_count, begin_window_row(table, row));
 
-	for (size_t row = 0; row < row_count; row++) {
-		json_array_append_new(rows, begin_window_row(table, row));
-	}
 	for (size_t index = 0; index < cp_table_column_count(table); index++) {
 		const cp_column *column = cp_table_column(table, index);
 		const cp_role role = cp_column_role(column);
@@ -253,9 +247,9 @@ static json_t *path_row(const json_t *window)
 		cp_lami_thread(cp_text_at(window, "thread"), cp_integer_at(window, "tid")));
 
 	for (cp_state state = 0; state < CP_STATE_COUNT; state++) {
-		json_array_append_new(row,
-				      cp_lami_duration(cp_number_at(cp_object_at(window, "states"),
-								    cp_state_name(state))));
+		json_array_append_new(
+			row, cp_lami_duration(cp_number_at(json_object_get(window, "states"),
+							   cp_state_name(state))));
 	}
 	return row;
 }
@@ -264,19 +258,19 @@ void cp_lami_add_waits(cp_lami_results *results, const json_t *waits)
 {
 	g_autofree size_t *order = cp_order_by_size(waits, "windows", "duration_ns");
 	json_t *blockers = json_array();
-	json_t *paths = json_array();
+	json_t *paths = CP_JSON_ARRAY(rank, cp_count_at(waits, "windows"),
+				      path_row(cp_item_at(waits, "windows", order[rank])));
 
 	CP_EACH_ITEM (blocker, waits, "blockers") {
-		json_array_append_new(blockers,
-				      json_pack("[ooooo]",
-						cp_lami_ratio(cp_number_at(blocker, "share")),
-						cp_lami_duration(cp_number_at(blocker, "ns")),
-						cp_lami_number(cp_number_at(blocker, "windows")),
-						cp_lami_string(cp_text_at(blocker, "state")),
-						cp_lami_string(cp_text_at(blocker, "text"))));
-	}
-	for (size_t rank = 0; rank < cp_count_at(waits, "windows"); rank++) {
-		json_array_append_new(paths, path_row(cp_item_at(waits, "windows", order[rank])));
+		json_array_append_new(
+			blockers,
+			json_pack(
+				"[ooooo]",
+				cp_lami_estimate("ratio", cp_number_at(blocker, "share"), NAN, NAN),
+				cp_lami_duration(cp_number_at(blocker, "ns")),
+				cp_lami_number(cp_number_at(blocker, "windows")),
+				cp_lami_string(cp_text_at(blocker, "state")),
+				cp_lami_string(cp_text_at(blocker, "text"))));
 	}
 	add_table(results, json_string("blockers"), blockers);
 	add_table(results, json_string("waits"), paths);
@@ -284,12 +278,10 @@ void cp_lami_add_waits(cp_lami_results *results, const json_t *waits)
 
 void cp_lami_add_warnings(cp_lami_results *results, const cp_warnings *warnings)
 {
-	json_t *rows = json_array();
-
-	for (size_t index = 0; index < cp_warnings_count(warnings); index++) {
-		json_array_append_new(
-			rows, json_pack("[oo]", cp_lami_string(cp_warnings_code(warnings, index)),
+	json_t *rows =
+		CP_JSON_ARRAY(index, cp_warnings_count(warnings),
+			      json_pack("[oo]", cp_lami_string(cp_warnings_code(warnings, index)),
 					cp_lami_string(cp_warnings_message(warnings, index))));
-	}
+
 	add_table(results, json_string("warnings"), rows);
 }

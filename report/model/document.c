@@ -3,6 +3,7 @@
 
 #include "analysis/queueing/means.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/model/model.h"
 #include "report/model/plots.h"
 #include "report/phrases.h"
@@ -30,8 +31,7 @@ static void write_predictions(cp_document *document, const cp_lqn *network,
 	cp_document_table(document,
 			  (const char *[]){">clients", ">requests/s", ">95% interval", ">response",
 					   ">95% interval", "bottleneck", NULL});
-	for (size_t index = 0; index < predictions->len; index++) {
-		const cp_prediction *prediction = predictions->pdata[index];
+	CP_EACH_POINTER (cp_prediction, prediction, predictions) {
 		const cp_resource *bottleneck = prediction->bottleneck;
 
 		cp_document_cell(document, CP_TONE_PLAIN, "%u", prediction->clients);

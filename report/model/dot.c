@@ -3,6 +3,7 @@
 #include "analysis/queueing/means.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "report/each.h"
 #include "report/model/model.h"
 
 static void append_units(GString *dot, unsigned units, const char *noun)
@@ -65,9 +66,7 @@ static void append_calls(GString *dot, const cp_lqn *network, size_t entry)
 {
 	g_autoptr(cp_entry_means) means = cp_entry_means_new(network, entry);
 
-	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_entry_means_call(means, index);
-
+	CP_EACH (cp_mean_call, call, means->calls) {
 		g_string_append_printf(
 			dot, "  e%zu -> e%zu [label=\" %s\", arrowhead=%s, style=%s];\n", entry,
 			call->target, cp_figure_number(cp_both_phases(call->count)).text,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/queueing/means.h"
+#include "report/each.h"
 #include "report/model/model.h"
 
 static json_t *add_list(json_t *object, const char *key)
@@ -41,9 +42,7 @@ static void set_means(json_t *item, const cp_entry_means *means, gboolean is_cli
 static void add_calls(json_t *list, const char *from, const cp_entry_means *means,
 		      const GPtrArray *targets)
 {
-	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_entry_means_call(means, index);
-
+	CP_EACH (cp_mean_call, call, means->calls) {
 		json_array_append_new(
 			list, json_pack("{so so ss sf}", "from", cp_json_text(from), "to",
 					cp_json_text(*(char **)targets->pdata[call->target]),
@@ -129,7 +128,6 @@ static json_t *resource_json(const cp_lqn *network, const cp_resource *resource)
 static json_t *prediction_json(const cp_lqn *network, const cp_prediction *prediction)
 {
 	json_t *item = json_pack("{si}", "clients", (int)prediction->clients);
-	json_t *resources;
 
 	cp_json_set_number(item, "throughput_per_s", prediction->throughput_per_s.amount);
 	cp_json_set_number(item, "throughput_low_per_s", prediction->throughput_per_s.low);
@@ -140,23 +138,19 @@ static json_t *prediction_json(const cp_lqn *network, const cp_prediction *predi
 	json_object_set_new(item, "bottleneck",
 			    prediction->bottleneck ? resource_json(network, prediction->bottleneck)
 						   : json_null());
-	resources = add_list(item, "resources");
-	for (size_t index = 0; index < prediction->resources->len; index++) {
-		json_array_append_new(resources,
-				      resource_json(network, &g_array_index(prediction->resources,
-									    cp_resource, index)));
-	}
+	json_object_set_new(
+		item, "resources",
+		CP_JSON_ARRAY(index, prediction->resources->len,
+			      resource_json(network, &g_array_index(prediction->resources,
+								    cp_resource, index))));
 	return item;
 }
 
 static json_t *predictions_json(const cp_lqn *network, const GPtrArray *predictions)
 {
-	json_t *list = predictions ? json_array() : json_null();
-
-	for (size_t index = 0; predictions && index < predictions->len; index++) {
-		json_array_append_new(list, prediction_json(network, predictions->pdata[index]));
-	}
-	return list;
+	return predictions ? CP_JSON_ARRAY(index, predictions->len,
+					   prediction_json(network, predictions->pdata[index]))
+			   : json_null();
 }
 
 static json_t *traced_json(const cp_traced_load *load, const cp_capacity *capacity)

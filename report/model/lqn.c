@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/queueing/means.h"
+#include "report/each.h"
 #include "report/model/model.h"
 
 #define COMMENT "Written by causalperf. Times are in milliseconds."
@@ -111,8 +112,7 @@ static void append_lqn_entry(GString *text, const cp_lqn *network, size_t entry)
 		g_string_append_printf(text, "  Z %s", figures.name.text);
 		append_phases(text, figures.think_ms, figures.phase_count);
 	}
-	for (size_t index = 0; index < figures.means->calls->len; index++) {
-		const cp_mean_call *call = cp_entry_means_call(figures.means, index);
+	CP_EACH (cp_mean_call, call, figures.means->calls) {
 		gboolean forwards = call->kind == CP_STEP_FORWARD;
 		const char *letter = call->kind == CP_STEP_CALL ? "y" : "z";
 
@@ -175,9 +175,7 @@ void cp_model_append_lqn(GString *text, const cp_lqn *network, cp_warnings *warn
 static void append_xml_calls(GString *xml, const cp_lqn *network, const cp_entry_means *means,
 			     cp_step_kind kind, cp_phase phase, const char *opening)
 {
-	for (size_t index = 0; index < means->calls->len; index++) {
-		const cp_mean_call *call = cp_entry_means_call(means, index);
-
+	CP_EACH (cp_mean_call, call, means->calls) {
 		if (call->kind == kind && call->count[phase] > 0) {
 			g_string_append_printf(xml, "%s dest=\"%s\" %s=\"%s\"/>\n", opening,
 					       identify('e', network->entries, call->target).text,

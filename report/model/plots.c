@@ -4,6 +4,7 @@
 #include "analysis/queueing/means.h"
 #include "analysis/stats/summary.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/chart.h"
 #include "report/html/plot.h"
 #include "report/phrases.h"
@@ -50,9 +51,7 @@ static void draw_curve(const cp_plot *plot, const GPtrArray *predictions, const 
 				   height_of(plot, predictions->pdata[order[rank]]).value);
 	}
 	cp_plot_line(plot, tone, points);
-	for (size_t index = 0; index < predictions->len; index++) {
-		const cp_prediction *prediction = predictions->pdata[index];
-
+	CP_EACH_POINTER (cp_prediction, prediction, predictions) {
 		draw_dot(plot, tone, prediction->clients, height_of(plot, prediction));
 	}
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
+#include "report/each.h"
 #include "report/rank/formats.h"
 #include "table/csv.h"
 
@@ -70,9 +71,7 @@ void cp_ranking_append_csv(GString *csv, const cp_ranking *ranking)
 	};
 
 	cp_csv_row(csv, headers);
-	for (size_t index = 0; index < ranking->objectives->len; index++) {
-		const cp_objective_ranking *objective = ranking->objectives->pdata[index];
-
+	CP_EACH_POINTER (cp_objective_ranking, objective, ranking->objectives) {
 		for (size_t setting = 0; setting < objective->settings->len; setting++) {
 			append_setting(csv, objective->name, objective->settings->pdata[setting]);
 		}

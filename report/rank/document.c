@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/text.h"
+#include "report/each.h"
 #include "report/rank/formats.h"
 #include "report/rank/phrases.h"
 #include "report/rank/plots.h"
@@ -112,8 +113,7 @@ static void describe_better(cp_document *document, const cp_objective_ranking *o
 	cp_document_begin_fold(document, "The better settings, in order");
 	cp_document_table(document, (const char *const[]){">#", "set", ">change", ">95% interval",
 							  ">windows", heading, NULL});
-	for (size_t index = 0; index < rows->len; index++) {
-		const cp_setting *setting = rows->pdata[index];
+	CP_EACH_POINTER (cp_setting, setting, rows) {
 		const gboolean is_tied = count_in_place(settings, setting->place) > 1;
 		g_autofree char *name = cp_setting_name(setting);
 		g_autofree char *reasons = cp_phrase_reasons(setting, heading);
@@ -190,9 +190,7 @@ static const cp_setting *least_settled(const GPtrArray *settings, const char *op
 {
 	const cp_setting *found = NULL;
 
-	for (size_t index = 0; index < settings->len; index++) {
-		const cp_setting *setting = settings->pdata[index];
-
+	CP_EACH_POINTER (cp_setting, setting, settings) {
 		if (!g_str_equal(setting->option, option)) {
 			continue;
 		}
@@ -210,8 +208,7 @@ static void describe_unclear(cp_document *document, const cp_objective_ranking *
 	g_autoptr(GPtrArray) inert = cp_phrases_new();
 	g_autoptr(GPtrArray) open = cp_phrases_new();
 
-	for (size_t index = 0; index < settings->len; index++) {
-		const cp_setting *setting = settings->pdata[index];
+	CP_EACH_POINTER (cp_setting, setting, settings) {
 		g_autofree char *name = cp_setting_name(setting);
 
 		if (least_settled(settings, setting->option) != setting) {
@@ -273,8 +270,7 @@ static void list_unsupported(cp_document *document, const GPtrArray *settings)
 {
 	cp_document_begin_fold(document, "Where the data cannot say");
 	cp_document_table(document, (const char *const[]){"setting", "reason", NULL});
-	for (size_t index = 0; index < settings->len; index++) {
-		const cp_setting *setting = settings->pdata[index];
+	CP_EACH_POINTER (cp_setting, setting, settings) {
 		g_autofree char *name = cp_setting_name(setting);
 
 		if (setting->change.verdict == CP_VERDICT_UNSUPPORTED) {
@@ -322,9 +318,7 @@ static void describe_details(cp_document *document, const cp_objective_ranking *
 	for (size_t index = 0; index < objective->interactions->len; index++) {
 		describe_interaction(document, objective, objective->interactions->pdata[index]);
 	}
-	for (size_t index = 0; index < objective->settings->len; index++) {
-		const cp_setting *setting = objective->settings->pdata[index];
-
+	CP_EACH_POINTER (cp_setting, setting, objective->settings) {
 		if (setting->place && setting->groups->len > 0 && grouped->len < MAX_GROUPED) {
 			g_ptr_array_add(grouped, setting_with_groups(setting));
 		}
@@ -368,8 +362,7 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 		cp_draw_queries(document, objective);
 	}
 	cp_document_table(document, headings);
-	for (size_t index = 0; index < queries->len; index++) {
-		const cp_scenario *query = queries->pdata[index];
+	CP_EACH_POINTER (cp_scenario, query, queries) {
 		const char *reason = query->change.reason;
 
 		cp_document_cell(document, CP_TONE_STRONG, "%s", query->name);
@@ -378,8 +371,7 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 				 cp_verdict_name(query->change.verdict), reason ? ". " : "",
 				 reason ? reason : "");
 	}
-	for (size_t index = 0; index < queries->len; index++) {
-		const cp_scenario *query = queries->pdata[index];
+	CP_EACH_POINTER (cp_scenario, query, queries) {
 		g_autofree char *sentences =
 			query->assumptions ? g_strjoinv(" ", query->assumptions) : NULL;
 
@@ -394,8 +386,7 @@ static void describe_tradeoffs(cp_document *document, const cp_ranking *ranking)
 {
 	const cp_objective_ranking *first = ranking->objectives->pdata[0];
 
-	for (size_t index = 0; index < first->settings->len; index++) {
-		const cp_setting *setting = first->settings->pdata[index];
+	CP_EACH_POINTER (cp_setting, setting, first->settings) {
 		g_autofree char *name = cp_setting_name(setting);
 		g_autofree char *title = g_strdup_printf("%s is a trade-off", name);
 		g_autoptr(GPtrArray) changes = cp_phrases_new();
@@ -432,9 +423,7 @@ static void describe_pareto_set(cp_document *document, const cp_ranking *ranking
 	if (cp_document_is_illustrated(document)) {
 		cp_draw_pareto_front(document, ranking, listed);
 	}
-	for (size_t index = 0; index < ranking->objectives->len; index++) {
-		const cp_objective_ranking *objective = ranking->objectives->pdata[index];
-
+	CP_EACH_POINTER (cp_objective_ranking, objective, ranking->objectives) {
 		g_ptr_array_add(headings, g_strconcat(">", objective->name, NULL));
 	}
 	g_ptr_array_add(headings, g_strdup("configuration"));
@@ -464,8 +453,7 @@ static void qualify_advice(cp_document *document, const cp_ranking *ranking,
 	const cp_setting *best = settings->pdata[0];
 	g_autoptr(GPtrArray) rivals = cp_phrases_new();
 
-	for (size_t index = 0; index < ranking->objectives->len; index++) {
-		const cp_objective_ranking *other = ranking->objectives->pdata[index];
+	CP_EACH_POINTER (cp_objective_ranking, other, ranking->objectives) {
 		const cp_setting *same = cp_find_setting(other, best->option, best->value);
 
 		if (same && same->change.verdict == CP_VERDICT_WORSE) {

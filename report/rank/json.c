@@ -3,17 +3,13 @@
 
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "report/each.h"
 #include "report/graph.h"
 #include "report/phrases.h"
 #include "report/rank/formats.h"
 
 #define FORMAT_VERSION 1
 #define MAX_TIMELINE_POINTS 2000
-
-static void set_count(json_t *object, const char *key, size_t count)
-{
-	json_object_set_new(object, key, json_integer((json_int_t)count));
-}
 
 static void set_count_or_null(json_t *object, const char *key, size_t count)
 {
@@ -42,8 +38,7 @@ static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean h
 {
 	json_t *array = json_array();
 
-	for (size_t index = 0; index < parts->len; index++) {
-		const cp_part *part = parts->pdata[index];
+	CP_EACH_POINTER (cp_part, part, parts) {
 		json_t *object = json_object();
 
 		cp_json_set_text(object, key, part->name);
@@ -56,28 +51,24 @@ static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean h
 			cp_json_set_text(object, "evidence", cp_evidence_name(part->evidence));
 		}
 		if (part->also->len > 0) {
-			json_t *also = json_array();
-
-			for (size_t twin = 0; twin < part->also->len; twin++) {
-				json_array_append_new(also, cp_json_text(part->also->pdata[twin]));
-			}
-			json_object_set_new(object, "also", also);
+			json_object_set_new(object, "also",
+					    CP_JSON_ARRAY(twin, part->also->len,
+							  cp_json_text(part->also->pdata[twin])));
 		}
 		json_array_append_new(array, object);
 	}
 	return array;
 }
 
-static json_t *setting_to_json(const void *item)
+static json_t *setting_to_json(const cp_setting *setting)
 {
-	const cp_setting *setting = item;
 	json_t *object = json_object();
 
 	cp_json_set_text(object, "option", setting->option);
 	cp_json_set_text(object, "value", setting->value);
 	add_change(object, &setting->change);
-	set_count(object, "windows", setting->windows);
-	set_count(object, "failed", setting->failed);
+	json_object_set_new(object, "windows", json_integer(setting->windows));
+	json_object_set_new(object, "failed", json_integer(setting->failed));
 	set_count_or_null(object, "rank", setting->place);
 	set_count_or_null(object, "more_windows", setting->more_windows);
 	json_object_set_new(object, "forbidden", json_boolean(setting->is_forbidden));
@@ -87,9 +78,8 @@ static json_t *setting_to_json(const void *item)
 	return object;
 }
 
-static json_t *scenario_to_json(const void *item)
+static json_t *scenario_to_json(const cp_scenario *scenario)
 {
-	const cp_scenario *scenario = item;
 	json_t *object = json_object();
 
 	if (scenario->name) {
@@ -98,7 +88,7 @@ static json_t *scenario_to_json(const void *item)
 	json_object_set_new(object, "set", cp_json_config(scenario->set));
 	json_object_set_new(object, "versus", config_or_null(scenario->versus));
 	add_change(object, &scenario->change);
-	set_count(object, "windows", scenario->windows);
+	json_object_set_new(object, "windows", json_integer(scenario->windows));
 	if (scenario->assumptions) {
 		json_object_set_new(object, "assumptions",
 				    cp_json_texts((const char *const *)scenario->assumptions));
@@ -111,9 +101,8 @@ static json_t *effect_at_value(const char *value, const cp_change *change)
 	return add_change(json_pack("{s:o}", "value", cp_json_text(value)), change);
 }
 
-static json_t *interaction_to_json(const void *item)
+static json_t *interaction_to_json(const cp_interaction *interaction)
 {
-	const cp_interaction *interaction = item;
 	json_t *object = json_object();
 
 	cp_json_set_text(object, "option", interaction->option);
@@ -127,29 +116,10 @@ static json_t *interaction_to_json(const void *item)
 	return object;
 }
 
-static json_t *model_to_json(const void *item)
+static json_t *model_to_json(const cp_model_weight *model)
 {
-	const cp_model_weight *model = item;
-
 	return json_pack("{s:s, s:o}", "name", model->name, "weight",
 			 cp_json_number(model->weight));
-}
-
-static json_t *list_to_json(const GPtrArray *items, json_t *(*convert)(const void *item))
-{
-	json_t *array = json_array();
-
-	for (size_t index = 0; index < items->len; index++) {
-		json_array_append_new(array, convert(items->pdata[index]));
-	}
-	return array;
-}
-
-static double cell_or(const cp_ranking *ranking, const char *header, size_t window, double absent)
-{
-	const cp_column *column = cp_table_lookup(cp_study_table(ranking->study), header);
-
-	return column ? cp_column_numbers(column)[window] : absent;
 }
 
 GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranking *objective)
@@ -159,6 +129,7 @@ GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranki
 	g_autofree size_t *order = cp_sort_order(ranking->clock, window_count);
 	g_autofree size_t *positions = cp_spread_rows(window_count, count);
 	GArray *history = g_array_new(FALSE, FALSE, sizeof(cp_history_point));
+	const cp_column *losses = cp_table_lookup(cp_study_table(ranking->study), "lost_events");
 	size_t next = 0;
 
 	for (size_t index = 0; index < count; index++) {
@@ -167,9 +138,8 @@ GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranki
 					  cp_column_numbers(objective->column)[window],
 					  objective->drift[window], 0};
 
-		for (; next <= positions[index]; next++) {
-			point.lost_events +=
-				fmax(cell_or(ranking, "lost_events", order[next], 0), 0);
+		for (; losses && next <= positions[index]; next++) {
+			point.lost_events += fmax(cp_column_numbers(losses)[order[next]], 0);
 		}
 		g_array_append_val(history, point);
 	}
@@ -181,9 +151,7 @@ static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ra
 	g_autoptr(GArray) history = cp_objective_history(ranking, objective);
 	json_t *array = json_array();
 
-	for (size_t index = 0; index < history->len; index++) {
-		const cp_history_point *point = &g_array_index(history, cp_history_point, index);
-
+	CP_EACH (cp_history_point, point, history) {
 		json_array_append_new(array, json_pack("{s:I, s:o, s:o, s:I}", "position",
 						       (json_int_t)point->position, "value",
 						       cp_json_number(point->value), "drift",
@@ -202,14 +170,22 @@ static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_r
 	cp_json_set_number(object, "mean", objective->mean);
 	json_object_set_new(object, "baseline", config_or_null(ranking->baseline));
 	cp_json_set_number(object, "baseline_mean", objective->baseline_mean);
-	json_object_set_new(object, "settings", list_to_json(objective->settings, setting_to_json));
+	json_object_set_new(object, "settings",
+			    CP_JSON_ARRAY(index, objective->settings->len,
+					  setting_to_json(objective->settings->pdata[index])));
 	json_object_set_new(object, "combined",
 			    objective->combined ? scenario_to_json(objective->combined)
 						: json_null());
-	json_object_set_new(object, "interactions",
-			    list_to_json(objective->interactions, interaction_to_json));
-	json_object_set_new(object, "queries", list_to_json(objective->queries, scenario_to_json));
-	json_object_set_new(object, "models", list_to_json(objective->models, model_to_json));
+	json_object_set_new(
+		object, "interactions",
+		CP_JSON_ARRAY(index, objective->interactions->len,
+			      interaction_to_json(objective->interactions->pdata[index])));
+	json_object_set_new(object, "queries",
+			    CP_JSON_ARRAY(index, objective->queries->len,
+					  scenario_to_json(objective->queries->pdata[index])));
+	json_object_set_new(object, "models",
+			    CP_JSON_ARRAY(index, objective->models->len,
+					  model_to_json(objective->models->pdata[index])));
 	json_object_set_new(object, "drifted", json_boolean(objective->has_drift));
 	json_object_set_new(object, "timeline", timeline_to_json(ranking, objective));
 	return object;
@@ -220,9 +196,7 @@ static json_t *tradeoffs_to_json(const cp_ranking *ranking)
 	const cp_objective_ranking *first = ranking->objectives->pdata[0];
 	json_t *array = json_array();
 
-	for (size_t index = 0; index < first->settings->len; index++) {
-		const cp_setting *setting = first->settings->pdata[index];
-
+	CP_EACH_POINTER (cp_setting, setting, first->settings) {
 		if (cp_is_tradeoff(ranking, setting)) {
 			json_array_append_new(array,
 					      json_pack("{s:o, s:o}", "option",
@@ -235,11 +209,9 @@ static json_t *tradeoffs_to_json(const cp_ranking *ranking)
 
 static json_t *pareto_point_to_json(const cp_ranking *ranking, const cp_pareto_point *point)
 {
-	json_t *means = json_array();
+	json_t *means =
+		CP_JSON_ARRAY(index, ranking->objectives->len, cp_json_number(point->means[index]));
 
-	for (size_t index = 0; index < ranking->objectives->len; index++) {
-		json_array_append_new(means, cp_json_number(point->means[index]));
-	}
 	return json_pack("{s:o, s:o, s:I}", "config", cp_json_config(point->config), "means", means,
 			 "windows", (json_int_t)point->windows);
 }
@@ -249,31 +221,24 @@ json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
 {
 	const cp_study *study = ranking->study;
 	json_t *result = cp_json_result("rank", FORMAT_VERSION, warnings);
-	json_t *windows = json_object();
 	json_t *fixed = json_array();
-	json_t *objectives = json_array();
-	json_t *pareto = json_array();
 
-	set_count(windows, "used", cp_study_row_count(study));
-	set_count(windows, "excluded", cp_study_excluded_count(study));
 	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_FIXED); index++) {
 		const cp_column *column = cp_study_column(study, CP_ROLE_FIXED, index);
 
 		json_array_append_new(fixed, cp_json_text(cp_study_label(study, column)));
 	}
-	for (size_t index = 0; index < ranking->objectives->len; index++) {
-		json_array_append_new(
-			objectives, objective_to_json(ranking, ranking->objectives->pdata[index]));
-	}
-	for (size_t index = 0; index < ranking->pareto->len; index++) {
-		json_array_append_new(pareto,
-				      pareto_point_to_json(ranking, ranking->pareto->pdata[index]));
-	}
-	json_object_set_new(result, "windows", windows);
+	json_object_set_new(result, "windows", cp_json_windows(study, cp_study_row_count(study)));
 	json_object_set_new(result, "fixed", fixed);
-	json_object_set_new(result, "objectives", objectives);
+	json_object_set_new(
+		result, "objectives",
+		CP_JSON_ARRAY(index, ranking->objectives->len,
+			      objective_to_json(ranking, ranking->objectives->pdata[index])));
 	json_object_set_new(result, "tradeoffs", tradeoffs_to_json(ranking));
-	json_object_set_new(result, "pareto", pareto);
+	json_object_set_new(
+		result, "pareto",
+		CP_JSON_ARRAY(index, ranking->pareto->len,
+			      pareto_point_to_json(ranking, ranking->pareto->pdata[index])));
 	json_object_set_new(result, "graph", cp_graph_to_json(graph));
 	return result;
 }

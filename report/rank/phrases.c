@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/rank/phrases.h"
 
+#include "report/each.h"
+
 #define MAX_EVENTS_NAMED 2
 /* A kind of waiting that carries less of a change is not its reason. */
 #define LEAST_WAIT_SHARE 0.25
@@ -19,9 +21,7 @@ size_t cp_count_verdicts(const cp_objective_ranking *objective, cp_verdict verdi
 {
 	size_t count = 0;
 
-	for (size_t index = 0; index < objective->settings->len; index++) {
-		const cp_setting *setting = objective->settings->pdata[index];
-
+	CP_EACH_POINTER (cp_setting, setting, objective->settings) {
 		count += setting->change.verdict == verdict;
 	}
 	return count;
@@ -104,9 +104,7 @@ static void append_wait(GString *text, const GPtrArray *waits, const char *lead)
 		{"network", "the network"},
 	};
 
-	for (size_t index = 0; index < waits->len; index++) {
-		const cp_part *wait = waits->pdata[index];
-
+	CP_EACH_POINTER (cp_part, wait, waits) {
 		for (size_t kind = 0; kind < G_N_ELEMENTS(objects); kind++) {
 			if (wait->share >= LEAST_WAIT_SHARE &&
 			    g_str_equal(wait->name, objects[kind][0])) {

@@ -3,6 +3,7 @@
 
 #include "analysis/stats/summary.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 #include "report/html/plot.h"
 #include "report/rank/formats.h"
@@ -21,9 +22,7 @@ void cp_draw_queries(cp_document *document, const cp_objective_ranking *objectiv
 {
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_POINTS, cp_shown_unit(objective));
 
-	for (size_t index = 0; index < objective->queries->len; index++) {
-		const cp_scenario *query = objective->queries->pdata[index];
-
+	CP_EACH_POINTER (cp_scenario, query, objective->queries) {
 		cp_forest_add(forest,
 			      &(cp_forest_row){.label = query->name,
 					       .tone = cp_verdict_name(query->change.verdict),
@@ -148,7 +147,7 @@ static void draw_response(cp_plot plot, double base, const GPtrArray *settings)
 	}
 	cp_plot_set_slots(&plot, values);
 	cp_plot_begin(&plot);
-	cp_plot_level(&plot, base);
+	cp_plot_level(&plot, "goal", base);
 	if (order) {
 		cp_plot_line(&plot, "reference", points);
 	}
@@ -196,7 +195,7 @@ void cp_draw_responses(cp_document *document, const cp_objective_ranking *object
 	plot.html = cp_document_plot(document);
 	draw_some_responses(plot, base, groups, 0, MIN(groups->len, SHOWN_OPTIONS));
 	if (groups->len > SHOWN_OPTIONS) {
-		cp_html_begin_fold(plot.html, "%u more", groups->len - SHOWN_OPTIONS);
+		cp_html_begin_fold(plot.html, groups->len - SHOWN_OPTIONS);
 		draw_some_responses(plot, base, groups, SHOWN_OPTIONS, groups->len);
 		cp_html_end_fold(plot.html);
 	}
@@ -301,9 +300,7 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 
 	cp_axis_cover(&plot.x, across->mean);
 	cp_axis_cover(&plot.y, upward->mean);
-	for (size_t index = 0; index < ranking->pareto->len; index++) {
-		const cp_pareto_point *point = ranking->pareto->pdata[index];
-
+	CP_EACH_POINTER (cp_pareto_point, point, ranking->pareto) {
 		cp_axis_cover(&plot.x, point->means[0]);
 		cp_axis_cover(&plot.y, point->means[other]);
 	}
@@ -311,8 +308,7 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 	cp_axis_choose_ticks(&plot.y, MARGIN);
 	cp_plot_begin(&plot);
 	cp_plot_dot(&plot, "reference", across->mean, cp_interval_exact(upward->mean), NULL);
-	for (size_t index = 0; index < ranking->pareto->len; index++) {
-		const cp_pareto_point *point = ranking->pareto->pdata[index];
+	CP_EACH_POINTER (cp_pareto_point, point, ranking->pareto) {
 		g_autofree char *config = cp_config_to_text(point->config);
 
 		cp_plot_dot(&plot, "accent", point->means[0],

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <glib.h>
+
+/* The arguments of these may be evaluated more than once, and some of them are names and types. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
+/* Runs the statement after it with `item` pointing to each element of a GArray. */
+#define CP_EACH(type, item, array)                                                                 \
+	for (const type *item = (const type *)(array)->data;                                       \
+	     item && item < (const type *)(array)->data + (array)->len; item++)
+
+/* The same for each pointer of a GPtrArray, which holds no NULL. */
+#define CP_EACH_POINTER(type, item, array)                                                         \
+	for (const type *item, **item##_at = (const type **)(array)->pdata;                        \
+	     item##_at && (void **)item##_at < (array)->pdata + (array)->len &&                    \
+	     (item = *item##_at);                                                                  \
+	     item##_at++)
+
+/* A JSON array of the new value that `item` gives for each `index` below `count`. */
+#define CP_JSON_ARRAY(index, count, item)                                                          \
+	({                                                                                         \
+		json_t *index##_array = json_array();                                              \
+		for (size_t index = 0; index < (count); index++) {                                 \
+			json_array_append_new(index##_array, item);                                \
+		}                                                                                  \
+		index##_array;                                                                     \
+	})
+
+/* NOLINTEND(bugprone-macro-parentheses) */
