@@ -5,7 +5,6 @@ libreport_la_LIBADD = $(JANSSON_LIBS)
 libreport_la_SOURCES = \
 	report/blocks.h \
 	report/debug-json.c \
-	report/debug-json.h \
 	report/debug.c \
 	report/debug.h \
 	report/document.c \
@@ -56,7 +55,6 @@ libreport_la_SOURCES = \
 	report/model/lqn.c \
 	report/model/model.h \
 	report/model/plots.c \
-	report/model/plots.h \
 	report/output.c \
 	report/output.h \
 	report/page.c \
@@ -75,7 +73,6 @@ libreport_la_SOURCES = \
 	report/rank/phrases.c \
 	report/rank/phrases.h \
 	report/rank/plots.c \
-	report/rank/plots.h \
 	report/regress.c \
 	report/regress.h \
 	report/relate.c \

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/debug-json.h"
-
 #include <math.h>
 
+#include "report/debug.h"
 #include "report/each.h"
 #include "report/phrases.h"
 
@@ -16,25 +15,17 @@ static json_t *value_of(const cp_gap *gap, double cost)
 	return cp_json_number(cp_cost_value(gap->scale, cost));
 }
 
-static json_t *objectives_to_json(const cp_findings *findings)
+static json_t *objective_to_json(const cp_findings *findings, size_t objective)
 {
-	json_t *list = json_array();
+	const cp_fault_objective *fitted = &findings->model->objectives[objective];
+	const cp_gap *gap = &fitted->gap;
 
-	for (size_t objective = 0; objective < findings->model->count; objective++) {
-		const cp_fault_objective *fitted = &findings->model->objectives[objective];
-		const cp_gap *gap = &fitted->gap;
-
-		json_array_append_new(list,
-				      json_pack("{s:o, s:s, s:o, s:o, s:o, s:b, s:o}", "name",
-						objective_name(findings, objective), "goal",
-						gap->scale.sign > 0 ? "min" : "max", "fault",
-						value_of(gap, gap->observed), "healthy",
-						value_of(gap, gap->healthy), "target",
-						value_of(gap, gap->target), "is_faulty",
-						cp_gap_is_clear(gap), "unexplained_share",
-						cp_json_number(cp_unexplained_share(fitted))));
-	}
-	return list;
+	return json_pack("{s:o, s:s, s:o, s:o, s:o, s:b, s:o}", "name",
+			 objective_name(findings, objective), "goal",
+			 gap->scale.sign > 0 ? "min" : "max", "fault", value_of(gap, gap->observed),
+			 "healthy", value_of(gap, gap->healthy), "target",
+			 value_of(gap, gap->target), "is_faulty", cp_gap_is_clear(gap),
+			 "unexplained_share", cp_json_number(cp_unexplained_share(fitted)));
 }
 
 static json_t *window_to_json(const cp_study *study, size_t row, const cp_config *config)
@@ -45,63 +36,38 @@ static json_t *window_to_json(const cp_study *study, size_t row, const cp_config
 			 "config", cp_json_config(config));
 }
 
-static json_t *tail_to_json(const cp_findings *findings)
+static json_t *row_to_json(const cp_study *study, size_t row)
 {
-	json_t *list = json_array();
+	g_autoptr(cp_config) config = cp_row_config(study, row);
 
-	for (size_t index = 0; index < findings->tail->len; index++) {
-		const size_t row = g_array_index(findings->tail, size_t, index);
-		g_autoptr(cp_config) config = cp_row_config(findings->study, row);
-
-		json_array_append_new(list, window_to_json(findings->study, row, config));
-	}
-	return list;
+	return window_to_json(study, row, config);
 }
 
-static json_t *causes_to_json(const cp_findings *findings)
+static json_t *cause_to_json(const cp_findings *findings, const cp_cause *cause)
 {
-	json_t *list = json_array();
+	json_t *shares = CP_JSON_ARRAY(objective, findings->model->count,
+				       cp_json_number(cause->shares[objective]));
 
-	CP_EACH (cp_cause, cause, findings->causes) {
-		json_t *shares = CP_JSON_ARRAY(objective, findings->model->count,
-					       cp_json_number(cause->shares[objective]));
-
-		json_array_append_new(
-			list,
-			json_pack("{s:o, s:o, s:o, s:o}", "option",
-				  cp_json_text(cp_space_name(findings->space, cause->variable)),
-				  "value",
-				  cp_json_text(cp_space_value(findings->space, cause->variable, 0)),
-				  "share", cp_json_number(cause->share), "shares", shares));
-	}
-	return list;
+	return json_pack("{s:o, s:o, s:o, s:o}", "option",
+			 cp_json_text(cp_space_name(findings->space, cause->variable)), "value",
+			 cp_json_text(cp_space_value(findings->space, cause->variable, 0)), "share",
+			 cp_json_number(cause->share), "shares", shares);
 }
 
-static json_t *paths_to_json(const cp_findings *findings)
+static json_t *path_to_json(const cp_findings *findings, const cp_path *path)
 {
-	json_t *list = json_array();
+	json_t *events =
+		CP_JSON_EACH(cp_path_step, step, path->steps,
+			     json_pack("{s:o, s:o, s:o}", "event",
+				       cp_json_text(cp_study_label(findings->study, step->event)),
+				       "fault", cp_json_number(step->at_fault), "healthy",
+				       cp_json_number(step->usually)));
 
-	CP_EACH (cp_path, path, findings->paths) {
-		json_t *events = json_array();
-
-		CP_EACH (cp_path_step, step, path->steps) {
-			json_array_append_new(events,
-					      json_pack("{s:o, s:o, s:o}", "event",
-							cp_json_text(cp_study_label(findings->study,
-										    step->event)),
-							"fault", cp_json_number(step->at_fault),
-							"healthy", cp_json_number(step->usually)));
-		}
-		json_array_append_new(
-			list,
-			json_pack("{s:o, s:o, s:o, s:o, s:s?}", "option",
-				  cp_json_text(cp_space_name(findings->space, path->variable)),
-				  "events", events, "objective",
-				  objective_name(findings, path->objective), "share",
-				  cp_json_number(path->share), "evidence",
-				  path->steps->len > 0 ? cp_evidence_name(path->evidence) : NULL));
-	}
-	return list;
+	return json_pack("{s:o, s:o, s:o, s:o, s:s?}", "option",
+			 cp_json_text(cp_space_name(findings->space, path->variable)), "events",
+			 events, "objective", objective_name(findings, path->objective), "share",
+			 cp_json_number(path->share), "evidence",
+			 path->steps->len > 0 ? cp_evidence_name(path->evidence) : NULL);
 }
 
 static json_t *effect_to_json(const cp_change *effect)
@@ -145,15 +111,21 @@ json_t *cp_debug_to_json(const cp_findings *findings, const cp_debug_runs *runs,
 	json_object_set_new(
 		document, "fault",
 		window_to_json(findings->study, findings->fault->row, findings->fault->config));
-	json_object_set_new(document, "objectives", objectives_to_json(findings));
-	json_object_set_new(document, "causes", causes_to_json(findings));
-	json_object_set_new(document, "paths", paths_to_json(findings));
+	json_object_set_new(
+		document, "objectives",
+		CP_JSON_ARRAY(index, findings->model->count, objective_to_json(findings, index)));
+	json_object_set_new(
+		document, "causes",
+		CP_JSON_EACH(cp_cause, cause, findings->causes, cause_to_json(findings, cause)));
+	json_object_set_new(
+		document, "paths",
+		CP_JSON_EACH(cp_path, path, findings->paths, path_to_json(findings, path)));
 	json_object_set_new(
 		document, "repairs",
-		CP_JSON_ARRAY(index, findings->repairs->len,
-			      repair_to_json(findings,
-					     &g_array_index(findings->repairs, cp_repair, index))));
-	json_object_set_new(document, "tail", tail_to_json(findings));
+		CP_JSON_EACH(cp_repair, item, findings->repairs, repair_to_json(findings, item)));
+	json_object_set_new(
+		document, "tail",
+		CP_JSON_EACH(size_t, row, findings->tail, row_to_json(findings->study, *row)));
 	json_object_set_new(document, "search",
 			    runs->budget == 0 ? json_null()
 					      : json_pack("{s:I, s:I, s:o}", "runs",

@@ -18,7 +18,7 @@ cp_document *cp_document_new(const char *title, gboolean is_illustrated);
 void cp_document_free(cp_document *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_document, cp_document_free)
 
-/* Whether it will be drawn with plots and folds. If not, leave out them and what explains them. */
+/* Whether it will be drawn with plots and folds. If not, what explains them is to be left out. */
 gboolean cp_document_is_illustrated(const cp_document *document);
 
 /* The sentence that answers the question. A page has the warnings after it and its followers. */

@@ -28,4 +28,24 @@
 		index##_array;                                                                     \
 	})
 
+/* The same for each `element` of a GArray. */
+#define CP_JSON_EACH(type, element, array, item)                                                   \
+	({                                                                                         \
+		json_t *element##_array = json_array();                                            \
+		CP_EACH (type, element, array) {                                                   \
+			json_array_append_new(element##_array, item);                              \
+		}                                                                                  \
+		element##_array;                                                                   \
+	})
+
+/* The indexes below `count` in the order of their `key`, as cp_sort_order() gives them. */
+#define CP_ORDER_BY(index, count, key)                                                             \
+	({                                                                                         \
+		g_autofree double *index##_keys = g_new(double, count);                            \
+		for (size_t index = 0; index < (count); index++) {                                 \
+			index##_keys[index] = (key);                                               \
+		}                                                                                  \
+		cp_sort_order(index##_keys, count);                                                \
+	})
+
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -138,16 +138,11 @@ static void describe_edges(cp_document *document, const cp_graph *graph)
 {
 	const size_t count = cp_graph_edge_count(graph);
 	const gboolean has_stability = cp_graph_has_stability(graph);
-	g_autofree double *keys = g_new(double, count);
-	g_autofree size_t *order = NULL;
-
 	/* By effect, from the last, and within one by strength. */
-	for (size_t index = 0; index < count; index++) {
-		const cp_edge *edge = cp_graph_edge(graph, index);
+	g_autofree size_t *order = CP_ORDER_BY(index, count,
+					       1 / (2 + fabs(cp_graph_edge(graph, index)->weight)) -
+						       (double)cp_graph_edge(graph, index)->to);
 
-		keys[index] = 1 / (2 + fabs(edge->weight)) - (double)edge->to;
-	}
-	order = cp_sort_order(keys, count);
 	cp_document_table(document,
 			  (const char *const[]){"cause", "", "effect", ">weight",
 						has_stability ? ">stability" : NULL, NULL});

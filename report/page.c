@@ -46,11 +46,6 @@ cp_page *cp_page_new(GString *text, int descriptor)
 	return page;
 }
 
-void cp_page_free(cp_page *page)
-{
-	g_free(page);
-}
-
 static void append_spaces(GString *text, size_t count)
 {
 	g_string_append_printf(text, "%*s", (int)count, "");

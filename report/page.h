@@ -11,8 +11,7 @@ typedef struct cp_page cp_page;
 
 /* Appends to `text`, which will be written to `descriptor`, or to a file if that is -1. */
 cp_page *cp_page_new(GString *text, int descriptor);
-void cp_page_free(cp_page *page);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_page, cp_page_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_page, g_free)
 
 void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cp_page_blank_line(cp_page *page);

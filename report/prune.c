@@ -39,12 +39,7 @@ static const cp_column *objective_of(const cp_prune_report *report)
 /* The probes, the most events first. */
 static size_t *order_by_events(const cp_probes *probes)
 {
-	g_autofree double *savings = g_new(double, probes->count);
-
-	for (size_t index = 0; index < probes->count; index++) {
-		savings[index] = -probes->all[index].events;
-	}
-	return cp_sort_order(savings, probes->count);
+	return CP_ORDER_BY(index, probes->count, -probes->all[index].events);
 }
 
 static json_t *pruning_to_json(const cp_probes *probes, const cp_pruning *pruning)
@@ -244,9 +239,7 @@ static void describe(cp_document *document, const cp_prune_report *report)
 	write_comparison(document, report);
 	write_probes(document, report, TRUE);
 	write_probes(document, report, FALSE);
-	if (cp_document_is_illustrated(document)) {
-		plot_probes(document, report);
-	}
+	plot_probes(document, report);
 }
 
 void cp_report_pruning(cp_output *output, const cp_prune_report *report)

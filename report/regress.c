@@ -70,8 +70,6 @@ static json_t *movement_to_json(const cp_movement *movement)
 static json_t *regression_to_json(const cp_regression *regression, const cp_warnings *warnings)
 {
 	const GPtrArray *columns = regression->adjustment->columns;
-	const cp_regress_finding *findings = (cp_regress_finding *)regression->findings->data;
-	const cp_movement *movements = (cp_movement *)regression->movements->data;
 	json_t *result = cp_json_result("regress", FORMAT_VERSION, warnings);
 
 	json_object_set_new(result, "regression", json_boolean(cp_regression_found(regression)));
@@ -80,11 +78,11 @@ static json_t *regression_to_json(const cp_regression *regression, const cp_warn
 		CP_JSON_ARRAY(index, columns->len,
 			      cp_json_text(label_of(regression, columns->pdata[index]))));
 	json_object_set_new(result, "objectives",
-			    CP_JSON_ARRAY(index, regression->findings->len,
-					  finding_to_json(regression, &findings[index])));
-	json_object_set_new(result, "moved",
-			    CP_JSON_ARRAY(index, regression->movements->len,
-					  movement_to_json(&movements[index])));
+			    CP_JSON_EACH(cp_regress_finding, item, regression->findings,
+					 finding_to_json(regression, item)));
+	json_object_set_new(
+		result, "moved",
+		CP_JSON_EACH(cp_movement, item, regression->movements, movement_to_json(item)));
 	return result;
 }
 
@@ -246,20 +244,13 @@ void cp_report_regression(cp_output *output, const cp_regression *regression)
 		return;
 	}
 	document = cp_output_document(output, "whether it got slower");
-	for (size_t index = 0; index < regression->findings->len; index++) {
-		const cp_regress_finding *finding =
-			&g_array_index(regression->findings, cp_regress_finding, index);
-
-		if (index > 0) {
-			cp_document_gap(document);
-		}
+	CP_EACH (cp_regress_finding, finding, regression->findings) {
+		cp_document_gap(document);
 		write_verdict(document, regression, finding);
 		if (cp_shift_is_known(&finding->shift)) {
 			write_evidence(document, regression, finding);
 		}
 	}
-	if (cp_document_is_illustrated(document)) {
-		plot(document, regression);
-	}
+	plot(document, regression);
 	write_movements(document, regression->movements);
 }

@@ -45,72 +45,45 @@ static cp_figure figure_times(double rate)
 	return figure;
 }
 
-static void append_calls(GString *text, const relate_report *report, const cp_relation *relation,
-			 const double rates[])
-{
-	const gboolean is_event = routine_of(report, relation->to)->kind == CP_ROUTINE_EVENT;
-	const gboolean is_call = routine_of(report, relation->from)->kind != CP_ROUTINE_EVENT;
-	const char *verb = !is_call ? "leads to" : is_event ? "emits" : "calls";
-
-	if (relation->from == CP_ROOT) {
-		g_string_append_printf(text, "each window now has `%s` %s",
-				       routine_of(report, relation->to)->name,
-				       figure_times(rates[CP_SIDE_BAD]).text);
-		return;
-	}
-	g_string_append_printf(
-		text, "`%s` now %s `%s` %s %s", routine_of(report, relation->from)->name, verb,
-		routine_of(report, relation->to)->name, figure_times(rates[CP_SIDE_BAD]).text,
-		is_call ? "per call" : "each");
-}
-
-static void append_follows(GString *text, const relate_report *report, const cp_relation *relation,
-			   const double rates[])
-{
-	g_string_append_printf(text, "each `%s`", routine_of(report, relation->from)->name);
-	if (relation->within != CP_ROOT) {
-		g_string_append_printf(text, " in `%s`",
-				       routine_of(report, relation->within)->name);
-	}
-	g_string_append_printf(text, " is now followed by `%s` %s",
-			       routine_of(report, relation->to)->name,
-			       figure_times(rates[CP_SIDE_BAD]).text);
-}
-
-static void append_own(GString *text, const relate_report *report, const cp_relation *relation,
-		       const double rates[])
-{
-	const cp_routine *routine = routine_of(report, relation->to);
-	const cp_figure figure = cp_figure_in(symptom_unit(report), rates[CP_SIDE_BAD]);
-
-	if (report->symptom) {
-		g_string_append_printf(text, "each `%s` now has %s %s", routine->name,
-				       report->weight ? report->weight : "weight", figure.text);
-	} else if (routine->kind == CP_ROUTINE_EVENT) {
-		g_string_append_printf(text, "the next event after `%s` now takes %s",
-				       routine->name, figure.text);
-	} else {
-		g_string_append_printf(text, "`%s` itself now takes %s per call", routine->name,
-				       figure.text);
-	}
-}
-
 static void append_relation(GString *text, const relate_report *report, const cp_relation *relation,
 			    const double rates[])
 {
-	if (relation->kind == CP_RELATION_CALLS) {
-		append_calls(text, report, relation, rates);
+	const gboolean is_own = relation->kind == CP_RELATION_OWN;
+	const cp_unit unit = is_own ? symptom_unit(report) : CP_UNIT_NUMBER;
+	const cp_routine *to = routine_of(report, relation->to);
+	const cp_routine *from = is_own ? to : routine_of(report, relation->from);
+	const cp_figure bad =
+		is_own ? cp_figure_in(unit, rates[CP_SIDE_BAD]) : figure_times(rates[CP_SIDE_BAD]);
+
+	if (is_own && report->symptom) {
+		g_string_append_printf(text, "each `%s` now has %s %s", to->name,
+				       report->weight ? report->weight : "weight", bad.text);
+	} else if (is_own && to->kind == CP_ROUTINE_EVENT) {
+		g_string_append_printf(text, "the next event after `%s` now takes %s", to->name,
+				       bad.text);
+	} else if (is_own) {
+		g_string_append_printf(text, "`%s` itself now takes %s per call", to->name,
+				       bad.text);
 	} else if (relation->kind == CP_RELATION_FOLLOWS) {
-		append_follows(text, report, relation, rates);
+		g_string_append_printf(text, "each `%s`", from->name);
+		if (relation->within != CP_ROOT) {
+			g_string_append_printf(text, " in `%s`",
+					       routine_of(report, relation->within)->name);
+		}
+		g_string_append_printf(text, " is now followed by `%s` %s", to->name, bad.text);
+	} else if (relation->from == CP_ROOT) {
+		g_string_append_printf(text, "each window now has `%s` %s", to->name, bad.text);
+	} else if (from->kind == CP_ROUTINE_EVENT) {
+		g_string_append_printf(text, "`%s` now leads to `%s` %s each", from->name, to->name,
+				       bad.text);
 	} else {
-		append_own(text, report, relation, rates);
+		g_string_append_printf(text, "`%s` now %s `%s` %s per call", from->name,
+				       to->kind == CP_ROUTINE_EVENT ? "emits" : "calls", to->name,
+				       bad.text);
 	}
 	g_string_append_printf(text, ", %s from %s",
 			       rates[CP_SIDE_BAD] > rates[CP_SIDE_GOOD] ? "up" : "down",
-			       cp_figure_in(relation->kind == CP_RELATION_OWN ? symptom_unit(report)
-									      : CP_UNIT_NUMBER,
-					    rates[CP_SIDE_GOOD])
-				       .text);
+			       cp_figure_in(unit, rates[CP_SIDE_GOOD]).text);
 }
 
 static char *describe_change(const relate_report *report, const cp_relation_change *change)
@@ -209,14 +182,11 @@ static json_t *relating_to_json(const relate_report *report, const cp_warnings *
 {
 	const cp_relating *relating = report->relating;
 	json_t *result = cp_json_result("relate", FORMAT_VERSION, warnings);
-	json_t *differences = json_array();
+	json_t *differences = CP_JSON_EACH(cp_difference, difference, relating->differences,
+					   json_pack("{so so}", "function",
+						     name_to_json(report, difference->routine),
+						     "change", cp_json_number(difference->change)));
 
-	CP_EACH (cp_difference, difference, relating->differences) {
-		json_array_append_new(differences,
-				      json_pack("{so so}", "function",
-						name_to_json(report, difference->routine), "change",
-						cp_json_number(difference->change)));
-	}
 	cp_json_set_text(result, "symptom", report->symptom);
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		json_object_set_new(
@@ -226,11 +196,9 @@ static json_t *relating_to_json(const relate_report *report, const cp_warnings *
 				  cp_json_number(report->profile->means[side][CP_ROOT].inclusive)));
 	}
 	json_object_set_new(result, "causes", causes_to_json(report));
-	json_object_set_new(
-		result, "stopped",
-		CP_JSON_ARRAY(index, relating->stopped->len,
-			      change_to_json(report, &g_array_index(relating->stopped,
-								    cp_relation_change, index))));
+	json_object_set_new(result, "stopped",
+			    CP_JSON_EACH(cp_relation_change, item, relating->stopped,
+					 change_to_json(report, item)));
 	json_object_set_new(result, "profile_difference", differences);
 	return result;
 }
@@ -309,6 +277,7 @@ static void write_document(cp_document *document, const relate_report *report)
 {
 	const cp_call_profile *profile = report->profile;
 	const GArray *causes = report->relating->causes;
+	const cp_unit unit = symptom_unit(report);
 	const size_t good_count = profile->counts[CP_SIDE_GOOD];
 
 	if (causes->len > 0 && cp_document_is_illustrated(document)) {
@@ -321,11 +290,9 @@ static void write_document(cp_document *document, const relate_report *report)
 		"%s%s%s per window: %s in %zu good window%s, %s in %zu bad.",
 		report->symptom ? report->symptom : "Traced time", report->weight ? " " : "",
 		report->weight ? report->weight : "",
-		cp_figure_in(symptom_unit(report), profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive)
-			.text,
+		cp_figure_in(unit, profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive).text,
 		good_count, cp_plural(good_count),
-		cp_figure_in(symptom_unit(report), profile->means[CP_SIDE_BAD][CP_ROOT].inclusive)
-			.text,
+		cp_figure_in(unit, profile->means[CP_SIDE_BAD][CP_ROOT].inclusive).text,
 		profile->counts[CP_SIDE_BAD]);
 	if (causes->len == 0) {
 		cp_document_answer(

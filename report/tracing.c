@@ -12,18 +12,12 @@
 
 /* One event rule of an LTTng session. */
 typedef struct {
-	char *name;
+	const char *name;
 	/* NULL for none. */
-	char *filter;
+	const char *filter;
 	gboolean is_kernel;
 	gboolean is_system_call;
 } event_rule;
-
-static void clear_rule(void *pointer)
-{
-	g_free(((event_rule *)pointer)->name);
-	g_free(((event_rule *)pointer)->filter);
-}
 
 static void add_rule(GArray *rules, event_rule wanted)
 {
@@ -32,8 +26,7 @@ static void add_rule(GArray *rules, event_rule wanted)
 			return;
 		}
 	}
-	wanted.name = g_strdup(wanted.name);
-	wanted.filter = g_strdup(wanted.filter);
+	wanted.filter = g_intern_string(wanted.filter);
 	g_array_append_val(rules, wanted);
 }
 
@@ -43,8 +36,7 @@ static void add_event_rule(GArray *rules, const char *name, gboolean is_kernel)
 	static const char *const call_prefixes[] = {"syscall_entry_", "syscall_exit_", "sys_enter_",
 						    "sys_exit_"};
 	const char *colon = strchr(name, ':');
-	event_rule wanted = {(char *)(is_kernel && colon ? colon + 1 : name),
-			     .is_kernel = is_kernel};
+	event_rule wanted = {is_kernel && colon ? colon + 1 : name, .is_kernel = is_kernel};
 
 	for (size_t index = 0; is_kernel && index < G_N_ELEMENTS(call_prefixes); index++) {
 		if (g_str_has_prefix(wanted.name, call_prefixes[index])) {
@@ -101,7 +93,6 @@ static GArray *list_rules(const cp_probes *probes, const cp_pruning *pruning, cp
 {
 	GArray *rules = g_array_new(FALSE, FALSE, sizeof(event_rule));
 
-	g_array_set_clear_func(rules, clear_rule);
 	add_rule(rules, (event_rule){.name = "causalperf:*"});
 	add_rule(rules,
 		 (event_rule){.name = "lttng_ust_tracef:*", .filter = "msg == \"causalperf:*\""});

@@ -134,7 +134,8 @@ static void write_results(cp_document *document, const cp_verification *verifica
 		cp_forest_add(forest, &(cp_forest_row){.label = settings,
 						       .tone = verdict,
 						       .span = measured,
-						       .reference = &predicted});
+						       .has_reference = TRUE,
+						       .reference = predicted});
 	}
 	cp_document_section(document, "Predicted and measured",
 			    "The change in {%s}, with 95%% intervals. In each row the "
@@ -188,9 +189,7 @@ void cp_report_verify(const cp_verification *verification, cp_output *output)
 	document = cp_output_document(output, "the advice, tried for real");
 	for (size_t objective = 0; objective < cp_study_objective_count(verification->study);
 	     objective++) {
-		if (objective > 0) {
-			cp_document_gap(document);
-		}
+		cp_document_gap(document);
 		write_objective(document, verification, objective);
 	}
 	if (fewest) {

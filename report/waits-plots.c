@@ -5,6 +5,7 @@
 
 #include "analysis/stats/summary.h"
 #include "base/text.h"
+#include "report/each.h"
 #include "report/html/lanes.h"
 #include "report/html/plot.h"
 
@@ -37,13 +38,9 @@ static void draw_timeline(cp_document *document, const cp_critical_path *path, c
 void cp_draw_critical_paths(cp_document *document, const cp_paths *paths)
 {
 	const size_t count = cp_paths_count(paths);
-	g_autofree double *keys = g_new(double, count);
-	g_autofree size_t *order = NULL;
+	g_autofree size_t *order =
+		CP_ORDER_BY(index, count, -(double)cp_paths_get(paths, index)->duration_ns);
 
-	for (size_t index = 0; index < count; index++) {
-		keys[index] = -(double)cp_paths_get(paths, index)->duration_ns;
-	}
-	order = cp_sort_order(keys, count);
 	cp_document_section(document, "The critical path",
 			    "At each moment, the one thread that the window was waiting for, and "
 			    "what that thread was doing.");

@@ -94,15 +94,12 @@ static json_t *tid_json(int64_t tid)
 
 static json_t *path_json(const cp_critical_path *path)
 {
-	json_t *segments = json_array();
+	json_t *segments = CP_JSON_EACH(
+		cp_segment, segment, path->segments,
+		json_pack("{so so ss sI}", "thread", cp_json_text(segment->thread), "tid",
+			  tid_json(segment->tid), "state", cp_state_name(segment->state), "ns",
+			  (json_int_t)segment->ns));
 
-	CP_EACH (cp_segment, segment, path->segments) {
-		json_array_append_new(segments, json_pack("{so so ss sI}", "thread",
-							  cp_json_text(segment->thread), "tid",
-							  tid_json(segment->tid), "state",
-							  cp_state_name(segment->state), "ns",
-							  (json_int_t)segment->ns));
-	}
 	return json_pack("{sI so so so sI sI sI so so}", "window", (json_int_t)path->window,
 			 "config", cp_json_config(path->config), "thread",
 			 cp_json_text(path->thread), "tid", tid_json(path->tid), "begin_ns",
@@ -151,14 +148,10 @@ static void write_json(cp_output *output, const cp_paths *paths, const GArray *b
 	}
 	json_object_set_new(result, "total_ns", json_integer(total_ns));
 	json_object_set_new(result, "states", states_json(state_ns));
-	json_object_set_new(
-		result, "blockers",
-		CP_JSON_ARRAY(index, blockers->len,
-			      blocker_json(&g_array_index(blockers, cp_blocker, index), total_ns)));
-	json_object_set_new(
-		result, "locks",
-		CP_JSON_ARRAY(index, locks->len,
-			      lock_json(&g_array_index(locks, cp_lock_wait, index), total_ns)));
+	json_object_set_new(result, "blockers",
+			    CP_JSON_EACH(cp_blocker, item, blockers, blocker_json(item, total_ns)));
+	json_object_set_new(result, "locks",
+			    CP_JSON_EACH(cp_lock_wait, item, locks, lock_json(item, total_ns)));
 	json_object_set_new(
 		result, "windows",
 		CP_JSON_ARRAY(index, cp_paths_count(paths), path_json(cp_paths_get(paths, index))));

@@ -10,15 +10,6 @@
 /* In percent of the scale: a bar that is not zero stays visible. */
 #define THINNEST_BAR 0.3
 
-typedef struct {
-	char *label;
-	char *note;
-	char *tone;
-	cp_interval span;
-	cp_interval reference;
-	gboolean is_minor;
-} kept_row;
-
 struct cp_forest {
 	cp_forest_style style;
 	cp_unit unit;
@@ -31,7 +22,7 @@ cp_forest *cp_forest_new(cp_forest_style style, cp_unit unit)
 {
 	cp_forest *forest = g_new(cp_forest, 1);
 
-	*forest = (cp_forest){style, unit, g_array_new(FALSE, FALSE, sizeof(kept_row)), NAN,
+	*forest = (cp_forest){style, unit, g_array_new(FALSE, FALSE, sizeof(cp_forest_row)), NAN,
 			      g_string_chunk_new(0)};
 	return forest;
 }
@@ -47,12 +38,12 @@ void cp_forest_free(cp_forest *forest)
 
 void cp_forest_add(cp_forest *forest, const cp_forest_row *row)
 {
-	const kept_row kept = {
+	const cp_forest_row kept = {
 		.label = g_string_chunk_insert(forest->texts, row->label),
 		.note = g_string_chunk_insert(forest->texts, row->note ? row->note : ""),
 		.tone = g_string_chunk_insert(forest->texts, row->tone ? row->tone : "accent"),
 		.span = row->span,
-		.reference = row->reference ? *row->reference : cp_interval_exact(NAN),
+		.reference = row->has_reference ? row->reference : cp_interval_exact(NAN),
 		.is_minor = row->is_minor,
 	};
 
@@ -64,7 +55,7 @@ void cp_forest_set_goal(cp_forest *forest, double value)
 	forest->goal = value;
 }
 
-static cp_axis choose_axis(const cp_forest *forest, const kept_row *rows, size_t count)
+static cp_axis choose_axis(const cp_forest *forest, const cp_forest_row *rows, size_t count)
 {
 	cp_axis axis = cp_axis_empty(forest->unit);
 	cp_axis major = axis;
@@ -72,7 +63,7 @@ static cp_axis choose_axis(const cp_forest *forest, const kept_row *rows, size_t
 
 	cp_axis_cover(&major, 0);
 	cp_axis_cover(&major, forest->goal);
-	for (const kept_row *row = rows; row < rows + count; row++) {
+	for (const cp_forest_row *row = rows; row < rows + count; row++) {
 		cp_axis_cover_interval(row->is_minor ? &axis : &major, row->span);
 		cp_axis_cover_interval(row->is_minor ? &axis : &major, row->reference);
 	}
@@ -136,7 +127,7 @@ void cp_forest_begin_strip(cp_html *html, const cp_axis *axis)
 }
 
 static void draw_strip(const cp_forest *forest, cp_html *html, const cp_axis *axis,
-		       const kept_row *row)
+		       const cp_forest_row *row)
 {
 	const gboolean is_paired = isfinite(row->reference.value);
 
@@ -165,7 +156,7 @@ static cp_figure figure_of(const cp_forest *forest, double value)
 }
 
 static void draw_row(const cp_forest *forest, cp_html *html, const cp_axis *axis,
-		     const kept_row *row)
+		     const cp_forest_row *row)
 {
 	cp_html_add(html, "<div class='row %s%s'><div class='label'><code>%s</code>", row->tone,
 		    isfinite(row->reference.value) ? " paired" : "", row->label);
@@ -198,7 +189,7 @@ void cp_forest_begin(cp_html *html, const cp_axis *axis, const char *kind)
 
 static void draw_rows(const cp_forest *forest, cp_html *html, size_t first, size_t count)
 {
-	const kept_row *rows = &g_array_index(forest->rows, kept_row, first);
+	const cp_forest_row *rows = &g_array_index(forest->rows, cp_forest_row, first);
 	const cp_axis axis = choose_axis(forest, rows, count);
 
 	cp_forest_begin(html, &axis, forest->style == CP_FOREST_BARS ? "bars" : "points");

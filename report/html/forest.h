@@ -18,8 +18,9 @@ typedef struct {
 	const char *note;
 	const char *tone;
 	cp_interval span;
-	/* What the row is compared with, drawn above it in grey; or NULL. */
-	const cp_interval *reference;
+	/* What the row is compared with, drawn above it in grey. */
+	gboolean has_reference;
+	cp_interval reference;
 	/* Whether it may run off the scale, where it would squeeze the other rows. */
 	gboolean is_minor;
 } cp_forest_row;

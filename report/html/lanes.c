@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
+#include "report/each.h"
 #include "report/html/forest.h"
 
 /* The last lane holds all the threads that have none of their own. */
@@ -60,16 +61,11 @@ static GPtrArray *sum_by_thread(const GArray *segments, thread_total **by_segmen
 /* The window's own thread comes first, then those that hold the most time. */
 static void assign_lanes(const cp_critical_path *path, const GPtrArray *totals, lane *lanes)
 {
-	g_autofree double *keys = g_new(double, totals->len);
-	g_autofree size_t *order = NULL;
+	thread_total **all = (thread_total **)totals->pdata;
+	g_autofree size_t *order = CP_ORDER_BY(
+		index, totals->len,
+		all[index]->first_segment->tid == path->tid ? -INFINITY : -all[index]->total_ns);
 
-	for (size_t index = 0; index < totals->len; index++) {
-		const thread_total *thread = totals->pdata[index];
-		const gboolean is_own = thread->first_segment->tid == path->tid;
-
-		keys[index] = is_own ? -INFINITY : -thread->total_ns;
-	}
-	order = cp_sort_order(keys, totals->len);
 	for (size_t rank = 0; rank < totals->len; rank++) {
 		thread_total *thread = totals->pdata[order[rank]];
 		lane *target = &lanes[MIN(rank, MAX_LANES - 1)];

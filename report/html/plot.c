@@ -106,8 +106,7 @@ void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_interval y,
 }
 
 /* A path cannot be given in percent, so it lies in a picture that is stretched over the plot. */
-static void draw_path(const cp_plot *plot, const char *tone, const GArray *points,
-		      gboolean is_joined)
+void cp_plot_points(const cp_plot *plot, const char *tone, const GArray *points, gboolean is_joined)
 {
 	gboolean has_begun = FALSE;
 
@@ -123,16 +122,6 @@ static void draw_path(const cp_plot *plot, const char *tone, const GArray *point
 		}
 	}
 	cp_html_add(plot->html, "'/></svg>\n");
-}
-
-void cp_plot_line(const cp_plot *plot, const char *tone, const GArray *points)
-{
-	draw_path(plot, tone, points, TRUE);
-}
-
-void cp_plot_cloud(const cp_plot *plot, const char *tone, const GArray *points)
-{
-	draw_path(plot, tone, points, FALSE);
 }
 
 void cp_plot_box(const cp_plot *plot, const char *tone, cp_plot_point least, cp_plot_point most)

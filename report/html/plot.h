@@ -31,9 +31,9 @@ void cp_plot_end(const cp_plot *plot);
 
 /* Marks without a finite place are left out. `hint` shows under the pointer, and may be NULL. */
 void cp_plot_dot(const cp_plot *plot, const char *tone, double x, cp_interval y, const char *hint);
-/* Both take an array of cp_plot_point. */
-void cp_plot_line(const cp_plot *plot, const char *tone, const GArray *points);
-void cp_plot_cloud(const cp_plot *plot, const char *tone, const GArray *points);
+/* An array of cp_plot_point, as a line or as a cloud. */
+void cp_plot_points(const cp_plot *plot, const char *tone, const GArray *points,
+		    gboolean is_joined);
 void cp_plot_box(const cp_plot *plot, const char *tone, cp_plot_point least, cp_plot_point most);
 /* A line across the plot at a value of y, and one at a value of x. */
 void cp_plot_level(const cp_plot *plot, const char *kind, double y);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/stats/summary.h"
+#include "report/each.h"
 
 const char *cp_text_at(const json_t *object, const char *key)
 {
@@ -41,12 +42,8 @@ const json_t *cp_item_at(const json_t *object, const char *key, size_t index)
 
 size_t *cp_order_by_size(const json_t *object, const char *key, const char *member)
 {
-	g_autofree double *keys = g_new(double, cp_count_at(object, key));
-
-	CP_EACH_ITEM (item, object, key) {
-		keys[item_index] = -fmax(fabs(cp_number_at(item, member)), 0);
-	}
-	return cp_sort_order(keys, cp_count_at(object, key));
+	return CP_ORDER_BY(index, cp_count_at(object, key),
+			   -fmax(fabs(cp_number_at(cp_item_at(object, key, index), member)), 0));
 }
 
 char *cp_config_at(const json_t *object, const char *key)

@@ -78,14 +78,6 @@ static GPtrArray *read_parts(const json_t *setting, const char *key, const char 
 	return parts;
 }
 
-static char *setting_because(const json_t *setting)
-{
-	g_autoptr(GPtrArray) via = read_parts(setting, "via", "event");
-	g_autoptr(GPtrArray) waits = read_parts(setting, "waits", "cause");
-
-	return cp_phrase_reasons(&(cp_setting){.via = via, .waits = waits}, "because");
-}
-
 /* A row for a setting, a combination or a query. What the data cannot support has no figures. */
 static json_t *change_row(const json_t *change, const char *label, const char *because)
 {
@@ -113,7 +105,10 @@ static json_t *ranking_rows(const json_t *objective)
 	CP_EACH_ITEM (setting, objective, "settings") {
 		g_autofree char *label = cp_phrase_setting(cp_text_at(setting, "option"),
 							   cp_text_at(setting, "value"));
-		g_autofree char *because = setting_because(setting);
+		g_autoptr(GPtrArray) via = read_parts(setting, "via", "event");
+		g_autoptr(GPtrArray) waits = read_parts(setting, "waits", "cause");
+		g_autofree char *because =
+			cp_phrase_reasons(&(cp_setting){.via = via, .waits = waits}, "because");
 
 		json_array_append_new(rows, change_row(setting, label, because));
 	}

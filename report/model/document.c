@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "report/each.h"
 #include "report/model/model.h"
-#include "report/model/plots.h"
 #include "report/phrases.h"
 
 /* From this utilisation on, a resource is what limits the throughput. */
@@ -207,9 +206,7 @@ void cp_model_describe(cp_document *document, const cp_extraction *extraction,
 			"Do not trust these figures: the model does not reproduce the trace.");
 	}
 	cp_document_gap(document);
-	if (cp_document_is_illustrated(document)) {
-		cp_draw_against_load(document, &extraction->load, capacity);
-	}
+	cp_draw_against_load(document, &extraction->load, capacity);
 	write_predictions(document, network, capacity->predictions);
 	if (capacity->unchanged) {
 		cp_document_gap(document);

@@ -138,11 +138,9 @@ static json_t *prediction_json(const cp_lqn *network, const cp_prediction *predi
 	json_object_set_new(item, "bottleneck",
 			    prediction->bottleneck ? resource_json(network, prediction->bottleneck)
 						   : json_null());
-	json_object_set_new(
-		item, "resources",
-		CP_JSON_ARRAY(index, prediction->resources->len,
-			      resource_json(network, &g_array_index(prediction->resources,
-								    cp_resource, index))));
+	json_object_set_new(item, "resources",
+			    CP_JSON_EACH(cp_resource, resource, prediction->resources,
+					 resource_json(network, resource)));
 	return item;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/model/plots.h"
+#include "report/model/model.h"
 
 #include "analysis/queueing/means.h"
 #include "analysis/stats/summary.h"
@@ -39,18 +39,14 @@ static void draw_dot(const cp_plot *plot, const char *tone, unsigned clients, cp
 static void draw_curve(const cp_plot *plot, const GPtrArray *predictions, const char *tone)
 {
 	g_autoptr(GArray) points = cp_plot_points_new();
-	g_autofree double *loads = g_new(double, predictions->len);
-	g_autofree size_t *order = NULL;
+	cp_prediction **all = (cp_prediction **)predictions->pdata;
+	g_autofree size_t *order = CP_ORDER_BY(index, predictions->len, all[index]->clients);
 
-	for (size_t index = 0; index < predictions->len; index++) {
-		loads[index] = ((const cp_prediction *)predictions->pdata[index])->clients;
-	}
-	order = cp_sort_order(loads, predictions->len);
 	for (size_t rank = 0; rank < predictions->len; rank++) {
-		cp_plot_points_add(points, loads[order[rank]],
-				   height_of(plot, predictions->pdata[order[rank]]).value);
+		cp_plot_points_add(points, all[order[rank]]->clients,
+				   height_of(plot, all[order[rank]]).value);
 	}
-	cp_plot_line(plot, tone, points);
+	cp_plot_points(plot, tone, points, TRUE);
 	CP_EACH_POINTER (cp_prediction, prediction, predictions) {
 		draw_dot(plot, tone, prediction->clients, height_of(plot, prediction));
 	}

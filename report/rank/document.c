@@ -3,7 +3,6 @@
 #include "report/each.h"
 #include "report/rank/formats.h"
 #include "report/rank/phrases.h"
-#include "report/rank/plots.h"
 
 #define MAX_TABLE_ROWS 12
 #define MAX_ROWS_PER_OPTION 3
@@ -235,12 +234,12 @@ static void describe_unsupported(cp_document *document, const GPtrArray *setting
 	size_t untold = 0;
 
 	for (size_t index = 0; index < settings->len; index++) {
-		const char *reason = ((const cp_setting *)settings->pdata[index])->change.reason;
+		const cp_change *change = &((const cp_setting *)settings->pdata[index])->change;
+		const char *reason = change->reason;
 		g_autoptr(GPtrArray) names = cp_phrases_new();
 		g_autofree char *list = NULL;
 
-		if (((const cp_setting *)settings->pdata[index])->change.verdict !=
-			    CP_VERDICT_UNSUPPORTED ||
+		if (change->verdict != CP_VERDICT_UNSUPPORTED ||
 		    !g_hash_table_add(told, (char *)reason)) {
 			continue;
 		}
@@ -358,9 +357,7 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 	if (queries->len == 0) {
 		return;
 	}
-	if (cp_document_is_illustrated(document)) {
-		cp_draw_queries(document, objective);
-	}
+	cp_draw_queries(document, objective);
 	cp_document_table(document, headings);
 	CP_EACH_POINTER (cp_scenario, query, queries) {
 		const char *reason = query->change.reason;

@@ -24,3 +24,15 @@ typedef struct {
 
 /* Of cp_history_point. A long one is thinned, and a point has the losses since the one before. */
 GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranking *objective);
+
+/* A ranking's plots, each under its heading. They add nothing where there is nothing to show. */
+
+void cp_draw_queries(cp_document *document, const cp_objective_ranking *objective);
+void cp_draw_settings(cp_document *document, const cp_objective_ranking *objective);
+void cp_draw_paths(cp_document *document, const cp_objective_ranking *objective);
+void cp_draw_responses(cp_document *document, const cp_objective_ranking *objective);
+void cp_draw_history(cp_document *document, const cp_ranking *ranking,
+		     const cp_objective_ranking *objective);
+/* `listed` has the cp_pareto_point of each row of the table, whose numbers label the points. */
+void cp_draw_pareto_front(cp_document *document, const cp_ranking *ranking,
+			  const GPtrArray *listed);

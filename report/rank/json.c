@@ -149,16 +149,12 @@ GArray *cp_objective_history(const cp_ranking *ranking, const cp_objective_ranki
 static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
 {
 	g_autoptr(GArray) history = cp_objective_history(ranking, objective);
-	json_t *array = json_array();
 
-	CP_EACH (cp_history_point, point, history) {
-		json_array_append_new(array, json_pack("{s:I, s:o, s:o, s:I}", "position",
-						       (json_int_t)point->position, "value",
-						       cp_json_number(point->value), "drift",
-						       cp_json_number(point->drift), "lost_events",
-						       (json_int_t)fmin(point->lost_events, 1e18)));
-	}
-	return array;
+	return CP_JSON_EACH(
+		cp_history_point, point, history,
+		json_pack("{s:I, s:o, s:o, s:I}", "position", (json_int_t)point->position, "value",
+			  cp_json_number(point->value), "drift", cp_json_number(point->drift),
+			  "lost_events", (json_int_t)fmin(point->lost_events, 1e18)));
 }
 
 static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/html/chart.h"
+#include "report/rank/formats.h"
 #include "report/rank/phrases.h"
-#include "report/rank/plots.h"
 
 #define MAX_SETTINGS 8
 #define MAX_EVENTS_EACH 3

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/rank/plots.h"
+#include "report/rank/formats.h"
 
 #include "analysis/stats/summary.h"
 #include "base/text.h"
 #include "report/each.h"
 #include "report/html/forest.h"
 #include "report/html/plot.h"
-#include "report/rank/formats.h"
 #include "report/rank/phrases.h"
 
 #define SHOWN_BETTER 10
@@ -149,7 +148,7 @@ static void draw_response(cp_plot plot, double base, const GPtrArray *settings)
 	cp_plot_begin(&plot);
 	cp_plot_level(&plot, "goal", base);
 	if (order) {
-		cp_plot_line(&plot, "reference", points);
+		cp_plot_points(&plot, "reference", points, TRUE);
 	}
 	for (size_t slot = 0; slot < settings->len; slot++) {
 		const cp_setting *setting = settings->pdata[order ? order[slot] : slot];
@@ -275,9 +274,9 @@ void cp_draw_history(cp_document *document, const cp_ranking *ranking,
 			cp_plot_moment(&plot, "loss", (double)points[index].position);
 		}
 	}
-	cp_plot_cloud(&plot, "accent", windows);
+	cp_plot_points(&plot, "accent", windows, FALSE);
 	if (objective->has_drift) {
-		cp_plot_line(&plot, "drift", drift);
+		cp_plot_points(&plot, "drift", drift, TRUE);
 	}
 	cp_plot_end(&plot);
 }
