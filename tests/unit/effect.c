@@ -215,7 +215,7 @@ static void interacting(cp_table *table, gsl_rng *random)
 
 static void test_several_settings(void)
 {
-	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4, 30,
+	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4, 200,
 			0.6);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=0"}, 0, 0.4);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=1"}, -4, 0.4);
