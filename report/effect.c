@@ -12,8 +12,8 @@
 static json_t *set_amount(json_t *object, const cp_change *change)
 {
 	cp_json_set_number(object, "effect", change->amount);
-	cp_json_set_number(object, "low", change->low);
-	cp_json_set_number(object, "high", change->high);
+	cp_json_set_number(object, "low", cp_change_amount(change).low);
+	cp_json_set_number(object, "high", cp_change_amount(change).high);
 	return object;
 }
 

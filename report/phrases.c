@@ -44,11 +44,6 @@ cp_interval cp_change_percent(const cp_change *change)
 			     cp_change_pct(change, change->high)};
 }
 
-cp_interval cp_change_amount(const cp_change *change)
-{
-	return (cp_interval){change->amount, change->low, change->high};
-}
-
 json_t *cp_json_set_percent(json_t *object, cp_interval percent)
 {
 	cp_json_set_number(object, "change_pct", percent.value);

@@ -17,7 +17,6 @@ cp_tone cp_verdict_tone(cp_verdict verdict);
 
 /* A change in percent (CP_UNIT_CHANGE), and in its objective's own unit. */
 cp_interval cp_change_percent(const cp_change *change);
-cp_interval cp_change_amount(const cp_change *change);
 /* Gives an object `change_pct`, `low_pct` and `high_pct`, and returns it. */
 json_t *cp_json_set_percent(json_t *object, cp_interval percent);
 /* How many of a study's windows were `used`, and how many `excluded`. */

@@ -21,6 +21,12 @@ const char *cp_verdict_name(cp_verdict verdict)
 	return names[verdict];
 }
 
+cp_interval cp_change_amount(const cp_change *change)
+{
+	return (cp_interval){change->amount, change->low - change->base_doubt,
+			     change->high + change->base_doubt};
+}
+
 cp_change cp_change_unknown(void)
 {
 	cp_change change = {.base = NAN, .verdict = CP_VERDICT_UNCLEAR};

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "base/interval.h"
 #include "table/study.h"
 
 /* Unless the user says otherwise, a smaller change is too small to matter. */
@@ -27,6 +28,11 @@ typedef struct {
 	double standard_error;
 	/* Percentages are of this. */
 	double base;
+	/*
+	 * Where the base is an estimate too, the interval above is the percentage's. The amount's
+	 * own reaches this much further on each side.
+	 */
+	double base_doubt;
 	double p_value;
 	cp_verdict verdict;
 	/* Why the verdict is unsupported or unclear, for programs and for people; or NULL. */
@@ -38,6 +44,8 @@ typedef struct {
 const char *cp_verdict_name(cp_verdict verdict);
 /* One of a change's figures as a percentage of its base; NaN if that is 0. */
 double cp_change_pct(const cp_change *change, double figure);
+/* The amount with its interval, in the objective's units. */
+cp_interval cp_change_amount(const cp_change *change);
 
 /* A change without figures, whose verdict is still open. */
 cp_change cp_change_unknown(void);

@@ -173,6 +173,14 @@ static double sampling_variance(const population *group, const cp_forecast *chan
 	return variance * group->unsampled_share;
 }
 
+/* The standard error of the one mean less `factor` times the other. */
+static double error_of(const population *group, const cp_forecast *changed,
+		       const cp_forecast *reference, double factor)
+{
+	return sqrt(cp_forecast_contrast_variance(changed, reference, factor, group->weights) +
+		    sampling_variance(group, changed, reference, factor));
+}
+
 void cp_outcome_fill_interval(const cp_outcome *outcome, cp_change *change)
 {
 	const double freedom =
@@ -204,12 +212,14 @@ static cp_change compare(const cp_outcome *outcome, const population *group,
 	change.standard_error = 0;
 	if (!outcome->is_constant && after != before) {
 		change.amount = scale * (after - before);
-		change.standard_error =
-			scale * sqrt(cp_forecast_contrast_variance(changed, reference, factor,
-								   group->weights) +
-				     sampling_variance(group, changed, reference, factor));
+		change.standard_error = scale * error_of(group, changed, reference, factor);
 	}
 	cp_outcome_fill_interval(outcome, &change);
+	if (factor < 1 && base == before && change.standard_error > 0) {
+		const double ratio = error_of(group, changed, reference, 1) / change.standard_error;
+
+		change.base_doubt = fmax(ratio - 1, 0) * (change.high - change.amount);
+	}
 	return change;
 }
 

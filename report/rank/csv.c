@@ -16,7 +16,8 @@ static void append_figure(GString *csv, double figure)
 
 static void append_change(GString *csv, const cp_change *change)
 {
-	const double figures[] = {change->amount, change->low, change->high};
+	const double figures[] = {change->amount, cp_change_amount(change).low,
+				  cp_change_amount(change).high};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(figures); index++) {
 		append_figure(csv, cp_change_pct(change, figures[index]));

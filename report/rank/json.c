@@ -25,8 +25,8 @@ static json_t *add_change(json_t *object, const cp_change *change)
 {
 	cp_json_set_percent(object, cp_change_percent(change));
 	cp_json_set_number(object, "change", change->amount);
-	cp_json_set_number(object, "low", change->low);
-	cp_json_set_number(object, "high", change->high);
+	cp_json_set_number(object, "low", cp_change_amount(change).low);
+	cp_json_set_number(object, "high", cp_change_amount(change).high);
 	cp_json_set_text(object, "verdict", cp_verdict_name(change->verdict));
 	cp_json_set_text(object, "reason", change->reason);
 	cp_json_set_text(object, "reason_code", change->reason_code);

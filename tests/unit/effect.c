@@ -77,9 +77,10 @@ static void assert_coverage(question asked, double truth, size_t trials, double 
 
 	for (uint64_t seed = 0; seed < trials; seed++) {
 		g_autoptr(cp_effect) effect = ask(asked, seed);
+		const cp_interval amount = cp_change_amount(&effect->change);
 
-		missed += !(effect->change.low <= truth && truth <= effect->change.high);
-		reach += (effect->change.high - effect->change.low) / 2 / trials;
+		missed += !(amount.low <= truth && truth <= amount.high);
+		reach += (amount.high - amount.low) / 2 / trials;
 	}
 	g_test_message("%zu of %zu missed; mean reach %.3f", missed, trials, reach);
 	g_assert_cmpuint(missed, <=, 0.05 * trials + 3.3 * sqrt(0.0475 * trials));
@@ -215,8 +216,8 @@ static void interacting(cp_table *table, gsl_rng *random)
 
 static void test_several_settings(void)
 {
-	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4, 200,
-			0.6);
+	assert_coverage((question){interacting, 200, .set = "t=1 u=1", .versus = "t=0 u=0"}, -4,
+			200, 0.6);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=0"}, 0, 0.4);
 	assert_answer((question){interacting, 400, .versus = "t=0 u=1"}, -4, 0.4);
 	assert_answer((question){interacting, 400, .versus = ""}, -1, 0.3);
