@@ -192,11 +192,12 @@ const cp_call_node *cp_call_tree_node(const cp_call_tree *tree, guint32 node)
 
 guint32 cp_call_tree_ensure_site(cp_call_tree *tree, const cp_call_site *site)
 {
-	void *index = GUINT_TO_POINTER(tree->sites->len);
+	void *index = NULL;
 
 	if (!g_hash_table_lookup_extended(tree->known_sites, site, NULL, &index)) {
 		cp_call_site *copy = g_memdup2(site, sizeof(*site));
 
+		index = GUINT_TO_POINTER(tree->sites->len);
 		g_ptr_array_add(tree->sites, copy);
 		g_hash_table_insert(tree->known_sites, copy, index);
 	}
