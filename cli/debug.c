@@ -179,11 +179,8 @@ static int run(const cp_invocation *invocation, GError **error)
 }
 
 static const cp_parameter *const parameters[] = {
-	cp_debug_parameters,   own_parameters,
-	cp_role_parameters,    cp_space_parameters,
-	cp_recipe_parameters,  cp_tracing_parameters,
-	cp_output_parameters,  cp_reading_parameters,
-	cp_compute_parameters, NULL,
+	cp_debug_parameters,  own_parameters,        cp_role_parameters, cp_space_parameters,
+	cp_recipe_parameters, cp_tracing_parameters, CP_JOB_PARAMETERS,  NULL,
 };
 
 static const cp_synopsis synopsis = {

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "cli/experiment.h"
 #include "cli/flags.h"
 #include "jobs/parameters/spaces.h"
 #include "lttng-sessions/profile.h"

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/write.h"
 #include "cli/study-file.h"
 #include "lttng-sessions/files.h"
-#include "report/output.h"
 #include "table/read.h"
 
 struct cp_study_folder {

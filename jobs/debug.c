@@ -110,13 +110,7 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 }
 
 static const cp_parameter *const parameters[] = {
-	cp_debug_parameters,
-	cp_role_parameters,
-	cp_space_parameters,
-	cp_output_parameters,
-	cp_reading_parameters,
-	cp_compute_parameters,
-	NULL,
+	cp_debug_parameters, cp_role_parameters, cp_space_parameters, CP_JOB_PARAMETERS, NULL,
 };
 
 const cp_job cp_debug_job = {

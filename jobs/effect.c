@@ -106,8 +106,8 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	own_parameters,       cp_role_parameters,    cp_diagram_parameters, cp_learning_parameters,
-	cp_output_parameters, cp_reading_parameters, cp_compute_parameters, NULL,
+	own_parameters,         cp_role_parameters, cp_diagram_parameters,
+	cp_learning_parameters, CP_JOB_PARAMETERS,  NULL,
 };
 
 const cp_job cp_effect_job = {

@@ -4,7 +4,6 @@
 #include "jobs/parameters/learning.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
-#include "report/graph-document.h"
 
 static json_t *result_to_json(const cp_graph *graph, const cp_study *study,
 			      const cp_learning *learning, const cp_warnings *warnings)
@@ -72,13 +71,7 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	own_parameters,
-	cp_learning_parameters,
-	cp_role_parameters,
-	cp_output_parameters,
-	cp_reading_parameters,
-	cp_compute_parameters,
-	NULL,
+	own_parameters, cp_learning_parameters, cp_role_parameters, CP_JOB_PARAMETERS, NULL,
 };
 
 const cp_job cp_graph_job = {

@@ -170,7 +170,9 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 }
 
 static const cp_parameter *const parameters[] = {
-	own_parameters, cp_output_parameters, cp_reading_parameters, cp_compute_parameters, NULL,
+	own_parameters,
+	CP_JOB_PARAMETERS,
+	NULL,
 };
 
 const cp_job cp_model_job = {

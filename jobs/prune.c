@@ -272,8 +272,10 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	own_parameters,        cp_role_parameters,    cp_output_parameters,
-	cp_reading_parameters, cp_compute_parameters, NULL,
+	own_parameters,
+	cp_role_parameters,
+	CP_JOB_PARAMETERS,
+	NULL,
 };
 
 const cp_job cp_prune_job = {

@@ -2,7 +2,6 @@
 #include "jobs/rank.h"
 
 #include "analysis/rank/queries.h"
-#include "jobs/job.h"
 #include "jobs/parameters/learning.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
@@ -17,7 +16,6 @@ static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 	g_autoptr(cp_graph) graph = cp_graph_learn(study, &learning, graph_warnings, error);
 	g_autoptr(cp_ranking) ranking = NULL;
 
-	request->graph = graph;
 	request->learning = learning;
 	ranking = graph ? cp_rank(study, request, warnings, error) : NULL;
 	/* The graph only serves to explain a ranking by events. */

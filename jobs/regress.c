@@ -104,13 +104,7 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	cp_comparison_parameters,
-	own_parameters,
-	cp_role_parameters,
-	cp_output_parameters,
-	cp_reading_parameters,
-	cp_compute_parameters,
-	NULL,
+	cp_comparison_parameters, own_parameters, cp_role_parameters, CP_JOB_PARAMETERS, NULL,
 };
 
 const cp_job cp_regress_job = {

@@ -90,8 +90,10 @@ static const cp_parameter own_parameters[] = {
 };
 
 static const cp_parameter *const parameters[] = {
-	cp_comparison_parameters, own_parameters,        cp_output_parameters,
-	cp_reading_parameters,    cp_compute_parameters, NULL,
+	cp_comparison_parameters,
+	own_parameters,
+	CP_JOB_PARAMETERS,
+	NULL,
 };
 
 const cp_job cp_relate_job = {

@@ -13,8 +13,10 @@ static gboolean run(G_GNUC_UNUSED const cp_settings *settings, const cp_recordin
 }
 
 static const cp_parameter *const parameters[] = {
-	cp_output_parameters, cp_reading_parameters, cp_compute_parameters,
-	cp_slurm_parameters,  cp_parts_parameters,   NULL,
+	CP_JOB_PARAMETERS,
+	cp_slurm_parameters,
+	cp_parts_parameters,
+	NULL,
 };
 
 const cp_job cp_table_job = {

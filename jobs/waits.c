@@ -53,8 +53,10 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 }
 
 static const cp_parameter *const parameters[] = {
-	cp_waits_parameters,   format_parameters,     cp_output_parameters,
-	cp_reading_parameters, cp_compute_parameters, NULL,
+	cp_waits_parameters,
+	format_parameters,
+	CP_JOB_PARAMETERS,
+	NULL,
 };
 
 const cp_job cp_waits_job = {

@@ -20,8 +20,6 @@ libanalysis_la_SOURCES = \
 	analysis/causal/estimate.h \
 	analysis/causal/factor.c \
 	analysis/causal/factor.h \
-	analysis/causal/failures.c \
-	analysis/causal/failures.h \
 	analysis/causal/frame.c \
 	analysis/causal/frame.h \
 	analysis/causal/graph/encode.c \
@@ -77,13 +75,10 @@ libanalysis_la_SOURCES = \
 	analysis/causal/weighting.c \
 	analysis/causal/weighting.h \
 	analysis/effect/confounders.c \
-	analysis/effect/confounders.h \
 	analysis/effect/dose.c \
-	analysis/effect/dose.h \
 	analysis/effect/effect.c \
 	analysis/effect/effect.h \
 	analysis/effect/formulas.c \
-	analysis/effect/formulas.h \
 	analysis/effect/plan.c \
 	analysis/effect/plan.h \
 	analysis/prune/probes.c \
@@ -106,9 +101,8 @@ libanalysis_la_SOURCES = \
 	analysis/queueing/simulation.h \
 	analysis/rank/answers.c \
 	analysis/rank/combination.c \
+	analysis/rank/context.h \
 	analysis/rank/groups.c \
-	analysis/rank/groups.h \
-	analysis/rank/inquiry.h \
 	analysis/rank/interactions.c \
 	analysis/rank/mechanisms.c \
 	analysis/rank/pareto.c \

@@ -18,7 +18,6 @@ libreport_la_SOURCES = \
 	report/effect.c \
 	report/effect.h \
 	report/graph-document.c \
-	report/graph-document.h \
 	report/graph.c \
 	report/graph.h \
 	report/html/axis.c \
@@ -82,7 +81,6 @@ libreport_la_SOURCES = \
 	report/verify.c \
 	report/verify.h \
 	report/waits-plots.c \
-	report/waits-plots.h \
 	report/waits.c \
 	report/waits.h
 

@@ -35,7 +35,6 @@ libsource_la_SOURCES = \
 	source/perf/sample.c \
 	source/perf/sample.h \
 	source/perf/types.c \
-	source/perf/types.h \
 	source/perf/unpack.c \
 	source/perf/unpack.h \
 	source/reader.h \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "analysis/stats/summary.h"
 #include <glib.h>
 
 /* The arguments of these may be evaluated more than once, and some of them are names and types. */

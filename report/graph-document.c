@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/graph-document.h"
 
-#include "analysis/stats/summary.h"
 #include "base/text.h"
 #include "report/each.h"
 #include "report/graph.h"

@@ -3,6 +3,8 @@
 
 #include "analysis/causal/graph/graph.h"
 #include "base/json.h"
+#include "report/document.h"
+#include "report/html/chart.h"
 
 /* A node that is no column counts as an event. */
 cp_role cp_graph_role(const cp_graph *graph, size_t node);
@@ -18,3 +20,10 @@ void cp_graph_append_dot(GString *dot, const cp_graph *graph);
 
 /* Runs Graphviz's `dot`. */
 gboolean cp_graph_append_svg(GString *svg, const cp_graph *graph, GError **error);
+
+/* A graph that was learned from so many windows. */
+void cp_graph_describe(cp_document *document, const cp_graph *graph, size_t windows);
+
+/* Grows a chart backwards from the boxes that it has, by the strongest edges, and draws it. */
+void cp_graph_draw(cp_document *document, cp_chart *chart, const cp_graph *graph, size_t max_boxes,
+		   size_t max_arrows);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/identify.h"
 
-#include "report/graph-document.h"
 #include "report/graph.h"
 
 /* Of each set of nodes, these many are sure of a box. */

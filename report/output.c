@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "report/drawing.h"
-#include "report/page.h"
 
 struct cp_output {
 	char *format;

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/stats/summary.h"
 #include "report/each.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-#include "report/waits-plots.h"
+#include "report/waits.h"
 
 #include <inttypes.h>
 
-#include "analysis/stats/summary.h"
 #include "base/text.h"
 #include "report/each.h"
 #include "report/html/lanes.h"

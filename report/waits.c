@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "report/each.h"
 #include "report/html/forest.h"
-#include "report/waits-plots.h"
 
 /* More configurations than this are for `rank` to compare. */
 #define MAX_CONFIGURATIONS 8

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/accounts.h"
 
-#include <string.h>
-
 #define EVERY_HOST SIZE_MAX
 
 typedef struct {

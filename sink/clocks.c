@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/clocks.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"

@@ -2,11 +2,9 @@
 #include "sink/window-set.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sink/readout.h"
 #include "sink/window.h"
 
 #define MAX_OPEN_WINDOWS 100000

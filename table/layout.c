@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "table/layout.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "table/numerals.h"

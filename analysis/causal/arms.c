@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdint.h>
 
-#include "analysis/stats/sampling.h"
-
 /* The rows of one side that have the same covariates. */
 typedef struct {
 	/* With those of the other arms. */

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/support.h"
 
+#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "analysis/causal/balance.h"
-#include "analysis/causal/failures.h"
 #include "analysis/stats/sampling.h"
 #include "base/text.h"
 
@@ -21,6 +21,9 @@
 #define MOST_UNSEEN_SHARE 0.25
 #define MOST_OUT_OF_REACH 0.2
 #define MANY_LEVELS 6
+/* Failures are more frequent if a test at this level says so, or by this much. */
+#define FAILURE_LEVEL 0.05
+#define PLAIN_FAILURE_EXCESS 0.25
 
 struct cp_support {
 	const cp_frame *frame;
@@ -443,4 +446,15 @@ gboolean cp_support_check_reach(double out_of_reach, cp_gaps *gaps, cp_change *c
 		       "%.0f%% of the windows had next to no chance of this setting, so weighting "
 		       "cannot stand in for them. Vary it independently of the rest.",
 		       100 * out_of_reach);
+}
+
+gboolean cp_fails_more_often(size_t failed, size_t tried, size_t all_failed, size_t all_tried)
+{
+	if (failed == 0 || tried == all_tried) {
+		return FALSE;
+	}
+	return gsl_cdf_hypergeometric_Q(failed - 1, all_failed, all_tried - all_failed, tried) <
+		       FAILURE_LEVEL ||
+	       (double)failed / tried >=
+		       (double)(all_failed - failed) / (all_tried - tried) + PLAIN_FAILURE_EXCESS;
 }

@@ -43,3 +43,9 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 
 /* The failed windows that had this value of an option. */
 size_t cp_support_failure_count(const cp_support *support, size_t factor, const char *value);
+
+/*
+ * Whether a setting, which failed in some of the windows that tried it, fails more often than the
+ * rest of all windows: by Fisher's exact test, or by so much that no test is needed.
+ */
+gboolean cp_fails_more_often(size_t failed, size_t tried, size_t all_failed, size_t all_tried);

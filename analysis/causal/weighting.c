@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/causal/propensity.h"
-#include "analysis/stats/summary.h"
 
 /* What is weighted: the objective without drift, and for AIPW without the model's part too. */
 static double *residuals_of(const cp_outcome *outcome, gboolean is_augmented)

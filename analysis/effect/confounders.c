@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* What to adjust for: from the roles of the columns, or from a graph. */
-#include "analysis/effect/confounders.h"
+#include "analysis/effect/plan.h"
 
 #include "analysis/causal/graph/encode.h"
 #include "analysis/causal/identify/adjust.h"

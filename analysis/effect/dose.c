@@ -4,7 +4,7 @@
  * is the logarithm or nothing, and b holds a few powers of each quantity. Theta comes from what
  * cross-fitted models of W leave of both sides (Robinson, 1988; Chernozhukov and others, 2018).
  */
-#include "analysis/effect/dose.h"
+#include "analysis/effect/plan.h"
 
 #include <math.h>
 

@@ -4,9 +4,7 @@
 #include <math.h>
 
 #include "analysis/causal/graph/encode.h"
-#include "analysis/effect/confounders.h"
-#include "analysis/effect/dose.h"
-#include "analysis/effect/formulas.h"
+#include "analysis/effect/plan.h"
 
 /* From this share on, the user is told that part of the answer rests on the model alone. */
 #define NOTABLE_UNSEEN_SHARE 0.05

@@ -3,7 +3,7 @@
  * In the formulas, A is the arm, W the covariates, M the mediators and Y the outcome. The flexible
  * models get their intervals from influence functions, and the linear one from a bootstrap.
  */
-#include "analysis/effect/formulas.h"
+#include "analysis/effect/plan.h"
 
 #include <math.h>
 #include <string.h>

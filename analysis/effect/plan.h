@@ -59,3 +59,17 @@ const cp_column *cp_plan_clock(const cp_plan *plan);
 cp_frame *cp_plan_frame(const cp_plan *plan, const GPtrArray *more);
 /* One side as a choice, which the caller frees. A value that the frame lacks refuses `change`. */
 double *cp_plan_choice(const cp_plan *plan, const cp_frame *frame, int side, cp_change *change);
+
+/* Fills the estimator, the covariates and the mediators, from the user's graph or else the roles.
+ */
+gboolean cp_find_confounders(cp_plan *plan, cp_warnings *warnings, GError **error);
+
+/* The effect of changing quantities, which are the frame's first factors. It adds an assumption. */
+cp_change cp_estimate_dose(cp_plan *plan, const cp_frame *frame, cp_warnings *warnings);
+
+/*
+ * Compares levels by the formulas that the core does not have: the front door, the mediation
+ * formula, and the textbook's linear forms. Fills the effect's split or the reason for none, and
+ * returns the whole change.
+ */
+cp_change cp_estimate_by_formulas(const cp_plan *plan, cp_gaps *gaps);

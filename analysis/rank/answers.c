@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/estimate.h"
 #include "analysis/effect/effect.h"
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 
-static gboolean answer_on_options(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
+static gboolean answer_on_options(const cp_rank_context *context, cp_scenario *query,
+				  GError **error)
 {
-	const cp_frame *frame = inquiry->frame;
-	g_autofree char *context = g_strdup_printf("The query \"%s\"", query->name);
-	g_autofree double *choice = cp_choice_copy(frame, cp_outcome_baseline(inquiry->outcome));
+	const cp_frame *frame = context->frame;
+	g_autofree char *subject = g_strdup_printf("The query \"%s\"", query->name);
+	g_autofree double *choice = cp_choice_copy(frame, cp_outcome_baseline(context->outcome));
 	g_autofree double *versus = query->versus ? cp_choice_copy(frame, choice) : NULL;
 
-	if (!cp_choice_add(frame, choice, query->set, context, error) ||
-	    (versus && !cp_choice_add(frame, versus, query->versus, context, error))) {
+	if (!cp_choice_add(frame, choice, query->set, subject, error) ||
+	    (versus && !cp_choice_add(frame, versus, query->versus, subject, error))) {
 		return FALSE;
 	}
-	query->change = cp_inference_change(inquiry->inference, choice, versus, NULL);
+	query->change = cp_inference_change(context->inference, choice, versus, NULL);
 	query->windows = cp_choice_window_count(frame, choice);
 	return TRUE;
 }
@@ -34,16 +35,16 @@ static gboolean sets_an_event(const cp_study *study, const cp_config *config)
 }
 
 /* The ranking's model knows only options, so an event is a question for `effect`. */
-static gboolean answer_on_events(const cp_inquiry *inquiry, cp_scenario *query, GError **error)
+static gboolean answer_on_events(const cp_rank_context *context, cp_scenario *query, GError **error)
 {
 	const cp_query question = {
-		.objective = inquiry->objective->column,
+		.objective = context->objective->column,
 		.set = query->set,
 		.versus = query->versus,
-		.learning = inquiry->request->learning,
+		.learning = context->request->learning,
 	};
-	g_autoptr(cp_effect) effect = cp_effect_estimate(cp_frame_study(inquiry->frame), &question,
-							 inquiry->warnings, error);
+	g_autoptr(cp_effect) effect = cp_effect_estimate(cp_frame_study(context->frame), &question,
+							 context->warnings, error);
 
 	if (!effect) {
 		g_prefix_error(error, "The query \"%s\": ", query->name);
@@ -64,9 +65,9 @@ static int compare_queries(const void *left, const void *right, void *data)
 				  &(*(const cp_scenario *const *)right)->change, objective->goal);
 }
 
-gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
+gboolean cp_answer_queries(const cp_rank_context *context, GError **error)
 {
-	const GPtrArray *asked = inquiry->request->queries;
+	const GPtrArray *asked = context->request->queries;
 	const size_t count = asked ? asked->len : 0;
 	g_autofree cp_change **changes = g_new(cp_change *, count);
 
@@ -76,17 +77,17 @@ gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error)
 			cp_scenario_new(question->name, cp_config_copy(question->set),
 					question->versus ? cp_config_copy(question->versus) : NULL);
 
-		g_ptr_array_add(inquiry->objective->queries, query);
+		g_ptr_array_add(context->objective->queries, query);
 		changes[index] = &query->change;
-		if (!(sets_an_event(cp_frame_study(inquiry->frame), query->set)
-			      ? answer_on_events(inquiry, query, error)
-			      : answer_on_options(inquiry, query, error))) {
+		if (!(sets_an_event(cp_frame_study(context->frame), query->set)
+			      ? answer_on_events(context, query, error)
+			      : answer_on_options(context, query, error))) {
 			return FALSE;
 		}
 	}
-	cp_pass_verdicts(changes, count, inquiry->objective->goal,
-			 inquiry->request->least_change_pct);
-	g_ptr_array_sort_with_data(inquiry->objective->queries, compare_queries,
-				   inquiry->objective);
+	cp_pass_verdicts(changes, count, context->objective->goal,
+			 context->request->least_change_pct);
+	g_ptr_array_sort_with_data(context->objective->queries, compare_queries,
+				   context->objective);
 	return TRUE;
 }

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/causal/estimate.h"
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 
 /* A setting joins only if it gains this share of the mean, so that the advice stays short. */
@@ -12,35 +12,35 @@
 #define SEARCH_ROUNDS 2
 
 typedef struct {
-	const cp_inquiry *inquiry;
+	const cp_rank_context *context;
 	/* The baseline with the changes so far, and those changes alone. */
 	double *choice;
 	double *changes;
 	double score;
 } combination_search;
 
-static double score_of(const cp_inquiry *inquiry, const double *choice)
+static double score_of(const cp_rank_context *context, const double *choice)
 {
-	const double mean = cp_outcome_rough_mean(inquiry->outcome, choice);
+	const double mean = cp_outcome_rough_mean(context->outcome, choice);
 
-	return inquiry->objective->goal == CP_GOAL_MAXIMIZE ? mean : -mean;
+	return context->objective->goal == CP_GOAL_MAXIMIZE ? mean : -mean;
 }
 
 static void try_setting(combination_search *search, size_t option, size_t level)
 {
-	const cp_inquiry *inquiry = search->inquiry;
-	const double least_pct = fmax(LEAST_GAIN_PCT, inquiry->request->least_change_pct) *
+	const cp_rank_context *context = search->context;
+	const double least_pct = fmax(LEAST_GAIN_PCT, context->request->least_change_pct) *
 				 (isnan(search->changes[option]) ? 1 : DISPLACEMENT_MARGIN);
-	g_autofree double *trial = cp_choice_copy(inquiry->frame, search->choice);
+	g_autofree double *trial = cp_choice_copy(context->frame, search->choice);
 	double score;
 
-	trial[option] = cp_frame_factor(inquiry->frame, option)->values[level];
+	trial[option] = cp_frame_factor(context->frame, option)->values[level];
 	if (trial[option] == search->choice[option]) {
 		return;
 	}
-	score = score_of(inquiry, trial);
-	if (score > search->score + fabs(cp_outcome_base(inquiry->outcome)) * least_pct / 100 &&
-	    !cp_support_excludes(inquiry->support, trial)) {
+	score = score_of(context, trial);
+	if (score > search->score + fabs(cp_outcome_base(context->outcome)) * least_pct / 100 &&
+	    !cp_support_excludes(context->support, trial)) {
 		search->choice[option] = trial[option];
 		search->changes[option] = trial[option];
 		search->score = score;
@@ -50,14 +50,14 @@ static void try_setting(combination_search *search, size_t option, size_t level)
 /* An option with a great many values may describe the work, and is then no advice. */
 static void try_if_advised(combination_search *search, const cp_setting *setting)
 {
-	const cp_frame *frame = search->inquiry->frame;
+	const cp_frame *frame = search->context->frame;
 
 	for (size_t option = 0; setting->place && option < cp_frame_option_count(frame); option++) {
 		const cp_factor *factor = cp_frame_factor(frame, option);
 
 		for (size_t level = 0; !factor->is_continuous && level < factor->level_count;
 		     level++) {
-			if (search->inquiry->settings[option][level] == setting) {
+			if (search->context->settings[option][level] == setting) {
 				try_setting(search, option, level);
 			}
 		}
@@ -65,13 +65,13 @@ static void try_if_advised(combination_search *search, const cp_setting *setting
 }
 
 /* Coordinate ascent over the settings that are better on their own, the best first. */
-void cp_find_combination(const cp_inquiry *inquiry)
+void cp_find_combination(const cp_rank_context *context)
 {
-	const GPtrArray *settings = inquiry->objective->settings;
+	const GPtrArray *settings = context->objective->settings;
 	g_autofree double *choice =
-		cp_choice_copy(inquiry->frame, cp_outcome_baseline(inquiry->outcome));
-	g_autofree double *changes = cp_choice_new(inquiry->frame);
-	combination_search search = {inquiry, choice, changes, score_of(inquiry, choice)};
+		cp_choice_copy(context->frame, cp_outcome_baseline(context->outcome));
+	g_autofree double *changes = cp_choice_new(context->frame);
+	combination_search search = {context, choice, changes, score_of(context, choice)};
 	g_autoptr(cp_config) config = NULL;
 	cp_scenario *combined;
 	cp_change *change;
@@ -81,14 +81,14 @@ void cp_find_combination(const cp_inquiry *inquiry)
 			try_if_advised(&search, settings->pdata[index]);
 		}
 	}
-	config = cp_choice_to_config(inquiry->frame, changes);
+	config = cp_choice_to_config(context->frame, changes);
 	if (cp_config_count(config) < 2) {
 		return;
 	}
 	combined = cp_scenario_new(NULL, g_steal_pointer(&config), NULL);
-	combined->change = cp_inference_predict(inquiry->inference, choice, NULL);
-	combined->windows = cp_choice_window_count(inquiry->frame, choice);
+	combined->change = cp_inference_predict(context->inference, choice, NULL);
+	combined->windows = cp_choice_window_count(context->frame, choice);
 	change = &combined->change;
-	cp_pass_verdicts(&change, 1, inquiry->objective->goal, inquiry->request->least_change_pct);
-	inquiry->objective->combined = combined;
+	cp_pass_verdicts(&change, 1, context->objective->goal, context->request->least_change_pct);
+	context->objective->combined = combined;
 }

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-#include "analysis/rank/groups.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "analysis/causal/estimate.h"
-#include "analysis/rank/inquiry.h"
-#include "analysis/rank/results.h"
+#include "analysis/rank/context.h"
 
 #define MAX_OPTIONS 6
 #define MAX_LEVELS 8
@@ -47,27 +46,27 @@ static int compare_pairs(const void *left, const void *right)
 			       ((const option_pair *)right)->gap_pct);
 }
 
-static gboolean is_supported(const cp_inquiry *inquiry, size_t option, size_t level)
+static gboolean is_supported(const cp_rank_context *context, size_t option, size_t level)
 {
-	return inquiry->settings[option][level]->change.verdict != CP_VERDICT_UNSUPPORTED;
+	return context->settings[option][level]->change.verdict != CP_VERDICT_UNSUPPORTED;
 }
 
-static GArray *find_options(const cp_inquiry *inquiry)
+static GArray *find_options(const cp_rank_context *context)
 {
 	GArray *options = g_array_new(FALSE, FALSE, sizeof(effective_option));
 
-	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
-		const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
+	for (size_t option = 0; option < cp_frame_option_count(context->frame); option++) {
+		const cp_factor *factor = cp_frame_factor(context->frame, option);
 		effective_option found = {.option = option};
 		double least = INFINITY;
 		double most = -INFINITY;
 		gboolean has_effect = FALSE;
 
 		for (size_t level = 0; level < factor->level_count; level++) {
-			const cp_change *change = &inquiry->settings[option][level]->change;
-			const double gain = cp_change_gain(change, inquiry->objective->goal);
+			const cp_change *change = &context->settings[option][level]->change;
+			const double gain = cp_change_gain(change, context->objective->goal);
 
-			if (!is_supported(inquiry, option, level)) {
+			if (!is_supported(context, option, level)) {
 				continue;
 			}
 			has_effect |= change->verdict != CP_VERDICT_UNCLEAR;
@@ -85,37 +84,37 @@ static GArray *find_options(const cp_inquiry *inquiry)
 	return g_array_set_size(options, MIN(options->len, MAX_OPTIONS));
 }
 
-static double *choose_pair(const cp_inquiry *inquiry, size_t option, size_t level, size_t other,
-			   size_t other_level)
+static double *choose_pair(const cp_rank_context *context, size_t option, size_t level,
+			   size_t other, size_t other_level)
 {
-	double *choice = cp_outcome_choice(inquiry->outcome, option, level);
+	double *choice = cp_outcome_choice(context->outcome, option, level);
 
-	choice[other] = cp_frame_factor(inquiry->frame, other)->values[other_level];
+	choice[other] = cp_frame_factor(context->frame, other)->values[other_level];
 	return choice;
 }
 
-static double rough_effect_pct(const cp_inquiry *inquiry, const effective_option *moved,
+static double rough_effect_pct(const cp_rank_context *context, const effective_option *moved,
 			       size_t other, size_t level)
 {
-	g_autofree double *to = choose_pair(inquiry, moved->option, moved->best, other, level);
-	g_autofree double *from = choose_pair(inquiry, moved->option, moved->worst, other, level);
-	const double before = cp_outcome_rough_mean(inquiry->outcome, from);
+	g_autofree double *to = choose_pair(context, moved->option, moved->best, other, level);
+	g_autofree double *from = choose_pair(context, moved->option, moved->worst, other, level);
+	const double before = cp_outcome_rough_mean(context->outcome, from);
 
-	return 100 * fabs((cp_outcome_rough_mean(inquiry->outcome, to) - before) / before);
+	return 100 * fabs((cp_outcome_rough_mean(context->outcome, to) - before) / before);
 }
 
-static void screen_pair(const cp_inquiry *inquiry, const effective_option *moved, size_t other,
+static void screen_pair(const cp_rank_context *context, const effective_option *moved, size_t other,
 			GArray *pairs)
 {
-	const size_t level_count = cp_frame_factor(inquiry->frame, other)->level_count;
+	const size_t level_count = cp_frame_factor(context->frame, other)->level_count;
 	option_pair found = {.moved = *moved, .other = other};
 	double weakest = INFINITY;
 	double strongest = 0;
 
 	for (size_t step = 0; step < MIN(level_count, MAX_LEVELS); step++) {
 		const size_t level = step * (level_count - 1) / (MIN(level_count, MAX_LEVELS) - 1);
-		const double effect = is_supported(inquiry, other, level)
-					      ? rough_effect_pct(inquiry, moved, other, level)
+		const double effect = is_supported(context, other, level)
+					      ? rough_effect_pct(context, moved, other, level)
 					      : NAN;
 
 		found.weak_level = effect < weakest ? level : found.weak_level;
@@ -130,27 +129,27 @@ static void screen_pair(const cp_inquiry *inquiry, const effective_option *moved
 	}
 }
 
-static cp_change effect_at(const cp_inquiry *inquiry, const option_pair *pair, size_t level)
+static cp_change effect_at(const cp_rank_context *context, const option_pair *pair, size_t level)
 {
 	const effective_option *moved = &pair->moved;
 	g_autofree double *to =
-		choose_pair(inquiry, moved->option, moved->best, pair->other, level);
+		choose_pair(context, moved->option, moved->best, pair->other, level);
 	g_autofree double *from =
-		choose_pair(inquiry, moved->option, moved->worst, pair->other, level);
-	cp_change change = cp_inference_predict(inquiry->inference, to, from);
+		choose_pair(context, moved->option, moved->worst, pair->other, level);
+	cp_change change = cp_inference_predict(context->inference, to, from);
 	cp_change *judged = &change;
 
-	cp_pass_verdicts(&judged, 1, inquiry->objective->goal, inquiry->request->least_change_pct);
+	cp_pass_verdicts(&judged, 1, context->objective->goal, context->request->least_change_pct);
 	cp_change_clear(&change);
 	return change;
 }
 
 /* An interaction has two sides, and one tells it. */
-static gboolean is_reported(const cp_inquiry *inquiry, const option_pair *pair)
+static gboolean is_reported(const cp_rank_context *context, const option_pair *pair)
 {
-	const GPtrArray *interactions = inquiry->objective->interactions;
-	const char *option = cp_frame_factor(inquiry->frame, pair->moved.option)->name;
-	const char *other = cp_frame_factor(inquiry->frame, pair->other)->name;
+	const GPtrArray *interactions = context->objective->interactions;
+	const char *option = cp_frame_factor(context->frame, pair->moved.option)->name;
+	const char *other = cp_frame_factor(context->frame, pair->other)->name;
 
 	for (size_t index = 0; index < interactions->len; index++) {
 		const cp_interaction *known = interactions->pdata[index];
@@ -162,12 +161,12 @@ static gboolean is_reported(const cp_inquiry *inquiry, const option_pair *pair)
 	return FALSE;
 }
 
-static void test_pair(const cp_inquiry *inquiry, const option_pair *pair)
+static void test_pair(const cp_rank_context *context, const option_pair *pair)
 {
-	const cp_factor *option = cp_frame_factor(inquiry->frame, pair->moved.option);
-	const cp_factor *other = cp_frame_factor(inquiry->frame, pair->other);
-	const cp_change strong = effect_at(inquiry, pair, pair->strong_level);
-	const cp_change weak = effect_at(inquiry, pair, pair->weak_level);
+	const cp_factor *option = cp_frame_factor(context->frame, pair->moved.option);
+	const cp_factor *other = cp_frame_factor(context->frame, pair->other);
+	const cp_change strong = effect_at(context, pair, pair->strong_level);
+	const cp_change weak = effect_at(context, pair, pair->weak_level);
 	const double gap =
 		cp_change_pct(&strong, strong.amount) - cp_change_pct(&weak, weak.amount);
 	const double error = hypot(cp_change_pct(&strong, strong.standard_error),
@@ -189,18 +188,18 @@ static void test_pair(const cp_inquiry *inquiry, const option_pair *pair)
 		.strong = strong,
 		.weak = weak,
 	};
-	g_ptr_array_add(inquiry->objective->interactions, interaction);
+	g_ptr_array_add(context->objective->interactions, interaction);
 }
 
-void cp_find_interactions(const cp_inquiry *inquiry)
+void cp_find_interactions(const cp_rank_context *context)
 {
-	g_autoptr(GArray) options = find_options(inquiry);
+	g_autoptr(GArray) options = find_options(context);
 	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(option_pair));
 
 	for (size_t moved = 0; moved < options->len; moved++) {
 		for (size_t other = 0; other < options->len; other++) {
 			if (other != moved) {
-				screen_pair(inquiry,
+				screen_pair(context,
 					    &g_array_index(options, effective_option, moved),
 					    g_array_index(options, effective_option, other).option,
 					    pairs);
@@ -211,8 +210,8 @@ void cp_find_interactions(const cp_inquiry *inquiry)
 	for (size_t index = 0; index < MIN(pairs->len, MAX_TESTED); index++) {
 		const option_pair *pair = &g_array_index(pairs, option_pair, index);
 
-		if (!is_reported(inquiry, pair)) {
-			test_pair(inquiry, pair);
+		if (!is_reported(context, pair)) {
+			test_pair(context, pair);
 		}
 	}
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/causal/mechanism/mechanism.h"
-#include "analysis/rank/groups.h"
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 
 /* Takes the mediators. */
@@ -26,13 +25,13 @@ static void add_parts(GPtrArray *parts, const cp_study *study, GArray *mediators
 	g_array_unref(mediators);
 }
 
-static void explain_setting(const cp_inquiry *inquiry, const cp_mechanism *mechanism, size_t option,
-			    size_t level)
+static void explain_setting(const cp_rank_context *context, const cp_mechanism *mechanism,
+			    size_t option, size_t level)
 {
-	const cp_study *study = cp_frame_study(inquiry->frame);
-	const double *baseline = cp_outcome_baseline(inquiry->outcome);
-	cp_setting *setting = inquiry->settings[option][level];
-	g_autofree double *choice = cp_outcome_choice(inquiry->outcome, option, level);
+	const cp_study *study = cp_frame_study(context->frame);
+	const double *baseline = cp_outcome_baseline(context->outcome);
+	cp_setting *setting = context->settings[option][level];
+	g_autofree double *choice = cp_outcome_choice(context->outcome, option, level);
 
 	if (setting->change.verdict != CP_VERDICT_BETTER &&
 	    setting->change.verdict != CP_VERDICT_WORSE) {
@@ -40,21 +39,19 @@ static void explain_setting(const cp_inquiry *inquiry, const cp_mechanism *mecha
 	}
 	add_parts(setting->via, study,
 		  cp_mechanism_mediators(mechanism, choice, baseline, setting->change.amount));
-	cp_groups_attribute(inquiry->request->groups, setting->via, setting->groups);
+	cp_groups_attribute(context->request->groups, setting->via, setting->groups);
 	add_parts(setting->waits, study, cp_mechanism_waits(mechanism, choice, baseline));
 }
 
-void cp_explain_settings(const cp_inquiry *inquiry)
+void cp_explain_settings(const cp_rank_context *context)
 {
-	const cp_frame *frame = inquiry->frame;
-	g_autoptr(cp_mechanism) mechanism =
-		inquiry->request->graph ? cp_mechanism_new(frame, inquiry->objective->column)
-					: NULL;
+	const cp_frame *frame = context->frame;
+	g_autoptr(cp_mechanism) mechanism = cp_mechanism_new(frame, context->objective->column);
 
 	for (size_t option = 0; mechanism && option < cp_frame_option_count(frame); option++) {
 		for (size_t level = 0; level < cp_frame_factor(frame, option)->level_count;
 		     level++) {
-			explain_setting(inquiry, mechanism, option, level);
+			explain_setting(context, mechanism, option, level);
 		}
 	}
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/stats/sampling.h"
 
 #define MAX_CANDIDATES 2000
 /* Each configuration is predicted at the fixed variables of this many windows. */
 #define FIXED_SAMPLES 8
 
-static gboolean is_permitted(const cp_inquiry *inquiry, size_t row)
+static gboolean is_permitted(const cp_rank_context *context, size_t row)
 {
-	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
-		const int level = cp_frame_factor(inquiry->frame, option)->levels[row];
-		const cp_setting *setting = inquiry->settings[option][level];
+	for (size_t option = 0; option < cp_frame_option_count(context->frame); option++) {
+		const int level = cp_frame_factor(context->frame, option)->levels[row];
+		const cp_setting *setting = context->settings[option][level];
 
 		if (setting->is_forbidden || g_strcmp0(setting->change.reason_code, "fails") == 0) {
 			return FALSE;
@@ -32,9 +32,9 @@ static double *options_of_row(const cp_frame *frame, size_t row)
 }
 
 /* A row for each configuration that ran: the set never holds one that may be impossible. */
-static GArray *find_candidates(const cp_inquiry *inquiry)
+static GArray *find_candidates(const cp_rank_context *context)
 {
-	const cp_frame *frame = inquiry->frame;
+	const cp_frame *frame = context->frame;
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
 							   (GDestroyNotify)g_bytes_unref, NULL);
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -43,14 +43,14 @@ static GArray *find_candidates(const cp_inquiry *inquiry)
 		GBytes *key = g_bytes_new_take(options_of_row(frame, row),
 					       cp_frame_option_count(frame) * sizeof(double));
 
-		if (g_hash_table_add(seen, key) && is_permitted(inquiry, row)) {
+		if (g_hash_table_add(seen, key) && is_permitted(context, row)) {
 			g_array_append_val(rows, row);
 		}
 	}
 	if (rows->len > MAX_CANDIDATES) {
 		g_autofree size_t *kept = cp_spread_rows(rows->len, MAX_CANDIDATES);
 
-		cp_warn(inquiry->warnings, "pareto-sampled",
+		cp_warn(context->warnings, "pareto-sampled",
 			"The Pareto set was chosen from %d of the %u configurations.",
 			MAX_CANDIDATES, rows->len);
 		for (size_t index = 0; index < MAX_CANDIDATES; index++) {
@@ -63,10 +63,10 @@ static GArray *find_candidates(const cp_inquiry *inquiry)
 }
 
 /* Fills means[candidate * stride], with every candidate doing the same work. */
-static void predict_candidates(const cp_inquiry *inquiry, const GArray *rows, double *means,
+static void predict_candidates(const cp_rank_context *context, const GArray *rows, double *means,
 			       size_t stride)
 {
-	const cp_frame *frame = inquiry->frame;
+	const cp_frame *frame = context->frame;
 	const cp_design *design = cp_frame_design(frame);
 	const gboolean has_fixed = cp_frame_factor_count(frame) > cp_frame_option_count(frame);
 	const size_t count = has_fixed ? MIN(FIXED_SAMPLES, cp_frame_row_count(frame)) : 1;
@@ -82,7 +82,7 @@ static void predict_candidates(const cp_inquiry *inquiry, const GArray *rows, do
 			cp_design_force(points, factor,
 					cp_design_values(design, factor)[workloads[index]]);
 		}
-		forecast = cp_forecast_new(cp_outcome_response(inquiry->outcome), points);
+		forecast = cp_forecast_new(cp_outcome_response(context->outcome), points);
 		for (size_t candidate = 0; candidate < rows->len; candidate++) {
 			means[candidate * stride] += cp_forecast_means(forecast)[candidate] / count;
 		}
@@ -93,18 +93,18 @@ static void predict_candidates(const cp_inquiry *inquiry, const GArray *rows, do
  * Whether one candidate makes another needless: it is as good on every objective, give or take a
  * change too small to matter, and better in the sum of its relative gains.
  */
-static gboolean outdoes(const cp_inquiry *inquiries, size_t count, const double *rival,
+static gboolean outdoes(const cp_rank_context *contexts, size_t count, const double *rival,
 			const double *own)
 {
 	double total = 0;
 
 	for (size_t index = 0; index < count; index++) {
-		const cp_objective_ranking *objective = inquiries[index].objective;
+		const cp_objective_ranking *objective = contexts[index].objective;
 		const double sign = objective->goal == CP_GOAL_MAXIMIZE ? 1 : -1;
 		const double gain = sign * (rival[index] - own[index]);
 		const double size = fmax(fabs(rival[index]), fabs(own[index]));
 
-		if (gain < -size * inquiries[index].request->least_change_pct / 100) {
+		if (gain < -size * contexts[index].request->least_change_pct / 100) {
 			return FALSE;
 		}
 		total += size > 0 ? gain / size : 0;
@@ -122,15 +122,15 @@ static int compare_points(const void *left, const void *right, void *data)
 	return first->goal == CP_GOAL_MAXIMIZE ? -order : order;
 }
 
-void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pareto)
+void cp_find_pareto_set(const cp_rank_context *contexts, size_t count, GPtrArray *pareto)
 {
-	const cp_frame *frame = inquiries->frame;
-	g_autoptr(GArray) rows = find_candidates(inquiries);
+	const cp_frame *frame = contexts->frame;
+	g_autoptr(GArray) rows = find_candidates(contexts);
 	g_autofree double *means = g_new0(double, rows->len *count + 1);
 	g_autofree gboolean *is_out = g_new0(gboolean, rows->len);
 
 	for (size_t index = 0; index < count; index++) {
-		predict_candidates(&inquiries[index], rows, means + index, count);
+		predict_candidates(&contexts[index], rows, means + index, count);
 	}
 	for (size_t own = 0; own < rows->len; own++) {
 		g_autofree double *choice = options_of_row(frame, g_array_index(rows, size_t, own));
@@ -138,7 +138,7 @@ void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pa
 
 		for (size_t rival = 0; !is_out[own] && rival < rows->len; rival++) {
 			is_out[own] =
-				!is_out[rival] && outdoes(inquiries, count, means + rival * count,
+				!is_out[rival] && outdoes(contexts, count, means + rival * count,
 							  means + own * count);
 		}
 		if (is_out[own]) {
@@ -150,5 +150,5 @@ void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pa
 		point->windows = cp_choice_window_count(frame, choice);
 		g_ptr_array_add(pareto, point);
 	}
-	g_ptr_array_sort_with_data(pareto, compare_points, inquiries->objective);
+	g_ptr_array_sort_with_data(pareto, compare_points, contexts->objective);
 }

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/rank/groups.h"
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
@@ -34,16 +33,16 @@ static GPtrArray *read_forbidden(const cp_frame *frame, const char *const *texts
 	return g_steal_pointer(&choices);
 }
 
-static void describe_fit(const cp_inquiry *inquiry)
+static void describe_fit(const cp_rank_context *context)
 {
-	const cp_study *study = cp_frame_study(inquiry->frame);
-	const cp_response *response = cp_outcome_response(inquiry->outcome);
-	cp_objective_ranking *objective = inquiry->objective;
+	const cp_study *study = cp_frame_study(context->frame);
+	const cp_response *response = cp_outcome_response(context->outcome);
+	cp_objective_ranking *objective = context->objective;
 
 	objective->mean =
-		cp_mean(cp_outcome_target(inquiry->outcome), cp_frame_row_count(inquiry->frame));
-	if (inquiry->request->baseline) {
-		objective->baseline_mean = cp_outcome_base(inquiry->outcome);
+		cp_mean(cp_outcome_target(context->outcome), cp_frame_row_count(context->frame));
+	if (context->request->baseline) {
+		objective->baseline_mean = cp_outcome_base(context->outcome);
 	}
 	for (size_t member = 0; member < cp_response_member_count(response); member++) {
 		cp_model_weight *model = g_new(cp_model_weight, 1);
@@ -52,92 +51,93 @@ static void describe_fit(const cp_inquiry *inquiry)
 		model->weight = cp_response_member_weight(response, member);
 		g_ptr_array_add(objective->models, model);
 	}
-	if (!cp_design_times(cp_frame_design(inquiry->frame))) {
+	if (!cp_design_times(cp_frame_design(context->frame))) {
 		return;
 	}
 	objective->has_drift = cp_response_has_drift(response);
 	objective->drift = g_new(double, cp_study_row_count(study));
 	for (size_t window = 0; window < cp_study_row_count(study); window++) {
 		objective->drift[window] =
-			cp_response_drift(response)[cp_frame_row_of_window(inquiry->frame, window)];
+			cp_response_drift(response)[cp_frame_row_of_window(context->frame, window)];
 	}
 }
 
-static void warn_of_blocks(const cp_inquiry *inquiry)
+static void warn_of_blocks(const cp_rank_context *context)
 {
 	g_autoptr(GPtrArray) blocked = g_ptr_array_new();
 	g_autofree char *names = NULL;
 
-	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
-		if (cp_support_is_blocked(inquiry->support, option, 0)) {
+	for (size_t option = 0; option < cp_frame_option_count(context->frame); option++) {
+		if (cp_support_is_blocked(context->support, option, 0)) {
 			g_ptr_array_add(blocked,
-					(char *)cp_frame_factor(inquiry->frame, option)->name);
+					(char *)cp_frame_factor(context->frame, option)->name);
 		}
 	}
 	g_ptr_array_add(blocked, NULL);
 	names = cp_join_some((const char *const *)blocked->pdata, 5);
 	if (*names) {
-		cp_warn(inquiry->warnings, "blocked",
+		cp_warn(context->warnings, "blocked",
 			"The values of %s ran in blocks. No drift shows, but anything else that changed "
 			"between two blocks would pass for an effect. Run them in random order.",
 			names);
 	}
 }
 
-static gboolean rank_objective(cp_inquiry *inquiry, const GPtrArray *forbidden, GError **error)
+static gboolean rank_objective(cp_rank_context *context, const GPtrArray *forbidden, GError **error)
 {
-	describe_fit(inquiry);
-	if (cp_frame_clock(inquiry->frame) && !inquiry->objective->has_drift) {
-		warn_of_blocks(inquiry);
+	describe_fit(context);
+	if (cp_frame_clock(context->frame) && !context->objective->has_drift) {
+		warn_of_blocks(context);
 	}
-	cp_estimate_settings(inquiry, forbidden);
-	cp_explain_settings(inquiry);
-	cp_find_combination(inquiry);
-	cp_find_interactions(inquiry);
-	return cp_answer_queries(inquiry, error);
+	cp_estimate_settings(context, forbidden);
+	cp_explain_settings(context);
+	cp_find_combination(context);
+	cp_find_interactions(context);
+	return cp_answer_queries(context, error);
 }
 
-static void clear_inquiry(void *data)
+static void clear_context(void *data)
 {
-	cp_inquiry *inquiry = data;
+	cp_rank_context *context = data;
 
-	for (size_t option = 0; option < cp_frame_option_count(inquiry->frame); option++) {
-		g_free(inquiry->settings[option]);
+	for (size_t option = 0; option < cp_frame_option_count(context->frame); option++) {
+		g_free(context->settings[option]);
 	}
-	g_free(inquiry->settings);
-	cp_inference_free(inquiry->inference);
+	g_free(context->settings);
+	cp_inference_free(context->inference);
 }
 
-static gboolean rank_objectives(cp_ranking *ranking, const cp_inquiry *shared,
+static gboolean rank_objectives(cp_ranking *ranking, const cp_rank_context *shared,
 				const double *baseline, GError **error)
 {
 	const cp_rank_request *request = shared->request;
 	const cp_estimation method = {request->estimator, CP_MODEL_STACK, request->seed,
 				      request->threads};
 	g_autoptr(GPtrArray) forbidden = read_forbidden(shared->frame, request->forbidden, error);
-	g_autoptr(GArray) inquiries = g_array_new(FALSE, FALSE, sizeof(cp_inquiry));
+	g_autoptr(GArray) contexts = g_array_new(FALSE, FALSE, sizeof(cp_rank_context));
 
 	if (!forbidden) {
 		return FALSE;
 	}
-	g_array_set_clear_func(inquiries, clear_inquiry);
+	g_array_set_clear_func(contexts, clear_context);
 	for (size_t index = 0; index < cp_study_objective_count(ranking->study); index++) {
-		cp_inquiry *inquiry;
+		cp_rank_context *context;
 
-		g_array_append_vals(inquiries, shared, 1);
-		inquiry = &g_array_index(inquiries, cp_inquiry, index);
-		inquiry->objective = cp_objective_ranking_new(ranking->study, index);
-		g_ptr_array_add(ranking->objectives, inquiry->objective);
-		inquiry->inference = cp_inference_new(shared->frame, inquiry->objective->column,
+		g_array_append_vals(contexts, shared, 1);
+		context = &g_array_index(contexts, cp_rank_context, index);
+		context->objective = cp_objective_ranking_new(ranking->study, index);
+		g_ptr_array_add(ranking->objectives, context->objective);
+		context->inference = cp_inference_new(shared->frame, context->objective->column,
 						      baseline, &method, shared->warnings);
-		inquiry->outcome = cp_inference_outcome(inquiry->inference);
-		inquiry->support = cp_inference_support(inquiry->inference);
-		if (!rank_objective(inquiry, forbidden, error)) {
+		context->outcome = cp_inference_outcome(context->inference);
+		context->support = cp_inference_support(context->inference);
+		if (!rank_objective(context, forbidden, error)) {
 			return FALSE;
 		}
 	}
-	if (inquiries->len > 1) {
-		cp_find_pareto_set((cp_inquiry *)inquiries->data, inquiries->len, ranking->pareto);
+	if (contexts->len > 1) {
+		cp_find_pareto_set((cp_rank_context *)contexts->data, contexts->len,
+				   ranking->pareto);
 	}
 	return TRUE;
 }
@@ -168,7 +168,7 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 	g_autoptr(cp_frame) frame = cp_frame_new(study, warnings, error);
 	g_autoptr(cp_ranking) ranking = cp_ranking_new(study);
 	g_autofree double *baseline = NULL;
-	cp_inquiry shared = {.request = request, .frame = frame, .warnings = warnings};
+	cp_rank_context shared = {.request = request, .frame = frame, .warnings = warnings};
 
 	if (!frame || !check_magnitudes(study, error) ||
 	    !cp_groups_check(request->groups, study, warnings, error)) {

@@ -117,8 +117,6 @@ typedef struct {
 	const char *const *groups;
 	/* Of cp_scenario, with `name`, `set` and `versus`. */
 	const GPtrArray *queries;
-	/* The study's graph. Without one, no mechanisms are sought. */
-	const cp_graph *graph;
 	/* How to find the causes of an event that a query sets. */
 	cp_learning learning;
 	cp_estimator estimator;

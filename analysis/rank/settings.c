@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/causal/estimate.h"
-#include "analysis/rank/inquiry.h"
+#include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 
 static gboolean is_forbidden(const GPtrArray *forbidden, const cp_factor *factor, size_t option,
@@ -19,27 +19,27 @@ static gboolean is_forbidden(const GPtrArray *forbidden, const cp_factor *factor
 	return FALSE;
 }
 
-static cp_setting *add_setting(const cp_inquiry *inquiry, const GPtrArray *forbidden,
+static cp_setting *add_setting(const cp_rank_context *context, const GPtrArray *forbidden,
 			       cp_level_change *found)
 {
-	const cp_factor *factor = cp_frame_factor(inquiry->frame, found->option);
+	const cp_factor *factor = cp_frame_factor(context->frame, found->option);
 	cp_setting *setting = cp_setting_new(factor->name, factor->labels[found->level]);
 
 	setting->change = found->change;
 	found->change.reason = NULL;
 	setting->more_windows = found->gaps.more_windows;
 	setting->windows = factor->window_counts[found->level];
-	setting->failed = cp_support_failure_count(inquiry->support, found->option, setting->value);
+	setting->failed = cp_support_failure_count(context->support, found->option, setting->value);
 	setting->is_forbidden = is_forbidden(forbidden, factor, found->option, found->level);
-	g_ptr_array_add(inquiry->objective->settings, setting);
+	g_ptr_array_add(context->objective->settings, setting);
 	return setting;
 }
 
-static void list_values_that_always_failed(const cp_inquiry *inquiry, size_t option)
+static void list_values_that_always_failed(const cp_rank_context *context, size_t option)
 {
-	const cp_factor *factor = cp_frame_factor(inquiry->frame, option);
+	const cp_factor *factor = cp_frame_factor(context->frame, option);
 	const cp_column *failures =
-		cp_table_lookup(cp_study_failures(cp_frame_study(inquiry->frame)),
+		cp_table_lookup(cp_study_failures(cp_frame_study(context->frame)),
 				cp_column_header(factor->column));
 
 	for (size_t level = 0; !factor->is_continuous && level < cp_column_level_count(failures);
@@ -51,11 +51,11 @@ static void list_values_that_always_failed(const cp_inquiry *inquiry, size_t opt
 			continue;
 		}
 		setting = cp_setting_new(factor->name, value);
-		setting->failed = cp_support_failure_count(inquiry->support, option, value);
+		setting->failed = cp_support_failure_count(context->support, option, value);
 		cp_change_refuse(&setting->change, "fails",
 				 "Every window with %s=%s failed. Find out why.", factor->name,
 				 value);
-		g_ptr_array_add(inquiry->objective->settings, setting);
+		g_ptr_array_add(context->objective->settings, setting);
 	}
 }
 
@@ -82,24 +82,24 @@ static void advise_more_windows(cp_setting *setting, double least_change_pct)
 	}
 }
 
-void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden)
+void cp_estimate_settings(cp_rank_context *context, const GPtrArray *forbidden)
 {
-	const size_t option_count = cp_frame_option_count(inquiry->frame);
-	const double least_pct = inquiry->request->least_change_pct;
+	const size_t option_count = cp_frame_option_count(context->frame);
+	const double least_pct = context->request->least_change_pct;
 	g_autoptr(GArray) found =
-		cp_inference_settings(inquiry->inference, inquiry->objective->goal, least_pct);
+		cp_inference_settings(context->inference, context->objective->goal, least_pct);
 	cp_level_change *next = (cp_level_change *)found->data;
 
-	inquiry->settings = g_new(cp_setting **, option_count);
+	context->settings = g_new(cp_setting **, option_count);
 	for (size_t option = 0; option < option_count; option++) {
-		const size_t level_count = cp_frame_factor(inquiry->frame, option)->level_count;
+		const size_t level_count = cp_frame_factor(context->frame, option)->level_count;
 
-		inquiry->settings[option] = g_new(cp_setting *, level_count);
+		context->settings[option] = g_new(cp_setting *, level_count);
 		for (size_t level = 0; level < level_count; level++) {
-			inquiry->settings[option][level] = add_setting(inquiry, forbidden, next++);
-			advise_more_windows(inquiry->settings[option][level], least_pct);
+			context->settings[option][level] = add_setting(context, forbidden, next++);
+			advise_more_windows(context->settings[option][level], least_pct);
 		}
-		list_values_that_always_failed(inquiry, option);
+		list_values_that_always_failed(context, option);
 	}
-	cp_order_settings(inquiry->objective);
+	cp_order_settings(context->objective);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "analysis/repair/acquisition.h"
-#include "analysis/repair/cost.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"

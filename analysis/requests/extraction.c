@@ -5,7 +5,6 @@
 
 #include "analysis/queueing/changes.h"
 #include "analysis/requests/groups.h"
-#include "analysis/requests/messages.h"
 #include "base/error.h"
 #include "base/text.h"
 

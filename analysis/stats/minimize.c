@@ -3,7 +3,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #define CORRECTION_COUNT 10
 #define FORTRAN_TEXT_LENGTH 60

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#include "report/output.h"
-
 #define NAME_DIGITS 32
 
 static char *seal_for(const void *bytes, size_t length)

@@ -9,10 +9,10 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "base/write.h"
 #include "cli/cluster/sealed.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/interrupt.h"
-#include "report/output.h"
 
 /* Each question costs the controller, so they grow rarer: a pause is a tenth of the wait so far. */
 #define PAUSE_DIVISOR 10

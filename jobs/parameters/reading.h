@@ -7,6 +7,8 @@
 
 /* How traces become windows: the parameters of everything that reads a trace. */
 extern const cp_parameter cp_reading_parameters[];
+/* What a job that reads inputs takes, after its own parameters. */
+#define CP_JOB_PARAMETERS cp_output_parameters, cp_reading_parameters, cp_compute_parameters
 
 /* Checks that those parameters fit together. The result borrows from the settings. */
 cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *warnings,

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/parameters/spaces.h"
 
-#include "base/space.h"
-
 #include "analysis/repair/origin.h"
 
 const cp_parameter cp_space_parameters[] = {

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/stats/summary.h"
 #include "report/each.h"
 #include "report/html/forest.h"
 

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/stats/summary.h"
 #include "report/each.h"
 
 const char *cp_text_at(const json_t *object, const char *key)

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "report/each.h"
 #include "report/model/model.h"
-#include "report/phrases.h"
 
 /* From this utilisation on, a resource is what limits the throughput. */
 #define SATURATED 0.8

@@ -2,12 +2,10 @@
 #include "report/model/model.h"
 
 #include "analysis/queueing/means.h"
-#include "analysis/stats/summary.h"
 #include "base/text.h"
 #include "report/each.h"
 #include "report/html/chart.h"
 #include "report/html/plot.h"
-#include "report/phrases.h"
 
 #define MAX_TASKS 40
 #define MAX_CALLS 80

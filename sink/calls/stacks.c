@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/calls/stacks.h"
 
-#include "sink/calls/tree.h"
-
 /* How far below the top a caller is looked for. An exit repairs what lies deeper. */
 #define MAX_UNWIND_SEARCH 256
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include <string.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "sink/cutters/cutters.h"
 #include "sink/cutters/matching.h"

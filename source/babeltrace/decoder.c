@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "source/babeltrace/decoder.h"
 
-#include <babeltrace2/babeltrace.h>
 #include <stddef.h>
 
 #include "base/error.h"
 #include "source/babeltrace/fields.h"
-#include "source/reader.h"
 
 #define NS_PER_S 1000000000
 /* Indexed by the bits of a handle: a look-up for each event must cost next to nothing. */

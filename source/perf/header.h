@@ -62,3 +62,6 @@ gboolean cp_perf_header_add_record(cp_perf_header *header, const cp_perf_record 
 
 /* NULL if there is none. */
 cp_perf_counter *cp_perf_header_counter(const cp_perf_header *header, uint64_t id);
+
+/* A cp_event_type for each attribute, with the name that `perf script` prints for it. */
+GPtrArray *cp_perf_event_types(const cp_perf_header *header);

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "source/open.h"
+#include "source/perf/header.h"
 #include "source/perf/index.h"
-#include "source/perf/types.h"
 
 typedef struct {
 	cp_file_reader base;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-#include "source/perf/types.h"
+#include "source/perf/header.h"
 
 #include <event-parse.h>
 #include <linux/perf_event.h>

@@ -2,8 +2,6 @@
 /* Formulas are evaluated on random binary models, and held against real interventions in them. */
 #include "analysis/causal/identify/identify.h"
 
-#include <math.h>
-
 #include "analysis/causal/graph/parse.h"
 #include "analysis/causal/identify/adjust.h"
 #include "base/numerics.h"

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: MIT */
-#include <math.h>
 
 #include "base/space.h"
 #include "lttng-sessions/counters.h"

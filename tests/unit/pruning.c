@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
 #include <gsl/gsl_randist.h>
-#include <math.h>
 
 #include "analysis/prune/prune.h"
 #include "analysis/prune/published.h"

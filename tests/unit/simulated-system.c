@@ -111,13 +111,9 @@ ranked_table rank_table(cp_table *table)
 	cp_rank_request request = {.least_change_pct = 1, .threads = 1};
 	ranked_table ranked = {.table = table, .warnings = cp_warnings_new()};
 	g_autoptr(GError) error = NULL;
-	g_autoptr(cp_graph) graph = NULL;
 
 	ranked.study = cp_study_new(table, &roles, ranked.warnings, &error);
 	g_assert_no_error(error);
-	graph = cp_graph_learn(ranked.study, &request.learning, ranked.warnings, &error);
-	g_assert_no_error(error);
-	request.graph = graph;
 	ranked.ranking = cp_rank(ranked.study, &request, ranked.warnings, &error);
 	g_assert_no_error(error);
 	return ranked;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "analysis/causal/failures.h"
+#include "analysis/causal/support.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/text.h"

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/stats/models/folds.h"
 
-#include <math.h>
-
 #include "analysis/stats/matrix.h"
 #include "base/numerics.h"
 

@@ -111,8 +111,7 @@ cp_process *cp_process_fit(const cp_design *design, const double *target)
 	return condition(units, cp_kernel_tune(units->encoding, design, scores), design, target);
 }
 
-cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
-			     const double *target)
+static cp_process *refit(const cp_process *process, const cp_design *design, const double *target)
 {
 	return condition(g_atomic_rc_box_acquire(process->units), cp_kernel_copy(process->kernel),
 			 design, target);
@@ -121,7 +120,7 @@ cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
 static void refit_and_predict(const cp_design *training, const double *target,
 			      const cp_design *held_out, double *predictions, const void *process)
 {
-	g_autoptr(cp_process) refitted = cp_process_refit(process, training, target);
+	g_autoptr(cp_process) refitted = refit(process, training, target);
 
 	cp_process_predict(refitted, held_out, predictions, NULL);
 }

@@ -28,18 +28,14 @@ double cp_process_noise_variance(const cp_process *process);
  * nuisances: the means above are those at the average drift.
  */
 
-/* A process with the same kernel, for other rows of the same features. */
-cp_process *cp_process_refit(const cp_process *process, const cp_design *design,
-			     const double *target);
-
 /* For each row, the mean of such a process on the other folds. The caller frees it. */
 double *cp_process_cross_predict(const cp_process *process, const cp_design *design,
 				 const double *target, size_t fold_count, uint64_t seed);
 
 /*
- * Like cp_process_refit(), but it assumes of no feature that its own effect is small, nor of a
- * setting that it is free of outliers. Its means are a little noisier, and its variances hold even
- * for a feature that looked irrelevant. It takes the rows that `process` was fitted to.
+ * A process with the same kernel, but it assumes of no feature that its own effect is small, nor of
+ * a setting that it is free of outliers. Its means are a little noisier, and its variances hold
+ * even for a feature that looked irrelevant. It takes the rows that `process` was fitted to.
  */
 cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *design,
 				    const double *target);

@@ -16,14 +16,14 @@ typedef struct {
 	/* The setting of each level of each option: settings[option][level]. */
 	cp_setting ***settings;
 	cp_warnings *warnings;
-} cp_inquiry;
+} cp_rank_context;
 
 /* The steps, in order. Each fills its part of the objective's ranking. */
-void cp_estimate_settings(cp_inquiry *inquiry, const GPtrArray *forbidden);
-void cp_explain_settings(const cp_inquiry *inquiry);
-void cp_find_combination(const cp_inquiry *inquiry);
-void cp_find_interactions(const cp_inquiry *inquiry);
-gboolean cp_answer_queries(const cp_inquiry *inquiry, GError **error);
+void cp_estimate_settings(cp_rank_context *context, const GPtrArray *forbidden);
+void cp_explain_settings(const cp_rank_context *context);
+void cp_find_combination(const cp_rank_context *context);
+void cp_find_interactions(const cp_rank_context *context);
+gboolean cp_answer_queries(const cp_rank_context *context, GError **error);
 
-/* With an inquiry for each objective. */
-void cp_find_pareto_set(const cp_inquiry *inquiries, size_t count, GPtrArray *pareto);
+/* With a context for each objective. */
+void cp_find_pareto_set(const cp_rank_context *contexts, size_t count, GPtrArray *pareto);
