@@ -34,12 +34,11 @@ cp_config *cp_config_copy(const cp_config *config)
 
 void cp_config_free(cp_config *config)
 {
-	if (!config) {
-		return;
+	if (config) {
+		g_ptr_array_unref(config->names);
+		g_ptr_array_unref(config->values);
+		g_free(config);
 	}
-	g_ptr_array_unref(config->names);
-	g_ptr_array_unref(config->values);
-	g_free(config);
 }
 
 /* Reads the value at `*cursor` and moves past it. NULL if its quotes are not closed at its end. */

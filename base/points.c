@@ -23,12 +23,11 @@ cp_points *cp_points_new(const cp_space *space)
 
 void cp_points_free(cp_points *points)
 {
-	if (!points) {
-		return;
+	if (points) {
+		g_hash_table_unref(points->positions);
+		g_ptr_array_unref(points->list);
+		g_free(points);
 	}
-	g_hash_table_unref(points->positions);
-	g_ptr_array_unref(points->list);
-	g_free(points);
 }
 
 size_t cp_points_count(const cp_points *points)

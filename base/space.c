@@ -88,12 +88,11 @@ cp_space *cp_space_new(void)
 
 void cp_space_free(cp_space *space)
 {
-	if (!space) {
-		return;
+	if (space) {
+		g_ptr_array_unref(space->variables);
+		g_ptr_array_unref(space->constraints);
+		g_free(space);
 	}
-	g_ptr_array_unref(space->variables);
-	g_ptr_array_unref(space->constraints);
-	g_free(space);
 }
 
 static const space_variable *variable_at(const cp_space *space, size_t variable)

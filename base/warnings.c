@@ -17,12 +17,11 @@ cp_warnings *cp_warnings_new(void)
 
 void cp_warnings_free(cp_warnings *warnings)
 {
-	if (!warnings) {
-		return;
+	if (warnings) {
+		g_ptr_array_unref(warnings->codes);
+		g_ptr_array_unref(warnings->messages);
+		g_free(warnings);
 	}
-	g_ptr_array_unref(warnings->codes);
-	g_ptr_array_unref(warnings->messages);
-	g_free(warnings);
 }
 
 void cp_warn(cp_warnings *warnings, const char *code, const char *format, ...)

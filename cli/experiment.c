@@ -57,17 +57,16 @@ void cp_experiment_stop(cp_experiment *experiment)
 
 void cp_experiment_free(cp_experiment *experiment)
 {
-	if (!experiment) {
-		return;
+	if (experiment) {
+		cp_experiment_stop(experiment);
+		cp_table_free(experiment->table);
+		cp_config_free(experiment->roles);
+		g_free(experiment->table_path);
+		cp_profile_free(experiment->profile);
+		g_free(experiment->trace_folder);
+		g_strfreev(experiment->study_program);
+		g_free(experiment);
 	}
-	cp_experiment_stop(experiment);
-	cp_table_free(experiment->table);
-	cp_config_free(experiment->roles);
-	g_free(experiment->table_path);
-	cp_profile_free(experiment->profile);
-	g_free(experiment->trace_folder);
-	g_strfreev(experiment->study_program);
-	g_free(experiment);
 }
 
 cp_experiment *cp_experiment_new(const cp_invocation *invocation, const char *const *ignored,

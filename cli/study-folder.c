@@ -25,18 +25,17 @@ struct cp_study_folder {
 
 void cp_study_folder_free(cp_study_folder *folder)
 {
-	if (!folder) {
-		return;
+	if (folder) {
+		if (folder->lock >= 0) {
+			close(folder->lock);
+		}
+		g_hash_table_unref(folder->done_windows);
+		g_free(folder->trace_path);
+		g_free(folder->table_path);
+		g_free(folder->study_path);
+		g_free(folder->path);
+		g_free(folder);
 	}
-	if (folder->lock >= 0) {
-		close(folder->lock);
-	}
-	g_hash_table_unref(folder->done_windows);
-	g_free(folder->trace_path);
-	g_free(folder->table_path);
-	g_free(folder->study_path);
-	g_free(folder->path);
-	g_free(folder);
 }
 
 static gboolean claim(cp_study_folder *folder, GError **error)

@@ -29,17 +29,16 @@ struct cp_trials {
 
 void cp_trials_free(cp_trials *trials)
 {
-	if (!trials) {
-		return;
+	if (trials) {
+		cp_experiment_stop(trials->experiment);
+		if (trials->scratch_folder) {
+			cp_folder_remove(trials->scratch_folder);
+		}
+		g_free(trials->scratch_folder);
+		g_strfreev(trials->unmeasured);
+		g_free(trials->values);
+		g_free(trials);
 	}
-	cp_experiment_stop(trials->experiment);
-	if (trials->scratch_folder) {
-		cp_folder_remove(trials->scratch_folder);
-	}
-	g_free(trials->scratch_folder);
-	g_strfreev(trials->unmeasured);
-	g_free(trials->values);
-	g_free(trials);
 }
 
 static gboolean comes_from_trace(const cp_column *column)

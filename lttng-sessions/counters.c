@@ -135,17 +135,16 @@ cp_counters *cp_counters_new(void)
 
 void cp_counters_free(cp_counters *counters)
 {
-	if (!counters) {
-		return;
-	}
-	g_array_unref(counters->all);
-	for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
-		if (counters->anchors[type] >= 0) {
-			close(counters->anchors[type]);
+	if (counters) {
+		g_array_unref(counters->all);
+		for (size_t type = 0; type < PERF_TYPE_MAX; type++) {
+			if (counters->anchors[type] >= 0) {
+				close(counters->anchors[type]);
+			}
 		}
+		g_strfreev(counters->tracepoints);
+		g_free(counters);
 	}
-	g_strfreev(counters->tracepoints);
-	g_free(counters);
 }
 
 gboolean cp_rule_names_tracepoint(const cp_rule *rule, const char *system, const char *event)

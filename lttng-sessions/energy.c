@@ -91,11 +91,10 @@ cp_energy *cp_energy_open(const char *root)
 
 void cp_energy_free(cp_energy *energy)
 {
-	if (!energy) {
-		return;
+	if (energy) {
+		g_array_unref(energy->sensors);
+		g_free(energy);
 	}
-	g_array_unref(energy->sensors);
-	g_free(energy);
 }
 
 const char *cp_energy_source(const cp_energy *energy)

@@ -31,15 +31,14 @@ struct cp_run_plan {
 
 void cp_run_plan_free(cp_run_plan *plan)
 {
-	if (!plan) {
-		return;
+	if (plan) {
+		gsl_rng_free(plan->random);
+		g_free(plan->offsets);
+		g_free(plan->uses);
+		g_clear_pointer(&plan->points, g_array_unref);
+		g_free(plan->point);
+		g_free(plan);
 	}
-	gsl_rng_free(plan->random);
-	g_free(plan->offsets);
-	g_free(plan->uses);
-	g_clear_pointer(&plan->points, g_array_unref);
-	g_free(plan->point);
-	g_free(plan);
 }
 
 static gboolean draw_allowed(cp_run_plan *plan, int *point)

@@ -25,16 +25,15 @@ struct cp_printed {
 
 void cp_printed_free(cp_printed *printed)
 {
-	if (!printed) {
-		return;
+	if (printed) {
+		g_ptr_array_unref(printed->names);
+		g_ptr_array_unref(printed->patterns);
+		g_string_free(printed->lines[0], TRUE);
+		g_string_free(printed->lines[1], TRUE);
+		g_string_free(printed->error_tail, TRUE);
+		cp_table_free(printed->found);
+		g_free(printed);
 	}
-	g_ptr_array_unref(printed->names);
-	g_ptr_array_unref(printed->patterns);
-	g_string_free(printed->lines[0], TRUE);
-	g_string_free(printed->lines[1], TRUE);
-	g_string_free(printed->error_tail, TRUE);
-	cp_table_free(printed->found);
-	g_free(printed);
 }
 
 static gboolean add_pattern(cp_printed *printed, const char *text, GError **error)

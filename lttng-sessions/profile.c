@@ -62,12 +62,11 @@ cp_profile *cp_profile_new(void)
 
 void cp_profile_free(cp_profile *profile)
 {
-	if (!profile) {
-		return;
+	if (profile) {
+		g_ptr_array_unref(profile->rules);
+		g_hash_table_unref(profile->contexts);
+		g_free(profile);
 	}
-	g_ptr_array_unref(profile->rules);
-	g_hash_table_unref(profile->contexts);
-	g_free(profile);
 }
 
 static void start_element(G_GNUC_UNUSED GMarkupParseContext *context, const char *element,

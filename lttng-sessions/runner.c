@@ -31,18 +31,17 @@ struct cp_runner {
 
 void cp_runner_free(cp_runner *runner)
 {
-	if (!runner) {
-		return;
+	if (runner) {
+		cp_system_free(runner->system);
+		cp_session_free(runner->session);
+		cp_run_signals_release();
+		cp_counters_free(runner->counters);
+		cp_energy_free(runner->energy);
+		cp_printed_free(runner->printed);
+		g_free(runner->helpers);
+		g_free(runner->last_failure);
+		g_free(runner);
 	}
-	cp_system_free(runner->system);
-	cp_session_free(runner->session);
-	cp_run_signals_release();
-	cp_counters_free(runner->counters);
-	cp_energy_free(runner->energy);
-	cp_printed_free(runner->printed);
-	g_free(runner->helpers);
-	g_free(runner->last_failure);
-	g_free(runner);
 }
 
 static gboolean open_system(cp_runner *runner, GError **error)

@@ -47,18 +47,17 @@ static cp_system *system_new(const char *root)
 
 void cp_system_free(cp_system *system)
 {
-	if (!system) {
-		return;
+	if (system) {
+		cp_system_restore(system, NULL);
+		if (system->lock >= 0) {
+			close(system->lock);
+		}
+		json_decref(system->changes);
+		g_free(system->journal_path);
+		g_free(system->boot_id);
+		g_free(system->root);
+		g_free(system);
 	}
-	cp_system_restore(system, NULL);
-	if (system->lock >= 0) {
-		close(system->lock);
-	}
-	json_decref(system->changes);
-	g_free(system->journal_path);
-	g_free(system->boot_id);
-	g_free(system->root);
-	g_free(system);
 }
 
 static gboolean save_journal(const cp_system *system, GError **error)

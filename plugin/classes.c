@@ -90,18 +90,17 @@ cp_classes *cp_classes_new(bt_self_component *component, const char *path, const
 
 void cp_classes_free(cp_classes *classes)
 {
-	if (!classes) {
-		return;
+	if (classes) {
+		for (size_t index = 0; index < G_N_ELEMENTS(classes->families); index++) {
+			bt_stream_class_put_ref(classes->families[index].stream_class);
+			g_clear_pointer(&classes->families[index].event_classes, g_ptr_array_unref);
+		}
+		bt_clock_class_put_ref(classes->clock_class);
+		bt_trace_put_ref(classes->trace);
+		bt_trace_class_put_ref(classes->trace_class);
+		g_free(classes->path);
+		g_free(classes);
 	}
-	for (size_t index = 0; index < G_N_ELEMENTS(classes->families); index++) {
-		bt_stream_class_put_ref(classes->families[index].stream_class);
-		g_clear_pointer(&classes->families[index].event_classes, g_ptr_array_unref);
-	}
-	bt_clock_class_put_ref(classes->clock_class);
-	bt_trace_put_ref(classes->trace);
-	bt_trace_class_put_ref(classes->trace_class);
-	g_free(classes->path);
-	g_free(classes);
 }
 
 static bt_field_class *create_integer(const cp_classes *classes, const cp_field_class *field)

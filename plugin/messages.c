@@ -109,22 +109,21 @@ static cpu_stream *stream_at(const cp_messages *messages, size_t index)
 
 void cp_messages_free(cp_messages *messages)
 {
-	if (!messages) {
-		return;
+	if (messages) {
+		g_queue_clear_full(&messages->waiting, (GDestroyNotify)bt_message_put_ref);
+		for (size_t index = 0; index < messages->streams->len; index++) {
+			bt_packet_put_ref(stream_at(messages, index)->packet);
+			bt_stream_put_ref(stream_at(messages, index)->stream);
+		}
+		g_array_unref(messages->streams);
+		cp_heap_free(messages->loss_ends);
+		cp_classes_free(messages->classes);
+		cp_reader_free(messages->reader);
+		cp_batch_free(messages->batch);
+		g_ptr_array_unref(messages->event_classes);
+		g_clear_error(&messages->damage);
+		g_free(messages);
 	}
-	g_queue_clear_full(&messages->waiting, (GDestroyNotify)bt_message_put_ref);
-	for (size_t index = 0; index < messages->streams->len; index++) {
-		bt_packet_put_ref(stream_at(messages, index)->packet);
-		bt_stream_put_ref(stream_at(messages, index)->stream);
-	}
-	g_array_unref(messages->streams);
-	cp_heap_free(messages->loss_ends);
-	cp_classes_free(messages->classes);
-	cp_reader_free(messages->reader);
-	cp_batch_free(messages->batch);
-	g_ptr_array_unref(messages->event_classes);
-	g_clear_error(&messages->damage);
-	g_free(messages);
 }
 
 static bt_message *post(cp_messages *messages, bt_message *message)

@@ -29,16 +29,15 @@ cp_output *cp_output_new(const char *format, const char *path)
 
 void cp_output_free(cp_output *output)
 {
-	if (!output) {
-		return;
+	if (output) {
+		json_decref(output->json);
+		cp_document_free(output->document);
+		cp_warnings_free(output->warnings);
+		g_string_free(output->text, TRUE);
+		g_free(output->path);
+		g_free(output->format);
+		g_free(output);
 	}
-	json_decref(output->json);
-	cp_document_free(output->document);
-	cp_warnings_free(output->warnings);
-	g_string_free(output->text, TRUE);
-	g_free(output->path);
-	g_free(output->format);
-	g_free(output);
 }
 
 gboolean cp_output_is(const cp_output *output, const char *format)

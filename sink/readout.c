@@ -19,15 +19,14 @@ cp_readout *cp_readout_new(void)
 
 void cp_readout_free(cp_readout *readout)
 {
-	if (!readout) {
-		return;
+	if (readout) {
+		cp_table_free(readout->table);
+		cp_warnings_free(readout->warnings);
+		g_hash_table_unref(readout->events);
+		cp_config_free(readout->notes);
+		g_clear_error(&readout->error);
+		g_free(readout);
 	}
-	cp_table_free(readout->table);
-	cp_warnings_free(readout->warnings);
-	g_hash_table_unref(readout->events);
-	cp_config_free(readout->notes);
-	g_clear_error(&readout->error);
-	g_free(readout);
 }
 
 GError **cp_readout_failure(cp_readout *readout)

@@ -18,15 +18,14 @@ cp_recording *cp_recording_new(cp_table *table, cp_warnings *warnings)
 
 void cp_recording_free(cp_recording *recording)
 {
-	if (!recording) {
-		return;
+	if (recording) {
+		cp_table_free(recording->table);
+		cp_warnings_free(recording->warnings);
+		if (recording->observer) {
+			recording->observer->free(recording->observer);
+		}
+		g_free(recording);
 	}
-	cp_table_free(recording->table);
-	cp_warnings_free(recording->warnings);
-	if (recording->observer) {
-		recording->observer->free(recording->observer);
-	}
-	g_free(recording);
 }
 
 const cp_table *cp_recording_table(const cp_recording *recording)

@@ -21,12 +21,11 @@ cp_event_type *cp_event_type_new(const char *name, size_t index)
 
 void cp_event_type_free(cp_event_type *type)
 {
-	if (!type) {
-		return;
+	if (type) {
+		g_array_unref(type->fields);
+		g_free(type->name);
+		g_free(type);
 	}
-	g_array_unref(type->fields);
-	g_free(type->name);
-	g_free(type);
 }
 
 static gboolean has_field(const cp_event_type *type, const char *name)

@@ -180,13 +180,12 @@ cp_grid *cp_grid_parse(const char *name, const char *text, char separator, GErro
 
 void cp_grid_free(cp_grid *grid)
 {
-	if (!grid) {
-		return;
+	if (grid) {
+		g_string_chunk_free(grid->texts);
+		g_ptr_array_unref(grid->cells);
+		g_array_unref(grid->rows);
+		g_free(grid);
 	}
-	g_string_chunk_free(grid->texts);
-	g_ptr_array_unref(grid->cells);
-	g_array_unref(grid->rows);
-	g_free(grid);
 }
 
 char cp_grid_separator(const cp_grid *grid)

@@ -334,15 +334,14 @@ cp_records *cp_records_read(const char *path, cp_warnings *warnings, GError **er
 
 void cp_records_free(cp_records *records)
 {
-	if (!records) {
-		return;
+	if (records) {
+		g_clear_pointer(&records->rows, g_array_unref);
+		g_array_unref(records->columns);
+		g_hash_table_unref(records->place_of_header);
+		cp_grid_free(records->grid);
+		g_free(records->name);
+		g_free(records);
 	}
-	g_clear_pointer(&records->rows, g_array_unref);
-	g_array_unref(records->columns);
-	g_hash_table_unref(records->place_of_header);
-	cp_grid_free(records->grid);
-	g_free(records->name);
-	g_free(records);
 }
 
 size_t cp_records_row_count(const cp_records *records)

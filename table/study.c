@@ -412,16 +412,15 @@ cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings
 
 void cp_study_free(cp_study *study)
 {
-	if (!study) {
-		return;
+	if (study) {
+		for (size_t role = 0; role < ROLE_COUNT; role++) {
+			g_ptr_array_unref(study->columns[role]);
+		}
+		g_ptr_array_unref(study->objectives);
+		cp_table_free(study->table);
+		cp_table_free(study->failures);
+		g_free(study);
 	}
-	for (size_t role = 0; role < ROLE_COUNT; role++) {
-		g_ptr_array_unref(study->columns[role]);
-	}
-	g_ptr_array_unref(study->objectives);
-	cp_table_free(study->table);
-	cp_table_free(study->failures);
-	g_free(study);
 }
 
 const cp_table *cp_study_table(const cp_study *study)

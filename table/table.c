@@ -105,12 +105,11 @@ cp_table *cp_table_new(void)
 
 void cp_table_free(cp_table *table)
 {
-	if (!table) {
-		return;
+	if (table) {
+		g_hash_table_unref(table->column_of_header);
+		g_ptr_array_unref(table->columns);
+		g_free(table);
 	}
-	g_hash_table_unref(table->column_of_header);
-	g_ptr_array_unref(table->columns);
-	g_free(table);
 }
 
 size_t cp_table_row_count(const cp_table *table)

@@ -435,21 +435,20 @@ cp_frame *cp_frame_new(const cp_study *study, cp_warnings *warnings, GError **er
 
 void cp_frame_free(cp_frame *frame)
 {
-	if (!frame) {
-		return;
+	if (frame) {
+		for (size_t index = 0; index < frame->columns->len; index++) {
+			cp_factor_clear(&frame->factors[index]);
+		}
+		g_free(frame->factors);
+		g_ptr_array_unref(frame->columns);
+		cp_table_free(frame->copies);
+		g_free(frame->row_of_window);
+		g_free(frame->first_windows);
+		g_free(frame->window_counts);
+		g_free(frame->configurations);
+		cp_design_free(frame->design);
+		g_free(frame);
 	}
-	for (size_t index = 0; index < frame->columns->len; index++) {
-		cp_factor_clear(&frame->factors[index]);
-	}
-	g_free(frame->factors);
-	g_ptr_array_unref(frame->columns);
-	cp_table_free(frame->copies);
-	g_free(frame->row_of_window);
-	g_free(frame->first_windows);
-	g_free(frame->window_counts);
-	g_free(frame->configurations);
-	cp_design_free(frame->design);
-	g_free(frame);
 }
 
 const cp_study *cp_frame_study(const cp_frame *frame)

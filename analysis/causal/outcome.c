@@ -119,17 +119,16 @@ cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
 
 void cp_outcome_free(cp_outcome *outcome)
 {
-	if (!outcome) {
-		return;
+	if (outcome) {
+		cp_forecast_free(outcome->reference);
+		cp_response_free(outcome->response);
+		clear_population(&outcome->everyone);
+		clear_population(&outcome->few);
+		clear_population(&outcome->one);
+		g_free(outcome->target);
+		g_free(outcome->baseline);
+		g_free(outcome);
 	}
-	cp_forecast_free(outcome->reference);
-	cp_response_free(outcome->response);
-	clear_population(&outcome->everyone);
-	clear_population(&outcome->few);
-	clear_population(&outcome->one);
-	g_free(outcome->target);
-	g_free(outcome->baseline);
-	g_free(outcome);
 }
 
 const cp_frame *cp_outcome_frame(const cp_outcome *outcome)

@@ -234,13 +234,12 @@ cp_effect *cp_effect_estimate(const cp_study *study, const cp_query *query, cp_w
 
 void cp_effect_free(cp_effect *effect)
 {
-	if (!effect) {
-		return;
+	if (effect) {
+		cp_change_clear(&effect->change);
+		g_free(effect->split_reason);
+		g_strfreev(effect->adjusted);
+		g_strfreev(effect->mediators);
+		g_strfreev(effect->assumptions);
+		g_free(effect);
 	}
-	cp_change_clear(&effect->change);
-	g_free(effect->split_reason);
-	g_strfreev(effect->adjusted);
-	g_strfreev(effect->mediators);
-	g_strfreev(effect->assumptions);
-	g_free(effect);
 }

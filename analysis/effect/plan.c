@@ -237,15 +237,14 @@ cp_plan *cp_plan_new(const cp_study *study, const cp_query *query, cp_effect *ef
 
 void cp_plan_free(cp_plan *plan)
 {
-	if (!plan) {
-		return;
+	if (plan) {
+		g_array_unref(plan->treatments);
+		g_ptr_array_unref(plan->covariates);
+		g_ptr_array_unref(plan->doubtful);
+		g_ptr_array_unref(plan->mediators);
+		g_ptr_array_unref(plan->assumptions);
+		g_free(plan);
 	}
-	g_array_unref(plan->treatments);
-	g_ptr_array_unref(plan->covariates);
-	g_ptr_array_unref(plan->doubtful);
-	g_ptr_array_unref(plan->mediators);
-	g_ptr_array_unref(plan->assumptions);
-	g_free(plan);
 }
 
 gboolean cp_plan_treats(const cp_plan *plan, const cp_column *column)

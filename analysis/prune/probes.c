@@ -258,19 +258,18 @@ cp_probes *cp_probes_new(const cp_study *study, const cp_call_tree *tree, cp_rou
 
 void cp_probes_free(cp_probes *probes)
 {
-	if (!probes) {
-		return;
+	if (probes) {
+		for (size_t index = 0; index < probes->count; index++) {
+			g_free(probes->all[index].counts);
+			g_free(probes->all[index].times);
+			g_array_unref(probes->all[index].captives);
+		}
+		cp_mechanism_free(probes->mechanism);
+		g_free(probes->all);
+		g_free(probes->objective);
+		g_ptr_array_unref(probes->givens);
+		g_free(probes);
 	}
-	for (size_t index = 0; index < probes->count; index++) {
-		g_free(probes->all[index].counts);
-		g_free(probes->all[index].times);
-		g_array_unref(probes->all[index].captives);
-	}
-	cp_mechanism_free(probes->mechanism);
-	g_free(probes->all);
-	g_free(probes->objective);
-	g_ptr_array_unref(probes->givens);
-	g_free(probes);
 }
 
 void cp_probes_keep(const cp_probes *probes, cp_keeping *choice, size_t probe, cp_keeping reason)

@@ -36,13 +36,12 @@ cp_lqn *cp_lqn_new(void)
 
 void cp_lqn_free(cp_lqn *network)
 {
-	if (!network) {
-		return;
+	if (network) {
+		g_ptr_array_unref(network->processors);
+		g_ptr_array_unref(network->tasks);
+		g_ptr_array_unref(network->entries);
+		g_free(network);
 	}
-	g_ptr_array_unref(network->processors);
-	g_ptr_array_unref(network->tasks);
-	g_ptr_array_unref(network->entries);
-	g_free(network);
 }
 
 static gboolean has_name(const void *item, const void *name)

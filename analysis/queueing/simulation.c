@@ -486,11 +486,10 @@ cp_simulation *cp_simulate(const cp_lqn *network, const cp_simulation_plan *plan
 
 void cp_simulation_free(cp_simulation *simulation)
 {
-	if (!simulation) {
-		return;
+	if (simulation) {
+		g_free(simulation->busy_threads);
+		g_free(simulation->busy_cores);
+		g_free(simulation->held_locks);
+		g_free(simulation);
 	}
-	g_free(simulation->busy_threads);
-	g_free(simulation->busy_cores);
-	g_free(simulation->held_locks);
-	g_free(simulation);
 }

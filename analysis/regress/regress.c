@@ -396,13 +396,12 @@ cp_regression *cp_regression_test(const cp_sides *sides, const cp_regress_settin
 
 void cp_regression_free(cp_regression *regression)
 {
-	if (!regression) {
-		return;
+	if (regression) {
+		cp_adjustment_free(regression->adjustment);
+		g_array_unref(regression->findings);
+		g_array_unref(regression->movements);
+		g_free(regression);
 	}
-	cp_adjustment_free(regression->adjustment);
-	g_array_unref(regression->findings);
-	g_array_unref(regression->movements);
-	g_free(regression);
 }
 
 gboolean cp_regression_found(const cp_regression *regression)

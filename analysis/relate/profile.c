@@ -252,13 +252,12 @@ cp_call_profile *cp_call_profile_new(const cp_sides *sides,
 
 void cp_call_profile_free(cp_call_profile *profile)
 {
-	if (!profile) {
-		return;
+	if (profile) {
+		cp_call_tree_free(profile->tree);
+		g_clear_pointer(&profile->samples, g_ptr_array_unref);
+		g_free(profile->is_symptom);
+		g_free(profile->means[CP_SIDE_GOOD]);
+		g_free(profile->means[CP_SIDE_BAD]);
+		g_free(profile);
 	}
-	cp_call_tree_free(profile->tree);
-	g_clear_pointer(&profile->samples, g_ptr_array_unref);
-	g_free(profile->is_symptom);
-	g_free(profile->means[CP_SIDE_GOOD]);
-	g_free(profile->means[CP_SIDE_BAD]);
-	g_free(profile);
 }

@@ -500,13 +500,12 @@ cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP
 
 void cp_relating_free(cp_relating *relating)
 {
-	if (!relating) {
-		return;
+	if (relating) {
+		g_array_unref(relating->causes);
+		g_array_unref(relating->stopped);
+		g_array_unref(relating->differences);
+		cp_relations_free(relating->relations);
+		cp_call_profile_free(relating->profile);
+		g_free(relating);
 	}
-	g_array_unref(relating->causes);
-	g_array_unref(relating->stopped);
-	g_array_unref(relating->differences);
-	cp_relations_free(relating->relations);
-	cp_call_profile_free(relating->profile);
-	g_free(relating);
 }

@@ -59,12 +59,11 @@ cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss
 
 void cp_acquisition_free(cp_acquisition *acquisition)
 {
-	if (!acquisition) {
-		return;
+	if (acquisition) {
+		cp_surrogate_free(acquisition->surrogate);
+		g_free(acquisition->scores);
+		g_free(acquisition);
 	}
-	cp_surrogate_free(acquisition->surrogate);
-	g_free(acquisition->scores);
-	g_free(acquisition);
 }
 
 /* The score of a loss that no row may have, between those of the nearest rows. */

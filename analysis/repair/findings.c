@@ -360,13 +360,12 @@ cp_findings *cp_findings_new(const cp_dataset *dataset, const cp_debug_request *
 
 void cp_findings_free(cp_findings *findings)
 {
-	if (!findings) {
-		return;
+	if (findings) {
+		g_array_unref(findings->repairs);
+		g_array_unref(findings->paths);
+		g_array_unref(findings->causes);
+		g_array_unref(findings->tail);
+		cp_fault_model_free(findings->model);
+		g_free(findings);
 	}
-	g_array_unref(findings->repairs);
-	g_array_unref(findings->paths);
-	g_array_unref(findings->causes);
-	g_array_unref(findings->tail);
-	cp_fault_model_free(findings->model);
-	g_free(findings);
 }

@@ -118,18 +118,17 @@ cp_fault_model *cp_fault_model_fit(const cp_dataset *dataset, const cp_target *t
 
 void cp_fault_model_free(cp_fault_model *model)
 {
-	if (!model) {
-		return;
+	if (model) {
+		for (size_t objective = 0; objective < model->count; objective++) {
+			cp_inference_free(model->objectives[objective].inference);
+		}
+		cp_design_free(model->healthy);
+		cp_frame_free(model->frame);
+		cp_study_free(model->pooled);
+		g_free(model->fault);
+		g_free(model->objectives);
+		g_free(model);
 	}
-	for (size_t objective = 0; objective < model->count; objective++) {
-		cp_inference_free(model->objectives[objective].inference);
-	}
-	cp_design_free(model->healthy);
-	cp_frame_free(model->frame);
-	cp_study_free(model->pooled);
-	g_free(model->fault);
-	g_free(model->objectives);
-	g_free(model);
 }
 
 double cp_whole_gap(const cp_fault_objective *objective)

@@ -57,15 +57,14 @@ cp_search *cp_search_new(const cp_dataset *dataset, const cp_target *targets, ui
 
 void cp_search_free(cp_search *search)
 {
-	if (!search) {
-		return;
+	if (search) {
+		g_free(search->gaps);
+		gsl_rng_free(search->random);
+		g_free(search->targets);
+		g_free(search->origin);
+		g_free(search->point);
+		g_free(search);
 	}
-	g_free(search->gaps);
-	gsl_rng_free(search->random);
-	g_free(search->targets);
-	g_free(search->origin);
-	g_free(search->point);
-	g_free(search);
 }
 
 static double sign_of(const cp_search *search, size_t objective)

@@ -92,11 +92,10 @@ cp_capacity *cp_capacity_new(cp_extraction *extraction, const cp_changes *change
 
 void cp_capacity_free(cp_capacity *capacity)
 {
-	if (!capacity) {
-		return;
+	if (capacity) {
+		g_clear_pointer(&capacity->predictions, g_ptr_array_unref);
+		g_clear_pointer(&capacity->unchanged, g_ptr_array_unref);
+		g_clear_pointer(&capacity->check, g_ptr_array_unref);
+		g_free(capacity);
 	}
-	g_clear_pointer(&capacity->predictions, g_ptr_array_unref);
-	g_clear_pointer(&capacity->unchanged, g_ptr_array_unref);
-	g_clear_pointer(&capacity->check, g_ptr_array_unref);
-	g_free(capacity);
 }

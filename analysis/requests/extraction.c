@@ -12,13 +12,12 @@
 
 void cp_extraction_free(cp_extraction *extraction)
 {
-	if (!extraction) {
-		return;
+	if (extraction) {
+		cp_lqn_free(extraction->network);
+		g_ptr_array_unref(extraction->host_names);
+		g_array_unref(extraction->clocks);
+		g_free(extraction);
 	}
-	cp_lqn_free(extraction->network);
-	g_ptr_array_unref(extraction->host_names);
-	g_array_unref(extraction->clocks);
-	g_free(extraction);
 }
 
 static int compare_actions(const void *left, const void *right)

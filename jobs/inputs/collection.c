@@ -85,14 +85,13 @@ cp_collection *cp_collection_new(const cp_settings *settings, const cp_job *job,
 
 void cp_collection_free(cp_collection *collection)
 {
-	if (!collection) {
-		return;
+	if (collection) {
+		cp_progress_line_erase(&collection->progress);
+		CP_NOTIFY(collection->observers, free)
+		cp_reading_free(collection->reading);
+		cp_readout_free(collection->readout);
+		g_free(collection);
 	}
-	cp_progress_line_erase(&collection->progress);
-	CP_NOTIFY(collection->observers, free)
-	cp_reading_free(collection->reading);
-	cp_readout_free(collection->readout);
-	g_free(collection);
 }
 
 cp_reading *cp_collection_reading(const cp_collection *collection)

@@ -17,17 +17,16 @@
 
 void cp_salvage_free(cp_salvage *salvage)
 {
-	if (!salvage) {
-		return;
+	if (salvage) {
+		for (size_t index = salvage->made->len; index-- > 0;) {
+			g_remove(salvage->made->pdata[index]);
+		}
+		g_ptr_array_unref(salvage->made);
+		g_ptr_array_unref(salvage->folders);
+		g_ptr_array_unref(salvage->originals);
+		g_ptr_array_unref(salvage->shortened);
+		g_free(salvage);
 	}
-	for (size_t index = salvage->made->len; index-- > 0;) {
-		g_remove(salvage->made->pdata[index]);
-	}
-	g_ptr_array_unref(salvage->made);
-	g_ptr_array_unref(salvage->folders);
-	g_ptr_array_unref(salvage->originals);
-	g_ptr_array_unref(salvage->shortened);
-	g_free(salvage);
 }
 
 /* The path of something to make in `folder`, which goes when the salvage does. */

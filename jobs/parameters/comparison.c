@@ -96,13 +96,12 @@ cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings
 
 void cp_comparison_free(cp_comparison *comparison)
 {
-	if (!comparison) {
-		return;
+	if (comparison) {
+		cp_recording_free(comparison->read_for_good);
+		cp_config_free(comparison->conditions[CP_SIDE_GOOD]);
+		cp_config_free(comparison->conditions[CP_SIDE_BAD]);
+		g_free(comparison);
 	}
-	cp_recording_free(comparison->read_for_good);
-	cp_config_free(comparison->conditions[CP_SIDE_GOOD]);
-	cp_config_free(comparison->conditions[CP_SIDE_BAD]);
-	g_free(comparison);
 }
 
 cp_sides *cp_comparison_sides(const cp_comparison *comparison, const cp_settings *settings,

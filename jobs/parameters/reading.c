@@ -29,15 +29,14 @@ static GArray *new_selectors(void)
 
 void cp_reading_free(cp_reading *reading)
 {
-	if (!reading) {
-		return;
+	if (reading) {
+		g_clear_pointer(&reading->ranges, g_array_unref);
+		g_array_unref(reading->cpus);
+		g_array_unref(reading->sums);
+		g_array_unref(reading->splits);
+		g_array_unref(reading->percentiles);
+		g_free(reading);
 	}
-	g_clear_pointer(&reading->ranges, g_array_unref);
-	g_array_unref(reading->cpus);
-	g_array_unref(reading->sums);
-	g_array_unref(reading->splits);
-	g_array_unref(reading->percentiles);
-	g_free(reading);
 }
 
 static gboolean read_fields(GArray *selectors, const cp_settings *settings, const char *name,

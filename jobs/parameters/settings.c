@@ -53,12 +53,11 @@ cp_settings *cp_settings_new(const cp_parameter *const *groups)
 
 void cp_settings_free(cp_settings *settings)
 {
-	if (!settings) {
-		return;
+	if (settings) {
+		g_hash_table_unref(settings->by_name);
+		g_ptr_array_unref(settings->names);
+		g_free(settings);
 	}
-	g_hash_table_unref(settings->by_name);
-	g_ptr_array_unref(settings->names);
-	g_free(settings);
 }
 
 static setting *declared(const cp_settings *settings, const char *name)

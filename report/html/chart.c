@@ -23,13 +23,12 @@ cp_chart *cp_chart_new(void)
 
 void cp_chart_free(cp_chart *chart)
 {
-	if (!chart) {
-		return;
+	if (chart) {
+		g_string_chunk_free(chart->texts);
+		g_array_unref(chart->boxes);
+		g_array_unref(chart->links);
+		g_free(chart);
 	}
-	g_string_chunk_free(chart->texts);
-	g_array_unref(chart->boxes);
-	g_array_unref(chart->links);
-	g_free(chart);
 }
 
 void cp_chart_add_choice(cp_chart *chart, const char *label, const char *explanation)

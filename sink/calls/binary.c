@@ -54,13 +54,12 @@ cp_binary *cp_binary_open(const char *path)
 
 void cp_binary_free(cp_binary *binary)
 {
-	if (!binary) {
-		return;
+	if (binary) {
+		g_clear_pointer(&binary->symbols, g_array_unref);
+		g_string_free(binary->build_id, TRUE);
+		dwfl_end(binary->session);
+		g_free(binary);
 	}
-	g_clear_pointer(&binary->symbols, g_array_unref);
-	g_string_free(binary->build_id, TRUE);
-	dwfl_end(binary->session);
-	g_free(binary);
 }
 
 const char *cp_binary_build_id(const cp_binary *binary)

@@ -65,15 +65,14 @@ cp_symbols *cp_symbols_new(cp_call_tree *tree, const char *const *paths)
 
 void cp_symbols_free(cp_symbols *symbols)
 {
-	if (!symbols) {
-		return;
+	if (symbols) {
+		g_strfreev(symbols->paths);
+		g_hash_table_unref(symbols->spaces);
+		g_hash_table_unref(symbols->binaries);
+		g_clear_pointer(&symbols->offered, g_hash_table_unref);
+		cp_warnings_free(symbols->warnings);
+		g_free(symbols);
 	}
-	g_strfreev(symbols->paths);
-	g_hash_table_unref(symbols->spaces);
-	g_hash_table_unref(symbols->binaries);
-	g_clear_pointer(&symbols->offered, g_hash_table_unref);
-	cp_warnings_free(symbols->warnings);
-	g_free(symbols);
 }
 
 cp_address_space *cp_symbols_space(cp_symbols *symbols, size_t host, int64_t pid)

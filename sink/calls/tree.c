@@ -84,18 +84,17 @@ cp_call_tree *cp_call_tree_new(void)
 
 void cp_call_tree_free(cp_call_tree *tree)
 {
-	if (!tree) {
-		return;
+	if (tree) {
+		g_array_unref(tree->samples);
+		g_hash_table_unref(tree->known_sites);
+		g_ptr_array_unref(tree->sites);
+		g_hash_table_unref(tree->steps);
+		g_array_unref(tree->nodes);
+		g_hash_table_unref(tree->routine_of_name);
+		g_ptr_array_unref(tree->routines);
+		g_string_chunk_free(tree->texts);
+		g_free(tree);
 	}
-	g_array_unref(tree->samples);
-	g_hash_table_unref(tree->known_sites);
-	g_ptr_array_unref(tree->sites);
-	g_hash_table_unref(tree->steps);
-	g_array_unref(tree->nodes);
-	g_hash_table_unref(tree->routine_of_name);
-	g_ptr_array_unref(tree->routines);
-	g_string_chunk_free(tree->texts);
-	g_free(tree);
 }
 
 const char *cp_call_tree_intern(cp_call_tree *tree, const char *text)

@@ -43,17 +43,16 @@ cp_activity *cp_activity_new(void)
 
 void cp_activity_free(cp_activity *activity)
 {
-	if (!activity) {
-		return;
+	if (activity) {
+		g_ptr_array_unref(activity->hosts);
+		g_ptr_array_unref(activity->programs);
+		g_ptr_array_unref(activity->actors);
+		g_ptr_array_unref(activity->sockets);
+		g_array_unref(activity->actions);
+		g_array_unref(activity->sightings);
+		g_array_unref(activity->periods);
+		g_free(activity);
 	}
-	g_ptr_array_unref(activity->hosts);
-	g_ptr_array_unref(activity->programs);
-	g_ptr_array_unref(activity->actors);
-	g_ptr_array_unref(activity->sockets);
-	g_array_unref(activity->actions);
-	g_array_unref(activity->sightings);
-	g_array_unref(activity->periods);
-	g_free(activity);
 }
 
 size_t cp_activity_host(cp_activity *activity, const char *name)

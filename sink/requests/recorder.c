@@ -186,13 +186,12 @@ cp_recorder *cp_recorder_new(cp_activity *activity)
 
 void cp_recorder_free(cp_recorder *recorder)
 {
-	if (!recorder) {
-		return;
+	if (recorder) {
+		cp_scheduler_free(recorder->scheduler);
+		g_ptr_array_unref(recorder->notes);
+		g_hash_table_unref(recorder->programs);
+		g_free(recorder);
 	}
-	cp_scheduler_free(recorder->scheduler);
-	g_ptr_array_unref(recorder->notes);
-	g_hash_table_unref(recorder->programs);
-	g_free(recorder);
 }
 
 cp_scheduler *cp_recorder_scheduler(const cp_recorder *recorder)

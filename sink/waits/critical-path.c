@@ -95,16 +95,15 @@ cp_paths *cp_paths_new(gboolean keeps_segments)
 
 void cp_paths_free(cp_paths *paths)
 {
-	if (!paths) {
-		return;
+	if (paths) {
+		g_array_unref(paths->paths);
+		g_string_chunk_free(paths->names);
+		g_hash_table_unref(paths->blocker_set);
+		g_ptr_array_unref(paths->blockers);
+		g_hash_table_unref(paths->share_set);
+		g_ptr_array_unref(paths->shares);
+		g_free(paths);
 	}
-	g_array_unref(paths->paths);
-	g_string_chunk_free(paths->names);
-	g_hash_table_unref(paths->blocker_set);
-	g_ptr_array_unref(paths->blockers);
-	g_hash_table_unref(paths->share_set);
-	g_ptr_array_unref(paths->shares);
-	g_free(paths);
 }
 
 static const char *name_of(cp_paths *paths, const cp_thread *thread)

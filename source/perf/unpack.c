@@ -51,13 +51,12 @@ cp_perf_unpacker *cp_perf_unpacker_new(const char *name, GError **error)
 
 void cp_perf_unpacker_free(cp_perf_unpacker *unpacker)
 {
-	if (!unpacker) {
-		return;
+	if (unpacker) {
+		fclose(unpacker->output);
+		ZSTD_freeDStream(unpacker->stream);
+		g_free(unpacker->name);
+		g_free(unpacker);
 	}
-	fclose(unpacker->output);
-	ZSTD_freeDStream(unpacker->stream);
-	g_free(unpacker->name);
-	g_free(unpacker);
 }
 
 gboolean cp_perf_unpacker_add(cp_perf_unpacker *unpacker, const cp_perf_record *record)

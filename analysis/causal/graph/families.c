@@ -102,19 +102,18 @@ cp_families *cp_families_new(const cp_problem *problem)
 
 void cp_families_free(cp_families *families)
 {
-	if (!families) {
-		return;
+	if (families) {
+		g_hash_table_unref(families->known);
+		g_free(families->child_codes);
+		g_free(families->parent_codes);
+		g_free(families->members);
+		g_free(families->factor);
+		g_free(families->inverse);
+		g_free(families->loadings);
+		g_free(families->unexplained);
+		g_free(families->additions);
+		g_free(families);
 	}
-	g_hash_table_unref(families->known);
-	g_free(families->child_codes);
-	g_free(families->parent_codes);
-	g_free(families->members);
-	g_free(families->factor);
-	g_free(families->inverse);
-	g_free(families->loadings);
-	g_free(families->unexplained);
-	g_free(families->additions);
-	g_free(families);
 }
 
 static double penalty(const cp_families *families, size_t parent, size_t node)

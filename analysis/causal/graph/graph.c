@@ -40,14 +40,13 @@ cp_graph *cp_graph_new(void)
 
 void cp_graph_free(cp_graph *graph)
 {
-	if (!graph) {
-		return;
+	if (graph) {
+		g_hash_table_unref(graph->node_of_name);
+		g_array_unref(graph->nodes);
+		g_array_unref(graph->edges);
+		g_array_unref(graph->omissions);
+		g_free(graph);
 	}
-	g_hash_table_unref(graph->node_of_name);
-	g_array_unref(graph->nodes);
-	g_array_unref(graph->edges);
-	g_array_unref(graph->omissions);
-	g_free(graph);
 }
 
 cp_graph *cp_graph_copy_nodes(const cp_graph *graph)

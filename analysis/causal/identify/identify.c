@@ -189,15 +189,14 @@ cp_identification *cp_identify(const cp_diagram *diagram, const cp_members *trea
 
 void cp_identification_free(cp_identification *identification)
 {
-	if (!identification) {
-		return;
+	if (identification) {
+		cp_algebra_free(identification->algebra);
+		g_free(identification->arbitrary);
+		g_free(identification->hedge);
+		g_free(identification->reason);
+		g_free(identification->adjustment);
+		g_free(identification->optimal_adjustment);
+		g_free(identification->front_door);
+		g_free(identification);
 	}
-	cp_algebra_free(identification->algebra);
-	g_free(identification->arbitrary);
-	g_free(identification->hedge);
-	g_free(identification->reason);
-	g_free(identification->adjustment);
-	g_free(identification->optimal_adjustment);
-	g_free(identification->front_door);
-	g_free(identification);
 }

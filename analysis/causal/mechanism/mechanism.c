@@ -310,19 +310,18 @@ cp_mechanism *cp_mechanism_of_sides(const cp_study *study, const cp_column *obje
 
 void cp_mechanism_free(cp_mechanism *mechanism)
 {
-	if (!mechanism) {
-		return;
+	if (mechanism) {
+		for (size_t explanation = 0; explanation < EXPLANATION_COUNT; explanation++) {
+			g_clear_pointer(&mechanism->costs[explanation], g_array_unref);
+		}
+		g_hash_table_unref(mechanism->standings);
+		g_hash_table_unref(mechanism->parents);
+		cp_balance_free(mechanism->balance);
+		cp_event_set_free(mechanism->events);
+		cp_frame_free(mechanism->own_frame);
+		cp_table_free(mechanism->own_table);
+		g_free(mechanism);
 	}
-	for (size_t explanation = 0; explanation < EXPLANATION_COUNT; explanation++) {
-		g_clear_pointer(&mechanism->costs[explanation], g_array_unref);
-	}
-	g_hash_table_unref(mechanism->standings);
-	g_hash_table_unref(mechanism->parents);
-	cp_balance_free(mechanism->balance);
-	cp_event_set_free(mechanism->events);
-	cp_frame_free(mechanism->own_frame);
-	cp_table_free(mechanism->own_table);
-	g_free(mechanism);
 }
 
 gboolean cp_mechanism_is_symptom(const cp_mechanism *mechanism, const cp_column *event)

@@ -39,16 +39,15 @@ cp_design *cp_design_new(size_t row_count)
 
 void cp_design_free(cp_design *design)
 {
-	if (!design) {
-		return;
+	if (design) {
+		for (size_t feature = 0; feature < design->features->len; feature++) {
+			g_free(feature_at(design, feature)->values);
+		}
+		g_array_unref(design->features);
+		g_free(design->times);
+		g_free(design->groups);
+		g_free(design);
 	}
-	for (size_t feature = 0; feature < design->features->len; feature++) {
-		g_free(feature_at(design, feature)->values);
-	}
-	g_array_unref(design->features);
-	g_free(design->times);
-	g_free(design->groups);
-	g_free(design);
 }
 
 size_t cp_design_add_numbers(cp_design *design, const double *values)

@@ -252,13 +252,12 @@ cp_posterior *cp_posterior_new(const cp_kernel *kernel, const cp_encoding *encod
 
 void cp_posterior_free(cp_posterior *posterior)
 {
-	if (!posterior) {
-		return;
+	if (posterior) {
+		cp_matrix_free(posterior->basis);
+		cp_matrix_free(posterior->factor);
+		cp_matrix_free(posterior->doubt);
+		g_free(posterior->weights);
+		g_free(posterior->drift);
+		g_free(posterior);
 	}
-	cp_matrix_free(posterior->basis);
-	cp_matrix_free(posterior->factor);
-	cp_matrix_free(posterior->doubt);
-	g_free(posterior->weights);
-	g_free(posterior->drift);
-	g_free(posterior);
 }

@@ -223,15 +223,14 @@ cp_response *cp_response_fit(cp_model_kind kind, const cp_design *design, const 
 
 void cp_response_free(cp_response *response)
 {
-	if (!response) {
-		return;
+	if (response) {
+		for (size_t member = 0; member < response->member_count; member++) {
+			cp_member_free(response->members[member]);
+		}
+		g_free(response->held_out_means);
+		g_free(response->drift);
+		g_free(response);
 	}
-	for (size_t member = 0; member < response->member_count; member++) {
-		cp_member_free(response->members[member]);
-	}
-	g_free(response->held_out_means);
-	g_free(response->drift);
-	g_free(response);
 }
 
 size_t cp_response_member_count(const cp_response *response)
@@ -283,15 +282,14 @@ cp_forecast *cp_forecast_new(const cp_response *response, const cp_design *point
 
 void cp_forecast_free(cp_forecast *forecast)
 {
-	if (!forecast) {
-		return;
+	if (forecast) {
+		for (size_t member = 0; member < MAX_MEMBERS; member++) {
+			g_free(forecast->member_means[member]);
+		}
+		cp_design_free(forecast->points);
+		g_free(forecast->means);
+		g_free(forecast);
 	}
-	for (size_t member = 0; member < MAX_MEMBERS; member++) {
-		g_free(forecast->member_means[member]);
-	}
-	cp_design_free(forecast->points);
-	g_free(forecast->means);
-	g_free(forecast);
 }
 
 const double *cp_forecast_means(const cp_forecast *forecast)

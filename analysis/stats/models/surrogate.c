@@ -218,16 +218,15 @@ cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores)
 
 void cp_surrogate_free(cp_surrogate *surrogate)
 {
-	if (!surrogate) {
-		return;
+	if (surrogate) {
+		cp_matrix_free(surrogate->rows);
+		cp_matrix_free(surrogate->factor);
+		g_free(surrogate->axes);
+		g_free(surrogate->residuals);
+		g_free(surrogate->weights);
+		g_free(surrogate->coefficients);
+		g_free(surrogate);
 	}
-	cp_matrix_free(surrogate->rows);
-	cp_matrix_free(surrogate->factor);
-	g_free(surrogate->axes);
-	g_free(surrogate->residuals);
-	g_free(surrogate->weights);
-	g_free(surrogate->coefficients);
-	g_free(surrogate);
 }
 
 static void predict_batch(const cp_surrogate *surrogate, const cp_matrix *points, double *means,
