@@ -49,7 +49,7 @@ cli_manual_write_manual_SOURCES = \
 	cli/manual/library.c \
 	cli/manual/pages.h \
 	cli/manual/programs.c \
-	cli/manual/roff.c cli/manual/roff.h \
+	cli/manual/roff.c \
 	cli/manual/write-manual.c
 manual_inputs = $(srcdir)/lttng-sessions/mark/causalperf-mark.h $(srcdir)/cli/manual/completion.bash
 completionsdir = $(datadir)/bash-completion/completions

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#include "base/write.h"
+
 #define NAME_DIGITS 32
 
 static char *seal_for(const void *bytes, size_t length)
