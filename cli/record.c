@@ -147,11 +147,6 @@ static gboolean make_plan(recorder *self, GError **error)
 		cp_space_add_value(self->space, cp_space_add_variable(self->space, "host", TRUE),
 				   g_get_host_name());
 	}
-	if (cp_space_count(self->space) == 0) {
-		return cp_fail_usage(
-			error,
-			"Say what to vary, as in: --vary level=1,9 -- gzip -c '-{level}' FILE");
-	}
 	if (!cp_settings_constrain(self->settings, self->space, error) ||
 	    !cp_recipe_check(cp_experiment_recipe(self->experiment), self->space, error)) {
 		return FALSE;
@@ -381,6 +376,18 @@ static gboolean record_on_slurm(recorder *self, GError **error)
 	return commands && (!commands[0] || run_array(self, (const char *const *)commands, error));
 }
 
+/* With nothing varied there is nothing to rank, but the runs can be one side of a comparison. */
+static char *suggest_next_step(const cp_settings *settings, const char *output)
+{
+	g_autoptr(cp_space) space = cp_settings_space(settings, NULL);
+
+	return cp_template_join(
+		space && cp_space_count(space) == 0
+			? (const char *const[]){"causalperf", "regress", "--good", output, "--bad",
+						"OTHER", NULL}
+			: (const char *const[]){"causalperf", "rank", output, NULL});
+}
+
 static gboolean record(recorder *self, const cp_invocation *invocation, GError **error)
 {
 	static const char *const nothing[] = {NULL};
@@ -398,7 +405,7 @@ static gboolean record(recorder *self, const cp_invocation *invocation, GError *
 		return FALSE;
 	}
 	output = cp_settings_text(self->settings, "output");
-	next_step = cp_template_join((const char *const[]){"causalperf", "rank", output, NULL});
+	next_step = suggest_next_step(self->settings, output);
 	if (cp_settings_flag(self->settings, "slurm")) {
 		if (!record_on_slurm(self, error)) {
 			return FALSE;

@@ -61,6 +61,9 @@ cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **erro
 	plan->random = cp_random_new(seed, 0);
 	plan->offsets = g_new(size_t, plan->count);
 	plan->point = g_new(int, plan->count);
+	if (plan->count == 0) {
+		return g_steal_pointer(&plan);
+	}
 	for (size_t variable = 0; variable < plan->count; variable++) {
 		plan->offsets[variable] = plan->total_values;
 		plan->total_values += cp_space_value_count(space, variable);
@@ -165,6 +168,9 @@ static void build_fresh_point(cp_run_plan *plan)
 
 const int *cp_run_plan_next(cp_run_plan *plan)
 {
+	if (plan->count == 0) {
+		return plan->point;
+	}
 	if (plan->points) {
 		take_freshest_listed(plan);
 	} else {

@@ -12,7 +12,7 @@
  */
 typedef struct cp_run_plan cp_run_plan;
 
-/* The space has a variable at least, and outlives the plan. Fails if it allows no point. */
+/* The space outlives the plan. Fails if it allows no point. */
 cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error);
 void cp_run_plan_free(cp_run_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_run_plan, cp_run_plan_free)

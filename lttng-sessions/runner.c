@@ -138,10 +138,11 @@ static gboolean run_line(const cp_runner *runner, const char *line, const cp_con
 	return reading &&
 	       (cp_reading_get(reading, "status") == 0 ||
 		cp_fail_input(error,
-			      "The --%s command \"%s\" ended with status %.0f for %s. Correct "
+			      "The --%s command \"%s\" ended with status %.0f%s%s. Correct "
 			      "it, so that every run starts from the same state.",
 			      is_clean_up ? "clean-up" : "prepare", line,
-			      cp_reading_get(reading, "status"), settings));
+			      cp_reading_get(reading, "status"), *settings ? " for " : "",
+			      settings));
 }
 
 static gboolean run_lines(const cp_runner *runner, const cp_config *config, gboolean is_clean_up,
@@ -175,11 +176,13 @@ static void note_failure(cp_runner *runner, const char *settings, double status,
 	g_autofree char *ending = status == CP_STATUS_TIMED_OUT && runner->recipe->time_limit_ns
 					  ? g_strdup("passed the time limit")
 					  : g_strdup_printf("ended with status %.0f", status);
+	g_autofree char *opening =
+		*settings ? g_strdup_printf("With %s the", settings) : g_strdup("The");
 
 	g_free(runner->last_failure);
-	runner->last_failure = *tail ? g_strdup_printf("With %s the program %s, saying \"%s\".",
-						       settings, ending, tail)
-				     : g_strdup_printf("With %s the program %s.", settings, ending);
+	runner->last_failure =
+		*tail ? g_strdup_printf("%s program %s, saying \"%s\".", opening, ending, tail)
+		      : g_strdup_printf("%s program %s.", opening, ending);
 }
 
 static cp_table *measure(cp_runner *runner, const cp_child *child, const char *settings,

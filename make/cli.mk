@@ -18,7 +18,6 @@ libcli_la_SOURCES = \
 	cli/cluster/tasks.h \
 	cli/command.c \
 	cli/command.h \
-	cli/compare.c \
 	cli/debug.c \
 	cli/dispatch.c \
 	cli/experiment.c \
@@ -33,6 +32,7 @@ libcli_la_SOURCES = \
 	cli/questions.h \
 	cli/record.c \
 	cli/running.c \
+	cli/sides.c \
 	cli/study-file.c \
 	cli/study-file.h \
 	cli/study-folder.c \

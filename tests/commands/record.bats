@@ -10,6 +10,14 @@ record() {
 	causalperf record --no-trace --output study --warm-up-runs 0 "$@"
 }
 
+@test "a study may vary nothing" {
+	run -0 record --runs 5 -- echo 'causalperf: metric y=7'
+	contains "$output" "Next: causalperf regress --good study --bad OTHER"
+	equals "$(cells metric.y | tally)" "7:5"
+	run -1 record --output other -- false
+	contains "$output" "The program ended with status 1."
+}
+
 @test "a plan is balanced, interleaved, and the same for the same seed" {
 	record --vary a=1,2,3 --vary b=x,y --runs 24 -- true '{a}{b}'
 	equals "$(paste <(cells option.a) <(cells option.b) | head -6 | tally)" \
@@ -167,8 +175,6 @@ record() {
 	contains "$output" 'There is no program "no-such-program"'
 	run -2 record --vary a=1,1.0 -- true
 	contains "$output" "count as one"
-	run -2 record -- true
-	contains "$output" "Say what to vary"
 	[[ ! -e study ]]
 	run -0 record --vary level=1,2 --runs 1 --minimize y -- true '{levle}'
 	contains "$output" "level never reaches the program"
