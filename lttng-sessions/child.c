@@ -99,6 +99,9 @@ static const char *become_program(const process *running)
 	if (failed_action) {
 		return failed_action;
 	}
+	if (child->sampler) {
+		raise(SIGSTOP);
+	}
 	environ = (char **)child->environment;
 	execvp(child->words[0], (char *const *)child->words);
 	return "run";
@@ -108,6 +111,27 @@ static gboolean fail_to_start(const process *running, failure failed, GError **e
 {
 	return cp_fail_input(error, "Cannot %s \"%s\": %s. Check the command.", failed.action,
 			     running->child->words[0], g_strerror(failed.cause));
+}
+
+/* The process stops itself before exec, unless it has failed by then. */
+static gboolean attach_sampler(process *running, GError **error)
+{
+	siginfo_t information = {0};
+
+	while (waitid(P_PID, running->pid, &information, WSTOPPED | WEXITED | WNOWAIT) != 0 &&
+	       errno == EINTR) {
+	}
+	if (information.si_code != CLD_STOPPED) {
+		return TRUE;
+	}
+	if (!cp_sampler_attach(running->child->sampler, running->pid, error)) {
+		kill(running->pid, SIGKILL);
+		waitpid(running->pid, NULL, 0);
+		return FALSE;
+	}
+	running->start_ns = now_ns();
+	kill(running->pid, SIGCONT);
+	return TRUE;
 }
 
 static gboolean start(process *running, GError **error)
@@ -131,6 +155,9 @@ static gboolean start(process *running, GError **error)
 	}
 	for (int index = 0; index < PIPE_COUNT; index++) {
 		close_end(running, index, WRITE_END);
+	}
+	if (running->child->sampler && !attach_sampler(running, error)) {
+		return FALSE;
 	}
 	if (read(running->pipes[FAILURE_PIPE][READ_END], &failed, sizeof(failed)) > 0) {
 		waitpid(running->pid, NULL, 0);

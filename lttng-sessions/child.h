@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "lttng-sessions/sampler/sampler.h"
 #include "lttng-sessions/scheduling.h"
 #include "table/table.h"
 
@@ -18,6 +19,8 @@ typedef struct {
 	cp_scheduling scheduling;
 	/* 0 for none. */
 	int64_t time_limit_ns;
+	/* Is attached to the program before it starts. May be NULL. */
+	cp_sampler *sampler;
 
 	/*
 	 * Gets what the program writes to `stream` (1 or 2). Without it, standard output is

@@ -27,6 +27,7 @@ struct cp_runner {
 	cp_energy *energy;
 	cp_session *session;
 	char *helpers;
+	cp_sampling sampling;
 };
 
 void cp_runner_free(cp_runner *runner)
@@ -224,6 +225,18 @@ static void end_window(const cp_markers *markers, uint64_t window, const cp_tabl
 	markers->end(window, (int32_t)cp_reading_get(reading, "status"));
 }
 
+static gboolean keep_samples(const cp_runner *runner, const cp_table *reading, GError **error)
+{
+	const cp_sampling *sampling = &runner->sampling;
+
+	if (!sampling->sampler) {
+		return TRUE;
+	}
+	cp_sampler_detach(sampling->sampler);
+	return cp_sampler_write(sampling->sampler, sampling->path,
+				cp_reading_get(reading, "cpu_ms"), error);
+}
+
 static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_t window,
 			     GError **error)
 {
@@ -232,7 +245,9 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 					    ? cp_session_markers(runner->session)
 					    : NULL;
 	g_auto(GStrv) words = cp_template_expand_words(recipe->program, config);
-	g_auto(GStrv) environment = cp_recipe_environment(recipe, config, runner->helpers);
+	cp_sampler *sampler = runner->sampling.sampler;
+	g_auto(GStrv) environment =
+		cp_sampler_environ(sampler, cp_recipe_environment(recipe, config, runner->helpers));
 	g_autofree char *input = cp_template_expand(recipe->input, config);
 	g_autofree char *settings = cp_config_to_text(config);
 	g_autoptr(cp_table) reading = NULL;
@@ -241,6 +256,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 		.environment = (const char *const *)environment,
 		.input = input,
 		.time_limit_ns = recipe->time_limit_ns,
+		.sampler = sampler,
 		.on_output = take_output,
 		.on_tick = runner->energy ? sample_energy : NULL,
 		.data = runner,
@@ -265,7 +281,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	if (markers) {
 		end_window(markers, window, reading);
 	}
-	return g_steal_pointer(&reading);
+	return keep_samples(runner, reading, error) ? g_steal_pointer(&reading) : NULL;
 }
 
 static cp_table *label_reading(const cp_table *reading, const cp_config *config, uint64_t window)
@@ -315,6 +331,11 @@ cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t win
 		g_propagate_error(error, g_steal_pointer(&cause));
 	}
 	return NULL;
+}
+
+void cp_runner_sample(cp_runner *runner, cp_sampling sampling)
+{
+	runner->sampling = sampling;
 }
 
 const char *cp_runner_last_failure(const cp_runner *runner)

@@ -3,6 +3,7 @@
 
 #include "lttng-sessions/profile.h"
 #include "lttng-sessions/recipe.h"
+#include "lttng-sessions/sampler/sampler.h"
 #include "table/table.h"
 
 /* The window of a run that is not recorded. */
@@ -36,6 +37,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_runner, cp_runner_free)
  */
 cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t window,
 			GError **error);
+
+/* Who samples a run, or NULL, and the perf.data that each run replaces. All are borrowed. */
+typedef struct {
+	cp_sampler *sampler;
+	const char *path;
+} cp_sampling;
+
+/* Holds for the runs that follow. */
+void cp_runner_sample(cp_runner *runner, cp_sampling sampling);
 
 /* A sentence on the last run that failed, with the end of its standard error, or NULL. */
 const char *cp_runner_last_failure(const cp_runner *runner);

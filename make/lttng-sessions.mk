@@ -29,6 +29,14 @@ liblttng_sessions_la_SOURCES = \
 	lttng-sessions/recipe.h \
 	lttng-sessions/runner.c \
 	lttng-sessions/runner.h \
+	lttng-sessions/sampler/rings.c \
+	lttng-sessions/sampler/rings.h \
+	lttng-sessions/sampler/sampler.c \
+	lttng-sessions/sampler/sampler.h \
+	lttng-sessions/sampler/spool.c \
+	lttng-sessions/sampler/spool.h \
+	lttng-sessions/sampler/timer.c \
+	lttng-sessions/sampler/timer.h \
 	lttng-sessions/scheduling.c \
 	lttng-sessions/scheduling.h \
 	lttng-sessions/session.c \
@@ -74,3 +82,14 @@ lttng-profiles:
 	$(AM_V_GEN)ln -sfn $(srcdir)/lttng-sessions/profiles $@
 
 EXTRA_DIST += lttng-sessions/mark/causalperf-mark.map lttng-sessions/mark/causalperf-mark.pc.in
+
+# The preloaded timer goes into other people's programs, so it has no sanitizer, whatever CFLAGS say.
+timerexecdir = $(pkglibdir)
+timerexec_DATA = causalperf-timer.so
+CLEANFILES += causalperf-timer.so
+EXTRA_DIST += lttng-sessions/sampler/preload.c
+causalperf-timer.so: lttng-sessions/sampler/preload.c lttng-sessions/sampler/mailbox.h \
+		lttng-sessions/sampler/machine.h
+	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) \
+	  -fno-sanitize=all -fPIC -shared -pthread -Wl,-z,now -o $@ \
+	  $(srcdir)/lttng-sessions/sampler/preload.c -ldl
