@@ -86,14 +86,20 @@ cp_experiment *cp_experiment_new(const cp_invocation *invocation, const char *co
 	experiment->settings = invocation->settings;
 	experiment->warnings = warnings;
 	experiment->recipe = cp_settings_recipe(invocation->settings, program);
-	experiment->profile =
-		program[0] ? cp_settings_profile(invocation->settings, error) : cp_profile_new();
+	experiment->profile = program[0] && cp_settings_declares(invocation->settings, "profile")
+				      ? cp_settings_profile(invocation->settings, error)
+				      : cp_profile_new();
 	return experiment->profile ? g_steal_pointer(&experiment) : NULL;
 }
 
 const cp_recipe *cp_experiment_recipe(const cp_experiment *experiment)
 {
 	return &experiment->recipe;
+}
+
+void cp_experiment_set_program(cp_experiment *experiment, const char *const *program)
+{
+	experiment->recipe.program = program;
 }
 
 static void add_role(cp_config *roles, const char *role, const char *const *names)
@@ -116,8 +122,10 @@ static cp_table *read_earlier_runs(const char *path, GError **error)
 
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error)
 {
-	const char *session = cp_settings_text(experiment->settings, "session");
-	const gboolean is_traced = !session && !cp_settings_flag(experiment->settings, "no-trace");
+	const gboolean can_trace = cp_settings_declares(experiment->settings, "session");
+	const char *session = can_trace ? cp_settings_text(experiment->settings, "session") : NULL;
+	const gboolean is_traced =
+		can_trace && !session && !cp_settings_flag(experiment->settings, "no-trace");
 	cp_config *roles = cp_config_new();
 	const cp_tracing tracing = {
 		.profile = experiment->profile,

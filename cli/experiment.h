@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_experiment, cp_experiment_free)
 /* Its program is empty if neither the command line nor the study file has one. */
 const cp_recipe *cp_experiment_recipe(const cp_experiment *experiment);
 
+/* Has the runs to come use another program, which outlives them. */
+void cp_experiment_set_program(cp_experiment *experiment, const char *const *program);
+
 /* Starts the session, and says what it records. */
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error);
 

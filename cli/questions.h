@@ -10,6 +10,6 @@ typedef struct {
 static const cp_starting_point cp_starting_points[] = {
 	{"Why is this slow?", "causalperf explain TRACE"},
 	{"Which setting should I change?", "causalperf rank TRACE"},
-	{"Did my change make it slower, and where?", "causalperf regress, then relate"},
+	{"Did my change make it slower, and where?", "causalperf compare 'OLD' 'NEW'"},
 	{"What is the best configuration?", "causalperf record, then rank and verify"},
 };

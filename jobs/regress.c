@@ -77,14 +77,7 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 }
 
 static const cp_parameter own_parameters[] = {
-	{
-		.name = "threshold",
-		.type = CP_PARAMETER_NUMBER,
-		.placeholder = "PERCENT",
-		.fallback = "2",
-		.help = "A smaller change is no regression, however sure it is.",
-		.maximum = 1e6,
-	},
+	CP_THRESHOLD_PARAMETER,
 	{
 		.name = "work",
 		.type = CP_PARAMETER_LIST,
@@ -99,7 +92,7 @@ static const cp_parameter own_parameters[] = {
 		.help = "Store the good windows in this file, and compare nothing. Give it as --good "
 			"later.",
 	},
-	CP_FORMAT_PARAMETER("text|json|csv|html", "text"),
+	CP_FORMAT_PARAMETER("text|json|csv|html|markdown", "text"),
 	{0},
 };
 

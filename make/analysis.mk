@@ -187,6 +187,8 @@ libanalysis_la_SOURCES = \
 	analysis/regress/movements.h \
 	analysis/regress/regress.c \
 	analysis/regress/regress.h \
+	analysis/regress/stopping.c \
+	analysis/regress/stopping.h \
 	analysis/regress/tail.c \
 	analysis/regress/tail.h \
 	analysis/relate/profile.c \

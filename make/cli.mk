@@ -1,7 +1,7 @@
 # The command line, its man pages and its completion.
 
 # Each NAME in `commands` is a cp_NAME_command: a subcommand with a main function of its own.
-commands = identify debug mark record verify regress relate lami table
+commands = compare identify debug mark record verify regress relate lami table
 
 bin_PROGRAMS = causalperf
 causalperf_SOURCES = cli/main.c
@@ -18,6 +18,7 @@ libcli_la_SOURCES = \
 	cli/cluster/tasks.h \
 	cli/command.c \
 	cli/command.h \
+	cli/compare.c \
 	cli/debug.c \
 	cli/dispatch.c \
 	cli/experiment.c \
@@ -31,6 +32,8 @@ libcli_la_SOURCES = \
 	cli/mark.c \
 	cli/questions.h \
 	cli/record.c \
+	cli/rounds.c \
+	cli/rounds.h \
 	cli/running.c \
 	cli/sides.c \
 	cli/study-file.c \

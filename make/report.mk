@@ -4,6 +4,8 @@ noinst_LTLIBRARIES += libreport.la
 libreport_la_LIBADD = $(JANSSON_LIBS)
 libreport_la_SOURCES = \
 	report/blocks.h \
+	report/compare.c \
+	report/compare.h \
 	report/debug-json.c \
 	report/debug.c \
 	report/debug.h \
@@ -12,6 +14,7 @@ libreport_la_SOURCES = \
 	report/dot.c \
 	report/dot.h \
 	report/draw-html.c \
+	report/draw-markdown.c \
 	report/draw-text.c \
 	report/drawing.h \
 	report/each.h \

@@ -25,6 +25,7 @@ unit_tests = \
 	tests/unit/regress-rates \
 	tests/unit/regression \
 	tests/unit/sink \
+	tests/unit/stopping \
 	tests/unit/study \
 	tests/unit/tables \
 	tests/unit/units
@@ -53,14 +54,14 @@ tests_unit_regress_rates_SOURCES = tests/unit/regress-rates.c
 command_tests = \
 	tests/commands/averages.bats \
 	tests/commands/calls.bats \
-	tests/commands/clocks.bats \
 	tests/commands/choosing.bats \
+	tests/commands/clocks.bats \
+	tests/commands/compare.bats \
 	tests/commands/cutters.bats \
-	tests/commands/spans.bats \
 	tests/commands/delays.bats \
 	tests/commands/effect.bats \
-	tests/commands/explain.bats \
 	tests/commands/explain-shapes.bats \
+	tests/commands/explain.bats \
 	tests/commands/ftrace.bats \
 	tests/commands/graph.bats \
 	tests/commands/html.bats \
@@ -84,6 +85,7 @@ command_tests = \
 	tests/commands/robustness.bats \
 	tests/commands/sessions.bats \
 	tests/commands/slurm.bats \
+	tests/commands/spans.bats \
 	tests/commands/study.bats \
 	tests/commands/system.bats \
 	tests/commands/tables.bats \
@@ -94,6 +96,7 @@ command_tests = \
 	tests/commands/windows.bats
 
 benchmarks = \
+	tests/bench/compare.sh \
 	tests/bench/explain.sh \
 	tests/bench/graph.sh \
 	tests/bench/perf.sh \

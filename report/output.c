@@ -93,6 +93,8 @@ gboolean cp_output_deliver(cp_output *output, GError **error)
 		cp_json_append(drawn, output->json);
 	} else if (output->document && cp_output_is(output, "html")) {
 		cp_draw_html(drawn, output->document, output->warnings);
+	} else if (output->document && cp_output_is(output, "markdown")) {
+		cp_draw_markdown(drawn, output->document, output->warnings);
 	} else if (output->document) {
 		cp_draw_text(drawn, output->document, output->path ? -1 : STDOUT_FILENO);
 	}

@@ -12,6 +12,6 @@ void cp_report_regression(cp_output *output, const cp_regression *regression)
 		cp_regression_append_csv(cp_output_text(output), regression);
 	} else {
 		cp_regression_describe(cp_output_document(output, "whether it got slower"),
-				       regression);
+				       regression, &(cp_side_words){"good", "bad", "window"});
 	}
 }

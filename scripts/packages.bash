@@ -9,7 +9,7 @@ build_packages=(
 )
 test_packages=(
 	linux-perf trace-cmd bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2
-	bash-completion parallel mandoc chromium fonts-dejavu-core poppler-utils bsdutils
+	bash-completion parallel mandoc chromium fonts-dejavu-core poppler-utils bsdutils cmark-gfm
 )
 
 is_installed() {

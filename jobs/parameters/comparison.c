@@ -39,15 +39,7 @@ const cp_parameter cp_comparison_parameters[] = {
 		.placeholder = "NAME,...",
 		.help = "Options and fixed variables not to adjust for, such as a host name.",
 	},
-	{
-		.name = "alpha",
-		.type = CP_PARAMETER_NUMBER,
-		.placeholder = "P",
-		.fallback = "0.05",
-		.help = "The most false alarms to accept, as a share of unchanged pairs.",
-		.minimum = 1e-9,
-		.maximum = 0.5,
-	},
+	CP_ALPHA_PARAMETER,
 	{0},
 };
 

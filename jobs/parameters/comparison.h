@@ -4,6 +4,21 @@
 #include "analysis/causal/contrast/sides.h"
 #include "jobs/job.h"
 
+#define CP_ALPHA_PARAMETER                                                                         \
+	{                                                                                          \
+		.name = "alpha", .type = CP_PARAMETER_NUMBER, .placeholder = "P",                  \
+		.fallback = "0.05",                                                                \
+		.help = "The most false alarms to accept, as a share of unchanged pairs.",         \
+		.minimum = 1e-9, .maximum = 0.5,                                                   \
+	}
+
+#define CP_THRESHOLD_PARAMETER                                                                     \
+	{                                                                                          \
+		.name = "threshold", .type = CP_PARAMETER_NUMBER, .placeholder = "PERCENT",        \
+		.fallback = "2", .help = "A smaller change is no regression, however sure it is.", \
+		.maximum = 1e6,                                                                    \
+	}
+
 /* `good`, `bad`, `good-where`, `bad-where`, `ignore` and `alpha`. */
 extern const cp_parameter cp_comparison_parameters[];
 

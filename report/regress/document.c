@@ -36,7 +36,8 @@ static const cp_regress_group *worst_group(const cp_regress_finding *finding)
 	return (const cp_regress_group *)finding->groups->data;
 }
 
-static void append_failures(cp_document *document, const cp_sides *sides)
+static void append_failures(cp_document *document, const cp_side_words *words,
+			    const cp_sides *sides)
 {
 	size_t lost[CP_SIDE_COUNT];
 	size_t incomplete = 0;
@@ -46,14 +47,16 @@ static void append_failures(cp_document *document, const cp_sides *sides)
 			cp_sides_failed_count(sides, side) + cp_sides_incomplete_count(sides, side);
 		incomplete += cp_sides_incomplete_count(sides, side);
 	}
-	cp_document_append(
-		document, "%zu of %zu bad windows failed%s, against %zu of %zu good ones.",
-		lost[CP_SIDE_BAD], lost[CP_SIDE_BAD] + cp_sides_count(sides, CP_SIDE_BAD),
-		incomplete > 0 ? " or lack a value" : "", lost[CP_SIDE_GOOD],
-		lost[CP_SIDE_GOOD] + cp_sides_count(sides, CP_SIDE_GOOD));
+	cp_document_append(document, "%zu of %zu %s %ss failed%s, against %zu of %zu %s ones.",
+			   lost[CP_SIDE_BAD],
+			   lost[CP_SIDE_BAD] + cp_sides_count(sides, CP_SIDE_BAD), words->bad,
+			   words->window, incomplete > 0 ? " or lack a value" : "",
+			   lost[CP_SIDE_GOOD],
+			   lost[CP_SIDE_GOOD] + cp_sides_count(sides, CP_SIDE_GOOD), words->good);
 }
 
-static void append_tail(cp_document *document, const char *name, const cp_tail *tail)
+static void append_tail(cp_document *document, const cp_side_words *words, const char *name,
+			const cp_tail *tail)
 {
 	const size_t *worst = tail->worst_counts;
 
@@ -64,21 +67,23 @@ static void append_tail(cp_document *document, const char *name, const cp_tail *
 		cp_document_append(document, "the tail of {%s} is worse", name);
 	}
 	if (worst[CP_SIDE_BAD] > 0) {
-		cp_document_append(document, ", and %zu of the %zu worst windows are bad ones",
-				   worst[CP_SIDE_BAD], worst[CP_SIDE_BAD] + worst[CP_SIDE_GOOD]);
+		cp_document_append(document, ", and %zu of the %zu worst %ss are %s ones",
+				   worst[CP_SIDE_BAD], worst[CP_SIDE_BAD] + worst[CP_SIDE_GOOD],
+				   words->window, words->bad);
 	}
 	cp_document_append(document, ".");
 }
 
-static void append_group(cp_document *document, const char *name, const cp_regress_group *group)
+static void append_group(cp_document *document, const cp_side_words *words, const char *name,
+			 const cp_regress_group *group)
 {
 	g_autofree char *place = cp_config_to_text(group->where);
 	g_autofree char *phrase = cp_phrase_where(group->where, &group->shift.change);
 
 	if (group->basis == CP_BASIS_FAILURES) {
-		cp_document_append(
-			document, "on {%s}, %zu bad windows failed, against %zu good ones.", place,
-			group->failed_counts[CP_SIDE_BAD], group->failed_counts[CP_SIDE_GOOD]);
+		cp_document_append(document, "on {%s}, %zu %s %ss failed, against %zu %s ones.",
+				   place, group->failed_counts[CP_SIDE_BAD], words->bad,
+				   words->window, group->failed_counts[CP_SIDE_GOOD], words->good);
 	} else if (group->basis == CP_BASIS_TAIL) {
 		cp_document_append(document, "on {%s}, the mean and the tail of {%s} are worse.",
 				   place, name);
@@ -88,8 +93,8 @@ static void append_group(cp_document *document, const char *name, const cp_regre
 }
 
 /* A verdict that is not the typical window's, and then that window's change. */
-static void write_overruled(cp_document *document, const cp_regression *regression,
-			    const cp_regress_finding *finding)
+static void write_overruled(cp_document *document, const cp_side_words *words,
+			    const cp_regression *regression, const cp_regress_finding *finding)
 {
 	const char *name = label_of(regression, finding->objective);
 	g_autofree char *size = describe_size(&finding->shift.change);
@@ -98,26 +103,27 @@ static void write_overruled(cp_document *document, const cp_regression *regressi
 	cp_document_answer(document, cp_verdict_tone(finding->verdict), "%s: ",
 			   finding->verdict == CP_VERDICT_WORSE ? "Regression" : "No improvement");
 	if (finding->basis == CP_BASIS_FAILURES) {
-		append_failures(document, regression->adjustment->sides);
+		append_failures(document, words, regression->adjustment->sides);
 	} else if (finding->basis == CP_BASIS_TAIL) {
-		append_tail(document, name, &finding->tail);
+		append_tail(document, words, name, &finding->tail);
 	} else if (finding->basis == CP_BASIS_GROUP) {
-		append_group(document, name, worst_group(finding));
+		append_group(document, words, name, worst_group(finding));
 	} else {
 		cp_document_append(document, "{%s} is worse in most groups, typically by %s.", name,
 				   typical);
 	}
 	if (cp_shift_is_known(&finding->shift)) {
-		cp_document_sentence(
-			document, CP_TONE_PLAIN, "%s%s: {%s} %s.",
-			finding->cell_count > 1 ? "Over all groups" : "In the typical window",
-			finding->basis == CP_BASIS_FAILURES ? ", where it succeeded" : "", name,
-			size);
+		cp_document_sentence(document, CP_TONE_PLAIN, "%s %s%s: {%s} %s.",
+				     finding->cell_count > 1 ? "Over all" : "In the typical",
+				     finding->cell_count > 1 ? "groups" : words->window,
+				     finding->basis == CP_BASIS_FAILURES ? ", where it succeeded"
+									 : "",
+				     name, size);
 	}
 }
 
-static void write_verdict(cp_document *document, const cp_regression *regression,
-			  const cp_regress_finding *finding)
+static void write_verdict(cp_document *document, const cp_side_words *words,
+			  const cp_regression *regression, const cp_regress_finding *finding)
 {
 	static const char *const openings[] = {
 		[CP_VERDICT_WORSE] = "Regression",
@@ -129,13 +135,12 @@ static void write_verdict(cp_document *document, const cp_regression *regression
 	g_autofree char *size = describe_size(&finding->shift.change);
 
 	if (finding->basis != CP_BASIS_TYPICAL) {
-		write_overruled(document, regression, finding);
+		write_overruled(document, words, regression, finding);
 	} else if (verdict == CP_VERDICT_UNSUPPORTED) {
-		cp_document_answer(
-			document, CP_TONE_PLAIN,
-			"The data cannot say whether {%s} changed: too few bad windows have "
-			"settings and inputs like those of good ones.",
-			name);
+		cp_document_answer(document, CP_TONE_PLAIN,
+				   "The data cannot say whether {%s} changed: too few %s %ss have "
+				   "settings and inputs like those of %s ones.",
+				   name, words->bad, words->window, words->good);
 	} else if (finding->is_more_work) {
 		cp_document_answer(
 			document, CP_TONE_PLAIN,
@@ -155,8 +160,8 @@ static void write_verdict(cp_document *document, const cp_regression *regression
 	}
 }
 
-static void write_evidence(cp_document *document, const cp_regression *regression,
-			   const cp_regress_finding *finding)
+static void write_evidence(cp_document *document, const cp_side_words *words,
+			   const cp_regression *regression, const cp_regress_finding *finding)
 {
 	const GPtrArray *columns = regression->adjustment->columns;
 	const cp_shift *shift = &finding->shift;
@@ -172,9 +177,10 @@ static void write_evidence(cp_document *document, const cp_regression *regressio
 	}
 	list = cp_phrase_list(names, MAX_NAMED);
 	cp_document_sentence(document, CP_TONE_PLAIN,
-			     "Typically %s in %zu bad windows, where %zu good ones predict %s%s%s.",
+			     "Typically %s in %zu %s %ss, where %zu %s ones predict %s%s%s.",
 			     cp_figure_for_column(header, cp_shift_observed(shift)).text,
-			     shift->counts[CP_SIDE_BAD], shift->counts[CP_SIDE_GOOD],
+			     shift->counts[CP_SIDE_BAD], words->bad, words->window,
+			     shift->counts[CP_SIDE_GOOD], words->good,
 			     cp_figure_for_column(header, shift->change.base).text,
 			     names->len > 0 ? " for the same " : "", list);
 	if (finding->cell_count > 1 && !finding->option) {
@@ -218,9 +224,11 @@ static void write_group(cp_document *document, cp_unit unit, const cp_regress_gr
 }
 
 /* A few groups are all shown, and of many those that came to harm. */
-static void write_groups(cp_document *document, const cp_regress_finding *finding)
+static void write_groups(cp_document *document, const cp_side_words *words,
+			 const cp_regress_finding *finding)
 {
 	const GArray *groups = finding->groups;
+	g_autofree char *bad = g_strconcat(">", words->bad, NULL);
 	size_t counts[CP_VERDICT_UNSUPPORTED + 1] = {0};
 	size_t listed = 0;
 
@@ -235,7 +243,7 @@ static void write_groups(cp_document *document, const cp_regress_finding *findin
 		}
 		if (listed == 0) {
 			cp_document_table(document,
-					  (const char *const[]){">expected", ">bad", ">change",
+					  (const char *const[]){">expected", bad, ">change",
 								"95% interval", "verdict", "where",
 								NULL});
 		}
@@ -294,11 +302,15 @@ static void write_reasons(cp_document *document, const cp_regression *regression
 			     reasons->len > 0 ? "because of" : "with", list);
 }
 
-static void write_movements(cp_document *document, const GArray *movements)
+static void write_movements(cp_document *document, const cp_side_words *words,
+			    const GArray *movements)
 {
+	g_autofree char *bad = g_strconcat(">", words->bad, NULL);
+	g_autofree char *each = g_strconcat(">per ", words->window, NULL);
+
 	cp_document_gap(document);
-	cp_document_table(document, (const char *const[]){">expected", ">bad", ">per window",
-							  "what moved", NULL});
+	cp_document_table(document,
+			  (const char *const[]){">expected", bad, each, "what moved", NULL});
 	for (size_t index = 0; index < MIN(movements->len, SHOWN_MOVEMENTS); index++) {
 		const cp_movement *movement = &g_array_index(movements, cp_movement, index);
 		const cp_unit unit = cp_header_unit(cp_column_header(movement->column));
@@ -345,10 +357,12 @@ static void plot_groups(cp_document *document, const char *name, const GArray *g
 	cp_forest_draw(forest, cp_document_plot(document), SHOWN_GROUPS);
 }
 
-static void plot(cp_document *document, const cp_regression *regression)
+static void plot(cp_document *document, const cp_side_words *words, const cp_regression *regression)
 {
 	g_autoptr(cp_forest) objectives = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
 	g_autoptr(cp_forest) moved = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
+	g_autofree char *title = g_strdup_printf("%c%s against %s", g_ascii_toupper(*words->bad),
+						 words->bad + 1, words->good);
 
 	CP_EACH (cp_regress_finding, finding, regression->findings) {
 		cp_forest_add(
@@ -357,9 +371,9 @@ static void plot(cp_document *document, const cp_regression *regression)
 					 .tone = cp_verdict_name(finding->shift.change.verdict),
 					 .span = cp_change_percent(&finding->shift.change)});
 	}
-	cp_document_section(
-		document, "Bad against good",
-		"The change from what the good windows predict, and its 95%% interval.");
+	cp_document_section(document, title,
+			    "The change from what the %s %ss predict, and its 95%% interval.",
+			    words->good, words->window);
 	cp_forest_draw(objectives, cp_document_plot(document), G_MAXSIZE);
 	CP_EACH (cp_regress_finding, finding, regression->findings) {
 		if (finding->groups->len > 0) {
@@ -381,19 +395,20 @@ static void plot(cp_document *document, const cp_regression *regression)
 	}
 }
 
-void cp_regression_describe(cp_document *document, const cp_regression *regression)
+void cp_regression_describe(cp_document *document, const cp_regression *regression,
+			    const cp_side_words *words)
 {
 	CP_EACH (cp_regress_finding, finding, regression->findings) {
 		cp_document_gap(document);
-		write_verdict(document, regression, finding);
+		write_verdict(document, words, regression, finding);
 		if (cp_shift_is_known(&finding->shift)) {
-			write_evidence(document, regression, finding);
+			write_evidence(document, words, regression, finding);
 		}
 		if (finding == (const cp_regress_finding *)regression->findings->data) {
 			write_reasons(document, regression);
 		}
-		write_groups(document, finding);
+		write_groups(document, words, finding);
 	}
-	plot(document, regression);
-	write_movements(document, regression->movements);
+	plot(document, words, regression);
+	write_movements(document, words, regression->movements);
 }
