@@ -21,6 +21,8 @@ libjobs_la_SOURCES = \
 	jobs/inputs/pipeline.h \
 	jobs/inputs/salvage.c \
 	jobs/inputs/salvage.h \
+	jobs/inputs/samples.c \
+	jobs/inputs/samples.h \
 	jobs/inputs/standby.c \
 	jobs/inputs/standby.h \
 	jobs/inputs/stock.c \

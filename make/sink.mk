@@ -94,6 +94,12 @@ libsink_la_SOURCES = \
 	sink/rows.h \
 	sink/rule.c \
 	sink/rule.h \
+	sink/samples/columns.c \
+	sink/samples/columns.h \
+	sink/samples/names.c \
+	sink/samples/names.h \
+	sink/samples/store.c \
+	sink/samples/store.h \
 	sink/stems.c \
 	sink/stems.h \
 	sink/survey/backlog.c \

@@ -17,6 +17,8 @@ libsource_la_SOURCES = \
 	source/fields.h \
 	source/file.c \
 	source/file.h \
+	source/folded/folded.c \
+	source/folded/folded.h \
 	source/formats.c \
 	source/formats.h \
 	source/ftrace/ftrace.c \

@@ -12,7 +12,7 @@
 #define MAX_STEPS_UP 1
 
 /* What tracers add to a name: an extension, or LTTng's date and time. */
-#define NAME_SUFFIX "(\\.perf)?\\.(data|dat|csv|txt|stat)$|-[0-9]{8}-[0-9]{6}$"
+#define NAME_SUFFIX "(\\.perf)?\\.(data|dat|csv|txt|stat|folded|collapsed)$|-[0-9]{8}-[0-9]{6}$"
 #define LTTNG_FOLDERS "(/archives/[^/]+)?/(kernel|ust(/uid/[^/]+/[^/]+|/pid/[^/]+)?)$"
 
 static char *without(const char *pattern, const char *text)

@@ -6,6 +6,7 @@ struct cp_recording {
 	cp_warnings *warnings;
 	cp_observer *observer;
 	GPtrArray *rules;
+	cp_sample_store *samples;
 };
 
 cp_recording *cp_recording_new(cp_table *table, cp_warnings *warnings)
@@ -24,6 +25,7 @@ void cp_recording_free(cp_recording *recording)
 		cp_table_free(recording->table);
 		cp_warnings_free(recording->warnings);
 		g_ptr_array_unref(recording->rules);
+		cp_sample_store_free(recording->samples);
 		if (recording->observer) {
 			recording->observer->free(recording->observer);
 		}
@@ -68,6 +70,16 @@ gboolean cp_recording_finish_observer(cp_recording *recording, cp_observer *obse
 	recording->observer = observer;
 	return !observer->finish ||
 	       observer->finish(observer, recording->table, recording->warnings, error);
+}
+
+const cp_call_tree *cp_recording_samples(const cp_recording *recording)
+{
+	return recording->samples ? cp_sample_store_tree(recording->samples) : NULL;
+}
+
+void cp_recording_take_samples(cp_recording *recording, cp_sample_store *samples)
+{
+	recording->samples = samples;
 }
 
 gboolean cp_recording_is_cut_short(const cp_recording *recording)

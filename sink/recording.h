@@ -3,6 +3,7 @@
 
 #include "sink/observer.h"
 #include "sink/rule.h"
+#include "sink/samples/store.h"
 
 /* All that reading the inputs gave. */
 typedef struct cp_recording cp_recording;
@@ -28,6 +29,10 @@ void cp_recording_take_observer(cp_recording *recording, cp_observer *observer);
 /* The same for one that has yet to finish. */
 gboolean cp_recording_finish_observer(cp_recording *recording, cp_observer *observer,
 				      GError **error);
+
+/* The sampled stacks of the table's rows (sink/samples/store.h), or NULL if there are none. */
+const cp_call_tree *cp_recording_samples(const cp_recording *recording);
+void cp_recording_take_samples(cp_recording *recording, cp_sample_store *samples);
 
 /* Whether Ctrl-C ended the reading of a file early. A live session ends that way by design. */
 gboolean cp_recording_is_cut_short(const cp_recording *recording);

@@ -8,6 +8,7 @@
 #include "sink/calls/observer.h"
 #include "sink/diagnosis.h"
 #include "sink/layout.h"
+#include "sink/samples/columns.h"
 #include "sink/waits/follower.h"
 
 /* The job's, those of `waits` and `functions`, and NULL. */
@@ -21,6 +22,7 @@ struct cp_collection {
 	const cp_job *job;
 	cp_reading *reading;
 	cp_readout *readout;
+	cp_sample_store *samples;
 	cp_observer *observers[MAX_OBSERVERS];
 	size_t observer_count;
 	gboolean has_job_observer;
@@ -75,6 +77,10 @@ cp_collection *cp_collection_new(const cp_settings *settings, const cp_job *job,
 	collection->settings = settings;
 	collection->job = job;
 	collection->readout = cp_readout_new();
+	collection->samples =
+		cp_sample_store_new(cp_settings_is_given(settings, "sample-rate")
+					    ? cp_settings_number(settings, "sample-rate")
+					    : 0);
 	collection->reading =
 		cp_reading_from_settings(settings, collection->readout->warnings, error);
 	if (!collection->reading || !add_observers(collection, error)) {
@@ -90,6 +96,7 @@ void cp_collection_free(cp_collection *collection)
 		CP_NOTIFY(collection->observers, free)
 		cp_reading_free(collection->reading);
 		cp_readout_free(collection->readout);
+		cp_sample_store_free(collection->samples);
 		g_free(collection);
 	}
 }
@@ -102,6 +109,11 @@ cp_reading *cp_collection_reading(const cp_collection *collection)
 cp_readout *cp_collection_readout(const cp_collection *collection)
 {
 	return collection->readout;
+}
+
+cp_sample_store *cp_collection_samples(const cp_collection *collection)
+{
+	return collection->samples;
 }
 
 cp_progress_line *cp_collection_progress(cp_collection *collection)
@@ -226,6 +238,10 @@ gboolean cp_collection_finish_observers(cp_collection *collection, cp_readout *r
 			return FALSE;
 		}
 	}
+	if (cp_sample_store_tree(collection->samples)) {
+		cp_sampled_columns_add(readout->table, cp_sample_store_tree(collection->samples));
+		cp_sample_store_warn(collection->samples, readout->warnings);
+	}
 	return TRUE;
 }
 
@@ -258,6 +274,7 @@ cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
 		return NULL;
 	}
 	recording = cp_recording_new(table, g_steal_pointer(&collection->readout->warnings));
+	cp_recording_take_samples(recording, g_steal_pointer(&collection->samples));
 	cp_recording_set_rules(recording, collection->reading->rules);
 	if (collection->has_job_observer) {
 		cp_recording_take_observer(

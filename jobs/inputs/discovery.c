@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "jobs/inputs/stock.h"
 #include "sink/label.h"
+#include "source/folded/folded.h"
 #include "source/registry.h"
 
 #define MAX_DEPTH 64
@@ -19,6 +20,7 @@
 typedef struct {
 	GPtrArray *feeds;
 	GPtrArray *tables;
+	GPtrArray *folded;
 	/* The folders seen, by device and inode, since links can make a loop. */
 	GHashTable *visited;
 } folder_search;
@@ -134,6 +136,8 @@ static gboolean search_folder(folder_search *state, const char *folder, size_t d
 			add_feed(state->feeds, CP_FEED_FILE, path);
 		} else if (g_str_has_suffix(path, "/" RUNS_FILE)) {
 			g_ptr_array_add(state->tables, g_strdup(path));
+		} else if (cp_has_folded_name(path)) {
+			g_ptr_array_add(state->folded, g_strdup(path));
 		}
 	}
 	return paths != NULL;
@@ -142,10 +146,11 @@ static gboolean search_folder(folder_search *state, const char *folder, size_t d
 static gboolean discover_folder(GPtrArray *inputs, const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) folded = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cp_input *input = add_input(inputs, folder);
-	folder_search state = {input->feeds, tables, visited};
+	folder_search state = {input->feeds, tables, folded, visited};
 
 	is_new_folder(&state, folder);
 	if (!search_folder(&state, input->path, 0, error)) {
@@ -155,15 +160,20 @@ static gboolean discover_folder(GPtrArray *inputs, const char *folder, GError **
 		return TRUE;
 	}
 	g_ptr_array_remove_index(inputs, inputs->len - 1);
+	/* A study's stacks belong to the rows of its table. */
+	if (tables->len == 0) {
+		g_ptr_array_extend_and_steal(tables, g_steal_pointer(&folded));
+	}
 	for (size_t index = 0; index < tables->len; index++) {
 		add_input(inputs, tables->pdata[index]);
 	}
 	return tables->len > 0 ||
-	       cp_fail_input(error,
-			     "%s holds no trace: no CTF folder with a file called metadata, no "
-			     "perf.data and no trace.dat. An LTTng session writes none until "
-			     "a program runs in it.",
-			     folder);
+	       cp_fail_input(
+		       error,
+		       "%s holds no trace: no CTF folder with a file called metadata, no "
+		       "perf.data, trace.dat or .folded file. An LTTng session writes none until "
+		       "a program runs in it.",
+		       folder);
 }
 
 gboolean cp_discover(GPtrArray *inputs, const char *path, GError **error)

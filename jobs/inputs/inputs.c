@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/inputs/pipeline.h"
+#include "jobs/inputs/samples.h"
 #include "jobs/inputs/standby.h"
 #include "jobs/inputs/timelines.h"
 #include "jobs/inputs/workers.h"
@@ -24,7 +25,8 @@ static cp_flow step_quietly(G_GNUC_UNUSED void *collection, cp_merge *merge)
 	return cp_merge_step(merge);
 }
 
-/* The output of `perf stat` is one run, whose configuration only its name can tell. */
+/* Folded stacks, or the output of `perf stat`, are one run, whose configuration only its name can
+ * tell. */
 static void label_table(cp_readout *readout, const char *path)
 {
 	g_autoptr(cp_config) label = cp_label_read(path, &readout->error);
@@ -52,6 +54,13 @@ static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeli
 	if (input->feeds->len > 0) {
 		return cp_pipeline_run(input, cp_collection_new_timeline(plan->collection), step,
 				       plan->collection);
+	}
+	if (cp_is_folded_file(input->path)) {
+		readout = cp_samples_read_folded(plan->collection, input->path);
+		if (!readout->error) {
+			label_table(readout, input->path);
+		}
+		return readout;
 	}
 	readout = cp_readout_new();
 	table = cp_table_read(input->path, readout->warnings, &readout->error);
@@ -118,6 +127,7 @@ static void gather(const cp_input_plan *plan, size_t index, cp_readout *readout)
 	} else if (plan->inputs->len > 1) {
 		check_contribution(plan, input, readout);
 	}
+	cp_samples_join_study(plan->collection, input, readout);
 	cp_readout_add(cp_collection_readout(plan->collection), readout);
 }
 
@@ -176,6 +186,7 @@ static void warn_of_unused_flags(const cp_settings *settings, cp_warnings *warni
 	for (const cp_parameter *parameter = cp_reading_parameters; parameter->name; parameter++) {
 		if (cp_settings_is_given(settings, parameter->name) &&
 		    !g_str_equal(parameter->name, "rate") &&
+		    !g_str_equal(parameter->name, "sample-rate") &&
 		    !g_str_equal(parameter->name, "per-trace")) {
 			cp_warn(warnings, "flag-unused",
 				"--%s applies to traces, so it did nothing to these tables.",

@@ -178,6 +178,15 @@ const cp_parameter cp_reading_parameters[] = {
 			"moved or been rebuilt. They are matched by build ID.",
 	},
 	{
+		.name = "sample-rate",
+		.type = CP_PARAMETER_NUMBER,
+		.placeholder = "HZ",
+		.help = "How many samples a second folded stacks were taken at, if they do not say. "
+			"Without it, 4000 is assumed.",
+		.minimum = 1e-3,
+		.maximum = 1e9,
+	},
+	{
 		.name = "partial",
 		.type = CP_PARAMETER_FLAG,
 		.help = "If a trace is damaged or cut short, use the windows before the damage.",

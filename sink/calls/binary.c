@@ -126,7 +126,7 @@ static void *load_demangler(G_GNUC_UNUSED void *unused)
 	return library ? dlsym(library, "__cxa_demangle") : NULL;
 }
 
-static char *readable_name(const char *symbol_name)
+char *cp_readable_symbol(const char *symbol_name)
 {
 	static GOnce once = G_ONCE_INIT;
 	g_autofree char *name = g_strndup(symbol_name, 1 + strcspn(symbol_name + 1, ".@"));
@@ -149,7 +149,7 @@ char *cp_binary_function(cp_binary *binary, uint64_t address)
 		binary->symbols = read_symbols(binary->module);
 	}
 	function = find_symbol(binary->symbols, address);
-	return function ? readable_name(function->name) : NULL;
+	return function ? cp_readable_symbol(function->name) : NULL;
 }
 
 static Dwarf_Line *find_line(Dwfl_Module *module, uint64_t address)

@@ -20,5 +20,8 @@ const char *cp_binary_build_id(const cp_binary *binary);
  */
 char *cp_binary_function(cp_binary *binary, uint64_t address);
 
+/* The same for a symbol, which must not be empty. */
+char *cp_readable_symbol(const char *symbol_name);
+
 /* The file lives as long as the binary. */
 cp_location cp_binary_location(cp_binary *binary, uint64_t address);

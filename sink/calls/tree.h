@@ -79,6 +79,9 @@ typedef struct {
 	double self_ns;
 	/* Recursion counts once, at the outermost call. */
 	double total_ns;
+	/* In a tree of sampled stacks: the samples that those times come from. */
+	double self_samples;
+	double total_samples;
 } cp_call_tally;
 
 /* Arrays of cp_call_tally. */
