@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalogue.h"
+#include "jobs/destinations.h"
 
 #define DECLARE_COMMAND(name) extern const cp_command cp_##name##_command;
 #define LIST_COMMAND(name) &cp_##name##_command,
@@ -82,6 +83,10 @@ int cp_command_dispatch(const char *const *words, GError **error)
 
 		fputs(help, stdout);
 		return EXIT_SUCCESS;
+	}
+	if (!cp_check_destinations(invocation.settings, synopsis->parameters,
+				   (const char *const *)invocation.operands, error)) {
+		return EXIT_FAILURE;
 	}
 	return command ? command->main(&invocation, error)
 		       : cp_command_run_job(job, &invocation, error);

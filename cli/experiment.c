@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/experiment.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,6 +34,7 @@ struct cp_experiment {
 	const char *const *empty_columns;
 	cp_runner *runner;
 	char *table_path;
+	cp_write_lock *table_lock;
 	cp_table *table;
 	/* Each new row has a cell for each of these. */
 	cp_config *roles;
@@ -59,6 +59,7 @@ void cp_experiment_free(cp_experiment *experiment)
 {
 	if (experiment) {
 		cp_experiment_stop(experiment);
+		cp_write_lock_free(experiment->table_lock);
 		cp_table_free(experiment->table);
 		cp_config_free(experiment->roles);
 		g_free(experiment->table_path);
@@ -111,13 +112,23 @@ static void add_role(cp_config *roles, const char *role, const char *const *name
 	}
 }
 
-static cp_table *read_earlier_runs(const char *path, GError **error)
+/* With the earlier runs. It is rewritten from memory, which would lose another writer's rows. */
+static cp_table *open_table(cp_experiment *experiment, const char *path, GError **error)
 {
 	struct stat status;
-	const gboolean has_rows =
-		path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 
-	return has_rows ? cp_table_read(path, NULL, error) : cp_table_new();
+	if (!path) {
+		return cp_table_new();
+	}
+	g_clear_pointer(&experiment->table_lock, cp_write_lock_free);
+	experiment->table_lock =
+		cp_check_destination(path, error) ? cp_write_lock_new(path, error) : NULL;
+	if (!experiment->table_lock) {
+		return NULL;
+	}
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0
+		       ? cp_table_read(path, NULL, error)
+		       : cp_table_new();
 }
 
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error)
@@ -138,7 +149,7 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 	add_role(roles, "minimize", series->minimize);
 	add_role(roles, "maximize", series->maximize);
 	experiment->roles = roles;
-	experiment->table = read_earlier_runs(series->table_path, error);
+	experiment->table = open_table(experiment, series->table_path, error);
 	if (!experiment->table) {
 		return FALSE;
 	}
@@ -184,9 +195,11 @@ static gboolean append_row(const cp_experiment *experiment, size_t index)
 {
 	g_autoptr(cp_table) row = cp_table_select_rows(experiment->table, &index, 1);
 	g_autoptr(GString) csv = g_string_new(NULL);
+	const char *line;
 
 	cp_csv_append_table(csv, row);
-	return cp_file_write_text(experiment->table_path, O_APPEND, strchr(csv->str, '\n') + 1);
+	line = strchr(csv->str, '\n') + 1;
+	return cp_append_file(experiment->table_path, line, strlen(line));
 }
 
 /* The file is brought up to date after each run, so that a kill loses none. */
@@ -320,6 +333,20 @@ static void warn_of_unmatched_metrics(const cp_experiment *experiment)
 	}
 }
 
+/* LTTng reports neither a full disk nor a consumer daemon that died, so the trace is read. */
+static gboolean check_trace(const cp_experiment *experiment)
+{
+	g_autofree char *damage =
+		cp_inputs_find_damage(experiment->trace_folder, experiment->run_count);
+
+	if (damage && experiment->table_path) {
+		cp_warn(experiment->warnings, "trace-damaged",
+			"%s The disk may be full, or a daemon of LTTng's has died. %s has every run, without the traced events.",
+			damage, experiment->table_path);
+	}
+	return !damage;
+}
+
 void cp_experiment_finish(cp_experiment *experiment)
 {
 	const gboolean has_kernel = cp_runner_traces_kernel(experiment->runner);
@@ -335,7 +362,7 @@ void cp_experiment_finish(cp_experiment *experiment)
 	warn_of_unmatched_metrics(experiment);
 	cp_runner_list_silent(experiment->runner, builder);
 	cp_experiment_stop(experiment);
-	if (experiment->trace_folder) {
+	if (experiment->trace_folder && check_trace(experiment)) {
 		list_untraced(experiment, has_kernel, builder);
 	}
 	silent = g_strv_builder_end(builder);

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/write.h"
 #include "cli/study-file.h"
+#include "jobs/inputs/studies.h"
 #include "lttng-sessions/files.h"
 #include "table/read.h"
 
@@ -109,6 +110,34 @@ static char *line_not_in(const char *text, const char *other)
 	return NULL;
 }
 
+/* The last line of a file that is as it was saved here. Any other is somebody's work. */
+static char *seal_of(const char *text, size_t length)
+{
+	g_autofree char *sum =
+		g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, (gssize)length);
+
+	return g_strdup_printf("# Saved by causalperf (%.8s), which leaves it alone once edited.",
+			       sum);
+}
+
+static gboolean is_hand_written(const char *path)
+{
+	g_autofree char *text = cp_file_read_text(path);
+	const char *last_break = text ? strrchr(text, '\n') : NULL;
+	g_autofree char *seal = last_break ? seal_of(text, last_break + 1 - text) : NULL;
+
+	return g_file_test(path, G_FILE_TEST_EXISTS) &&
+	       !(seal && g_str_equal(last_break + 1, seal));
+}
+
+static gboolean save_study(const cp_study_folder *folder, const char *study, GError **error)
+{
+	g_autofree char *seal = seal_of(study, strlen(study));
+	g_autofree char *text = g_strconcat(study, seal, "\n", NULL);
+
+	return cp_write_file(folder->study_path, text, strlen(text), error);
+}
+
 static gboolean check_same_study(const cp_study_folder *folder, const char *wanted,
 				 const cp_parameter *const *groups, const char *const *changeable,
 				 GError **error)
@@ -155,26 +184,28 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 	g_autoptr(cp_study_folder) folder = g_new0(cp_study_folder, 1);
 	g_autofree char *identity = cp_study_file_format(settings, groups, changeable, program);
 	g_autofree char *study = cp_study_file_format(settings, groups, unsaved, program);
+	gboolean keeps_file;
 
 	*folder = (cp_study_folder){
 		.path = g_strdup(path),
-		.study_path = g_build_filename(path, "study.conf", NULL),
-		.table_path = g_build_filename(path, "runs.csv", NULL),
+		.study_path = g_build_filename(path, CP_STUDY_FILE, NULL),
+		.table_path = g_build_filename(path, CP_RUNS_FILE, NULL),
 		.lock = -1,
 		.done_windows = g_hash_table_new(NULL, NULL),
 	};
-	if (!claim(folder, error) || !read_runs(folder, error) ||
-	    (folder->has_success &&
-	     !check_same_study(folder, identity, groups, changeable, error))) {
+	if (!claim(folder, error) || !read_runs(folder, error)) {
+		return NULL;
+	}
+	keeps_file = is_hand_written(folder->study_path);
+	if ((folder->has_success || keeps_file) &&
+	    !check_same_study(folder, identity, groups, changeable, error)) {
 		return NULL;
 	}
 	if (!folder->has_success && g_hash_table_size(folder->done_windows) > 0) {
 		discard_failures(folder);
 	}
 	folder->trace_path = cp_unused_path(path, "/trace-", "");
-	return cp_write_file(folder->study_path, study, strlen(study), error)
-		       ? g_steal_pointer(&folder)
-		       : NULL;
+	return keeps_file || save_study(folder, study, error) ? g_steal_pointer(&folder) : NULL;
 }
 
 cp_series cp_study_folder_series(const cp_study_folder *folder)

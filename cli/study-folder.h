@@ -12,6 +12,7 @@ typedef struct cp_study_folder cp_study_folder;
 /*
  * Makes and locks the folder, and saves the study in it. If it has runs already, they must be of
  * the same study: only the flags in `changeable` may differ. `groups` declares the settings.
+ * A study.conf that somebody wrote or edited is never replaced, and must be of the same study too.
  */
 cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *settings,
 				      const cp_parameter *const *groups,

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/write.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/reading.h"
 
@@ -95,7 +96,6 @@ static gboolean check_objectives(const cp_study *study, GError **error)
 /* Runs are added to a table of ours. Rewriting any other file could lose something. */
 static gboolean check_saved_path(const char *path, GError **error)
 {
-	g_autofree char *folder = g_path_get_dirname(path);
 	g_autofree char *text =
 		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? cp_file_read_text(path) : NULL;
 
@@ -105,10 +105,9 @@ static gboolean check_saved_path(const char *path, GError **error)
 				     "file for --save.",
 				     path);
 	}
-	if (!g_file_test(path, G_FILE_TEST_EXISTS) && access(folder, W_OK) != 0) {
-		return cp_fail_input(
-			error, "Cannot save the runs in the folder %s. Choose a file with --save.",
-			folder);
+	if (!cp_check_destination(path, error)) {
+		g_prefix_error(error, "The runs need a file, which --save names. ");
+		return FALSE;
 	}
 	return TRUE;
 }

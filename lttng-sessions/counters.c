@@ -227,6 +227,11 @@ void cp_counters_start(cp_counters *counters)
 	}
 }
 
+double cp_counter_estimate(double count, double enabled_ns, double running_ns)
+{
+	return running_ns > 0 ? round(count * enabled_ns / running_ns) : NAN;
+}
+
 void cp_counters_stop(cp_counters *counters, cp_table *reading)
 {
 	for (size_t index = 0; index < counters->all->len; index++) {
@@ -236,9 +241,8 @@ void cp_counters_stop(cp_counters *counters, cp_table *reading)
 		const double running_ns = state.running_ns - source->at_start.running_ns;
 		double count = state.count - source->at_start.count;
 
-		/* The processor's few counters are shared in turns. */
-		if (index < counters->hardware_count && running_ns > 0) {
-			count = round(count * enabled_ns / running_ns);
+		if (index < counters->hardware_count) {
+			count = cp_counter_estimate(count, enabled_ns, running_ns);
 		}
 		source->has_fired |= count > 0;
 		cp_reading_set(reading, CP_KIND_COUNTER, source->name, count);

@@ -24,6 +24,12 @@ void cp_counters_start(cp_counters *counters);
 /* Puts the counts since the start in a reading. */
 void cp_counters_stop(cp_counters *counters, cp_table *reading);
 
+/*
+ * The processor's few counters are shared in turns, so this scales a count to the whole time. NaN
+ * if it had no turn, as when a hybrid processor ran the program on its other kind of core.
+ */
+double cp_counter_estimate(double count, double enabled_ns, double running_ns);
+
 /* Adds the names of the tracepoints that no run has hit. */
 void cp_counters_list_silent(const cp_counters *counters, GStrvBuilder *names);
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "lttng-sessions/energy.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lttng-sessions/files.h"
 
@@ -60,6 +62,33 @@ static void add_powercap_zones(cp_energy *energy, const char *root)
 	}
 }
 
+/* The class of a PCI bridge, as which some processors give their power. */
+#define BRIDGE_CLASS "0x06"
+
+/*
+ * Whether it measures a supply or one part, and so not the machine. A battery's power is that of
+ * its charging when plugged in. Of all parents only a power supply has a `type`.
+ */
+static gboolean measures_something_else(const char *device)
+{
+	static const char *const names[] = {
+		"bat*",  "*battery*", "*charger*", "ac",      "ac[0-9]", "acad",  "adp*", "ucsi*",
+		"tcpm*", "*gpu*",     "radeon",    "nouveau", "nvidia*", "i915*", "xe",   NULL};
+	g_autofree char *name_path = g_build_filename(device, "name", NULL);
+	g_autofree char *type_path = g_build_filename(device, "device/type", NULL);
+	g_autofree char *class_path = g_build_filename(device, "device/class", NULL);
+	g_autofree char *name = cp_file_read_text(name_path);
+	g_autofree char *class = cp_file_read_text(class_path);
+
+	for (const char *const *pattern = names; name && *pattern; pattern++) {
+		if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0) {
+			return TRUE;
+		}
+	}
+	return g_file_test(type_path, G_FILE_TEST_EXISTS) ||
+	       (class && !g_str_has_prefix(class, BRIDGE_CLASS));
+}
+
 /* A device's further sensors are usually parts of its first. */
 static void add_hwmon_devices(cp_energy *energy, const char *root)
 {
@@ -68,6 +97,9 @@ static void add_hwmon_devices(cp_energy *energy, const char *root)
 	g_auto(GStrv) devices = cp_files_matching(root, "sys/class/hwmon/hwmon*");
 
 	for (char **device = devices; *device; device++) {
+		if (measures_something_else(*device)) {
+			continue;
+		}
 		for (const char *const *file = files; *file && !add_sensor(energy, *device, *file);
 		     file++) {
 		}
@@ -100,6 +132,15 @@ void cp_energy_free(cp_energy *energy)
 const char *cp_energy_source(const cp_energy *energy)
 {
 	return energy->source;
+}
+
+const char *cp_energy_explain_absence(const char *root)
+{
+	g_auto(GStrv) counters = cp_files_matching(root, "sys/class/powercap/*/energy_uj");
+
+	return counters[0] && access(counters[0], R_OK) != 0
+		       ? "no readable sensor (powercap's need root)"
+		       : "no readable sensor";
 }
 
 void cp_energy_sample(cp_energy *energy)

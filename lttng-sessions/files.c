@@ -46,9 +46,9 @@ double cp_file_read_number(const char *folder, const char *name)
 	return text && cp_parse_number(text, &number) ? number : NAN;
 }
 
-gboolean cp_file_write_text(const char *path, int mode, const char *text)
+gboolean cp_file_write_text(const char *path, const char *text)
 {
-	const int descriptor = open(path, O_WRONLY | O_CLOEXEC | mode);
+	const int descriptor = open(path, O_WRONLY | O_CLOEXEC | O_TRUNC);
 	gboolean is_written;
 
 	if (descriptor < 0) {

@@ -11,8 +11,8 @@ char *cp_file_read_text(const char *path);
 /* The number that a file holds, or NaN. */
 double cp_file_read_number(const char *folder, const char *name);
 
-/* Adds to (O_APPEND) or replaces (O_TRUNC) a file's text in one write, or fails with errno set. */
-gboolean cp_file_write_text(const char *path, int mode, const char *text);
+/* Replaces a file's text in one write, or fails with errno set. */
+gboolean cp_file_write_text(const char *path, const char *text);
 
 /* The first of STEM INFIX 1 SUFFIX, STEM INFIX 2 SUFFIX, ... that does not exist. */
 char *cp_unused_path(const char *stem, const char *infix, const char *suffix);

@@ -132,15 +132,16 @@ gboolean cp_recipe_changes_system(const cp_recipe *recipe)
 gboolean cp_recipe_set_system(const cp_recipe *recipe, const cp_config *config, cp_system *system,
 			      GError **error)
 {
-	/* Cores go last, since the files of an offline one cannot be written. */
+	/* The files of an offline core cannot be written, and one that comes online needs its
+	 * frequency. */
 	const struct {
 		const char *const *texts;
 		gboolean (*set)(cp_system *system, const char *text, GError **error);
 	} steps[] = {
 		{recipe->sysctl, cp_system_set_sysctl},
 		{recipe->sysfs, cp_system_set_sysfs},
-		{(const char *const[]){recipe->cpu_frequency, NULL}, cp_system_set_frequency},
 		{(const char *const[]){recipe->cores_online, NULL}, cp_system_set_cores},
+		{(const char *const[]){recipe->cpu_frequency, NULL}, cp_system_set_frequency},
 	};
 
 	for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {

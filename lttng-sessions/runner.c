@@ -367,8 +367,9 @@ char *cp_runner_describe_sources(const cp_runner *runner)
 		g_string_append(text, "the processor's counters, ");
 	}
 	g_string_append_printf(text, "the kernel's usage counts (getrusage). Energy: %s.",
-			       runner->energy ? cp_energy_source(runner->energy)
-					      : "no readable sensor");
+			       runner->energy
+				       ? cp_energy_source(runner->energy)
+				       : cp_energy_explain_absence(runner->recipe->system_root));
 	return g_string_free(text, FALSE);
 }
 

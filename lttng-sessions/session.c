@@ -3,6 +3,7 @@
 
 #include <lttng/lttng.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -177,7 +178,7 @@ cp_session *cp_session_create(const char *folder, const cp_profile *profile, GEr
 {
 	g_autoptr(cp_session) session = g_new0(cp_session, 1);
 	g_autofree char *path = g_canonicalize_filename(folder, NULL);
-	g_autofree char *parent = g_path_get_dirname(path);
+	g_autofree char *series = g_strdup(path);
 	g_autofree char *url = g_strconcat("file://", path, NULL);
 
 	if (!cp_daemon_ensure(&session->daemon, error)) {
@@ -189,7 +190,10 @@ cp_session *cp_session_create(const char *folder, const cp_profile *profile, GEr
 	    !cp_profile_has_context(profile, "IP")) {
 		g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
 	}
-	session->name = g_strdup_printf("causalperf-%08x", g_str_hash(parent));
+	for (size_t length = strlen(series); g_ascii_isdigit(series[length - 1]); length--) {
+		series[length - 1] = '\0';
+	}
+	session->name = g_strdup_printf("causalperf-%08x", g_str_hash(series));
 	lttng_destroy_session(session->name);
 	session->was_created =
 		check(lttng_create_session(session->name, url), "record to", folder, error);

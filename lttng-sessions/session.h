@@ -9,7 +9,8 @@ typedef struct cp_session cp_session;
 
 /*
  * Makes a session that writes the profile's events to `folder`, with a daemon if there is none.
- * A session that a killed process left for the same parent folder is destroyed first.
+ * A session that a killed process left for the same path, but for its final number, is destroyed
+ * first.
  */
 cp_session *cp_session_create(const char *folder, const cp_profile *profile, GError **error);
 

@@ -26,6 +26,29 @@ struct cp_system {
 	json_t *changes;
 };
 
+/* Two ways to state one limit. Setting either makes the kernel zero the other. */
+typedef struct {
+	const char *ratio;
+	const char *amount;
+} counterparts;
+
+static const counterparts *find_counterparts(const char *path)
+{
+	static const counterparts pairs[] = {
+		{"/proc/sys/vm/dirty_ratio", "/proc/sys/vm/dirty_bytes"},
+		{"/proc/sys/vm/dirty_background_ratio", "/proc/sys/vm/dirty_background_bytes"},
+		{"/proc/sys/vm/overcommit_ratio", "/proc/sys/vm/overcommit_kbytes"},
+	};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(pairs); index++) {
+		if (g_str_has_suffix(path, pairs[index].ratio) ||
+		    g_str_has_suffix(path, pairs[index].amount)) {
+			return &pairs[index];
+		}
+	}
+	return NULL;
+}
+
 /* Home folders can be shared between machines, so the name tells the host too. */
 static cp_system *system_new(const char *root)
 {
@@ -80,7 +103,7 @@ static gboolean write_value(const char *path, const char *value)
 {
 	g_autofree char *line = g_strconcat(value, "\n", NULL);
 
-	return cp_file_write_text(path, O_TRUNC, line);
+	return cp_file_write_text(path, line);
 }
 
 /* Of a menu such as "always [madvise] never", the choice. */
@@ -100,6 +123,24 @@ static gboolean put_back(const char *path, const char *value)
 	return g_strcmp0(current, value) == 0 || write_value(path, value);
 }
 
+static gboolean fail_to_put_back(const cp_system *system, const char *path, const char *value,
+				 GError **error)
+{
+	const counterparts *pair = errno == EINVAL ? find_counterparts(path) : NULL;
+
+	/* The first release's journals lack the counterpart. */
+	if (pair && g_str_has_suffix(path, pair->amount)) {
+		return cp_fail_input(
+			error,
+			"Cannot put \"%s\" back in %s. Write the ratio that you want to %s, which undoes it.",
+			value, path, pair->ratio);
+	}
+	return cp_fail_input(error,
+			     "Cannot put \"%s\" back in %s: %s. Run `causalperf record --restore` "
+			     "to try again; the former values are in %s.",
+			     value, path, g_strerror(errno), system->journal_path);
+}
+
 gboolean cp_system_restore(cp_system *system, GError **error)
 {
 	gboolean is_restored = TRUE;
@@ -116,11 +157,7 @@ gboolean cp_system_restore(cp_system *system, GError **error)
 		if (put_back(path, value)) {
 			json_array_remove(system->changes, index);
 		} else if (is_restored) {
-			is_restored = cp_fail_input(
-				error,
-				"Cannot put \"%s\" back in %s: %s. Run `causalperf record --restore` "
-				"to try again; the former values are in %s.",
-				value, path, g_strerror(errno), system->journal_path);
+			is_restored = fail_to_put_back(system, path, value, error);
 		}
 	}
 	return save_journal(system, is_restored ? error : NULL) && is_restored;
@@ -219,45 +256,99 @@ gboolean cp_system_recover(const char *root, cp_warnings *warnings, GError **err
 	       replay_journal(system, warnings, error);
 }
 
+/* FALSE if the value is NULL, or no text. */
+static gboolean note_former(cp_system *system, const char *path, const char *value)
+{
+	const char *relative = path + strlen(system->root);
+
+	return json_array_append_new(system->changes, json_pack("{s:s, s:s}", "path",
+								relative + strspn(relative, "/"),
+								"value", value)) == 0;
+}
+
+/*
+ * The journal is replayed from its end, so the one that is in force goes in last. Putting it back
+ * zeroes the other, which would refuse a 0. If both are 0, a ratio of 1 on the way does that.
+ */
+static void note_counterparts(cp_system *system, const counterparts *pair)
+{
+	g_autofree char *ratio_path = g_build_filename(system->root, pair->ratio, NULL);
+	g_autofree char *amount_path = g_build_filename(system->root, pair->amount, NULL);
+	g_autofree char *ratio = read_value(ratio_path);
+	g_autofree char *amount = read_value(amount_path);
+
+	if (g_strcmp0(amount, "0") != 0) {
+		note_former(system, ratio_path, ratio);
+		note_former(system, amount_path, amount);
+		return;
+	}
+	note_former(system, amount_path, amount);
+	note_former(system, ratio_path, ratio);
+	if (g_strcmp0(ratio, "0") == 0) {
+		note_former(system, ratio_path, "1");
+	}
+}
+
+static gboolean fail_to_set(const char *path, const char *value, GError **error)
+{
+	return cp_fail_input(error, "Cannot write \"%s\" to %s: %s. %s", value, path,
+			     g_strerror(errno),
+			     errno == EACCES ? "That needs root." : "Check the value.");
+}
+
 static gboolean set_file(cp_system *system, const char *path, const char *value, GError **error)
 {
 	g_autofree char *former = read_value(path);
-	const char *relative = path + strlen(system->root);
-	json_t *change;
+	const counterparts *pair = find_counterparts(path);
 
 	if (g_strcmp0(former, value) == 0) {
 		return TRUE;
 	}
-	change = json_pack("{s:s, s:s}", "path", relative + strspn(relative, "/"), "value", former);
-	if (!change) {
+	if (former && access(path, W_OK) != 0) {
+		return fail_to_set(path, value, error);
+	}
+	if (former && pair) {
+		note_counterparts(system, pair);
+	} else if (!note_former(system, path, former)) {
 		return cp_fail_input(error,
 				     "Cannot read %s, so it could not be restored. Change it with "
 				     "--prepare instead.",
 				     path);
 	}
-	json_array_append_new(system->changes, change);
 	return save_journal(system, error) &&
-	       (write_value(path, value) ||
-		cp_fail_input(error, "Cannot write \"%s\" to %s: %s. %s", value, path,
-			      g_strerror(errno),
-			      errno == EACCES ? "That needs root." : "Check the value."));
+	       (write_value(path, value) || fail_to_set(path, value, error));
+}
+
+/* A cpufreq policy whose CPUs are all offline keeps its files, which then refuse any use. */
+static gboolean is_of_offline_policy(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *list_path = g_build_filename(folder, "affected_cpus", NULL);
+	g_autofree char *cpus = cp_file_read_text(list_path);
+
+	return g_file_test(list_path, G_FILE_TEST_EXISTS) && (!cpus || !*cpus);
 }
 
 static gboolean set_matching(cp_system *system, const char *pattern, const char *value,
 			     GError **error)
 {
 	g_auto(GStrv) paths = cp_files_matching(system->root, pattern);
+	gboolean is_set = FALSE;
 
 	if (!is_setting(pattern) || !paths[0]) {
 		return cp_fail_input(error, "This system has no setting /%s. Check its name.",
 				     pattern);
 	}
 	for (char **path = paths; *path; path++) {
+		if (is_of_offline_policy(*path)) {
+			continue;
+		}
 		if (!set_file(system, *path, value, error)) {
 			return FALSE;
 		}
+		is_set = TRUE;
 	}
-	return TRUE;
+	return is_set || cp_fail_input(error, "The CPUs of /%s are offline. Name others.", pattern);
 }
 
 static gboolean assign(cp_system *system, const char *folder, const char *name,

@@ -24,7 +24,7 @@ gboolean cp_system_set_sysctl(cp_system *system, const char *assignment, GError 
 /* "kernel/mm/transparent_hugepage/enabled=never". The path may start with /sys, and be a pattern.
  */
 gboolean cp_system_set_sysfs(cp_system *system, const char *assignment, GError **error);
-/* Pins every CPU to a frequency in kHz. */
+/* Pins every online CPU to a frequency in kHz. */
 gboolean cp_system_set_frequency(cp_system *system, const char *kilohertz, GError **error);
 /* Leaves the first `count` CPUs online, and only those. */
 gboolean cp_system_set_cores(cp_system *system, const char *count, GError **error);

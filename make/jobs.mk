@@ -5,6 +5,8 @@ libjobs_la_LIBADD =
 libjobs_la_SOURCES = \
 	jobs/debug.c \
 	jobs/debug.h \
+	jobs/destinations.c \
+	jobs/destinations.h \
 	jobs/effect.c \
 	jobs/explain.c \
 	jobs/explain.h \
@@ -27,6 +29,8 @@ libjobs_la_SOURCES = \
 	jobs/inputs/standby.h \
 	jobs/inputs/stock.c \
 	jobs/inputs/stock.h \
+	jobs/inputs/studies.c \
+	jobs/inputs/studies.h \
 	jobs/inputs/timelines.c \
 	jobs/inputs/timelines.h \
 	jobs/inputs/workers.c \

@@ -62,6 +62,7 @@ command_tests = \
 	tests/commands/effect.bats \
 	tests/commands/explain-shapes.bats \
 	tests/commands/explain.bats \
+	tests/commands/files.bats \
 	tests/commands/ftrace.bats \
 	tests/commands/graph.bats \
 	tests/commands/html.bats \

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "config.h"
+#include "jobs/destinations.h"
 #include "jobs/inputs/standby.h"
 #include "source/babeltrace/ports.h"
 
@@ -126,7 +127,9 @@ static job_sink *new_sink(const char *name, const bt_value *parameters, GError *
 	reader.settings = sink->settings = cp_settings_new(sink->job->synopsis.parameters);
 	cp_settings_advise_as_sink(sink->settings);
 	if (bt_value_map_foreach_entry_const(parameters, read_entry, &reader) !=
-	    BT_VALUE_MAP_FOREACH_ENTRY_CONST_STATUS_OK) {
+		    BT_VALUE_MAP_FOREACH_ENTRY_CONST_STATUS_OK ||
+	    !cp_check_destinations(sink->settings, sink->job->synopsis.parameters,
+				   (const char *const[]){NULL}, error)) {
 		return NULL;
 	}
 	sink->collection = cp_collection_new(sink->settings, sink->job, error);

@@ -67,13 +67,8 @@ static gboolean add_observers(cp_collection *collection, GError **error)
 
 cp_collection *cp_collection_new(const cp_settings *settings, const cp_job *job, GError **error)
 {
-	g_autoptr(cp_collection) collection = NULL;
+	g_autoptr(cp_collection) collection = g_new0(cp_collection, 1);
 
-	if (cp_settings_declares(settings, "output") &&
-	    !cp_check_destination(cp_settings_text(settings, "output"), error)) {
-		return NULL;
-	}
-	collection = g_new0(cp_collection, 1);
 	collection->settings = settings;
 	collection->job = job;
 	collection->readout = cp_readout_new();

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/inputs/inputs.h"
 
+#include "base/advice.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/inputs/pipeline.h"
 #include "jobs/inputs/samples.h"
 #include "jobs/inputs/standby.h"
+#include "jobs/inputs/studies.h"
 #include "jobs/inputs/timelines.h"
 #include "jobs/inputs/workers.h"
+#include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
 #include "sink/label.h"
 #include "table/read.h"
@@ -206,6 +210,7 @@ gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
 	}
 	plan->settings = settings;
 	plan->job = job;
+	plan->paths = paths;
 	plan->collection = cp_collection_new(settings, job, error);
 	if (!plan->collection) {
 		return FALSE;
@@ -215,6 +220,11 @@ gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
 		if (!cp_discover(plan->inputs, *paths, error)) {
 			return FALSE;
 		}
+	}
+	if (plan->uses_study_tables) {
+		g_autoptr(GPtrArray) studies = cp_studies_find(plan->paths);
+
+		cp_studies_use_tables(studies, plan->inputs);
 	}
 	reading = cp_collection_reading(plan->collection);
 	if (count_timelines(plan->inputs) == 0) {
@@ -233,16 +243,112 @@ gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
 	return cp_standby_start(plan->collection, job, settings, error);
 }
 
-cp_recording *cp_input_plan_read(cp_input_plan *plan, GPtrArray *readouts, GError **error)
+static void read_until_interrupted(cp_input_plan *plan, GPtrArray *readouts)
 {
 	cp_interrupt_catch();
 	if (!plan->is_interrupted) {
 		read_all(plan, readouts);
 	}
-	if (plan->is_interrupted || cp_interrupt_happened()) {
+	plan->is_interrupted |= cp_interrupt_happened();
+	if (plan->is_interrupted) {
 		cp_collection_interrupt(plan->collection);
 	}
 	cp_interrupt_release();
+}
+
+static size_t count_marked_runs(const cp_readout *readout)
+{
+	const size_t ends =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(readout->events, "causalperf:window_end"));
+
+	return ends - MIN(ends, readout->tallies[CP_TALLY_UNMATCHED]);
+}
+
+char *cp_inputs_find_damage(const char *folder, size_t run_count)
+{
+	static const cp_parameter *const groups[] = {cp_reading_parameters, cp_compute_parameters,
+						     NULL};
+	const char *const paths[] = {folder, NULL};
+	g_autoptr(cp_settings) defaults = cp_settings_new(groups);
+	g_auto(cp_input_plan) plan = {0};
+	size_t count = 0;
+
+	if (cp_input_plan_plan(&plan, paths, defaults, NULL, NULL) &&
+	    count_timelines(plan.inputs) > 0) {
+		const cp_readout *total = cp_collection_readout(plan.collection);
+
+		read_until_interrupted(&plan, NULL);
+		if (total->error && !plan.is_interrupted) {
+			return g_strdup_printf("The trace in %s is damaged.", folder);
+		}
+		count = count_marked_runs(total) > 0 ? cp_table_row_count(total->table) : 0;
+	}
+	return count >= run_count || plan.is_interrupted
+		       ? NULL
+		       : g_strdup_printf("The trace in %s is damaged: it has %zu of the %zu run%s.",
+					 folder, count, run_count, cp_plural(run_count));
+}
+
+/* The reading that was asked for can only raise a doubt, since its flags may be to blame. */
+static char *find_damaged_study(const cp_input_plan *plan)
+{
+	const cp_readout *total = cp_collection_readout(plan->collection);
+	g_autoptr(GPtrArray) studies = cp_studies_find(plan->paths);
+	g_autofree size_t *counts = g_new0(size_t, studies->len);
+	size_t run_count = 0;
+	char *damage = NULL;
+
+	for (size_t index = 0; index < studies->len; index++) {
+		if (cp_study_was_traced(studies->pdata[index])) {
+			counts[index] = cp_study_run_count(studies->pdata[index]);
+			run_count += counts[index];
+		}
+	}
+	if (!total->error && count_marked_runs(total) == run_count) {
+		return NULL;
+	}
+	for (size_t index = 0; index < studies->len && !damage; index++) {
+		damage = counts[index] > 0
+				 ? cp_inputs_find_damage(studies->pdata[index], counts[index])
+				 : NULL;
+	}
+	return damage;
+}
+
+/* All the studies then go without their traces, or the events would seem to stop in one. */
+static gboolean replace_damaged_studies(cp_input_plan *plan, GError **error)
+{
+	const cp_reading *reading = cp_collection_reading(plan->collection);
+	g_autofree char *damage =
+		plan->is_interrupted || reading->partial ? NULL : find_damaged_study(plan);
+
+	if (!damage) {
+		return TRUE;
+	}
+	if (!cp_reading_is_open(reading) || !cp_collection_needs_windows(plan->collection)) {
+		cp_warn(cp_collection_readout(plan->collection)->warnings, "trace-damaged", "%s",
+			damage);
+		return TRUE;
+	}
+	cp_input_plan_clear(plan);
+	plan->uses_study_tables = TRUE;
+	if (!cp_input_plan_plan(plan, plan->paths, plan->settings, plan->job, error)) {
+		return FALSE;
+	}
+	cp_warn(cp_collection_readout(plan->collection)->warnings, "trace-damaged", "%s %s", damage,
+		cp_advice(CP_RUNS_FILE
+			  " was read instead, which has every run but no traced events. "
+			  "--partial reads what is left of the trace."));
+	read_until_interrupted(plan, NULL);
+	return TRUE;
+}
+
+cp_recording *cp_input_plan_read(cp_input_plan *plan, GPtrArray *readouts, GError **error)
+{
+	read_until_interrupted(plan, readouts);
+	if (!replace_damaged_studies(plan, error)) {
+		return NULL;
+	}
 	return cp_standby_finish(plan->collection, plan->job, plan->settings, error);
 }
 

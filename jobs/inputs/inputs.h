@@ -10,7 +10,11 @@
 cp_recording *cp_inputs_read(const char *const *paths, const cp_settings *settings,
 			     const cp_job *job, GError **error);
 
-/* The same in two steps, for a caller that has some inputs read elsewhere. Start from `{0}`. */
+/* A sentence on how the traces in a folder fail to hold so many whole runs, or NULL if they do. */
+char *cp_inputs_find_damage(const char *folder, size_t run_count);
+
+/* cp_inputs_read() in two steps, for a caller that has some inputs read elsewhere. Start from
+ * `{0}`. */
 typedef struct {
 	const cp_settings *settings;
 	const cp_job *job;
@@ -18,6 +22,10 @@ typedef struct {
 	/* Of cp_input: the tables, and the traces joined into timelines. */
 	GPtrArray *inputs;
 	gboolean is_interrupted;
+	/* Borrowed. */
+	const char *const *paths;
+	/* Whether the studies among them are read from their tables, and not their traces. */
+	gboolean uses_study_tables;
 } cp_input_plan;
 
 gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,

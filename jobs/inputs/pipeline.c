@@ -177,6 +177,14 @@ static gboolean add_feed(pipeline *run, size_t index)
 	if (feed->kind == CP_FEED_FILE) {
 		return add_file(run, feed->paths->pdata[0]);
 	}
+	for (size_t chunk = 0; feed->kind == CP_FEED_CTF && chunk < feed->paths->len; chunk++) {
+		if (cp_stock_metadata_is_cut(feed->paths->pdata[chunk])) {
+			return cp_fail_input(
+				cp_readout_failure(run->readout),
+				"Cannot read %s: its metadata is cut short. Copy or record it again.",
+				(const char *)feed->paths->pdata[chunk]);
+		}
+	}
 	class = cp_stock_class(feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs",
 			       cp_readout_failure(run->readout));
 	if (class && !add_source(run, index, class)) {

@@ -10,6 +10,10 @@
 
 #include "base/error.h"
 
+/* The header of a packet of metadata: CTF 1.8, section 7.1. */
+#define METADATA_HEADER_BYTES 37
+#define CONTENT_SIZE_OFFSET 24
+#define PACKET_SIZE_OFFSET 28
 #define METADATA_PACKET_MAGIC 0x75D11D57
 #define UUID_BYTES 16
 #define CTF_2_SEPARATOR '\036'
@@ -103,6 +107,35 @@ static char *uuid_by_query(const char *folder)
 	uuid = group && bt_value_is_string(group) ? g_strdup(bt_value_string_get(group)) : NULL;
 	bt_value_put_ref(result);
 	return uuid;
+}
+
+/* Sizes are in bits, and in the byte order of the magic number. */
+static size_t size_in_header(const char *header, size_t offset)
+{
+	uint32_t magic;
+	uint32_t bits;
+
+	memcpy(&magic, header, sizeof(magic));
+	memcpy(&bits, header + offset, sizeof(bits));
+	return (magic == METADATA_PACKET_MAGIC ? bits : GUINT32_SWAP_LE_BE(bits)) / CHAR_BIT;
+}
+
+gboolean cp_stock_metadata_is_cut(const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+	const char *metadata = file ? g_mapped_file_get_contents(file) : NULL;
+	const size_t length = metadata ? g_mapped_file_get_length(file) : 0;
+
+	for (size_t start = 0; start + METADATA_HEADER_BYTES <= length &&
+			       is_packetized(metadata + start, length - start);
+	     start +=
+	     MAX(size_in_header(metadata + start, PACKET_SIZE_OFFSET), METADATA_HEADER_BYTES)) {
+		if (size_in_header(metadata + start, CONTENT_SIZE_OFFSET) > length - start) {
+			return TRUE;
+		}
+	}
+	return FALSE;
 }
 
 /*

@@ -26,3 +26,6 @@ gboolean cp_stock_opens(const char *folder);
  * open, since Babeltrace 2.0 aborts the process when asked this of a damaged one.
  */
 int64_t cp_stock_end_ns(const GPtrArray *folders);
+
+/* Whether a trace's metadata ends inside a packet, on which Babeltrace 2.0 never returns. */
+gboolean cp_stock_metadata_is_cut(const char *folder);

@@ -63,3 +63,12 @@ start_session() {
 end_session() {
 	private_lttng --quiet destroy test
 }
+
+# follow_load_recipe PAGE: runs the manual's lines from `lttng load` on, on the test's daemon.
+follow_load_recipe() {
+	local recipe
+	recipe=$(sed -n '/^lttng load/,/^```/{/^```/!p}' "$CP_SRCDIR/docs/$1")
+	recipe=${recipe//PREFIX\/share\/causalperf\/profiles/$CP_BUILDDIR/lttng-profiles}
+	unprivileged bash -e -c "lttng() { command lttng --no-sessiond --group=causalperf-no-such-group \"\$@\"; }
+		$recipe"
+}

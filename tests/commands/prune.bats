@@ -132,11 +132,10 @@ kept_functions() {
 	# GCC would drop parse_row along with parse.
 	json_holds "$json" 'any(.probes[]; .name == "parse" and .kept)'
 	build_rows pruned @flags
-	private_lttng load --input-path=session.xml --override-url="file://$PWD/after"
-	private_lttng start causalperf-pruned
+	follow_load_recipe prune.md
 	run_rows pruned 2 20
 	private_lttng destroy causalperf-pruned
-	equals "$(traced_functions after)" "$(kept_functions "$json")"
+	equals "$(traced_functions trace)" "$(kept_functions "$json")"
 	equals "$(sort list | xargs)" "$(kept_functions "$json")"
 }
 

@@ -108,6 +108,74 @@ is_enabled() {
 	done
 }
 
+@test "the manual's recipe for lttng load writes a trace" {
+	start_daemon
+	printf '#!/bin/sh\nexec "%s" "%s"\n' "$launch" "$CP_BUILDDIR/tests/programs/marked" >app
+	chmod a+rx app
+	follow_load_recipe record.md
+	(($(count_events window_end trace) > 0))
+}
+
+# window_count ARGUMENT...: the rows of the table, whose warnings go to the file `warnings`.
+window_count() {
+	causalperf table "$@" 2>warnings | tail -n +2 | wc -l
+}
+
+@test "a study whose trace is damaged in any way is read from runs.csv" {
+	allow_tracing
+	run -0 record --vary n=1,2 --runs 20 --maximize y -- echo 'causalperf: metric y={n}'
+	lacks "$output" damaged
+	equals "$(window_count study)" 20
+	[[ ! -s warnings ]]
+	local damage files
+	for damage in 'causalperf_* --size=-100' 'causalperf_* --size=0' 'metadata --size=2000' 'metadata --size=0'; do
+		rm -rf copy
+		cp -r study copy
+		mapfile -t files < <(find copy -name "${damage% *}" -not -path '*/index/*')
+		truncate "${damage#* }" "${files[@]}"
+		equals "$(window_count copy)" 20
+		contains "$(<warnings)" "The trace in copy is damaged"
+	done
+	json_holds "$(causalperf rank copy --format json)" '(.objectives[0].settings[0] | .value == "2")
+		and any(.warnings[]; .code == "trace-damaged")'
+	# The sound one's events would seem to stop in the other.
+	equals "$(window_count study copy)" 40
+	lacks "$(causalperf table study copy 2>/dev/null)" begin_ns
+	run -1 causalperf table copy --slice 1ms
+	run -1 causalperf table copy --partial
+	run -1 causalperf table study --sum absent.field
+	lacks "$output" damaged
+	rm -r copy/trace-1/*
+	equals "$(window_count copy)" 20
+	contains "$(<warnings)" "it has 0 of the 20 runs"
+}
+
+# A program whose fourth start kills what the command $1 names, of the study's private daemon.
+killer() {
+	echo 'echo >>count; [ $(wc -l <count) != 4 ] ||
+		{ daemon=$(cat $LTTNG_HOME/.lttng/lttng-sessiond.pid); kill -KILL '"$1"'; }'
+}
+
+@test "record says that its consumer daemon died, and no run is lost" {
+	allow_tracing
+	needs pgrep
+	run -0 record --vary n=1,2 --runs 6 -- sh -c "$(killer '$(pgrep -P $daemon lttng-consumerd)')" '{n}'
+	contains "$output" "The trace in study/trace-1 is damaged"
+	contains "$output" "study/runs.csv has every run"
+	equals "$(window_count study)" 6
+}
+
+@test "a study that was resumed after its session daemon died has all its runs" {
+	allow_tracing
+	needs pgrep
+	local program
+	program=$(killer '$(pgrep -P $daemon) $daemon')
+	run record --vary n=1,2 --runs 6 -- sh -c "$program" '{n}'
+	run -0 record --vary n=1,2 --runs 6 -- sh -c "$program" '{n}'
+	equals "$(window_count study)" 6
+	contains "$(<warnings)" "runs.csv was read instead"
+}
+
 # Only root can load these, and the way that others are refused varies from run to run.
 @test "the profiles with kernel events follow LTTng's schema" {
 	needs xmllint

@@ -138,3 +138,68 @@ zone() {
 	paste <(cells metric.energy_j) <(cells metric.wall_ms) |
 		awk '{ watts = 1000 * $1 / $2; exit !(watts >= 19.99 && watts < 60) }'
 }
+
+@test "a battery's, a GPU's or a card's sensor is not the machine's energy" {
+	local devices=root/sys/class/hwmon number
+	for number in 0 1 2 3; do
+		put $devices/hwmon$number/power1_input 20000000
+	done
+	put $devices/hwmon0/name BAT0
+	put $devices/hwmon1/name amdgpu
+	put $devices/hwmon2/device/type Battery
+	put $devices/hwmon3/device/class 0x020000
+	run -0 "${record[@]}" --vary to=1 --runs 1 -- true '{to}'
+	contains "$output" "Energy: no readable sensor"
+	lacks "$(<study/runs.csv)" energy_j
+
+	rm -r study
+	put $devices/hwmon4/name amd_energy
+	put $devices/hwmon4/energy1_input 1000000
+	"${record[@]}" --vary to=3000000 --runs 1 -- sh -c "echo {to} >new; mv new $devices/hwmon4/energy1_input"
+	equals "$(cells metric.energy_j)" 2
+}
+
+@test "powercap's counters that need root are said to" {
+	allow_tracing
+	zone intel-rapl:0 package-0
+	chmod 0 $zones/*/energy_uj
+	run -0 unprivileged "${record[@]}" --vary a=1 --runs 1 -- true '{a}'
+	contains "$output" "powercap's need root"
+}
+
+@test "the policy of an offline CPU is passed over" {
+	put $cpus/cpufreq/policy1/affected_cpus 1
+	put $cpus/cpufreq/policy2/affected_cpus ''
+	# Reading these fails, as it does with EBUSY in the kernel's.
+	for file in "$cpus"/cpufreq/policy2/scaling_*; do
+		rm "$file"
+		mkdir "$file"
+	done
+	"${record[@]}" --vary f=900000 --runs 1 --cpu-frequency '{f}' \
+		--sysfs 'devices/system/cpu/cpufreq/*/scaling_governor=g' -- sh -c "cat $cpus/cpufreq/policy1/s* >seen"
+	equals "$(xargs <seen)" "g 900000 900000"
+	run -1 "${record[@]}" --output other --vary g=1 --sysfs 'devices/system/cpu/cpufreq/policy2/scaling_governor={g}' -- true
+	contains "$output" "are offline"
+}
+
+# restores STEM AMOUNT SET RATIO VALUE ORDER: sets one of a pair that has these two values, while
+# the program zeroes the other as the kernel does. ORDER is what the journal would write, in turn.
+restores() {
+	local vm=root/proc/sys/vm other=$2
+	[[ $3 == ratio ]] || other=ratio
+	put "$vm/$1_ratio" "$4"
+	put "$vm/$1_$2" "$5"
+	rm -rf study
+	"${record[@]}" --vary n=50 --runs 1 --sysctl "vm.$1_$3={n}" \
+		-- sh -c "echo 0 >$vm/$1_$other; cp .local/state/causalperf/*.json journal"
+	equals "$(cat "$vm/$1_ratio" "$vm/$1_$2" | xargs)" "$4 $5"
+	equals "$(jq --raw-output '.changes | reverse[] | (.path | sub(".*_"; "")) + "=" + .value' journal | xargs)" "$6"
+}
+
+@test "a limit's counterpart, which the kernel zeroes, is restored without writing a 0 that it refuses" {
+	restores dirty bytes bytes 20 0 "ratio=20 bytes=0"
+	restores dirty bytes ratio 0 8192 "bytes=8192 ratio=0"
+	restores dirty bytes bytes 0 0 "ratio=1 ratio=0 bytes=0"
+	restores dirty_background bytes bytes 10 0 "ratio=10 bytes=0"
+	restores overcommit kbytes kbytes 60 0 "ratio=60 kbytes=0"
+}

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include <math.h>
 
 #include "base/space.h"
 #include "lttng-sessions/counters.h"
@@ -106,6 +107,13 @@ static void test_tracepoint_names(void)
 	g_assert_false(names(CP_RULE_KERNEL, "sched:*", "sched", "sched_stat_runtime"));
 }
 
+static void test_counter_without_a_turn(void)
+{
+	g_assert_cmpfloat(cp_counter_estimate(500, 1000, 250), ==, 2000);
+	g_assert_cmpfloat(cp_counter_estimate(0, 1000, 1000), ==, 0);
+	g_assert_true(isnan(cp_counter_estimate(0, 1000, 0)));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -114,5 +122,6 @@ int main(int argc, char **argv)
 	g_test_add_func("/plans/malformed-constraints", test_malformed_constraints);
 	g_test_add_func("/plans/commands-survive-a-study-file", test_commands_survive_a_study_file);
 	g_test_add_func("/plans/tracepoint-names", test_tracepoint_names);
+	g_test_add_func("/plans/counter-without-a-turn", test_counter_without_a_turn);
 	return g_test_run();
 }
