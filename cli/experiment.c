@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/write.h"
+#include "cli/filter-check.h"
 #include "cli/study-file.h"
 #include "jobs/inputs/inputs.h"
 #include "jobs/parameters/parameters.h"
@@ -262,6 +263,11 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 	for (const char *const *header = experiment->empty_columns; reading && header && *header;
 	     header++) {
 		cp_reading_set(reading, CP_KIND_PLAIN, *header, NAN);
+	}
+	/* Only after the run is it sure which build it had. */
+	if (reading && !cp_check_filtered_builds(experiment->profile, experiment->recipe.program,
+						 config, error)) {
+		return NULL;
 	}
 	if (!reading || !save_run(experiment, reading, error)) {
 		return NULL;

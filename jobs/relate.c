@@ -5,6 +5,7 @@
 #include "jobs/parameters/comparison.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
+#include "sink/calls/filters.h"
 #include "sink/calls/observer.h"
 
 extern const cp_job cp_relate_job;
@@ -24,6 +25,84 @@ static cp_observer *observe(const cp_settings *settings, GError **error)
 	});
 }
 
+static const cp_call_tree *traced_calls(const cp_recording *recording)
+{
+	return cp_call_observer_tree(cp_recording_observer(recording));
+}
+
+static gboolean has_functions(const cp_call_tree *tree)
+{
+	for (guint32 index = 1; index < cp_call_tree_routine_count(tree); index++) {
+		if (cp_call_tree_routine(tree, index)->kind == CP_ROUTINE_FUNCTION) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/* Samples know only time, and where every call is traced they mostly see the tracer. */
+static gboolean is_for_samples(const cp_settings *settings, const cp_recording *recording)
+{
+	return cp_recording_samples(recording) && !cp_settings_is_given(settings, "symptom") &&
+	       !cp_settings_is_given(settings, "key") && !has_functions(traced_calls(recording));
+}
+
+static gboolean relate_samples(const cp_settings *settings, const cp_comparison *comparison,
+			       const cp_sides *sides, cp_output *output, GError **error)
+{
+	const cp_call_tree *const trees[] = {
+		cp_recording_samples(comparison->recordings[CP_SIDE_GOOD]),
+		cp_recording_samples(comparison->recordings[CP_SIDE_BAD]),
+	};
+	g_autoptr(cp_descent) descent =
+		cp_descend(sides, trees, cp_settings_number(settings, "alpha"),
+			   cp_output_warnings(output), error);
+
+	if (descent) {
+		cp_report_descent(output, descent);
+	}
+	return descent != NULL;
+}
+
+/* Calls that one side did not trace would pass for calls that it did not make. */
+static gboolean check_traced_alike(const cp_call_tree *const trees[], GError **error)
+{
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		const cp_routine *missing = cp_find_filtered_out(trees[!side], trees[side]);
+		const gboolean is_table = !cp_call_tree_sample(trees[side], 0);
+
+		if (missing ||
+		    (!is_table && has_functions(trees[!side]) && !has_functions(trees[side]))) {
+			return cp_fail_input(
+				error,
+				"The %s side has no call of %s, so the sides were not traced alike. A "
+				"filter from `prune` picks functions by address, and fits only the build "
+				"that it was made for; --compiler-flags fit both.",
+				cp_side_name(side), missing ? missing->name : "any function");
+		}
+	}
+	return TRUE;
+}
+
+static gboolean relate_traces(const cp_settings *settings, const cp_comparison *comparison,
+			      const cp_sides *sides, cp_output *output, GError **error)
+{
+	const cp_call_tree *const trees[] = {traced_calls(comparison->recordings[CP_SIDE_GOOD]),
+					     traced_calls(comparison->recordings[CP_SIDE_BAD])};
+	const char *symptom = cp_settings_text(settings, "symptom");
+	g_autoptr(cp_relating) relating =
+		check_traced_alike(trees, error)
+			? cp_relate(sides, trees, symptom, cp_settings_number(settings, "alpha"),
+				    cp_output_warnings(output), error)
+			: NULL;
+
+	if (relating) {
+		cp_report_relations(output, relating, symptom,
+				    cp_settings_text(settings, "weight"));
+	}
+	return relating != NULL;
+}
+
 static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
 		    GError **error)
 {
@@ -32,30 +111,26 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 		.success = cp_settings_list(settings, "success"),
 		.objective_is_optional = TRUE,
 	};
-	const char *symptom = cp_settings_text(settings, "symptom");
 	cp_warnings *warnings = cp_output_warnings(output);
 	g_autoptr(cp_comparison) comparison =
 		cp_comparison_read(&cp_relate_job, settings, recording, warnings, error);
 	g_autoptr(cp_sides) sides =
 		comparison ? cp_comparison_sides(comparison, settings, &roles, warnings, error)
 			   : NULL;
-	g_autoptr(cp_relating) relating = NULL;
-	const cp_call_tree *trees[CP_SIDE_COUNT];
+	gboolean is_sampled;
 
 	if (!sides) {
 		return FALSE;
 	}
-	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		trees[side] =
-			cp_call_observer_tree(cp_recording_observer(comparison->recordings[side]));
+	is_sampled = is_for_samples(settings, comparison->recordings[CP_SIDE_GOOD]);
+	if (is_sampled != is_for_samples(settings, recording)) {
+		return cp_fail_input(
+			error,
+			"Only the %s side is sampled stacks. Record both sides in the same way.",
+			cp_side_name(is_sampled ? CP_SIDE_GOOD : CP_SIDE_BAD));
 	}
-	relating = cp_relate(sides, trees, symptom, cp_settings_number(settings, "alpha"), warnings,
-			     error);
-	if (relating) {
-		cp_report_relations(output, relating, symptom,
-				    cp_settings_text(settings, "weight"));
-	}
-	return relating != NULL;
+	return (is_sampled ? relate_samples : relate_traces)(settings, comparison, sides, output,
+							     error);
 }
 
 static const cp_parameter own_parameters[] = {
@@ -103,10 +178,11 @@ const cp_job cp_relate_job = {
 	.synopsis.summary = "Find the call that changed between good and bad runs",
 	.synopsis.operands = "[INPUT...]",
 	.synopsis.description =
-		"Compares how often each function calls each other one, emits each event and takes "
-		"how long, per call. Ranks the relations that changed by how much of the symptom they "
-		"account for. A caller that only inherits a change is not blamed.\n"
-		"It needs traces, with tracepoints or from a build with -finstrument-functions.",
+		"From sampled stacks (perf.data, folded stacks, `record --profile samples`), finds the "
+		"deepest function that holds more than half of the extra time.\n"
+		"From traces with tracepoints or of a build with -finstrument-functions, compares how "
+		"often each function calls each other one, emits each event and takes how long, per "
+		"call. A caller that only inherits a change is not blamed.",
 	.synopsis.parameters = parameters,
 	.observe = observe,
 	.run = run,

@@ -14,6 +14,7 @@
 struct cp_profile {
 	GPtrArray *rules;
 	GHashTable *contexts;
+	GHashTable *filtered_builds;
 };
 
 /* The elements of a domain, a channel and an event can come in any order. */
@@ -57,6 +58,7 @@ cp_profile *cp_profile_new(void)
 
 	profile->rules = g_ptr_array_new_with_free_func(rule_free);
 	profile->contexts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	profile->filtered_builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return profile;
 }
 
@@ -65,6 +67,7 @@ void cp_profile_free(cp_profile *profile)
 	if (profile) {
 		g_ptr_array_unref(profile->rules);
 		g_hash_table_unref(profile->contexts);
+		g_hash_table_unref(profile->filtered_builds);
 		g_free(profile);
 	}
 }
@@ -95,11 +98,12 @@ static gboolean is_false(const char *text)
 	return g_str_equal(text, "false") || g_str_equal(text, "0");
 }
 
-/* Tables do not count these. */
-static gboolean is_bookkeeping(const char *name)
+/* Tables do not count these: markers, in either form, and what a process has loaded. */
+static gboolean is_bookkeeping(const cp_rule *rule)
 {
-	return g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
-	       g_str_has_prefix(name, "lttng_ust_lib:");
+	return g_str_has_prefix(rule->name, "causalperf:") ||
+	       (rule->filter && strstr(rule->filter, "== \"causalperf:")) ||
+	       strstr(rule->name, "statedump") || g_str_has_prefix(rule->name, "lttng_ust_lib:");
 }
 
 static void end_in_event(parser_state *state, const char *element, const char *text, GError **error)
@@ -127,7 +131,7 @@ static void end_in_event(parser_state *state, const char *element, const char *t
 	} else if (g_str_equal(element, "event") && state->is_event_off) {
 		g_clear_pointer(&state->rule, rule_free);
 	} else if (g_str_equal(element, "event")) {
-		rule->is_expected = state->is_expected && !is_bookkeeping(rule->name);
+		rule->is_expected = state->is_expected && !is_bookkeeping(rule);
 		g_ptr_array_add(state->profile->rules, g_steal_pointer(&state->rule));
 	}
 }
@@ -184,9 +188,26 @@ static void add_text(G_GNUC_UNUSED GMarkupParseContext *context, const char *tex
 	g_string_append_len(((parser_state *)data)->text, text, (gssize)length);
 }
 
+/* LTTng's schema has no place for the builds that a filter fits, so `prune` writes comments. */
+static void read_comment(G_GNUC_UNUSED GMarkupParseContext *context, const char *text, gsize length,
+			 void *data, G_GNUC_UNUSED GError **error)
+{
+	g_autofree char *comment = g_strndup(text, length);
+	g_auto(GStrv) words = g_strsplit(comment, " ", 5);
+	char *path = g_strv_length(words) == 5 && g_str_equal(words[1], "causalperf-build")
+			     ? g_uri_unescape_string(words[3], NULL)
+			     : NULL;
+
+	if (path) {
+		g_hash_table_insert(((parser_state *)data)->profile->filtered_builds,
+				    g_strdup(words[2]), path);
+	}
+}
+
 static gboolean parse(cp_profile *profile, const char *xml, gboolean is_expected, GError **error)
 {
-	static const GMarkupParser handlers = {start_element, end_element, add_text, NULL, NULL};
+	static const GMarkupParser handlers = {start_element, end_element, add_text, read_comment,
+					       NULL};
 	g_autoptr(GString) text = g_string_new(NULL);
 	parser_state state = {.profile = profile, .is_expected = is_expected, .text = text};
 	g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(
@@ -263,6 +284,11 @@ gboolean cp_profile_has_kernel_rules(const cp_profile *profile)
 		}
 	}
 	return FALSE;
+}
+
+GHashTable *cp_profile_filtered_builds(const cp_profile *profile)
+{
+	return profile->filtered_builds;
 }
 
 gboolean cp_profile_has_context(const cp_profile *profile, const char *type)

@@ -37,6 +37,9 @@ const cp_rule *cp_profile_rule(const cp_profile *profile, size_t index);
 gboolean cp_profile_has_kernel_rules(const cp_profile *profile);
 gboolean cp_profile_has_rule_starting(const cp_profile *profile, const char *prefix);
 
+/* The binaries whose addresses its filters name: from build ID to the path that each had. */
+GHashTable *cp_profile_filtered_builds(const cp_profile *profile);
+
 /* Whether a channel asks for this context, named as in the file: "IP". */
 gboolean cp_profile_has_context(const cp_profile *profile, const char *type);
 

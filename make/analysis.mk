@@ -191,12 +191,20 @@ libanalysis_la_SOURCES = \
 	analysis/regress/stopping.h \
 	analysis/regress/tail.c \
 	analysis/regress/tail.h \
+	analysis/relate/descent.c \
+	analysis/relate/descent.h \
+	analysis/relate/growth.c \
+	analysis/relate/growth.h \
+	analysis/relate/limits.h \
+	analysis/relate/paths.c \
 	analysis/relate/profile.c \
 	analysis/relate/profile.h \
 	analysis/relate/relate.c \
 	analysis/relate/relate.h \
 	analysis/relate/relations.c \
 	analysis/relate/relations.h \
+	analysis/relate/sampled.c \
+	analysis/relate/sampled.h \
 	analysis/repair/acquisition.c \
 	analysis/repair/acquisition.h \
 	analysis/repair/cost.c \

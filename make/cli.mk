@@ -23,6 +23,8 @@ libcli_la_SOURCES = \
 	cli/dispatch.c \
 	cli/experiment.c \
 	cli/experiment.h \
+	cli/filter-check.c \
+	cli/filter-check.h \
 	cli/flags.c \
 	cli/flags.h \
 	cli/identify.c \

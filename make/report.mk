@@ -38,6 +38,8 @@ libreport_la_SOURCES = \
 	report/html/chart-picture.c \
 	report/html/chart.c \
 	report/html/chart.h \
+	report/html/flame.c \
+	report/html/flame.h \
 	report/html/forest.c \
 	report/html/forest.h \
 	report/html/lanes.c \
@@ -95,6 +97,9 @@ libreport_la_SOURCES = \
 	report/regress/data.c \
 	report/regress/document.c \
 	report/regress/formats.h \
+	report/relate-parts.c \
+	report/relate-parts.h \
+	report/relate-samples.c \
 	report/relate.c \
 	report/relate.h \
 	report/tracing.c \

@@ -11,6 +11,8 @@ libsink_la_SOURCES = \
 	sink/calls/classes.h \
 	sink/calls/columns.c \
 	sink/calls/columns.h \
+	sink/calls/filters.c \
+	sink/calls/filters.h \
 	sink/calls/keys.c \
 	sink/calls/keys.h \
 	sink/calls/observer.c \

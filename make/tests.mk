@@ -81,6 +81,7 @@ command_tests = \
 	tests/commands/record.bats \
 	tests/commands/regress-harm.bats \
 	tests/commands/regress.bats \
+	tests/commands/relate-samples.bats \
 	tests/commands/relate.bats \
 	tests/commands/repair.bats \
 	tests/commands/robustness.bats \
@@ -106,6 +107,7 @@ benchmarks = \
 	tests/bench/rank.sh \
 	tests/bench/reading.sh \
 	tests/bench/regress.sh \
+	tests/bench/relate-samples.sh \
 	tests/bench/relate.sh \
 	tests/bench/scale.sh \
 	tests/bench/waits.sh

@@ -5,11 +5,12 @@
 #include "report/document.h"
 #include "report/each.h"
 #include "report/html/forest.h"
+#include "report/relate-parts.h"
 
-#define FORMAT_VERSION 1
 #define SHOWN_CAUSES 8
 #define SHOWN_STOPPED 4
-#define SHOWN_CALLERS 4
+/* A tracer that adds less than this share to a time is not worth mentioning. */
+#define NEGLIGIBLE_SHARE 0.05
 
 static const char *const kind_names[] = {
 	[CP_RELATION_CALLS] = "calls",
@@ -22,6 +23,8 @@ typedef struct {
 	const cp_call_profile *profile;
 	const char *symptom;
 	const char *weight;
+	/* The symptom per window. */
+	double amounts[CP_SIDE_COUNT];
 } relate_report;
 
 static const cp_routine *routine_of(const relate_report *report, guint32 routine)
@@ -45,6 +48,38 @@ static cp_figure figure_times(double rate)
 	return figure;
 }
 
+static gboolean is_own_time(const relate_report *report, const cp_relation *relation)
+{
+	return relation->kind == CP_RELATION_OWN && !report->symptom &&
+	       routine_of(report, relation->to)->kind != CP_ROUTINE_EVENT;
+}
+
+/* The tracer's part of a side's own time per call. */
+static double tracer_rate(const cp_relation *relation, const double rates[], cp_side side)
+{
+	const double whole = side == CP_SIDE_GOOD ? relation->expected : relation->observed;
+
+	return whole > 0 ? rates[side] * relation->tracer[side] / whole : 0;
+}
+
+/* What was not traced counts as its caller's own time, and no trace shows what that was. */
+static void append_own_time(GString *text, const relate_report *report, const cp_relation *relation,
+			    const double rates[])
+{
+	const double tracer = tracer_rate(relation, rates, CP_SIDE_BAD);
+	const double good = rates[CP_SIDE_GOOD] - tracer_rate(relation, rates, CP_SIDE_GOOD);
+
+	g_string_append_printf(
+		text, "`%s` itself or its untraced callees now take %s per call, up from %s",
+		routine_of(report, relation->to)->name,
+		cp_figure_duration(rates[CP_SIDE_BAD] - tracer).text,
+		good >= 1 ? cp_figure_duration(good).text : "next to nothing");
+	if (tracer > NEGLIGIBLE_SHARE * good) {
+		g_string_append_printf(text, " (without the tracer's %s)",
+				       cp_figure_duration(tracer).text);
+	}
+}
+
 static void append_relation(GString *text, const relate_report *report, const cp_relation *relation,
 			    const double rates[])
 {
@@ -58,11 +93,8 @@ static void append_relation(GString *text, const relate_report *report, const cp
 	if (is_own && report->symptom) {
 		g_string_append_printf(text, "each `%s` now has %s %s", to->name,
 				       report->weight ? report->weight : "weight", bad.text);
-	} else if (is_own && to->kind == CP_ROUTINE_EVENT) {
-		g_string_append_printf(text, "the next event after `%s` now takes %s", to->name,
-				       bad.text);
 	} else if (is_own) {
-		g_string_append_printf(text, "`%s` itself now takes %s per call", to->name,
+		g_string_append_printf(text, "the next event after `%s` now takes %s", to->name,
 				       bad.text);
 	} else if (relation->kind == CP_RELATION_FOLLOWS) {
 		g_string_append_printf(text, "each `%s`", from->name);
@@ -91,7 +123,11 @@ static char *describe_change(const relate_report *report, const cp_relation_chan
 	GString *text = g_string_new(NULL);
 	const char *unit = !report->symptom ? "time" : report->weight ? report->weight : "calls";
 
-	append_relation(text, report, change->relation, change->rates);
+	if (is_own_time(report, change->relation)) {
+		append_own_time(text, report, change->relation, change->rates);
+	} else {
+		append_relation(text, report, change->relation, change->rates);
+	}
 	if (change->broken && change->broken != change->relation) {
 		g_string_append(text, ", so ");
 		append_relation(text, report, change->broken, change->broken_rates);
@@ -103,23 +139,31 @@ static char *describe_change(const relate_report *report, const cp_relation_chan
 	return g_string_free(text, FALSE);
 }
 
-/* The routines above a relation on the path where it changed most, the nearest first. */
-static GPtrArray *list_callers(const relate_report *report, const cp_relation *relation)
+/* Its callers are those on the path where it changed most. */
+static cp_relate_finding finding_of(const relate_report *report, const cp_relation_change *change)
 {
 	const cp_call_tree *tree = report->profile->tree;
-	GPtrArray *names = g_ptr_array_new();
+	const cp_relation *relation = change->relation;
 	guint32 node = cp_call_tree_node(tree, relation->main_node)->parent;
 
 	if (relation->kind != CP_RELATION_OWN &&
 	    cp_call_tree_node(tree, node)->routine == relation->from) {
 		node = cp_call_tree_node(tree, node)->parent;
 	}
-	for (; node != CP_ROOT; node = cp_call_tree_node(tree, node)->parent) {
-		g_ptr_array_add(
-			names,
-			(char *)routine_of(report, cp_call_tree_node(tree, node)->routine)->name);
+	return (cp_relate_finding){describe_change(report, change), change->location,
+				   cp_relate_callers(tree, node)};
+}
+
+static GArray *list_findings(const relate_report *report, const GArray *changes)
+{
+	GArray *findings = cp_relate_findings_new();
+
+	CP_EACH (cp_relation_change, change, changes) {
+		const cp_relate_finding finding = finding_of(report, change);
+
+		g_array_append_val(findings, finding);
 	}
-	return names;
+	return findings;
 }
 
 static json_t *name_to_json(const relate_report *report, guint32 routine)
@@ -144,18 +188,18 @@ static json_t *relation_to_json(const relate_report *report, const cp_relation *
 static json_t *change_to_json(const relate_report *report, const cp_relation_change *change)
 {
 	json_t *object = relation_to_json(report, change->relation, change->rates);
-	g_autoptr(GPtrArray) callers = list_callers(report, change->relation);
-	g_autofree char *sentence = describe_change(report, change);
+	g_auto(cp_relate_finding) finding = finding_of(report, change);
 
-	cp_json_set_text(object, "file", change->location.file);
-	json_object_set_new(object, "line",
-			    change->location.file ? json_integer(change->location.line)
-						  : json_null());
-	json_object_set_new(
-		object, "callers",
-		CP_JSON_ARRAY(index, callers->len, cp_json_text(callers->pdata[index])));
+	cp_relate_finding_to_json(object, &finding);
+	if (is_own_time(report, change->relation)) {
+		const double good = tracer_rate(change->relation, change->rates, CP_SIDE_GOOD);
+		const double bad = tracer_rate(change->relation, change->rates, CP_SIDE_BAD);
+
+		json_object_set_new(object, "tracer",
+				    json_pack("{so so}", "good", cp_json_number(good), "bad",
+					      cp_json_number(bad)));
+	}
 	cp_json_set_number(object, "p_value", change->p_value);
-	cp_json_set_text(object, "text", sentence);
 	return object;
 }
 
@@ -181,76 +225,25 @@ static json_t *causes_to_json(const relate_report *report)
 static json_t *relating_to_json(const relate_report *report, const cp_warnings *warnings)
 {
 	const cp_relating *relating = report->relating;
-	json_t *result = cp_json_result("relate", FORMAT_VERSION, warnings);
-	json_t *differences = CP_JSON_EACH(cp_difference, difference, relating->differences,
-					   json_pack("{so so}", "function",
-						     name_to_json(report, difference->routine),
-						     "change", cp_json_number(difference->change)));
+	const cp_call_profile *profile = report->profile;
+	json_t *result =
+		cp_relate_json_new(&(cp_relate_summary){.source = "trace",
+							.symptom = report->symptom,
+							.counts = profile->counts,
+							.amounts = report->amounts,
+							.pace = profile->pace,
+							.tree = profile->tree,
+							.differences = relating->differences},
+				   warnings);
 
-	cp_json_set_text(result, "symptom", report->symptom);
-	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		json_object_set_new(
-			result, cp_side_name(side),
-			json_pack("{sI so}", "windows", (json_int_t)report->profile->counts[side],
-				  "symptom",
-				  cp_json_number(report->profile->means[side][CP_ROOT].inclusive)));
-	}
 	json_object_set_new(result, "causes", causes_to_json(report));
 	json_object_set_new(result, "stopped",
 			    CP_JSON_EACH(cp_relation_change, item, relating->stopped,
 					 change_to_json(report, item)));
-	json_object_set_new(result, "profile_difference", differences);
+	json_object_set_new(result, "candidates",
+			    CP_JSON_EACH(cp_relation_change, item, relating->candidates,
+					 change_to_json(report, item)));
 	return result;
-}
-
-static char *describe_place(const relate_report *report, const cp_relation_change *change)
-{
-	g_autoptr(GPtrArray) callers = list_callers(report, change->relation);
-	GString *text = g_string_new(NULL);
-
-	if (change->location.file) {
-		g_string_printf(text, "at %s:%d", change->location.file, change->location.line);
-	}
-	for (size_t index = 0; index < MIN(callers->len, SHOWN_CALLERS); index++) {
-		g_string_append(text, index > 0 ? " < " : text->len > 0 ? ", under " : "under ");
-		g_string_append(text, callers->pdata[index]);
-	}
-	return g_string_free(text, FALSE);
-}
-
-/* The same sentence goes into JSON, so its names stand between backticks in plain text. */
-static void append_change(cp_document *document, const relate_report *report,
-			  const cp_relation_change *change)
-{
-	g_autofree char *sentence = describe_change(report, change);
-	g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
-
-	for (size_t index = 0; parts[index]; index++) {
-		cp_document_append(document, index % 2 ? "`%s`" : "%s", parts[index]);
-	}
-}
-
-static void write_changes(cp_document *document, const relate_report *report, const GArray *changes,
-			  size_t limit, const char *heading)
-{
-	cp_document_gap(document);
-	cp_document_table(document, (const char *const[]){">#", heading, NULL});
-	for (size_t index = 0; index < MIN(changes->len, limit); index++) {
-		const cp_relation_change *change =
-			&g_array_index(changes, cp_relation_change, index);
-		g_autofree char *place = describe_place(report, change);
-
-		cp_document_cell(document, CP_TONE_PLAIN, "%zu", index + 1);
-		cp_document_cell(document, index == 0 ? CP_TONE_STRONG : CP_TONE_PLAIN, "%s", "");
-		append_change(document, report, change);
-		if (*place) {
-			cp_document_cell(document, CP_TONE_PLAIN, "%s", "");
-			cp_document_cell(document, CP_TONE_FAINT, "%s", place);
-		}
-	}
-	if (changes->len > limit) {
-		cp_document_note(document, "{--format json} lists %zu more.", changes->len - limit);
-	}
 }
 
 static void plot_causes(cp_document *document, const relate_report *report)
@@ -259,10 +252,10 @@ static void plot_causes(cp_document *document, const relate_report *report)
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_BARS, symptom_unit(report));
 
 	CP_EACH (cp_relation_change, change, causes) {
-		g_autofree char *sentence = describe_change(report, change);
-		g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
+		g_auto(cp_relate_finding) finding = finding_of(report, change);
+		g_auto(GStrv) parts = g_strsplit(finding.sentence, "`", -1);
 		g_autofree char *label = g_strjoinv("", parts);
-		g_autofree char *place = describe_place(report, change);
+		g_autofree char *place = cp_relate_describe_place(&finding);
 
 		cp_forest_add(forest, &(cp_forest_row){.label = label,
 						       .note = place,
@@ -273,27 +266,34 @@ static void plot_causes(cp_document *document, const relate_report *report)
 	cp_forest_draw(forest, cp_document_plot(document), SHOWN_CAUSES);
 }
 
+static void advise_tracing(cp_document *document, const relate_report *report)
+{
+	const GArray *causes = report->relating->causes;
+	const cp_relation *first =
+		causes->len > 0 ? g_array_index(causes, cp_relation_change, 0).relation : NULL;
+
+	if (first && is_own_time(report, first)) {
+		cp_document_gap(document);
+		cp_document_note(
+			document,
+			"To see inside `%s`, trace the functions that it calls next (after "
+			"{prune}, add them with {--keep}), or record both sides with "
+			"{--profile samples}.",
+			routine_of(report, first->to)->name);
+	}
+}
+
 static void write_document(cp_document *document, const relate_report *report)
 {
-	const cp_call_profile *profile = report->profile;
-	const GArray *causes = report->relating->causes;
-	const cp_unit unit = symptom_unit(report);
-	const size_t good_count = profile->counts[CP_SIDE_GOOD];
+	g_autoptr(GArray) causes = list_findings(report, report->relating->causes);
+	g_autoptr(GArray) candidates = list_findings(report, report->relating->candidates);
+	g_autoptr(GArray) stopped = list_findings(report, report->relating->stopped);
+	g_autofree char *what = g_strjoin(" ", report->symptom ? report->symptom : "Traced time",
+					  report->weight, NULL);
 
-	if (causes->len > 0 && cp_document_is_illustrated(document)) {
-		cp_document_answer(document, CP_TONE_BAD, "%s", "");
-		append_change(document, report, &g_array_index(causes, cp_relation_change, 0));
-		cp_document_append(document, ".");
-	}
-	cp_document_sentence(
-		document, CP_TONE_STRONG,
-		"%s%s%s per window: %s in %zu good window%s, %s in %zu bad.",
-		report->symptom ? report->symptom : "Traced time", report->weight ? " " : "",
-		report->weight ? report->weight : "",
-		cp_figure_in(unit, profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive).text,
-		good_count, cp_plural(good_count),
-		cp_figure_in(unit, profile->means[CP_SIDE_BAD][CP_ROOT].inclusive).text,
-		profile->counts[CP_SIDE_BAD]);
+	cp_relate_write_answer(document, causes);
+	cp_relate_write_totals(document, what, symptom_unit(report), report->profile->counts,
+			       report->amounts);
 	if (causes->len == 0) {
 		cp_document_answer(
 			document, CP_TONE_PLAIN,
@@ -301,15 +301,22 @@ static void write_document(cp_document *document, const relate_report *report)
 	} else if (cp_document_is_illustrated(document)) {
 		plot_causes(document, report);
 	}
-	write_changes(document, report, causes, SHOWN_CAUSES, "what changed");
-	write_changes(document, report, report->relating->stopped, SHOWN_STOPPED,
-		      "what stopped, which may or may not matter");
+	cp_relate_write_findings(document, causes, SHOWN_CAUSES, "what changed");
+	cp_relate_write_findings(document, candidates, SHOWN_CAUSES, CP_CANDIDATES_HEADING);
+	advise_tracing(document, report);
+	cp_relate_write_findings(document, stopped, SHOWN_STOPPED,
+				 "what stopped, which may or may not matter");
 }
 
 void cp_report_relations(cp_output *output, const cp_relating *relating, const char *symptom,
 			 const char *weight)
 {
-	const relate_report report = {relating, relating->profile, symptom, weight};
+	const relate_report report = {relating,
+				      relating->profile,
+				      symptom,
+				      weight,
+				      {relating->profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive,
+				       relating->profile->means[CP_SIDE_BAD][CP_ROOT].inclusive}};
 
 	if (cp_output_is(output, "json")) {
 		cp_output_take_json(output, relating_to_json(&report, cp_output_warnings(output)));

@@ -176,15 +176,66 @@ static void append_domain(GString *xml, const GArray *rules, gboolean is_kernel)
 			       is_kernel ? "PID" : "VPID", is_kernel ? "TID" : "VTID");
 }
 
+/* Of cp_build: those whose addresses the filter names. */
+static GPtrArray *list_filtered_builds(const cp_probes *probes, const cp_pruning *pruning,
+				       cp_route route)
+{
+	GPtrArray *builds = g_ptr_array_new();
+
+	for (size_t index = 0; route == CP_ROUTE_FILTER && index < probes->count; index++) {
+		const cp_routine *routine = probes->all[index].routine;
+
+		if (routine && routine->build.id && pruning->choice[index] != CP_DROPPED &&
+		    !g_ptr_array_find_with_equal_func(builds, &routine->build, cp_builds_are_equal,
+						      NULL)) {
+			g_ptr_array_add(builds, (void *)&routine->build);
+		}
+	}
+	return builds;
+}
+
+/* `record` reads these. A comment may not hold two hyphens. */
+static void append_build_comments(GString *xml, const GPtrArray *builds)
+{
+	for (size_t index = 0; index < builds->len; index++) {
+		const cp_build *build = builds->pdata[index];
+		g_autoptr(GString) path = g_string_new(NULL);
+
+		g_string_append_uri_escaped(path, build->path, "/", FALSE);
+		g_string_replace(path, "-", "%2D", 0);
+		g_string_append_printf(xml, "<!-- causalperf-build %s %s -->\n", build->id,
+				       path->str);
+	}
+}
+
+static void append_build_checks(GString *script, const GPtrArray *builds)
+{
+	for (size_t index = 0; index < builds->len; index++) {
+		const cp_build *build = builds->pdata[index];
+		g_autofree char *path = g_shell_quote(build->path);
+
+		g_string_append_printf(
+			script,
+			"binary=%s\n"
+			"if notes=$(readelf -n -- \"$binary\" 2>/dev/null) && [ \"${notes#*%s}\" = \"$notes\" ]; then\n"
+			"\techo \"The filter was made for another build of $binary. Run prune again.\" >&2\n"
+			"\texit 1\n"
+			"fi\n",
+			path, build->id);
+	}
+}
+
 char *cp_tracing_profile(const cp_probes *probes, const cp_pruning *pruning, cp_route route)
 {
 	g_autoptr(GArray) rules = list_rules(probes, pruning, route);
-	GString *xml = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-				    "<sessions>\n"
-				    "  <session>\n"
-				    "    <name>causalperf-pruned</name>\n"
-				    "    <domains>\n");
+	GString *xml = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+	g_autoptr(GPtrArray) builds = list_filtered_builds(probes, pruning, route);
 
+	append_build_comments(xml, builds);
+	g_string_append(xml, "<sessions>\n"
+			     "  <session>\n"
+			     "    <name>causalperf-pruned</name>\n"
+			     "    <domains>\n");
 	if (has_domain(rules, TRUE)) {
 		append_domain(xml, rules, TRUE);
 	}
@@ -202,7 +253,9 @@ char *cp_tracing_commands(const cp_probes *probes, const cp_pruning *pruning, cp
 	GString *script = g_string_new("#!/bin/sh\n"
 				       "# Run this between `lttng create` and `lttng start`.\n"
 				       "set -e\n");
+	g_autoptr(GPtrArray) builds = list_filtered_builds(probes, pruning, route);
 
+	append_build_checks(script, builds);
 	CP_EACH (event_rule, event, rules) {
 		g_autofree char *name = g_shell_quote(event->name);
 		g_autofree char *filter = event->filter ? g_shell_quote(event->filter) : NULL;

@@ -3,12 +3,19 @@
 
 #include <math.h>
 
+#include "analysis/relate/limits.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/text.h"
 
 /* With fewer routines than this, one that slowed down cannot be told from a slower machine. */
 #define MIN_ROUTINES_FOR_PACE 7
+/* LTTng-UST writes an event in well under this. A longer gap between two is the program's. */
+#define MOST_EVENT_COST_NS 1000.0
+/* A function with a smaller share of the events is too rare to measure their cost by. */
+#define LEAST_EVENT_SHARE 0.001
+/* If events seem dearer than this on one side, it is rather its cheapest function that grew. */
+#define MOST_COST_RATIO 1.5
 
 static void free_array(void *array)
 {
@@ -56,10 +63,11 @@ static gboolean match_symptom(cp_call_profile *profile, const char *symptom, GEr
 		match_count += profile->is_symptom[index];
 	}
 	if (cp_call_tree_node_count(profile->tree) == 1) {
-		return cp_fail_input(error,
-				     "There are no calls or events to relate. Give traces, "
-				     "not tables, of a program with tracepoints or one built "
-				     "with -finstrument-functions.");
+		return cp_fail_input(
+			error, "There are no calls or events to relate. Give traces, "
+			       "not tables: sampled stacks (`record --profile samples`), or for "
+			       "--symptom and --key, tracepoints or a build with "
+			       "-finstrument-functions.");
 	}
 	if (symptom && match_count == 0) {
 		return cp_fail_input(error,
@@ -189,6 +197,16 @@ static void divide_out_pace(cp_call_profile *profile)
 		median_of(paces->pdata[CP_SIDE_BAD]) / median_of(paces->pdata[CP_SIDE_GOOD]);
 }
 
+void cp_warn_of_pace(cp_warnings *warnings, double pace)
+{
+	if (pace > CP_NOTABLE_PACE || pace < 1 / CP_NOTABLE_PACE) {
+		cp_warn(warnings, "other-pace",
+			"Most functions take %.2f times as long in the bad windows. That points to the "
+			"machine, the compiler or the amount of work, and was divided out.",
+			pace);
+	}
+}
+
 static cp_node_mean *average(const cp_call_profile *profile, cp_side side)
 {
 	const size_t node_count = cp_call_tree_node_count(profile->tree);
@@ -220,6 +238,72 @@ static cp_node_mean *average(const cp_call_profile *profile, cp_side side)
 	return means;
 }
 
+/*
+ * Per function node, the gaps between events that make up its own time in a window: one for each
+ * call of it, and one for each that it makes. A recursion's calls are counted where they lead back
+ * to, so they are left out.
+ */
+static double *count_gaps(const cp_call_profile *profile, cp_side side)
+{
+	const cp_call_tree *tree = profile->tree;
+	double *gaps = g_new0(double, cp_call_tree_node_count(tree));
+
+	for (guint32 node = cp_call_tree_node_count(tree) - 1; node > CP_ROOT; node--) {
+		const cp_call_node *step = cp_call_tree_node(tree, node);
+		const double calls = profile->means[side][node].calls;
+
+		gaps[node] = cp_call_tree_routine(tree, step->routine)->kind == CP_ROUTINE_FUNCTION
+				     ? gaps[node] + calls
+				     : 0;
+		gaps[step->parent] += step->is_link || step->is_reentered ? 0 : calls;
+	}
+	gaps[CP_ROOT] = 0;
+	return gaps;
+}
+
+/* Every gap holds the writing of one event, and in the cheapest function little else. */
+static double find_event_cost(const cp_call_profile *profile, cp_side side, const double *gaps)
+{
+	const size_t count = cp_call_tree_routine_count(profile->tree);
+	g_autofree double *times = g_new0(double, count);
+	g_autofree double *routine_gaps = g_new0(double, count);
+	double all_gaps = 0;
+	double cost = INFINITY;
+
+	for (guint32 node = 1; node < cp_call_tree_node_count(profile->tree); node++) {
+		const guint32 routine = cp_call_tree_node(profile->tree, node)->routine;
+
+		times[routine] += profile->means[side][node].own;
+		routine_gaps[routine] += gaps[node];
+		all_gaps += gaps[node];
+	}
+	for (size_t routine = 1; routine < count; routine++) {
+		if (times[routine] > 0 && routine_gaps[routine] > LEAST_EVENT_SHARE * all_gaps) {
+			cost = fmin(cost, times[routine] / routine_gaps[routine]);
+		}
+	}
+	return cost <= MOST_EVENT_COST_NS ? cost : 0;
+}
+
+static void find_tracer_time(cp_call_profile *profile)
+{
+	g_autofree double *good_gaps = count_gaps(profile, CP_SIDE_GOOD);
+	g_autofree double *bad_gaps = count_gaps(profile, CP_SIDE_BAD);
+	const double *const gaps[] = {good_gaps, bad_gaps};
+	const double costs[] = {find_event_cost(profile, CP_SIDE_GOOD, good_gaps),
+				find_event_cost(profile, CP_SIDE_BAD, bad_gaps)};
+	const double most = MOST_COST_RATIO * fmin(costs[CP_SIDE_GOOD], costs[CP_SIDE_BAD]);
+
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		for (size_t node = 1; node < cp_call_tree_node_count(profile->tree); node++) {
+			cp_node_mean *mean = &profile->means[side][node];
+
+			mean->tracer = fmin(fmin(costs[side], most) * gaps[side][node], mean->own);
+			profile->tracer[side] += mean->tracer;
+		}
+	}
+}
+
 cp_call_profile *cp_call_profile_new(const cp_sides *sides,
 				     const cp_call_tree *const trees[CP_SIDE_COUNT],
 				     const char *symptom, GError **error)
@@ -246,6 +330,9 @@ cp_call_profile *cp_call_profile_new(const cp_sides *sides,
 	}
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		profile->means[side] = average(profile, side);
+	}
+	if (profile->symptom_is_time) {
+		find_tracer_time(profile);
 	}
 	return g_steal_pointer(&profile);
 }

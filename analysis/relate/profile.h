@@ -10,6 +10,8 @@ typedef struct {
 	/* The symptom in the node itself, and with all below it. */
 	double own;
 	double inclusive;
+	/* The part of its own time that is the tracer's. */
+	double tracer;
 } cp_node_mean;
 
 /* The call trees of good and bad windows, laid over one another. */
@@ -30,7 +32,12 @@ typedef struct {
 	double pace;
 	/* Per node. */
 	cp_node_mean *means[CP_SIDE_COUNT];
+	/* The tracer's time in a window of each side. */
+	double tracer[CP_SIDE_COUNT];
 } cp_call_profile;
+
+/* Says so if all functions' times differ by a notable factor, which was divided out. */
+void cp_warn_of_pace(cp_warnings *warnings, double pace);
 
 /* `symptom` is a pattern of events or functions, or NULL for time. */
 cp_call_profile *cp_call_profile_new(const cp_sides *sides,

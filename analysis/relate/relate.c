@@ -4,14 +4,13 @@
 #include <math.h>
 
 #include "analysis/causal/contrast/combine.h"
+#include "analysis/relate/limits.h"
 #include "analysis/stats/matrix.h"
 #include "analysis/stats/summary.h"
 
-/* For a single pair of runs: what counts as gross, and how much more than Poisson counts vary. */
-#define GROSS_COUNT_RATIO 1.5
+/* For a single pair of runs: what counts as a gross change of a time. */
 #define GROSS_TIME_RATIO 3.0
 #define GROSS_TIME_SHARE 0.1
-#define ASSUMED_OVERDISPERSION 4.0
 /* A cause accounts for at least this share of the good windows' symptom, and of the extra. */
 #define LEAST_IMPACT 0.005
 #define LEAST_SHARE 0.02
@@ -19,10 +18,16 @@
 #define LEAST_COUNT_RATIO 1.1
 #define LEAST_TIME_RATIO 1.5
 #define LEAST_PATH_TIME_RATIO 2.0
+/*
+ * The tracer's own time in a function varies by less than the first share between processes. A
+ * growth that is large for the whole program, by the third, need only pass the second.
+ */
+#define TRACER_DOUBT 0.3
+#define LEAST_TRACER_DOUBT 0.05
+#define LARGE_SHARE 0.1
 /* What is left of a relation that has stopped, and how often it must have happened per window. */
 #define STOPPED_SHARE 0.2
 #define LEAST_STOPPED_CALLS 0.5
-#define NOTABLE_PACE 1.15
 
 /* How sure it is that a relation changed. */
 typedef struct {
@@ -36,6 +41,22 @@ static gboolean call_profile_is_calibrated(const cp_call_profile *profile)
 {
 	return MIN(profile->counts[CP_SIDE_GOOD], profile->counts[CP_SIDE_BAD]) >=
 	       CP_SHIFT_MIN_WINDOWS;
+}
+
+/* The symptom in a window, without the tracer's time. */
+static double untraced_whole(const cp_call_profile *profile, cp_side side)
+{
+	return profile->means[side][CP_ROOT].inclusive - profile->tracer[side];
+}
+
+/* Whether a function's own time grew so many times, once the tracer's part is taken out. */
+static gboolean is_slower_by(const cp_relation *own, double ratio, double tracer_doubt)
+{
+	const double expected = own->expected - own->tracer[CP_SIDE_GOOD];
+	const double excess = own->observed - own->tracer[CP_SIDE_BAD] - expected;
+
+	return excess >= (ratio - 1) * fmax(expected, 0) &&
+	       excess >= tracer_doubt * own->tracer[CP_SIDE_BAD];
 }
 
 /*
@@ -116,17 +137,15 @@ static cp_relation_test test_totals(const cp_call_profile *profile, const cp_rel
 	const double smaller = fmin(relation->observed, relation->expected);
 	const size_t window_count =
 		MIN(profile->counts[CP_SIDE_GOOD], profile->counts[CP_SIDE_BAD]);
-	const double variance = ASSUMED_OVERDISPERSION * (larger + smaller) / window_count;
+	const double variance = CP_ASSUMED_OVERDISPERSION * (larger + smaller) / window_count;
 	cp_relation_test evidence = {.p_value = 1, .unexplained = 1};
 
 	if (relation->kind == CP_RELATION_OWN && profile->symptom_is_time) {
-		const double whole = profile->means[CP_SIDE_BAD][CP_ROOT].inclusive;
-
-		if (larger >= GROSS_TIME_RATIO * smaller &&
-		    relation->impact >= GROSS_TIME_SHARE * whole) {
+		if (is_slower_by(relation, GROSS_TIME_RATIO, TRACER_DOUBT) &&
+		    relation->impact >= GROSS_TIME_SHARE * untraced_whole(profile, CP_SIDE_BAD)) {
 			evidence.p_value = 0;
 		}
-	} else if (larger >= GROSS_COUNT_RATIO * smaller) {
+	} else if (larger >= CP_GROSS_RATIO * smaller) {
 		evidence.p_value = erfc((larger - smaller) / sqrt(2 * variance));
 	}
 	return evidence;
@@ -191,9 +210,17 @@ typedef struct {
 /* Picks relations for a family of tests. */
 typedef gboolean (*relation_filter)(const relation_search *search, const cp_relation *relation);
 
+/* The impact of a count has the tracer's time in it, and that of an own time has not. */
+static double least_impact_of(const relation_search *search, const cp_relation *relation)
+{
+	return relation->kind == CP_RELATION_OWN
+		       ? LEAST_IMPACT * untraced_whole(search->profile, CP_SIDE_GOOD)
+		       : search->least_impact;
+}
+
 static gboolean could_matter(const relation_search *search, const cp_relation *relation)
 {
-	return relation->reach > 0 && relation->reach >= search->least_impact;
+	return relation->reach > 0 && relation->reach >= least_impact_of(search, relation);
 }
 
 static gboolean is_a_count(G_GNUC_UNUSED const relation_search *search, const cp_relation *relation)
@@ -204,12 +231,20 @@ static gboolean is_a_count(G_GNUC_UNUSED const relation_search *search, const cp
 /* A short function has many callers, and may be slow for only one of them. */
 static gboolean is_slower_on_main_path(const relation_search *search, const cp_relation *relation)
 {
-	const cp_node_mean *good = &search->profile->means[CP_SIDE_GOOD][relation->main_node];
-	const cp_node_mean *bad = &search->profile->means[CP_SIDE_BAD][relation->main_node];
-	const double expected = good->own * bad->calls / good->calls;
+	const cp_relation path = cp_own_relation(search->profile, relation->main_node);
 
-	return bad->own >= LEAST_PATH_TIME_RATIO * expected &&
-	       bad->own - expected >= search->least_impact;
+	return is_slower_by(&path, LEAST_PATH_TIME_RATIO, LEAST_PATH_TIME_RATIO - 1) &&
+	       path.impact >= search->least_impact;
+}
+
+static gboolean is_slower(const relation_search *search, const cp_relation *relation)
+{
+	const gboolean is_large =
+		relation->impact >= LARGE_SHARE * untraced_whole(search->profile, CP_SIDE_GOOD);
+
+	return is_slower_by(relation, LEAST_TIME_RATIO,
+			    is_large ? LEAST_TRACER_DOUBT : TRACER_DOUBT) ||
+	       is_slower_on_main_path(search, relation);
 }
 
 /* More turns through a cycle of calls all count at the node that it leads back to. */
@@ -223,12 +258,11 @@ static gboolean only_closes_a_cycle(const cp_call_profile *profile, const cp_rel
 
 static gboolean has_risen(const relation_search *search, const cp_relation *relation)
 {
-	if (relation->impact <= 0 || relation->impact < search->least_impact) {
+	if (relation->impact <= 0 || relation->impact < least_impact_of(search, relation)) {
 		return FALSE;
 	}
 	if (relation->kind == CP_RELATION_OWN && search->profile->symptom_is_time) {
-		return relation->observed >= LEAST_TIME_RATIO * relation->expected ||
-		       is_slower_on_main_path(search, relation);
+		return is_slower(search, relation);
 	}
 	return relation->observed >= LEAST_COUNT_RATIO * relation->expected &&
 	       !only_closes_a_cycle(search->profile, relation);
@@ -438,10 +472,26 @@ static int compare_impacts(const void *left_pointer, const void *right_pointer)
 	return (left < right) - (left > right);
 }
 
-static void describe_changes(const cp_call_profile *profile, GArray *changes)
+static void add_candidates(const relation_search *search)
+{
+	const GArray *all = search->result->relations->all;
+
+	for (size_t index = 0; index < all->len; index++) {
+		const cp_relation *relation = &g_array_index(all, cp_relation, index);
+		const cp_relation_change change = {relation, .p_value = NAN,
+						   .impact = relation->impact};
+
+		if (relation->impact > least_impact_of(search, relation) &&
+		    relation->observed > (1 + CP_LEAST_CHANGE_PCT / 100.0) * relation->expected) {
+			g_array_append_val(search->result->candidates, change);
+		}
+	}
+}
+
+static void describe_changes(const cp_call_profile *profile, GArray *changes, size_t limit)
 {
 	g_array_sort(changes, compare_impacts);
-	g_array_set_size(changes, MIN(changes->len, CP_MAX_CHANGES));
+	g_array_set_size(changes, MIN(changes->len, limit));
 	for (size_t index = 0; index < changes->len; index++) {
 		cp_relation_change *change = &g_array_index(changes, cp_relation_change, index);
 
@@ -459,12 +509,7 @@ static void warn_of_limits(const cp_call_profile *profile, cp_warnings *warnings
 			"request or run as a window, or give several traces.",
 			CP_SHIFT_MIN_WINDOWS);
 	}
-	if (profile->pace > NOTABLE_PACE || profile->pace < 1 / NOTABLE_PACE) {
-		cp_warn(warnings, "other-pace",
-			"Most functions take %.2f times as long in the bad windows. That points to the "
-			"machine or the compiler, and was divided out.",
-			profile->pace);
-	}
+	cp_warn_of_pace(warnings, profile->pace);
 }
 
 cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP_SIDE_COUNT],
@@ -488,14 +533,19 @@ cp_relating *cp_relate(const cp_sides *sides, const cp_call_tree *const trees[CP
 		.relations = cp_relations_new(profile),
 		.causes = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
 		.stopped = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
+		.candidates = g_array_new(FALSE, FALSE, sizeof(cp_relation_change)),
 		.differences = cp_profile_differences(profile),
 	};
 	search = (relation_search){result, profile, adjustment, alpha,
 				   LEAST_IMPACT * profile->means[CP_SIDE_GOOD][CP_ROOT].inclusive};
 	add_forward_causes(&search);
 	add_falls(&search);
-	describe_changes(profile, result->causes);
-	describe_changes(profile, result->stopped);
+	if (result->causes->len == 0) {
+		add_candidates(&search);
+	}
+	describe_changes(profile, result->causes, CP_MAX_CHANGES);
+	describe_changes(profile, result->stopped, CP_MAX_CHANGES);
+	describe_changes(profile, result->candidates, CP_CANDIDATE_COUNT);
 	warn_of_limits(profile, warnings);
 	return result;
 }
@@ -505,6 +555,7 @@ void cp_relating_free(cp_relating *relating)
 	if (relating) {
 		g_array_unref(relating->causes);
 		g_array_unref(relating->stopped);
+		g_array_unref(relating->candidates);
 		g_array_unref(relating->differences);
 		cp_relations_free(relating->relations);
 		cp_call_profile_free(relating->profile);

@@ -33,6 +33,8 @@ typedef struct {
 	GArray *causes;
 	/* Of cp_relation_change: those that all but stopped, with no known tie to the symptom. */
 	GArray *stopped;
+	/* Of cp_relation_change: without any cause, those that came nearest to being one. */
+	GArray *candidates;
 	/* Of cp_difference: the routines that grew, the largest first. */
 	GArray *differences;
 } cp_relating;

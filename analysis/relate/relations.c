@@ -148,23 +148,27 @@ static guint32 add_node(cp_relations *relations, GHashTable *known, const cp_rel
 	relation->reach += part->reach;
 	relation->observed += part->observed;
 	relation->expected += part->expected;
+	relation->tracer[CP_SIDE_GOOD] += part->tracer[CP_SIDE_GOOD];
+	relation->tracer[CP_SIDE_BAD] += part->tracer[CP_SIDE_BAD];
 	return index;
 }
 
-static cp_relation own_part(const cp_call_profile *profile, guint32 node, double scale)
+cp_relation cp_own_relation(const cp_call_profile *profile, guint32 node)
 {
 	const cp_node_mean *good = &profile->means[CP_SIDE_GOOD][node];
 	const cp_node_mean *bad = &profile->means[CP_SIDE_BAD][node];
 	const double expected = good->own * bad->calls / good->calls;
+	const double expected_tracer = good->tracer * bad->calls / good->calls;
 
 	return (cp_relation){
 		.kind = CP_RELATION_OWN,
 		.to = cp_call_tree_node(profile->tree, node)->routine,
 		.main_node = node,
-		.impact = scale * (bad->own - expected),
+		.impact = (bad->own - bad->tracer) - (expected - expected_tracer),
 		.reach = fmax(good->own, bad->own),
 		.observed = bad->own,
 		.expected = expected,
+		.tracer = {expected_tracer, bad->tracer},
 	};
 }
 
@@ -207,7 +211,8 @@ cp_relations *cp_relations_new(const cp_call_profile *profile)
 		part.expected = bad->calls - cp_node_excess_calls(profile, node);
 		relations->of_node[node] = add_node(relations, known, &part, largest_changes);
 		if (good->calls > 0 && bad->calls > 0 && good->own + bad->own > 0) {
-			part = own_part(profile, node, scales[node]);
+			part = cp_own_relation(profile, node);
+			part.impact *= scales[node];
 			add_node(relations, known, &part, largest_changes);
 		}
 	}
@@ -414,20 +419,11 @@ static int compare_differences(const void *left_pointer, const void *right_point
 	return (left < right) - (left > right);
 }
 
-GArray *cp_profile_differences(const cp_call_profile *profile)
+GArray *cp_differences_new(const double *changes, size_t routine_count)
 {
-	const size_t count = cp_call_tree_routine_count(profile->tree);
-	g_autofree double *changes = g_new0(double, count);
 	GArray *differences = g_array_new(FALSE, FALSE, sizeof(cp_difference));
 
-	for (guint32 node = 1; node < cp_call_tree_node_count(profile->tree); node++) {
-		const cp_call_node *step = cp_call_tree_node(profile->tree, node);
-
-		changes[profile->symptom_is_time ? step->routine : step->caller] +=
-			profile->means[CP_SIDE_BAD][node].own -
-			profile->means[CP_SIDE_GOOD][node].own;
-	}
-	for (guint32 routine = 1; routine < count; routine++) {
+	for (guint32 routine = 1; routine < routine_count; routine++) {
 		const cp_difference difference = {routine, changes[routine]};
 
 		if (difference.change > 0) {
@@ -436,4 +432,19 @@ GArray *cp_profile_differences(const cp_call_profile *profile)
 	}
 	g_array_sort(differences, compare_differences);
 	return differences;
+}
+
+GArray *cp_profile_differences(const cp_call_profile *profile)
+{
+	const size_t count = cp_call_tree_routine_count(profile->tree);
+	g_autofree double *changes = g_new0(double, count);
+
+	for (guint32 node = 1; node < cp_call_tree_node_count(profile->tree); node++) {
+		const cp_call_node *step = cp_call_tree_node(profile->tree, node);
+
+		changes[profile->symptom_is_time ? step->routine : step->caller] +=
+			profile->means[CP_SIDE_BAD][node].own -
+			profile->means[CP_SIDE_GOOD][node].own;
+	}
+	return cp_differences_new(changes, count);
 }

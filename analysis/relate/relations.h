@@ -31,7 +31,12 @@ typedef struct {
 	/* Per bad window: its count or amount, and what the good rates would have made that. */
 	double observed;
 	double expected;
+	/* For a function's own time, the tracer's part of `expected` and of `observed`. */
+	double tracer[CP_SIDE_COUNT];
 } cp_relation;
+
+/* The part of a CP_RELATION_OWN that one node has, with its whole impact. */
+cp_relation cp_own_relation(const cp_call_profile *profile, guint32 node);
 
 /* Every relation of a profile. */
 typedef struct {
@@ -56,6 +61,9 @@ typedef struct {
 	/* The change per window of the symptom in the routine itself, or that it emits itself. */
 	double change;
 } cp_difference;
+
+/* Of cp_difference: the routines that grew, given the change of each, the largest first. */
+GArray *cp_differences_new(const double *changes, size_t routine_count);
 
 /* The calls of a relation per call of its subject, as a profiler would give them. */
 double cp_relation_plain_rate(const cp_call_profile *profile, const cp_relation *relation,

@@ -141,6 +141,34 @@ char *cp_readable_symbol(const char *symbol_name)
 	return result;
 }
 
+gboolean cp_binary_is_instrumented(const cp_binary *binary)
+{
+	for (int index = dwfl_module_getsymtab(binary->module) - 1; index > 0; index--) {
+		GElf_Sym entry;
+		const char *name = dwfl_module_getsym(binary->module, index, &entry, NULL);
+
+		if (name && g_str_has_prefix(name, "__cyg_profile_func_enter") &&
+		    entry.st_shndx == SHN_UNDEF) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+GHashTable *cp_binary_addresses(const cp_binary *binary)
+{
+	g_autoptr(GArray) symbols = read_symbols(binary->module);
+	GHashTable *addresses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+	for (size_t index = 0; index < symbols->len; index++) {
+		const symbol *function = &g_array_index(symbols, symbol, index);
+
+		g_hash_table_insert(addresses, cp_readable_symbol(function->name),
+				    g_memdup2(&function->address, sizeof(function->address)));
+	}
+	return addresses;
+}
+
 char *cp_binary_function(cp_binary *binary, uint64_t address)
 {
 	const symbol *function;

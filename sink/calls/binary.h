@@ -11,6 +11,11 @@ cp_binary *cp_binary_open(const char *path);
 void cp_binary_free(cp_binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_binary, cp_binary_free)
 
+/* Whether it calls the hooks of -finstrument-functions. */
+gboolean cp_binary_is_instrumented(const cp_binary *binary);
+/* A new table from each function's name to a pointer to its address. */
+GHashTable *cp_binary_addresses(const cp_binary *binary);
+
 /* In hexadecimal; "" if it has none. */
 const char *cp_binary_build_id(const cp_binary *binary);
 

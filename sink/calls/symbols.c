@@ -289,6 +289,13 @@ static guint32 resolve_function(cp_symbols *symbols, const mapping *loaded, uint
 
 	routine->is_named = place.owner != NULL;
 	routine->location = place.location;
+	if (loaded && *loaded->build_id) {
+		const char *offered = offered_path(symbols, loaded->build_id);
+
+		routine->build = (cp_build){offered ? cp_call_tree_intern(symbols->tree, offered)
+						    : loaded->path,
+					    loaded->build_id};
+	}
 	note_page_offset(routine, address);
 	return index;
 }

@@ -138,6 +138,26 @@ const cp_routine *cp_call_tree_find_routine(const cp_call_tree *tree, const char
 	return index == CP_ROOT ? NULL : cp_call_tree_routine(tree, index);
 }
 
+gboolean cp_builds_are_equal(const void *left, const void *right)
+{
+	return g_str_equal(((const cp_build *)left)->id, ((const cp_build *)right)->id);
+}
+
+GPtrArray *cp_call_tree_list_builds(const cp_call_tree *tree)
+{
+	GPtrArray *builds = g_ptr_array_new();
+
+	for (guint32 index = 1; index < tree->routines->len; index++) {
+		cp_build *build = &cp_call_tree_routine(tree, index)->build;
+
+		if (build->id &&
+		    !g_ptr_array_find_with_equal_func(builds, build, cp_builds_are_equal, NULL)) {
+			g_ptr_array_add(builds, build);
+		}
+	}
+	return builds;
+}
+
 /* The ancestor that a step leads back to, or CP_ROOT. */
 static guint32 find_repeat(const cp_call_tree *tree, const cp_call_node *step)
 {

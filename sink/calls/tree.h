@@ -31,6 +31,13 @@ typedef struct {
 	int line;
 } cp_location;
 
+/* A binary as it was traced. */
+typedef struct {
+	const char *path;
+	/* Its build ID in hexadecimal, or NULL if that is unknown. */
+	const char *id;
+} cp_build;
+
 /* Whatever can be called or can happen. Routines of one name are one, in any build. */
 typedef struct {
 	const char *name;
@@ -46,6 +53,8 @@ typedef struct {
 	/* The events that record it (names), and a function's addresses modulo 4096 (guint). */
 	GPtrArray *events;
 	GArray *page_offsets;
+	/* Where a traced function lies. */
+	cp_build build;
 } cp_routine;
 
 typedef struct {
@@ -104,6 +113,10 @@ size_t cp_call_tree_routine_count(const cp_call_tree *tree);
 cp_routine *cp_call_tree_routine(const cp_call_tree *tree, guint32 routine);
 /* NULL if there is none. */
 const cp_routine *cp_call_tree_find_routine(const cp_call_tree *tree, const char *name);
+
+/* Of cp_build, which the tree owns: the known builds that its functions lie in, each once. */
+GPtrArray *cp_call_tree_list_builds(const cp_call_tree *tree);
+gboolean cp_builds_are_equal(const void *left, const void *right);
 
 /* The node for a step from `step->parent`: a child, added if it is new, or an ancestor. */
 guint32 cp_call_tree_step(cp_call_tree *tree, const cp_call_node *step);

@@ -155,6 +155,34 @@ kept_functions() {
 	json=$(causalperf prune full --minimize work --profile session.xml --format json)
 	json_holds "$json" '.route == "filter" and any(.warnings[]; .code == "needs-full-variant")'
 	unprivileged causalperf record --output study --profile session.xml --vary cells=1,2 --runs 2 -- \
-		./rows 1 "{cells}"
+		./rows 1 "{cells}" 2>messages
 	equals "$(traced_functions study)" "$(kept_functions "$json")"
+	equals "$(grep 'never fired' messages)" ""
+}
+
+@test "a filter is refused on another build, and so is a trace that it made there" {
+	needs readelf
+	record_fully
+	causalperf prune full --minimize work --keep parse_row,main --profile session.xml --commands apply.sh
+	# The first functions stay where they were, and those from `parse_row` on move.
+	sed 's/^\tparse();/&parse();/' "$CP_SRCDIR/tests/programs/rows.c" >moved.c
+	gcc -O1 -g -finstrument-functions -o moved moved.c -llttng-ust
+	run -1 unprivileged causalperf record --output study --profile session.xml --runs 2 -- ./moved 1 1
+	contains "$output" "another build"
+
+	causalperf prune full --minimize work --keep parse_row,copy_cell --profile loaded.xml
+	for program in rows moved; do
+		private_lttng load --input-path=loaded.xml --override-url="file://$PWD/of-$program"
+		private_lttng start causalperf-pruned
+		run_rows $program 6 3
+		private_lttng destroy causalperf-pruned
+	done
+	run -1 causalperf relate --good of-rows --bad of-moved
+	contains "$output" "not traced alike"
+
+	cp moved rows
+	run -1 sh apply.sh
+	contains "$output" "another build"
+	run -1 unprivileged causalperf record --output again --profile session.xml --runs 2 -- sh -c './rows 1 1'
+	contains "$output" "another build"
 }

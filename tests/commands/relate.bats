@@ -44,11 +44,43 @@ load_file() {
 	json_holds "$json" '[.causes[] | [.kind, .function, .good, .bad]] == [["own", "0xc", 120, 920]]'
 }
 
+# busy_caller SIZE OWN_NS CALLS: an event costs 200 ns, and 0xb computes for OWN_NS beside its calls.
+busy_caller() {
+	echo "+a .190 $(repeat "$1" "+b .190 .$2 $(repeat "$3" '+c .190 -c .190') -b .190") -a"
+}
+
+@test "the tracer's cost does not dilute a function's own time" {
+	windows good busy_caller 100 10
+	windows bad busy_caller 500 10
+	relate_json
+	json_holds "$json" '[.causes[] | [.function, .good, .bad, .tracer.bad]] == [["0xb", 2300, 2700, 2200]]'
+	run -0 causalperf relate --good good --bad bad
+	contains "$(xargs -0 <<<"$output" | tr -s ' \n' ' ')" \
+		"\`0xb\` itself or its untraced callees now take 500 ns per call, up from 100 ns"
+	contains "$output" "To see inside \`0xb\`"
+}
+
+@test "the tracer's cost of more calls is not their caller's own time" {
+	windows good busy_caller 100 2
+	windows bad busy_caller 100 10
+	relate_json
+	json_holds "$json" '[.causes[] | [.kind, .to]] == [["calls", "0xc"]]'
+}
+
+@test "when nothing passes, the best candidates are shown as such" {
+	windows good busy_caller 1000 2
+	windows bad busy_caller 1200 2
+	relate_json
+	json_holds "$json" '.causes == [] and [.candidates[].function] == ["0xb"]'
+	run -0 causalperf relate --good good --bad bad
+	contains "$output" "may be noise"
+}
+
 @test "good against good reports nothing" {
 	windows good load_file 3
 	cp -r good bad
 	relate_json
-	json_holds "$json" '.causes == [] and .stopped == []'
+	json_holds "$json" '.causes == [] and .stopped == [] and .candidates == []'
 }
 
 @test "a larger input is not blamed where its size is declared" {

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/relate/relations.h"
+#include "analysis/relate/sampled.h"
+
+/* A function in which time was added. Its times are per window, at the good side's pace. */
+typedef struct {
+	guint32 routine;
+	/* Whether it is the function's own time, and not that with its callees. */
+	gboolean is_own;
+	/* Where it grew most. */
+	guint32 main_node;
+	/* Without the stacks of the findings before it. */
+	cp_change change;
+	/* Of the extra time. */
+	double share;
+} cp_grown_frame;
+
+typedef struct {
+	cp_sampled_profile *profile;
+	double alpha;
+	/* Of the whole, beyond the pace. */
+	cp_change extra;
+	/* Of cp_grown_frame, the largest first. There are candidates only without a cause. */
+	GArray *causes;
+	GArray *candidates;
+	/* Of cp_difference: the routines whose own time grew, as measured, the largest first. */
+	GArray *differences;
+} cp_descent;
+
+/*
+ * Descends through sampled stacks to the deepest frame that holds more than half of the extra time,
+ * and again through what is left. `alpha` is the chance of a false finding. It borrows the sides.
+ */
+cp_descent *cp_descend(const cp_sides *sides, const cp_call_tree *const trees[CP_SIDE_COUNT],
+		       double alpha, cp_warnings *warnings, GError **error);
+void cp_descent_free(cp_descent *descent);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_descent, cp_descent_free)
+
+/* A call path with all below it, for a flame graph. */
+typedef struct {
+	guint32 node;
+	size_t depth;
+	/* As shares of the graph's width, which has each stack at the larger of its two times. */
+	double left;
+	double width;
+	/* Its verdict is unclear unless the change is real. */
+	cp_change change;
+} cp_path_change;
+
+/* Of cp_path_change: the paths that are wide enough to see, each after its caller. */
+GArray *cp_descent_paths(const cp_descent *descent);

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "sink/calls/tree.h"
+
+/*
+ * A trace does not hold its session's filter, but one that picks functions by address leaves a mark
+ * on another build. Returns a function of `first` that lies elsewhere in the build of `second` and
+ * is missing there, although `second` has only addresses that `first` has; or NULL.
+ */
+const cp_routine *cp_find_filtered_out(const cp_call_tree *first, const cp_call_tree *second);
