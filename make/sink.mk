@@ -5,6 +5,8 @@ libsink_la_LIBADD = $(LIBDW_LIBS)
 libsink_la_SOURCES = \
 	sink/accounts.c \
 	sink/accounts.h \
+	sink/calls/binaries.c \
+	sink/calls/binaries.h \
 	sink/calls/binary.c \
 	sink/calls/binary.h \
 	sink/calls/classes.c \
@@ -13,6 +15,7 @@ libsink_la_SOURCES = \
 	sink/calls/columns.h \
 	sink/calls/filters.c \
 	sink/calls/filters.h \
+	sink/calls/debug-info.h \
 	sink/calls/keys.c \
 	sink/calls/keys.h \
 	sink/calls/observer.c \
@@ -98,10 +101,22 @@ libsink_la_SOURCES = \
 	sink/rule.h \
 	sink/samples/columns.c \
 	sink/samples/columns.h \
+	sink/samples/inlines.c \
+	sink/samples/inlines.h \
 	sink/samples/names.c \
 	sink/samples/names.h \
+	sink/samples/observer.c \
+	sink/samples/observer.h \
+	sink/samples/places.c \
+	sink/samples/places.h \
+	sink/samples/resolver.c \
+	sink/samples/resolver.h \
 	sink/samples/store.c \
 	sink/samples/store.h \
+	sink/samples/symbol-list.c \
+	sink/samples/symbol-list.h \
+	sink/samples/unwind.c \
+	sink/samples/unwind.h \
 	sink/stems.c \
 	sink/stems.h \
 	sink/survey/backlog.c \

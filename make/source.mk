@@ -28,10 +28,14 @@ libsource_la_SOURCES = \
 	source/open.h \
 	source/perf/attribute.c \
 	source/perf/attribute.h \
+	source/perf/chains.c \
+	source/perf/chains.h \
 	source/perf/header.c \
 	source/perf/header.h \
 	source/perf/index.c \
 	source/perf/index.h \
+	source/perf/mappings.c \
+	source/perf/mappings.h \
 	source/perf/perf.c \
 	source/perf/perf.h \
 	source/perf/sample.c \

@@ -8,6 +8,7 @@
 #include "cli/cluster/sealed.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/inputs/pipeline.h"
+#include "jobs/inputs/samples.h"
 #include "jobs/parameters/reading.h"
 #include "sink/label.h"
 
@@ -169,6 +170,7 @@ cp_readout *cp_part_make(const char *path, const cp_input *input, const cp_setti
 		readout->error = error;
 		return readout;
 	}
+	cp_samples_plan_part(collection, input);
 	cp_collection_reading(collection)->names_traces = names_traces;
 	readout = cp_pipeline_run(input, cp_collection_new_timeline(collection), step, NULL);
 	if (!readout->error &&

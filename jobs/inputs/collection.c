@@ -9,10 +9,11 @@
 #include "sink/diagnosis.h"
 #include "sink/layout.h"
 #include "sink/samples/columns.h"
+#include "sink/samples/observer.h"
 #include "sink/waits/follower.h"
 
-/* The job's, those of `waits` and `functions`, and NULL. */
-#define MAX_OBSERVERS 4
+/* The job's, those of samples, `waits` and `functions`, and NULL. */
+#define MAX_OBSERVERS 5
 /* Results of a live session may take a quarter of the time at most, or reading would fall behind.
  */
 #define UPDATE_COST_FACTOR 3
@@ -109,6 +110,15 @@ cp_readout *cp_collection_readout(const cp_collection *collection)
 cp_sample_store *cp_collection_samples(const cp_collection *collection)
 {
 	return collection->samples;
+}
+
+void cp_collection_observe_samples(cp_collection *collection)
+{
+	/* The job's stays last. */
+	for (size_t index = collection->observer_count++; index > 0; index--) {
+		collection->observers[index] = collection->observers[index - 1];
+	}
+	collection->observers[0] = cp_sample_observer_new(collection->samples, collection->reading);
 }
 
 cp_progress_line *cp_collection_progress(cp_collection *collection)

@@ -17,6 +17,8 @@ cp_reading *cp_collection_reading(const cp_collection *collection);
 /* What has been gathered. Add to it with cp_readout_add(). */
 cp_readout *cp_collection_readout(const cp_collection *collection);
 cp_sample_store *cp_collection_samples(const cp_collection *collection);
+/* Has the windows of perf.data files keep their stacks. Call it once, before any timeline. */
+void cp_collection_observe_samples(cp_collection *collection);
 cp_progress_line *cp_collection_progress(cp_collection *collection);
 
 /* Whether an observer keeps something, so that all must be read in this process and in order. */

@@ -267,3 +267,25 @@ void cp_inputs_split_labelled(GPtrArray *inputs)
 		}
 	}
 }
+
+void cp_inputs_split_feeds(GPtrArray *inputs)
+{
+	gsize count;
+	g_autofree cp_input **wholes = (cp_input **)g_ptr_array_steal(inputs, &count);
+
+	for (size_t index = 0; index < count; index++) {
+		const GPtrArray *feeds = wholes[index]->feeds;
+
+		if (feeds->len < 2) {
+			g_ptr_array_add(inputs, wholes[index]);
+			continue;
+		}
+		for (size_t place = 0; place < feeds->len; place++) {
+			const cp_feed *feed = feeds->pdata[place];
+			const char *path = feed->paths->pdata[0];
+
+			add_feed(add_input(inputs, path)->feeds, feed->kind, path);
+		}
+		cp_input_free(wholes[index]);
+	}
+}

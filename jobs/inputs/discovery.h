@@ -44,3 +44,6 @@ GPtrArray *cp_list_folder(const char *folder, GError **error);
 
 /* Makes an input of each labelled recording inside a folder, such as runs/threads=4 in runs. */
 void cp_inputs_split_labelled(GPtrArray *inputs);
+
+/* Makes an input of each feed, where an input has several. */
+void cp_inputs_split_feeds(GPtrArray *inputs);

@@ -226,6 +226,7 @@ gboolean cp_input_plan_plan(cp_input_plan *plan, const char *const *paths,
 
 		cp_studies_use_tables(studies, plan->inputs);
 	}
+	cp_samples_plan(plan->collection, plan->inputs);
 	reading = cp_collection_reading(plan->collection);
 	if (count_timelines(plan->inputs) == 0) {
 		warn_of_unused_flags(settings, cp_collection_readout(plan->collection)->warnings);

@@ -1,6 +1,63 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/inputs/samples.h"
 
+#include "jobs/parameters/reading.h"
+#include "source/perf/chains.h"
+
+typedef struct {
+	gboolean has_samples;
+	gboolean has_events;
+} feed_contents;
+
+static void examine(const cp_input *input, feed_contents *contents)
+{
+	for (size_t index = 0; index < input->feeds->len; index++) {
+		const cp_feed *feed = input->feeds->pdata[index];
+		const cp_perf_content content = feed->kind == CP_FEED_FILE
+							? cp_perf_content_of(feed->paths->pdata[0])
+							: CP_PERF_SAMPLES_NO_TIME;
+
+		contents->has_samples |= content != CP_PERF_SAMPLES_NO_TIME;
+		contents->has_events |= content != CP_PERF_SAMPLES_ONLY_TIME;
+	}
+}
+
+/* Whether each file is to be a window. */
+static gboolean prepare(cp_collection *collection, const feed_contents *contents)
+{
+	cp_reading *reading = cp_collection_reading(collection);
+	const gboolean is_whole = contents->has_samples && !contents->has_events &&
+				  cp_reading_is_open(reading) && reading->scope == CP_SCOPE_ALL;
+
+	if (contents->has_samples) {
+		cp_collection_observe_samples(collection);
+	}
+	if (is_whole) {
+		cp_reading_take_whole_inputs(reading);
+	}
+	return is_whole;
+}
+
+void cp_samples_plan(cp_collection *collection, GPtrArray *inputs)
+{
+	feed_contents contents = {0};
+
+	for (size_t index = 0; index < inputs->len; index++) {
+		examine(inputs->pdata[index], &contents);
+	}
+	if (prepare(collection, &contents)) {
+		cp_inputs_split_feeds(inputs);
+	}
+}
+
+void cp_samples_plan_part(cp_collection *collection, const cp_input *input)
+{
+	feed_contents contents = {0};
+
+	examine(input, &contents);
+	prepare(collection, &contents);
+}
+
 static size_t next_row(const cp_collection *collection)
 {
 	return cp_table_row_count(cp_collection_readout(collection)->table);

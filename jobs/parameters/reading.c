@@ -226,6 +226,14 @@ static cp_window_rule *given_rule(const cp_reading *reading)
 		       : cp_window_rule_of_markers();
 }
 
+void cp_reading_take_whole_inputs(cp_reading *reading)
+{
+	reading->per_trace = TRUE;
+	reading->names_traces = TRUE;
+	g_ptr_array_set_size(reading->rules, 0);
+	g_ptr_array_add(reading->rules, given_rule(reading));
+}
+
 cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *warnings,
 				     GError **error)
 {

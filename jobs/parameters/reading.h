@@ -15,3 +15,6 @@ cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *w
 				     GError **error);
 void cp_reading_free(cp_reading *reading);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_reading, cp_reading_free)
+
+/* Makes it as if --per-trace had been given. */
+void cp_reading_take_whole_inputs(cp_reading *reading);

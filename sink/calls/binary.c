@@ -2,9 +2,10 @@
 #include "sink/calls/binary.h"
 
 #include <dlfcn.h>
-#include <elfutils/libdwfl.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "sink/calls/debug-info.h"
 
 typedef struct {
 	uint64_t address;
@@ -169,7 +170,7 @@ GHashTable *cp_binary_addresses(const cp_binary *binary)
 	return addresses;
 }
 
-char *cp_binary_function(cp_binary *binary, uint64_t address)
+const char *cp_binary_symbol(cp_binary *binary, uint64_t address)
 {
 	const symbol *function;
 
@@ -177,30 +178,64 @@ char *cp_binary_function(cp_binary *binary, uint64_t address)
 		binary->symbols = read_symbols(binary->module);
 	}
 	function = find_symbol(binary->symbols, address);
-	return function ? cp_readable_symbol(function->name) : NULL;
+	return function ? function->name : NULL;
 }
 
-static Dwarf_Line *find_line(Dwfl_Module *module, uint64_t address)
+char *cp_binary_function(cp_binary *binary, uint64_t address)
 {
-	Dwarf_Addr bias = 0;
-	Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+	const char *name = cp_binary_symbol(binary, address);
 
-	if (unit && dwarf_haspc(unit, address - bias) > 0) {
-		return dwarf_getsrc_die(unit, address - bias);
-	}
-	/* Clang writes no index of the units' addresses. */
-	for (unit = dwfl_module_nextcu(module, NULL, &bias); unit;
-	     unit = dwfl_module_nextcu(module, unit, &bias)) {
-		if (dwarf_haspc(unit, address - bias) > 0) {
-			return dwarf_getsrc_die(unit, address - bias);
+	return name ? cp_readable_symbol(name) : NULL;
+}
+
+uint64_t cp_binary_address(const cp_binary *binary, uint64_t offset)
+{
+	GElf_Addr bias;
+	Elf *elf = dwfl_module_getelf(binary->module, &bias);
+	GElf_Phdr segment;
+
+	for (int index = 0; gelf_getphdr(elf, index, &segment); index++) {
+		const uint64_t alignment = MAX(segment.p_align, 1);
+
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X)) {
+			continue;
+		}
+		/* A debug file has the segment's address, but not its place in the binary. */
+		if (segment.p_filesz < segment.p_memsz && !(segment.p_flags & PF_W)) {
+			return segment.p_vaddr - (segment.p_vaddr - offset) % alignment;
+		}
+		if (offset < segment.p_offset + segment.p_filesz) {
+			return segment.p_vaddr - segment.p_offset + offset;
 		}
 	}
-	return NULL;
+	return offset;
+}
+
+Dwfl_Module *cp_binary_module(const cp_binary *binary)
+{
+	return binary->module;
+}
+
+Dwarf_Die *cp_binary_unit(cp_binary *binary, uint64_t address, Dwarf_Addr *bias)
+{
+	Dwarf_Die *unit = dwfl_module_addrdie(binary->module, address, bias);
+
+	if (unit && dwarf_haspc(unit, address - *bias) > 0) {
+		return unit;
+	}
+	/* Clang writes no index of the units' addresses. */
+	unit = dwfl_module_nextcu(binary->module, NULL, bias);
+	while (unit && dwarf_haspc(unit, address - *bias) <= 0) {
+		unit = dwfl_module_nextcu(binary->module, unit, bias);
+	}
+	return unit;
 }
 
 cp_location cp_binary_location(cp_binary *binary, uint64_t address)
 {
-	Dwarf_Line *line = find_line(binary->module, address);
+	Dwarf_Addr bias = 0;
+	Dwarf_Die *unit = cp_binary_unit(binary, address, &bias);
+	Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
 	cp_location location = {0};
 
 	if (line && dwarf_lineno(line, &location.line) == 0) {

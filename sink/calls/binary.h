@@ -28,5 +28,11 @@ char *cp_binary_function(cp_binary *binary, uint64_t address);
 /* The same for a symbol, which must not be empty. */
 char *cp_readable_symbol(const char *symbol_name);
 
+/* The symbol itself, which lives as long as the binary; or NULL. */
+const char *cp_binary_symbol(cp_binary *binary, uint64_t address);
+
+/* The address of the code that a process mapped from this offset in the file. */
+uint64_t cp_binary_address(const cp_binary *binary, uint64_t offset);
+
 /* The file lives as long as the binary. */
 cp_location cp_binary_location(cp_binary *binary, uint64_t address);

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "sink/calls/binary.h"
+#include "sink/calls/binaries.h"
 
 #define PAGE_MASK 4095
 
@@ -31,13 +31,11 @@ struct cp_address_space {
 
 struct cp_symbols {
 	cp_call_tree *tree;
-	GStrv paths;
+	cp_binaries *finder;
 	/* By "host pid". */
 	GHashTable *spaces;
 	/* By "build-id path"; NULL where there is no such file. */
 	GHashTable *binaries;
-	/* The files under `paths` by build ID, listed when first needed. */
-	GHashTable *offered;
 	cp_warnings *warnings;
 };
 
@@ -55,21 +53,20 @@ cp_symbols *cp_symbols_new(cp_call_tree *tree, const char *const *paths)
 	cp_symbols *symbols = g_new0(cp_symbols, 1);
 
 	symbols->tree = tree;
-	symbols->paths = g_strdupv((char **)paths);
 	symbols->spaces = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_space);
 	symbols->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						  (GDestroyNotify)cp_binary_free);
 	symbols->warnings = cp_warnings_new();
+	symbols->finder = cp_binaries_new(paths, symbols->warnings);
 	return symbols;
 }
 
 void cp_symbols_free(cp_symbols *symbols)
 {
 	if (symbols) {
-		g_strfreev(symbols->paths);
+		cp_binaries_free(symbols->finder);
 		g_hash_table_unref(symbols->spaces);
 		g_hash_table_unref(symbols->binaries);
-		g_clear_pointer(&symbols->offered, g_hash_table_unref);
 		cp_warnings_free(symbols->warnings);
 		g_free(symbols);
 	}
@@ -159,63 +156,13 @@ void cp_symbols_learn(cp_symbols *symbols, const cp_event *event, const cp_mappi
 	}
 }
 
-static void offer_file(cp_symbols *symbols, const char *path)
-{
-	g_autoptr(cp_binary) binary = cp_binary_open(path);
-	const char *build_id = binary ? cp_binary_build_id(binary) : "";
-
-	if (*build_id && !g_hash_table_contains(symbols->offered, build_id)) {
-		g_hash_table_insert(symbols->offered, g_strdup(build_id), g_strdup(path));
-	}
-}
-
-static void offer_path(cp_symbols *symbols, const char *path)
-{
-	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-	const char *name;
-
-	if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-		cp_warn(symbols->warnings, "no-symbols", "--symbols: \"%s\" does not exist.", path);
-	}
-	offer_file(symbols, path);
-	while (folder && (name = g_dir_read_name(folder))) {
-		g_autofree char *file = g_build_filename(path, name, NULL);
-
-		offer_file(symbols, file);
-	}
-}
-
-static const char *offered_path(cp_symbols *symbols, const char *build_id)
-{
-	if (!symbols->offered) {
-		symbols->offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-		for (char **path = symbols->paths; path && *path; path++) {
-			offer_path(symbols, *path);
-		}
-	}
-	return g_hash_table_lookup(symbols->offered, build_id);
-}
-
-static cp_binary *open_binary(cp_symbols *symbols, const mapping *loaded)
-{
-	const char *offered = offered_path(symbols, loaded->build_id);
-	g_autoptr(cp_binary) binary = cp_binary_open(offered ? offered : loaded->path);
-
-	/* Another build's symbols would give every function a wrong name. */
-	if (binary && *loaded->build_id &&
-	    !g_str_equal(cp_binary_build_id(binary), loaded->build_id)) {
-		return NULL;
-	}
-	return g_steal_pointer(&binary);
-}
-
 static cp_binary *binary_of(cp_symbols *symbols, const mapping *loaded)
 {
 	g_autofree char *key = g_strconcat(loaded->build_id, " ", loaded->path, NULL);
 	void *binary = NULL;
 
 	if (!g_hash_table_lookup_extended(symbols->binaries, key, NULL, &binary)) {
-		binary = open_binary(symbols, loaded);
+		binary = cp_binaries_open(symbols->finder, loaded->path, loaded->build_id);
 		g_hash_table_insert(symbols->binaries, g_steal_pointer(&key), binary);
 	}
 	return binary;

@@ -208,7 +208,7 @@ void cp_sample_store_warn(const cp_sample_store *store, cp_warnings *warnings)
 	if (store->has_assumed_rate) {
 		cp_warn(warnings, "sample-rate-assumed",
 			cp_advice(
-				"The folded stacks do not say how often they were sampled. Times "
+				"The samples do not say how often they were taken. Times "
 				"assume %d samples a second; shares do not depend on it. Give the "
 				"rate with --sample-rate."),
 			CP_USUAL_SAMPLE_RATE_HZ);

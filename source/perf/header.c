@@ -15,9 +15,12 @@
 #define FEATURE_COUNT 256
 #define EVENT_TYPE_SIZE 72
 #define EVENT_UPDATE_NAME 2
+#define MAX_BUILD_ID_SIZE 20
+#define MISC_BUILD_ID_HAS_SIZE (1U << 15)
 
 typedef enum {
 	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_IDS = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OS_RELEASE = 4,
 	FEATURE_ARCHITECTURE = 6,
@@ -101,11 +104,38 @@ static void read_event_descriptions(cp_perf_header *header, cp_bytes bytes)
 	}
 }
 
+char *cp_perf_build_id(cp_bytes bytes)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t index = 0; index < MIN(bytes.size, MAX_BUILD_ID_SIZE); index++) {
+		g_string_append_printf(text, "%02x", bytes.data[index]);
+	}
+	return g_string_free(text, FALSE);
+}
+
+/* A process, the ID, its size in four bytes, and the path. */
+static void read_build_id(cp_perf_header *header, const cp_perf_record *record)
+{
+	const size_t size = record->misc & MISC_BUILD_ID_HAS_SIZE
+				    ? cp_bytes_peek(&record->body, 4 + MAX_BUILD_ID_SIZE, 1)
+				    : MAX_BUILD_ID_SIZE;
+	const cp_bytes path = cp_bytes_from(&record->body, 8 + MAX_BUILD_ID_SIZE);
+
+	g_hash_table_insert(header->build_id_of_path, cp_bytes_to_text(&path),
+			    cp_perf_build_id(cp_bytes_slice(&record->body, 4, size)));
+}
+
 static void read_feature(cp_perf_header *header, uint64_t kind, cp_bytes bytes)
 {
 	switch (kind) {
 	case FEATURE_TRACING_DATA:
 		header->tracing_data = bytes;
+		break;
+	case FEATURE_BUILD_IDS:
+		for (cp_perf_record record; cp_perf_take_record(&bytes, &record);) {
+			read_build_id(header, &record);
+		}
 		break;
 	case FEATURE_HOSTNAME:
 		replace_text(&header->facts.hostname, cp_bytes_take_counted(&bytes, 4));
@@ -187,6 +217,8 @@ gboolean cp_perf_header_add_record(cp_perf_header *header, const cp_perf_record 
 		header->tracing_data = record->attachment;
 	} else if (record->type == CP_PERF_RECORD_EVENT_TYPE) {
 		read_event_type(header, body);
+	} else if (record->type == CP_PERF_RECORD_BUILD_ID) {
+		read_build_id(header, record);
 	} else if (record->type == CP_PERF_RECORD_ID_INDEX) {
 		read_id_index(header, body);
 	} else if (record->type == CP_PERF_RECORD_EVENT_UPDATE) {
@@ -295,6 +327,7 @@ gboolean cp_perf_header_read(cp_perf_header *header, const char *name, cp_bytes 
 		.attributes =
 			g_ptr_array_new_with_free_func((GDestroyNotify)cp_perf_attribute_free),
 		.counter_of_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+		.build_id_of_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.name_of_config =
 			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
 	};
@@ -327,5 +360,6 @@ void cp_perf_header_clear(cp_perf_header *header)
 	cp_file_facts_clear(&header->facts);
 	g_clear_pointer(&header->counter_of_id, g_hash_table_unref);
 	g_clear_pointer(&header->attributes, g_ptr_array_unref);
+	g_clear_pointer(&header->build_id_of_path, g_hash_table_unref);
 	g_clear_pointer(&header->name_of_config, g_hash_table_unref);
 }

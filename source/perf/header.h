@@ -9,6 +9,7 @@ typedef enum {
 	CP_PERF_RECORD_ATTRIBUTE = 64,
 	CP_PERF_RECORD_EVENT_TYPE = 65,
 	CP_PERF_RECORD_TRACING_DATA = 66,
+	CP_PERF_RECORD_BUILD_ID = 67,
 	CP_PERF_RECORD_ID_INDEX = 69,
 	CP_PERF_RECORD_AUXTRACE = 71,
 	CP_PERF_RECORD_EVENT_UPDATE = 78,
@@ -50,6 +51,8 @@ typedef struct {
 	cp_bytes tracing_data;
 	/* Names by `config`, which is all that perf before 3.2 kept. */
 	GHashTable *name_of_config;
+	/* Of the binaries that have samples, as cp_perf_build_id() writes them. */
+	GHashTable *build_id_of_path;
 } cp_perf_header;
 
 /* `file` must outlive the header, which must be cleared even after an error. */
@@ -59,6 +62,9 @@ void cp_perf_header_clear(cp_perf_header *header);
 
 /* Takes note of a record of perf's own. FALSE if it is damaged. */
 gboolean cp_perf_header_add_record(cp_perf_header *header, const cp_perf_record *record);
+
+/* In hexadecimal. */
+char *cp_perf_build_id(cp_bytes bytes);
 
 /* NULL if there is none. */
 cp_perf_counter *cp_perf_header_counter(const cp_perf_header *header, uint64_t id);

@@ -8,6 +8,13 @@
 #include "source/perf/unpack.h"
 
 #define RECORDS_KEPT_IN_MEMORY 32768
+/* Since Linux 6.19. It has a cookie, a count and that many addresses. */
+#define RECORD_CALLCHAIN_DEFERRED 22
+
+typedef struct {
+	uint64_t cookie;
+	cp_bytes addresses;
+} deferred_chain;
 
 /*
  * The kernel reports a loss when it next has room in that CPU's buffer, so the events were lost
@@ -147,7 +154,25 @@ typedef struct {
 gboolean cp_perf_is_ordered(uint32_t record_type)
 {
 	return record_type == PERF_RECORD_SAMPLE || record_type == PERF_RECORD_COMM ||
-	       record_type == PERF_RECORD_FORK;
+	       record_type == PERF_RECORD_FORK || record_type == PERF_RECORD_MMAP || record_type == PERF_RECORD_MMAP2;
+}
+
+static void keep_deferred(cp_perf_index *index, cp_bytes body)
+{
+	deferred_chain *chain = g_new(deferred_chain, 1);
+	uint64_t count;
+
+	chain->cookie = cp_bytes_read(&body, 8);
+	count = cp_bytes_read(&body, 8);
+	chain->addresses = cp_bytes_take_items(&body, count, 8);
+	g_hash_table_add(index->deferred, chain);
+}
+
+cp_bytes cp_perf_index_deferred(const cp_perf_index *index, uint64_t cookie)
+{
+	const deferred_chain *chain = g_hash_table_lookup(index->deferred, &cookie);
+
+	return chain ? chain->addresses : (cp_bytes){0};
 }
 
 void cp_perf_index_count_record(cp_perf_index *index)
@@ -205,6 +230,10 @@ static gboolean scan_record(scanner *scan, cp_bytes *records, GError **error)
 	if (record.type >= CP_PERF_RECORD_ATTRIBUTE) {
 		return cp_perf_header_add_record(scan->header, &record);
 	}
+	if (record.type == RECORD_CALLCHAIN_DEFERRED) {
+		keep_deferred(scan->index, record.body);
+	}
+	scan->index->throttled_count += record.type == PERF_RECORD_THROTTLE;
 	is_loss = record.type == PERF_RECORD_LOST || record.type == PERF_RECORD_LOST_SAMPLES;
 	if (!is_loss && !cp_perf_is_ordered(record.type)) {
 		return TRUE;
@@ -319,6 +348,7 @@ gboolean cp_perf_index_build(cp_perf_index *index, const char *path, GMappedFile
 	*index = (cp_perf_index){
 		.runs = g_array_new(FALSE, FALSE, sizeof(cp_perf_run)),
 		.losses = losses.found,
+		.deferred = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 		.files = g_ptr_array_new_with_free_func((GDestroyNotify)g_mapped_file_unref),
 	};
 	if (file) {
@@ -345,5 +375,6 @@ void cp_perf_index_clear(cp_perf_index *index)
 	g_clear_pointer(&index->runs, g_array_unref);
 	g_clear_pointer(&index->losses, g_array_unref);
 	g_clear_pointer(&index->files, g_ptr_array_unref);
+	g_clear_pointer(&index->deferred, g_hash_table_unref);
 	g_clear_error(&index->damage);
 }

@@ -23,6 +23,9 @@ typedef struct {
 	/* The GMappedFile that runs point into. */
 	GPtrArray *files;
 	size_t records_read;
+	uint64_t throttled_count;
+	/* For cp_perf_index_deferred(). */
+	GHashTable *deferred;
 	/* To report once the records before it have been read; NULL if the file is whole. */
 	GError *damage;
 } cp_perf_index;
@@ -38,5 +41,8 @@ void cp_perf_index_clear(cp_perf_index *index);
 /* Call this for each record read: now and then it lets go of the pages read so far. */
 void cp_perf_index_count_record(cp_perf_index *index);
 
-/* Whether runs order records of this type: samples, and what names their threads. */
+/* The user frames that the kernel wrote some time after the samples with this cookie, or none. */
+cp_bytes cp_perf_index_deferred(const cp_perf_index *index, uint64_t cookie);
+
+/* Whether runs order records of this type: samples, and what names their threads and code. */
 gboolean cp_perf_is_ordered(uint32_t record_type);

@@ -6,8 +6,6 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "source/open.h"
-#include "source/perf/header.h"
-#include "source/perf/index.h"
 
 typedef struct {
 	cp_file_reader base;
@@ -25,6 +23,9 @@ typedef struct {
 	GHashTable *name_of_thread;
 	/* A set of counter_total: the last reading of each sampled counter. */
 	GHashTable *totals;
+
+	cp_perf_watcher watcher;
+	void *watcher_data;
 } perf_reader;
 
 typedef struct {
@@ -122,6 +123,16 @@ static void name_thread(perf_reader *reader, const cp_perf_record *record)
 	}
 }
 
+static void see_other(perf_reader *reader, const cp_perf_record *record)
+{
+	if (record->type == PERF_RECORD_COMM || record->type == PERF_RECORD_FORK) {
+		name_thread(reader, record);
+	}
+	if (reader->watcher) {
+		reader->watcher(reader->watcher_data, record);
+	}
+}
+
 static cp_perf_run *run_at(const perf_reader *reader, size_t index)
 {
 	return &g_array_index(reader->index.runs, cp_perf_run, index);
@@ -199,7 +210,7 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record, GError
 		}
 		taken = take_earliest(reader);
 		if (taken.type != PERF_RECORD_SAMPLE) {
-			name_thread(reader, &taken);
+			see_other(reader, &taken);
 			continue;
 		}
 		if (!cp_perf_sample_read(&reader->sample, &reader->header, &taken)) {
@@ -285,12 +296,27 @@ cp_file_reader *cp_perf_open_bytes(const char *path, cp_bytes bytes, GError **er
 	return open_reader(path, bytes, NULL, error);
 }
 
-/* In file or pipe mode, or the file `data` of a folder that perf wrote. */
-cp_reader *cp_perf_open(const char *path, cp_consumer *consumer, GError **error)
+cp_file_reader *cp_perf_open_file(const char *path, GError **error)
 {
 	g_autoptr(GMappedFile) file = cp_map_file(path, error);
 
-	return cp_file_batches_new(
-		file ? open_reader(path, cp_bytes_of_file(file, FALSE), file, error) : NULL, path,
-		CP_TRACER_PERF, consumer);
+	return file ? open_reader(path, cp_bytes_of_file(file, FALSE), file, error) : NULL;
+}
+
+cp_reader *cp_perf_open(const char *path, cp_consumer *consumer, GError **error)
+{
+	return cp_file_batches_new(cp_perf_open_file(path, error), path, CP_TRACER_PERF, consumer);
+}
+
+cp_perf_state cp_perf_state_of(const cp_file_reader *base)
+{
+	const perf_reader *reader = (const perf_reader *)base;
+
+	return (cp_perf_state){&reader->header, &reader->index, &reader->sample};
+}
+
+void cp_perf_watch(cp_file_reader *base, cp_perf_watcher watcher, void *data)
+{
+	((perf_reader *)base)->watcher = watcher;
+	((perf_reader *)base)->watcher_data = data;
 }

@@ -143,8 +143,11 @@ static void read_counters(cp_perf_sample *sample, cp_bytes *body)
 	}
 }
 
-static void skip_branches_and_stack(const cp_perf_attribute *attribute, cp_bytes *body)
+static void read_user_state(cp_perf_sample *sample, cp_bytes *body)
 {
+	const cp_perf_attribute *attribute = sample->attribute;
+	uint64_t abi;
+
 	if (attribute->sample_type & PERF_SAMPLE_BRANCH_STACK) {
 		const uint64_t count = cp_bytes_read(body, 8);
 
@@ -153,18 +156,22 @@ static void skip_branches_and_stack(const cp_perf_attribute *attribute, cp_bytes
 				    BRANCH_ENTRY_SIZE + size_of(attribute->branch_sample_type,
 								BRANCH_COUNTERS));
 	}
-	if (read_if(body, attribute->sample_type & PERF_SAMPLE_REGS_USER)) {
-		cp_bytes_take(body, size_of(attribute->user_registers, UINT64_MAX));
+	abi = read_if(body, attribute->sample_type & PERF_SAMPLE_REGS_USER);
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		sample->registers = cp_bytes_take(body, size_of(attribute->user_registers, UINT64_MAX));
+		sample->registers.size = abi == PERF_SAMPLE_REGS_ABI_64 ? sample->registers.size : 0;
 	}
 	if (attribute->sample_type & PERF_SAMPLE_STACK_USER) {
-		read_if(body, cp_bytes_take_counted(body, 8).size);
+		const cp_bytes room = cp_bytes_take_counted(body, 8);
+
+		sample->stack = cp_bytes_slice(&room, 0, read_if(body, room.size));
 	}
 }
 
 gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *header,
 			     const cp_perf_record *record)
 {
-	const uint64_t late = PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC;
+	const uint64_t late = PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_REGS_USER;
 	uint64_t type;
 	cp_bytes body;
 
@@ -181,8 +188,10 @@ gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *heade
 	sample->callchain =
 		cp_bytes_take_items(&body, read_if(&body, type & PERF_SAMPLE_CALLCHAIN), 8);
 	sample->raw = cp_bytes_take(&body, type & PERF_SAMPLE_RAW ? cp_bytes_read(&body, 4) : 0);
+	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->registers = sample->stack = cp_bytes_take(&body, 0);
 	if (type & late) {
-		skip_branches_and_stack(sample->attribute, &body);
+		read_user_state(sample, &body);
 	}
 	sample->values.weight = read_if(&body, type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT));
 	sample->values.weight &= type & SAMPLE_WEIGHT_STRUCT ? UINT32_MAX : UINT64_MAX;

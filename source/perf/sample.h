@@ -31,6 +31,11 @@ typedef struct {
 
 	cp_bytes callchain;
 	cp_bytes raw;
+	/* PERF_RECORD_MISC_KERNEL, _USER or another of those. */
+	unsigned mode;
+	/* Of user space. Both are empty unless they were recorded, and of a 64-bit process. */
+	cp_bytes registers;
+	cp_bytes stack;
 } cp_perf_sample;
 
 /* FALSE if the record is too short for its event, or names none that the file has. */

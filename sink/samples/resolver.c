@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: MIT */
+#include "sink/samples/resolver.h"
+
+#include "base/write.h"
+#include "sink/samples/places.h"
+
+/* Each may hold inlined frames, and all must fit in CP_MAX_STACK_DEPTH. */
+#define MAX_FRAMES 1024
+
+struct cp_resolver {
+	cp_places *places;
+	uint64_t reader_count;
+};
+
+struct cp_stack_reader {
+	cp_perf_chains *chains;
+	cp_place_finder *finder;
+	const cp_architecture *architecture;
+	/* Marks the places whose sources it has. */
+	uint64_t stamp;
+	GHashTable *sources;
+
+	const cp_perf_chain *chain;
+	/* That sample's places, the innermost first, and their text; empty until it is needed. */
+	GPtrArray *places;
+	GString *stack;
+	gboolean is_truncated;
+};
+
+cp_resolver *cp_resolver_new(const char *const *symbol_paths)
+{
+	cp_resolver *resolver = g_new0(cp_resolver, 1);
+
+	resolver->places = cp_places_new(symbol_paths);
+	return resolver;
+}
+
+void cp_resolver_free(cp_resolver *resolver)
+{
+	if (resolver) {
+		cp_places_free(resolver->places);
+		g_free(resolver);
+	}
+}
+
+void cp_resolver_warn(const cp_resolver *resolver, cp_warnings *warnings)
+{
+	cp_places_warn(resolver->places, warnings);
+}
+
+cp_stack_reader *cp_stack_reader_open(cp_resolver *resolver, const char *path, GError **error)
+{
+	cp_perf_chains *chains = cp_perf_chains_open(path, error);
+	cp_stack_reader *reader;
+
+	if (!chains) {
+		return NULL;
+	}
+	reader = g_new0(cp_stack_reader, 1);
+	reader->chains = chains;
+	reader->finder = cp_place_finder_new(resolver->places, chains, path);
+	reader->architecture = cp_architecture_find(cp_perf_chains_sampling(chains)->file->machine);
+	reader->stamp = ++resolver->reader_count;
+	reader->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	reader->places = g_ptr_array_new();
+	reader->stack = g_string_new(NULL);
+	return reader;
+}
+
+void cp_stack_reader_free(cp_stack_reader *reader)
+{
+	if (reader) {
+		g_string_free(reader->stack, TRUE);
+		g_ptr_array_unref(reader->places);
+		g_hash_table_unref(reader->sources);
+		cp_place_finder_free(reader->finder);
+		cp_perf_chains_free(reader->chains);
+		g_free(reader);
+	}
+}
+
+const cp_perf_chain *cp_stack_reader_next(cp_stack_reader *reader, GError **error)
+{
+	g_string_truncate(reader->stack, 0);
+	reader->chain = cp_perf_chains_next(reader->chains, error);
+	return reader->chain;
+}
+
+/* A return address may be in the next line or function already, so the call is looked up. */
+static cp_code_place *add_user_place(cp_stack_reader *reader, uint64_t address, gboolean is_return)
+{
+	cp_code_place *place =
+		reader->places->len < MAX_FRAMES
+			? cp_place_finder_user(reader->finder, reader->chain->pid, address - is_return)
+			: NULL;
+
+	if (place) {
+		g_ptr_array_add(reader->places, place);
+	}
+	return place;
+}
+
+/* These two say whether they reached the start of the thread. */
+
+static gboolean unwind(cp_stack_reader *reader, cp_unwinder *unwinder)
+{
+	cp_unwind_result result = CP_UNWIND_CALLER;
+	gboolean has_start = FALSE;
+	cp_code_place *place;
+
+	while (result == CP_UNWIND_CALLER &&
+	       (place = add_user_place(reader, unwinder->address, !unwinder->is_interrupted))) {
+		has_start |= place->is_start;
+		result = cp_unwinder_step(unwinder, cp_code_place_rule(place, reader->architecture));
+	}
+	return has_start || result == CP_UNWIND_END;
+}
+
+/* Code without frame pointers leads the kernel to words that are no addresses. */
+static gboolean follow_chain(cp_stack_reader *reader, const GArray *addresses)
+{
+	gboolean has_start = FALSE;
+	gboolean may_be_at_start = FALSE;
+
+	for (size_t index = 0; index < addresses->len; index++) {
+		const cp_code_place *place =
+			add_user_place(reader, g_array_index(addresses, uint64_t, index), index > 0);
+
+		if (!place) {
+			break;
+		}
+		has_start |= place->is_start;
+		may_be_at_start = index > 0 && place->may_be_start;
+	}
+	/* The kernel's own threads have no user part. */
+	return has_start || may_be_at_start || (addresses->len == 0 && reader->places->len > 0);
+}
+
+static void note_sources(cp_stack_reader *reader, cp_code_place *place)
+{
+	for (size_t index = 0; place->stamp != reader->stamp && index < place->sources->len;
+	     index += 2) {
+		if (!g_hash_table_contains(reader->sources, place->sources->pdata[index])) {
+			g_hash_table_insert(reader->sources, g_strdup(place->sources->pdata[index]),
+					    g_strdup(place->sources->pdata[index + 1]));
+		}
+	}
+	place->stamp = reader->stamp;
+}
+
+static void resolve(cp_stack_reader *reader)
+{
+	const cp_perf_chain *chain = reader->chain;
+	cp_unwinder unwinder;
+	gboolean is_whole;
+
+	g_ptr_array_set_size(reader->places, 0);
+	for (size_t index = 0; index < MIN(chain->kernel->len, MAX_FRAMES); index++) {
+		const uint64_t address = g_array_index(chain->kernel, uint64_t, index);
+
+		g_ptr_array_add(reader->places,
+				cp_place_finder_kernel(reader->finder, address - (index > 0)));
+	}
+	is_whole = chain->user->len <= 1 && cp_unwinder_start(&unwinder, reader->architecture, chain)
+			   ? unwind(reader, &unwinder)
+			   : follow_chain(reader, chain->user);
+	reader->is_truncated = chain->has_callers && !is_whole;
+	for (size_t index = reader->places->len; index-- > 0;) {
+		cp_code_place *place = reader->places->pdata[index];
+
+		note_sources(reader, place);
+		g_string_append(reader->stack, place->frames);
+		if (index > 0) {
+			g_string_append_c(reader->stack, ';');
+		} else {
+			cp_code_place_count(place);
+		}
+	}
+	if (reader->stack->len == 0) {
+		g_string_append(reader->stack, "[unknown]");
+	}
+}
+
+void cp_stack_reader_add(cp_stack_reader *reader, cp_folded *folded)
+{
+	if (reader->stack->len == 0) {
+		resolve(reader);
+	}
+	cp_folded_add(folded, reader->stack->str, reader->chain->weight);
+	folded->flaws[CP_SAMPLES_TRUNCATED] += reader->is_truncated;
+}
+
+cp_folded *cp_stack_reader_new_folded(const cp_stack_reader *reader)
+{
+	cp_folded *folded = cp_folded_new();
+
+	g_hash_table_unref(folded->sources);
+	folded->sources = g_hash_table_ref(reader->sources);
+	folded->period_ns = cp_perf_chains_sampling(reader->chains)->period_ns;
+	return folded;
+}
+
+void cp_stack_reader_count_flaws(const cp_stack_reader *reader, uint64_t *flaws)
+{
+	flaws[CP_SAMPLES_THROTTLED] += cp_perf_chains_sampling(reader->chains)->throttled_count;
+	flaws[CP_SAMPLES_LOST] += cp_perf_chains_sampling(reader->chains)->lost_count;
+}
+
+gboolean cp_resolver_fold(cp_resolver *resolver, const char *perf_data, const char *folded_path,
+			  GError **error)
+{
+	g_autoptr(cp_stack_reader) reader = cp_stack_reader_open(resolver, perf_data, error);
+	g_autoptr(cp_folded) folded = reader ? cp_stack_reader_new_folded(reader) : NULL;
+	g_autoptr(GString) text = NULL;
+	GError *damage = NULL;
+
+	if (!reader) {
+		return FALSE;
+	}
+	while (cp_stack_reader_next(reader, &damage)) {
+		cp_stack_reader_add(reader, folded);
+	}
+	if (damage) {
+		g_propagate_error(error, damage);
+		return FALSE;
+	}
+	cp_stack_reader_count_flaws(reader, folded->flaws);
+	text = cp_folded_format(folded);
+	return cp_write_file(folded_path, text->str, text->len, error);
+}
