@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "base/write.h"
 #include "cli/filter-check.h"
+#include "cli/sampling.h"
 #include "cli/study-file.h"
 #include "jobs/inputs/inputs.h"
 #include "jobs/parameters/parameters.h"
@@ -34,6 +35,8 @@ struct cp_experiment {
 	char *trace_folder;
 	const char *const *empty_columns;
 	cp_runner *runner;
+	/* NULL while runs are not sampled. */
+	cp_run_samples *samples;
 	char *table_path;
 	cp_write_lock *table_lock;
 	cp_table *table;
@@ -54,6 +57,7 @@ void cp_experiment_stop(cp_experiment *experiment)
 {
 	cp_progress_line_erase(&experiment->progress);
 	g_clear_pointer(&experiment->runner, cp_runner_free);
+	g_clear_pointer(&experiment->samples, cp_run_samples_free);
 }
 
 void cp_experiment_free(cp_experiment *experiment)
@@ -132,12 +136,36 @@ static cp_table *open_table(cp_experiment *experiment, const char *path, GError 
 		       : cp_table_new();
 }
 
+gboolean cp_experiment_sample(cp_experiment *experiment, const char *folder, GError **error)
+{
+	cp_progress_line_erase(&experiment->progress);
+	cp_runner_sample(experiment->runner, (cp_sampling){0});
+	g_clear_pointer(&experiment->samples, cp_run_samples_free);
+	if (folder) {
+		experiment->samples = cp_run_samples_new(folder, experiment->warnings, error);
+	}
+	if (experiment->samples) {
+		cp_runner_sample(experiment->runner, cp_run_samples_sampling(experiment->samples));
+	}
+	return !folder || experiment->samples;
+}
+
+static gboolean sample_if_asked(cp_experiment *experiment, const cp_series *series, GError **error)
+{
+	g_autofree char *folder = series->samples_folder
+					  ? g_strdup(series->samples_folder)
+					  : g_build_filename(series->trace_folder, "samples", NULL);
+
+	return !cp_settings_ask_samples(experiment->settings) ||
+	       cp_experiment_sample(experiment, folder, error);
+}
+
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error)
 {
 	const gboolean can_trace = cp_settings_declares(experiment->settings, "session");
 	const char *session = can_trace ? cp_settings_text(experiment->settings, "session") : NULL;
 	const gboolean is_traced =
-		can_trace && !session && !cp_settings_flag(experiment->settings, "no-trace");
+		can_trace && !session && cp_settings_need_trace(experiment->settings);
 	cp_config *roles = cp_config_new();
 	const cp_tracing tracing = {
 		.profile = experiment->profile,
@@ -165,6 +193,9 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 	}
 	sources = cp_runner_describe_sources(experiment->runner);
 	cp_print_notice("%s", sources);
+	if (can_trace && !sample_if_asked(experiment, series, error)) {
+		return FALSE;
+	}
 	experiment->start_us = experiment->last_report_us = g_get_monotonic_time();
 	return TRUE;
 }
@@ -253,6 +284,14 @@ static void show_progress(cp_experiment *experiment)
 	experiment->last_report_us = now_us;
 }
 
+static gboolean keep_samples(const cp_experiment *experiment, const cp_table *reading,
+			     GError **error)
+{
+	return !experiment->samples ||
+	       cp_run_samples_keep(experiment->samples, (uint64_t)cp_reading_get(reading, "window"),
+				   error);
+}
+
 cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, uint64_t window,
 			    GError **error)
 {
@@ -269,7 +308,8 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 						 config, error)) {
 		return NULL;
 	}
-	if (!reading || !save_run(experiment, reading, error)) {
+	if (!reading || !keep_samples(experiment, reading, error) ||
+	    !save_run(experiment, reading, error)) {
 		return NULL;
 	}
 	experiment->failure_count += cp_reading_get(reading, "status") != 0;

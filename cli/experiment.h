@@ -16,6 +16,8 @@ typedef struct cp_experiment cp_experiment;
 typedef struct {
 	/* Where a new session writes, unless the user wants none. */
 	const char *trace_folder;
+	/* Where `--profile samples` writes, or NULL for inside the trace's folder. */
+	const char *samples_folder;
 	/* The file of the runs' table, or NULL. The rows that it has are kept. */
 	const char *table_path;
 	/* How many runs are to come, at most. */
@@ -41,6 +43,9 @@ void cp_experiment_set_program(cp_experiment *experiment, const char *const *pro
 
 /* Starts the session, and says what it records. */
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error);
+
+/* Samples the runs that follow into FOLDER/WINDOW.folded, and says how. NULL ends that. */
+gboolean cp_experiment_sample(cp_experiment *experiment, const char *folder, GError **error);
 
 /* The runs that `--warm-up-runs` asks for, or `usual_count` if it is not given. */
 size_t cp_experiment_warm_up_count(const cp_experiment *experiment, size_t usual_count);
@@ -71,3 +76,7 @@ extern const cp_parameter cp_tracing_parameters[];
 cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *program);
 
 cp_profile *cp_settings_profile(const cp_settings *settings, GError **error);
+
+/* Whether `--profile` has "samples", and whether anything is asked for that takes a session. */
+gboolean cp_settings_ask_samples(const cp_settings *settings);
+gboolean cp_settings_need_trace(const cp_settings *settings);

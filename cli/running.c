@@ -3,6 +3,9 @@
 
 #include "base/error.h"
 
+/* The one profile that is not a session's. */
+#define SAMPLES "samples"
+
 const cp_parameter cp_recipe_parameters[] = {
 	{
 		.name = "study",
@@ -122,7 +125,8 @@ const cp_parameter cp_tracing_parameters[] = {
 		.type = CP_PARAMETER_LIST,
 		.placeholder = "NAME,...",
 		.help = "What to trace: light (the default), scheduler, io, memory, functions, or "
-			"a file for `lttng load`, such as `prune` writes.",
+			"a file for `lttng load`, such as `prune` writes. samples records where "
+			"any program spends its CPU time, and needs no LTTng.",
 	},
 	{
 		.name = "user-events",
@@ -185,6 +189,30 @@ static void add_rules(cp_profile *profile, cp_rule_kind kind, const char *const 
 	}
 }
 
+gboolean cp_settings_ask_samples(const cp_settings *settings)
+{
+	return g_strv_contains(cp_settings_list(settings, "profile"), SAMPLES);
+}
+
+static gboolean names_session_profile(const cp_settings *settings)
+{
+	const char *const *names = cp_settings_list(settings, "profile");
+
+	while (*names && g_str_equal(*names, SAMPLES)) {
+		names++;
+	}
+	return *names != NULL;
+}
+
+gboolean cp_settings_need_trace(const cp_settings *settings)
+{
+	return !cp_settings_flag(settings, "no-trace") &&
+	       (!cp_settings_ask_samples(settings) || names_session_profile(settings) ||
+		cp_settings_list(settings, "user-events")[0] ||
+		cp_settings_list(settings, "kernel-events")[0] ||
+		cp_settings_list(settings, "syscalls")[0]);
+}
+
 cp_profile *cp_settings_profile(const cp_settings *settings, GError **error)
 {
 	const char *const *names = cp_settings_list(settings, "profile");
@@ -195,11 +223,12 @@ cp_profile *cp_settings_profile(const cp_settings *settings, GError **error)
 		cp_fail_usage(error, "Give --session or --no-trace, not both.");
 		return NULL;
 	}
-	if (!*names && !is_untraced && !cp_profile_load(profile, "light", error)) {
+	if (!names_session_profile(settings) && cp_settings_need_trace(settings) &&
+	    !cp_profile_load(profile, "light", error)) {
 		return NULL;
 	}
 	for (; *names; names++) {
-		if (!cp_profile_load(profile, *names, error)) {
+		if (!g_str_equal(*names, SAMPLES) && !cp_profile_load(profile, *names, error)) {
 			return NULL;
 		}
 	}

@@ -19,6 +19,7 @@ struct cp_study_folder {
 	char *study_path;
 	char *table_path;
 	char *trace_path;
+	char *samples_path;
 	int lock;
 	GHashTable *done_windows;
 	gboolean has_success;
@@ -31,6 +32,7 @@ void cp_study_folder_free(cp_study_folder *folder)
 			close(folder->lock);
 		}
 		g_hash_table_unref(folder->done_windows);
+		g_free(folder->samples_path);
 		g_free(folder->trace_path);
 		g_free(folder->table_path);
 		g_free(folder->study_path);
@@ -171,6 +173,7 @@ static void discard_failures(cp_study_folder *folder)
 	for (char **trace = traces; *trace; trace++) {
 		cp_folder_remove(*trace);
 	}
+	cp_folder_remove(folder->samples_path);
 	unlink(folder->table_path);
 	g_hash_table_remove_all(folder->done_windows);
 }
@@ -190,6 +193,7 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 		.path = g_strdup(path),
 		.study_path = g_build_filename(path, CP_STUDY_FILE, NULL),
 		.table_path = g_build_filename(path, CP_RUNS_FILE, NULL),
+		.samples_path = g_build_filename(path, "samples", NULL),
 		.lock = -1,
 		.done_windows = g_hash_table_new(NULL, NULL),
 	};
@@ -210,7 +214,7 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 
 cp_series cp_study_folder_series(const cp_study_folder *folder)
 {
-	return (cp_series){.trace_folder = folder->trace_path, .table_path = folder->table_path};
+	return (cp_series){.trace_folder = folder->trace_path, .samples_folder = folder->samples_path, .table_path = folder->table_path};
 }
 
 gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window)

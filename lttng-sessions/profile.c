@@ -249,7 +249,7 @@ gboolean cp_profile_load(cp_profile *profile, const char *name, GError **error)
 		return cp_fail_usage(
 			error,
 			"Cannot read the profile %s: %s. Give a file, or light, scheduler, "
-			"io, memory or functions.",
+			"io, memory, functions or samples.",
 			path, g_strerror(errno));
 	}
 	/* The default profile takes whatever events a program has, and most have none. */

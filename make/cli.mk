@@ -37,6 +37,8 @@ libcli_la_SOURCES = \
 	cli/rounds.c \
 	cli/rounds.h \
 	cli/running.c \
+	cli/sampling.c \
+	cli/sampling.h \
 	cli/sides.c \
 	cli/study-file.c \
 	cli/study-file.h \

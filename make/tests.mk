@@ -26,6 +26,7 @@ unit_tests = \
 	tests/unit/regression \
 	tests/unit/sink \
 	tests/unit/stopping \
+	tests/unit/spool \
 	tests/unit/study \
 	tests/unit/tables \
 	tests/unit/units
@@ -85,6 +86,7 @@ command_tests = \
 	tests/commands/relate.bats \
 	tests/commands/repair.bats \
 	tests/commands/robustness.bats \
+	tests/commands/sampler.bats \
 	tests/commands/sessions.bats \
 	tests/commands/slurm.bats \
 	tests/commands/spans.bats \
@@ -109,6 +111,7 @@ benchmarks = \
 	tests/bench/regress.sh \
 	tests/bench/relate-samples.sh \
 	tests/bench/relate.sh \
+	tests/bench/sampling.sh \
 	tests/bench/scale.sh \
 	tests/bench/waits.sh
 
@@ -132,6 +135,11 @@ check_PROGRAMS += choose-windows
 choose_windows_SOURCES = tests/tools/choose-windows.c
 check_PROGRAMS += list-delays
 list_delays_SOURCES = tests/tools/list-delays.c
+
+# Refuses perf_event_open to a command, so that it has to use the preloaded timer.
+noinst_PROGRAMS += without-perf
+without_perf_SOURCES = tests/tools/without-perf.c
+without_perf_LDADD =
 
 # Writes the small traces of the tests and the large ones of the benchmarks.
 noinst_PROGRAMS += write-ctf
@@ -183,6 +191,7 @@ EXTRA_DIST += \
 	tests/fuzz/corpus \
 	tests/fuzz/run.sh \
 	tests/in-build.in \
+	tests/programs/burn.c \
 	tests/programs/rows.c \
 	tests/programs/toy.sh \
 	tests/tools/slurm-cluster \

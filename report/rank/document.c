@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+#include "analysis/stats/summary.h"
 #include "report/each.h"
 #include "report/rank/formats.h"
 #include "report/rank/phrases.h"
@@ -6,6 +7,9 @@
 #include "report/where.h"
 
 #define MAX_GROUPED 3
+/* With less CPU time a run has too few samples, or mostly waits, which they do not see. */
+#define LEAST_SAMPLED_CPU_MS 5
+#define LEAST_SAMPLED_CPU_SHARE 0.1
 
 static cp_figure value_of(const cp_objective_ranking *objective, double value)
 {
@@ -111,6 +115,50 @@ static void suggest_waits(cp_document *document, const cp_study *study)
 	}
 }
 
+/* Whether `record` ran a program that computes, and did not sample it. */
+static gboolean could_be_sampled(const cp_study *study)
+{
+	const cp_table *table = cp_study_table(study);
+	double cpu_ms = 0;
+	double wall_ms = NAN;
+
+	for (size_t index = 0; index < cp_table_column_count(table); index++) {
+		const cp_column *column = cp_table_column(table, index);
+		const char *header = cp_column_header(column);
+
+		if (cp_column_get_kind(column) == CP_KIND_SELF) {
+			return FALSE;
+		}
+		if (g_str_equal(header, "metric.wall_ms")) {
+			wall_ms = cp_mean(cp_column_numbers(column), cp_table_row_count(table));
+		} else if (g_str_has_suffix(header, ".cpu_ms")) {
+			cpu_ms += cp_mean(cp_column_numbers(column), cp_table_row_count(table));
+		}
+	}
+	return cpu_ms >= LEAST_SAMPLED_CPU_MS && cpu_ms >= LEAST_SAMPLED_CPU_SHARE * wall_ms;
+}
+
+static gboolean lacks_reason(const cp_objective_ranking *objective)
+{
+	const cp_setting *best = objective->settings->len ? objective->settings->pdata[0] : NULL;
+	g_autofree char *reasons = best ? cp_phrase_reasons(best, NULL) : NULL;
+
+	return best && best->place && !g_str_has_prefix(reasons, "because") &&
+	       cp_objective_unit(objective) != CP_UNIT_BYTES;
+}
+
+static void suggest_samples(cp_document *document, const cp_ranking *ranking)
+{
+	CP_EACH_POINTER (cp_objective_ranking, objective, ranking->objectives) {
+		if (lacks_reason(objective) && could_be_sampled(ranking->study)) {
+			cp_document_note(document,
+					 "Nothing that was recorded shows why. Record with "
+					 "{--profile samples} to see in which functions the time changes.");
+			return;
+		}
+	}
+}
+
 static void describe_queries(cp_document *document, const cp_objective_ranking *objective)
 {
 	const GPtrArray *queries = objective->queries;
@@ -180,6 +228,7 @@ void cp_ranking_describe(cp_document *document, const cp_ranking *ranking)
 		describe_objective(document, ranking, objectives->pdata[index]);
 	}
 	suggest_waits(document, ranking->study);
+	suggest_samples(document, ranking);
 	if (ranking->pareto->len > 0) {
 		cp_document_gap(document);
 		cp_describe_pareto_set(document, ranking);

@@ -66,6 +66,53 @@ static const char *direction_of(const cp_part *event)
 	return cp_kind_is_time(kind) || kind == CP_KIND_SUM ? "less" : "fewer";
 }
 
+static gboolean is_function_time(const cp_part *event)
+{
+	const cp_column_kind kind = cp_header_kind(event->name);
+
+	return kind == CP_KIND_SELF || kind == CP_KIND_TOTAL;
+}
+
+static void append_name(GString *text, const cp_part *event, const char *before_function)
+{
+	const cp_column_kind kind = cp_header_kind(event->name);
+
+	g_string_append_printf(text, "%s%s%s (%.0f%%)", is_function_time(event) ? before_function : "",
+			       kind == CP_KIND_COUNT || is_function_time(event)
+				       ? cp_header_name(event->name)
+				       : event->name,
+			       kind == CP_KIND_TOTAL ? " and its callees" : "", 100 * event->share);
+}
+
+/* "spends less in parse (80%), in lex (12%)". Returns FALSE unless all are times of functions. */
+static gboolean append_functions(GString *text, const GPtrArray *via, const char *lead)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	const char *previous = NULL;
+
+	for (size_t index = 0; index < MIN(via->len, MAX_EVENTS_NAMED); index++) {
+		const cp_part *event = via->pdata[index];
+		const char *direction = direction_of(event);
+
+		if (event->evidence != CP_EVIDENCE_SHOWN) {
+			continue;
+		}
+		if (!is_function_time(event)) {
+			return FALSE;
+		}
+		g_string_append(list, previous ? ", " : "");
+		if (g_strcmp0(direction, previous) != 0) {
+			g_string_append_printf(list, "%s ", direction);
+		}
+		append_name(list, event, "in ");
+		previous = direction;
+	}
+	if (previous) {
+		g_string_append_printf(text, "%sspends %s", lead, list->str);
+	}
+	return previous != NULL;
+}
+
 static void append_events(GString *text, const GPtrArray *via, cp_evidence evidence,
 			  const char *lead)
 {
@@ -86,11 +133,7 @@ static void append_events(GString *text, const GPtrArray *via, cp_evidence evide
 		if (g_strcmp0(direction, previous) != 0) {
 			g_string_append_printf(text, "%s ", direction);
 		}
-		g_string_append_printf(text, "%s (%.0f%%)",
-				       cp_header_kind(event->name) == CP_KIND_COUNT
-					       ? cp_header_name(event->name)
-					       : event->name,
-				       100 * event->share);
+		append_name(text, event, "time in ");
 		previous = direction;
 	}
 }
@@ -123,7 +166,9 @@ char *cp_phrase_reasons(const cp_setting *setting, const char *heading)
 	const gboolean says_because = g_strcmp0(heading, "because") != 0;
 	GString *text = g_string_new(NULL);
 
-	append_events(text, setting->via, CP_EVIDENCE_SHOWN, says_because ? "because of " : "");
+	if (!append_functions(text, setting->via, says_because ? "because it " : "")) {
+		append_events(text, setting->via, CP_EVIDENCE_SHOWN, says_because ? "because of " : "");
+	}
 	append_wait(text, setting->waits, says_because ? "because it " : "");
 	append_events(text, setting->via, CP_EVIDENCE_SUGGESTED,
 		      g_strcmp0(heading, "with") != 0 ? "with " : "");

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# `record --profile samples`, by the kernel and by the preloaded timer.
+# shellcheck disable=SC2016
+
+load common
+load lttng
+load runs
+
+setup_file() {
+	local flags=(-O2 -g -fomit-frame-pointer -pthread "$CP_SRCDIR/tests/programs/burn.c" -ldl)
+	needs gcc
+	gcc -o "$BATS_FILE_TMPDIR/burn" "${flags[@]}"
+	gcc -o "$BATS_FILE_TMPDIR/burn.so" -shared -fPIC "${flags[@]}"
+}
+
+setup() {
+	enter_scratch_folder
+	cp "$BATS_FILE_TMPDIR"/burn{,.so} .
+}
+
+# sample [FLAG...] -- COMMAND...: through the commands in $wrapper, if there are any.
+sample() {
+	"${wrapper[@]}" causalperf record --output study --profile samples --warm-up-runs 0 "$@"
+}
+
+use_timer() {
+	wrapper=(without-perf)
+	without-perf true || skip "there is no seccomp to refuse perf_event_open with"
+}
+
+skip_unless_kernel_sampled() {
+	[[ $output != *"preloaded CPU timer"* ]] || skip "the kernel refuses perf_event_open"
+}
+
+# takes_about COLUMN MS: in every run. A busy machine loses some samples.
+takes_about() {
+	causalperf table study >table.csv
+	cells "$1" table.csv | awk -v name="$1" -v ms="$2" '
+		$1 < 0.6e6 * ms || $1 > 1.4e6 * ms { print name " is " $1 " ns"; wrong = 1 }
+		END { exit wrong || !NR }'
+}
+
+everywhere=(./burn 80 main thread child deep library daemon exec main)
+
+check_everywhere() {
+	local place
+	for place in thread child deep library daemon; do
+		takes_about "total.in_$place" 80
+	done
+	takes_about total.in_main 160
+	takes_about self.spin 560
+	# All but the thread are unwound to the end.
+	takes_about total.main 480
+	equals "$(cells status)" 0
+}
+
+@test "the kernel samples threads, children, libraries and exec, without frame pointers" {
+	run -0 sample --runs 1 -- "${everywhere[@]}"
+	skip_unless_kernel_sampled
+	contains "$output" "Stacks: sampled by the kernel (perf_event_open)"
+	check_everywhere
+}
+
+@test "so does the timer where the kernel refuses, and it says why" {
+	use_timer
+	run -0 sample --runs 1 -- "${everywhere[@]}"
+	contains "$output" "preloaded CPU timer, since the kernel refuses"
+	check_everywhere
+}
+
+@test "an ordinary user needs no daemon, and the study outlives the binary" {
+	allow_tracing
+	wrapper=("${as_unprivileged[@]}")
+	run -0 sample --runs 2 -- sh -c './burn 80 main; true'
+	lacks "$output" LTTng
+	equals "$(find study -type f | LC_ALL=C sort | xargs)" \
+		"$(echo study/origin.conf study/runs.csv study/samples/{1,2}.folded study/study.conf)"
+	rm burn
+	takes_about total.in_main 80
+}
+
+@test "samples join a trace, and a resumed study" {
+	allow_tracing
+	wrapper=("${as_unprivileged[@]}")
+	run -0 sample --profile samples,light --runs 1 -- ./burn 80 main
+	contains "$output" LTTng-UST
+	sample --profile samples,light --runs 2 -- ./burn 80 main
+	takes_about total.in_main 80
+	equals "$(cells total.in_main table.csv | wc -l)" 2
+}
+
+@test "the timer adds nothing to a program's counts that grows with its time" {
+	use_timer
+	sample --runs 2 --vary ms=1,150 -- ./burn '{ms}' main
+	equals "$(cells counter.write-calls | tally)" 0:2
+	equals "$(cells counter.read-calls | uniq | wc -l)" 1
+}
+
+@test "a program that the timer cannot reach is pointed out" {
+	use_timer
+	run -0 sample --runs 1 -- env -i ./burn 150 main
+	contains "$output" "the samples cover less than half"
+}
+
+@test "a sampled program can fail, time out, or be missing" {
+	run -0 sample --runs 2 --vary ms=1,60000 --timeout 1s -- ./burn '{ms}' main
+	equals "$(cells status | tally)" "0:1 124:1"
+	run -1 sample --output other -- ./missing
+	contains "$output" 'Cannot run "./missing"'
+	run -1 sample --output other --stdin missing -- ./burn
+	contains "$output" "Cannot open the --stdin file"
+}
+
+@test "rank suggests samples for a computation, and with them names the function" {
+	causalperf record --no-trace --output plain --runs 12 --minimize cpu_ms --vary ms=5,40 \
+		-- ./burn '{ms}' main
+	run -0 causalperf rank plain
+	contains "$output" "--profile samples"
+	sample --runs 16 --minimize cpu_ms --vary ms=5,40 -- ./burn '{ms}' main
+	run -0 causalperf rank study
+	contains "$output" "spends less in spin ("
+	lacks "$output" "--profile samples"
+}
+
+@test "rank does not suggest samples for a program that waits" {
+	causalperf record --no-trace --output study --runs 12 --vary s=0.01,0.2 -- sleep '{s}'
+	run -0 causalperf rank study
+	contains "$output" "s=0.01"
+	lacks "$output" "--profile samples"
+}
