@@ -93,6 +93,8 @@ libanalysis_la_SOURCES = \
 	analysis/causal/mechanism/events.h \
 	analysis/causal/mechanism/mechanism.c \
 	analysis/causal/mechanism/mechanism.h \
+	analysis/causal/mechanism/samples.c \
+	analysis/causal/mechanism/samples.h \
 	analysis/causal/outcome.c \
 	analysis/causal/outcome.h \
 	analysis/causal/overlap.c \

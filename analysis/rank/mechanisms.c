@@ -3,14 +3,23 @@
 #include "analysis/rank/context.h"
 #include "analysis/rank/results.h"
 
+/* A function's bare name would not say that it is a time. */
+static const char *name_of(const cp_study *study, const cp_column *event)
+{
+	const cp_column_kind kind = cp_column_get_kind(event);
+
+	if (kind == CP_KIND_SELF || kind == CP_KIND_TOTAL) {
+		return cp_column_header(event);
+	}
+	return kind == CP_KIND_WAIT ? cp_column_name(event) : cp_study_label(study, event);
+}
+
 /* Takes the mediators. */
 static void add_parts(GPtrArray *parts, const cp_study *study, GArray *mediators)
 {
 	for (size_t index = 0; index < mediators->len; index++) {
 		const cp_mediator *mediator = &g_array_index(mediators, cp_mediator, index);
-		cp_part *part = cp_part_new(cp_column_get_kind(mediator->event) == CP_KIND_WAIT
-						    ? cp_column_name(mediator->event)
-						    : cp_study_label(study, mediator->event));
+		cp_part *part = cp_part_new(name_of(study, mediator->event));
 
 		part->evidence = mediator->evidence;
 		part->share = mediator->share;

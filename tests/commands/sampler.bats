@@ -128,3 +128,41 @@ check_everywhere() {
 	contains "$output" "s=0.01"
 	lacks "$output" "--profile samples"
 }
+
+# write_study OBJECTIVE OVERLAP PARTS: 24 quiet runs, in which slow=1 adds 30 ms to `work`, in that
+# many callees, beside 100 ms in `rest`. The objective is the sum over OVERLAP. Samples are noisy.
+write_study() {
+	awk -v objective="$1" -v overlap="$2" -v parts="$3" '
+		function noise(size) { return size * (rand() + rand() + rand() - 1.5) }
+		BEGIN {
+			srand(1)
+			printf "option.slow,metric.%s,self.rest,total.rest,total.work,total.main", objective
+			for (part = 1; part <= parts; part++) printf ",self.f%d", part
+			for (run = 0; run < 24; run++) {
+				work = 20 + 30 * (run % 2) + noise(10)
+				rest = 120 + 30 * (run % 2) - work
+				printf "\n%d,%f,%d,%d,%d,%d", run % 2, (work + rest + noise(1)) / overlap,
+					1e6 * rest, 1e6 * rest, 1e6 * work, 1e6 * (work + rest)
+				for (part = 1; part <= parts; part++) printf ",%d", 1e6 * work / parts
+			}
+			print ""
+		}' >study.csv
+}
+
+@test "sampling noise does not hide the function, whose share is its own change" {
+	write_study cpu_ms 1 2
+	run -0 causalperf rank study.csv --minimize cpu_ms --format json
+	json_holds "$output" '.objectives[0].settings[0].via |
+		(map(.event) | sort) == ["self.f1", "self.f2"] and
+		all(.evidence == "shown" and .share > 0.4 and .share <= 0.5)'
+}
+
+@test "a change that is spread thinly goes to the caller, and overlapping threads are no proof" {
+	write_study cpu_ms 1 40
+	run -0 causalperf rank study.csv --minimize cpu_ms
+	contains "$output" "spends less in work and its callees"
+	write_study wall_ms 4 1
+	run -0 causalperf rank study.csv --minimize wall_ms
+	contains "$output" "less time in f1"
+	lacks "$output" because
+}

@@ -10,6 +10,7 @@
 #include "analysis/stats/models/encoding.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "sink/calls/columns.h"
 
 /* These bound the time. Of each family, the events least like the objective go first. */
 #define MAX_ROWS 4000
@@ -44,6 +45,14 @@ cp_event_family cp_event_family_of(const cp_column *event)
 		return CP_EVENTS_TIMES;
 	}
 	return kind == CP_KIND_WAIT ? CP_EVENTS_WAITS : CP_EVENTS_COUNTS;
+}
+
+gboolean cp_event_is_sampled(const cp_frame *frame, const cp_column *event)
+{
+	const cp_column_kind kind = cp_column_get_kind(event);
+
+	return (kind == CP_KIND_SELF || kind == CP_KIND_TOTAL) &&
+	       !cp_column_sibling(cp_study_table(cp_frame_study(frame)), event, CP_KIND_CALLS);
 }
 
 static void free_series(void *data)
@@ -380,7 +389,10 @@ static void gather(const splitter *split, cp_event_family family)
 		cp_event_series *series = read_series(events, columns->pdata[index]);
 		const size_t kept = events->all->len - first;
 		double *unit = cp_matrix_row(units, kept);
-		size_t twin = family == CP_EVENTS_WAITS ? kept : 0;
+		/* Parts of a sum each count, however alike they are. */
+		const gboolean is_part =
+			family == CP_EVENTS_WAITS || cp_event_is_sampled(events->frame, series->column);
+		size_t twin = is_part ? kept : 0;
 
 		for (size_t row = 0; row < count; row++) {
 			unit[row] = series->values[row] - series->mean;

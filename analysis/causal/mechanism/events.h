@@ -57,6 +57,9 @@ typedef enum {
 
 cp_event_family cp_event_family_of(const cp_column *event);
 
+/* Whether it is a function's own or total time, from samples and not from a trace of calls. */
+gboolean cp_event_is_sampled(const cp_frame *frame, const cp_column *event);
+
 /* NULL if too few rows have events, or the objective is constant there. */
 cp_event_set *cp_event_set_new(const cp_frame *frame, const cp_column *objective);
 void cp_event_set_free(cp_event_set *events);

@@ -7,6 +7,7 @@
 #include "analysis/causal/balance.h"
 #include "analysis/causal/mechanism/costs.h"
 #include "analysis/causal/mechanism/direction.h"
+#include "analysis/causal/mechanism/samples.h"
 #include "analysis/stats/summary.h"
 
 /* An event this like the objective is a copy of it in other units. */
@@ -17,6 +18,8 @@
 /* A change moves a series if it does so by this many standard errors. */
 #define MOVED_SCORE 3
 #define MAX_UPSTREAM 3
+/* Samples account for a change if theirs is within this share of it. */
+#define SAMPLED_SLACK 0.5
 
 /* The tracers' own clocks measure time by definition, in nanoseconds, cycles or interrupts. */
 static const char clocks[] = "?(*[:_/-])@(task-clock|cpu-clock|cycles|sched_stat_runtime|"
@@ -123,6 +126,11 @@ static GPtrArray *list_candidates(const cp_mechanism *mechanism, size_t explanat
 		cp_event_series *series = mechanism->events->all->pdata[index];
 		const standing own = standing_of(mechanism, series->column);
 
+		/* The sampled totals of all the callers of a function say the same. */
+		if (explanation == BY_TIMES &&
+		    cp_event_is_sampled(mechanism->events->frame, series->column)) {
+			continue;
+		}
 		if (cp_event_family_of(series->column) == family && own != STANDING_SYMPTOM &&
 		    (own == STANDING_LOOKALIKE) == (explanation == BY_LOOKALIKES)) {
 			g_ptr_array_add(candidates, series);
@@ -424,6 +432,29 @@ static void divide(const cp_mechanism *mechanism, const GArray *costs, const dou
 	g_array_sort(mediators, compare_mediators);
 }
 
+/* Where more time changes than the objective does, threads overlap, and some may not matter. */
+static void divide_samples(const cp_mechanism *mechanism, const double *weights, double whole,
+			   GArray *mediators)
+{
+	const double share = cp_sampled_share(mechanism->events, weights, whole);
+	const double larger = whole * fmax(share, 1);
+	g_autoptr(GArray) own = cp_sampled_own_costs(mechanism->events);
+	g_autoptr(GArray) caller = cp_sampled_caller_cost(mechanism->events, weights, larger);
+
+	if (share < 1 - SAMPLED_SLACK) {
+		return;
+	}
+	divide(mechanism, own, weights, larger, mediators);
+	if (mediators->len == 0) {
+		divide(mechanism, caller, weights, larger, mediators);
+	}
+	for (size_t index = 0; index < mediators->len; index++) {
+		g_array_index(mediators, cp_mediator, index).evidence =
+			share > 1 + SAMPLED_SLACK ? CP_EVIDENCE_SUGGESTED : CP_EVIDENCE_SHOWN;
+	}
+	g_array_sort(mediators, compare_mediators);
+}
+
 GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choice,
 			       const double *versus, double amount)
 {
@@ -439,6 +470,9 @@ GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choi
 	whole = cp_dot(weights, events->objective->values, events->row_count);
 	if (isnan(amount)) {
 		amount = shift_of(events, events->objective, weights);
+	}
+	if (whole * amount > 0) {
+		divide_samples(mechanism, weights, whole, mediators);
 	}
 	for (size_t explanation = 0;
 	     whole * amount > 0 && mediators->len == 0 && explanation < EXPLANATION_COUNT;
