@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/progress.h"
 #include "cli/command.h"
-#include "cli/rounds.h"
+#include "cli/locating.h"
 #include "jobs/parameters/comparison.h"
 #include "jobs/parameters/parameters.h"
 #include "lttng-sessions/interrupt.h"
-#include "lttng-sessions/reading.h"
 #include "report/compare.h"
 #include "table/csv.h"
+#include "table/read.h"
 
 /* Where standard error is a log, progress takes a line this often. */
 #define LOG_INTERVAL_NS 10000000000
@@ -61,7 +62,7 @@ static const cp_parameter own_parameters[] = {
 		.type = CP_PARAMETER_TEXT,
 		.placeholder = "FILE",
 		.help = "Write the runs to this table, which `regress` reads with --good-where "
-			"version=old.",
+			"version=old. Samples go to a new folder beside it.",
 	},
 	CP_FORMAT_PARAMETER("text|json|html|markdown", "text"),
 	{0},
@@ -138,7 +139,7 @@ static gboolean measure(comparer *self, GError **error)
 		if (result->round_count > 0) {
 			show_progress(self);
 		}
-		if (!cp_rounds_measure(self->rounds, self->runs, error)) {
+		if (!cp_rounds_measure(self->rounds, NULL, self->runs, error)) {
 			break;
 		}
 		result->round_count++;
@@ -154,6 +155,20 @@ static gboolean measure(comparer *self, GError **error)
 	return result->reason != CP_STOP_NOT_YET;
 }
 
+/* The runs of an earlier comparison are of other builds, so they are replaced. Nothing else is. */
+static gboolean check_replaceable(const char *path, GError **error)
+{
+	g_autoptr(cp_table) table = NULL;
+	struct stat status;
+
+	if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
+		return TRUE;
+	}
+	table = cp_table_read(path, NULL, NULL);
+	return (table && cp_table_lookup(table, "option." CP_VERSION_OPTION) && cp_table_lookup(table, "begin_ns")) ||
+	       cp_fail_input(error, "%s is there already, and is not from `compare`. Choose another file for --save.", path);
+}
+
 static gboolean save_runs(const comparer *self, GError **error)
 {
 	const char *path = cp_settings_text(self->settings, "save");
@@ -166,6 +181,19 @@ static gboolean save_runs(const comparer *self, GError **error)
 	return cp_write_file(path, csv->str, csv->len, error);
 }
 
+static void report(comparer *self)
+{
+	g_autoptr(cp_locating) locating = cp_locating_sample(
+		self->rounds, self->settings, &self->result, cp_output_warnings(self->output));
+
+	cp_rounds_finish(self->rounds);
+	cp_report_compare_begin(self->output, &self->result);
+	if (locating) {
+		cp_locating_relate(locating, self->output);
+	}
+	cp_report_compare_end(self->output, &self->result);
+}
+
 static gboolean compare(comparer *self, const cp_invocation *invocation, GError **error)
 {
 	cp_warnings *warnings = cp_output_warnings(self->output);
@@ -173,7 +201,7 @@ static gboolean compare(comparer *self, const cp_invocation *invocation, GError 
 
 	self->rounds = cp_rounds_new(invocation, warnings, error);
 	if (!self->rounds ||
-	    !cp_check_destination(cp_settings_text(self->settings, "save"), error)) {
+	    !check_replaceable(cp_settings_text(self->settings, "save"), error)) {
 		return FALSE;
 	}
 	self->rule = read_rule(self->settings, self->rounds);
@@ -185,8 +213,7 @@ static gboolean compare(comparer *self, const cp_invocation *invocation, GError 
 		return FALSE;
 	}
 	self->result.regression = self->test.regression;
-	cp_rounds_finish(self->rounds);
-	cp_report_compare(self->output, &self->result);
+	report(self);
 	return TRUE;
 }
 
@@ -215,8 +242,13 @@ static int run(const cp_invocation *invocation, GError **error)
 }
 
 static const cp_parameter *const parameters[] = {
-	own_parameters,       cp_recipe_parameters,  cp_space_parameters,
-	cp_output_parameters, cp_compute_parameters, NULL,
+	own_parameters,
+	cp_locating_parameters,
+	cp_recipe_parameters,
+	cp_space_parameters,
+	cp_output_parameters,
+	cp_compute_parameters,
+	NULL,
 };
 
 static const cp_synopsis synopsis = {

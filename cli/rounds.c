@@ -64,20 +64,28 @@ static gboolean make_plan(cp_rounds *rounds, const cp_settings *settings, GError
 				     "\"" CP_VERSION_OPTION "\" tells the two commands apart. "
 				     "Give that option another name.");
 	}
-	cp_space_add_value(space, cp_space_add_variable(space, CP_VERSION_OPTION, FALSE),
-			   cp_version_name(CP_SIDE_GOOD));
 	rounds->plan = cp_run_plan_new(space, cp_settings_integer(settings, "seed"), error);
 	return rounds->plan != NULL;
 }
 
-static gboolean read_command(cp_rounds *rounds, cp_side side, const char *line, GError **error)
+static gboolean read_commands(cp_rounds *rounds, const cp_invocation *invocation, GError **error)
 {
-	rounds->programs[side] = cp_template_split(line, error);
-	if (!rounds->programs[side]) {
-		return FALSE;
+	g_autoptr(cp_space) space = cp_settings_space(invocation->settings, NULL);
+	const size_t version = cp_space_add_variable(space, CP_VERSION_OPTION, FALSE);
+
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		cp_space_add_value(space, version, cp_version_name(side));
+		rounds->programs[side] = cp_template_split(invocation->operands[side], error);
+		if (!rounds->programs[side]) {
+			return FALSE;
+		}
+		cp_experiment_set_program(rounds->experiment,
+					  (const char *const *)rounds->programs[side]);
+		if (!cp_recipe_check(cp_experiment_recipe(rounds->experiment), space, error)) {
+			return FALSE;
+		}
 	}
-	cp_experiment_set_program(rounds->experiment, (const char *const *)rounds->programs[side]);
-	return cp_recipe_check(cp_experiment_recipe(rounds->experiment), rounds->space, error);
+	return TRUE;
 }
 
 cp_rounds *cp_rounds_new(const cp_invocation *invocation, cp_warnings *warnings, GError **error)
@@ -90,13 +98,9 @@ cp_rounds *cp_rounds_new(const cp_invocation *invocation, cp_warnings *warnings,
 		return NULL;
 	}
 	rounds->experiment = open_experiment(invocation, warnings, error);
-	if (!rounds->experiment || !make_plan(rounds, invocation->settings, error)) {
+	if (!rounds->experiment || !make_plan(rounds, invocation->settings, error) ||
+	    !read_commands(rounds, invocation, error)) {
 		return NULL;
-	}
-	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		if (!read_command(rounds, side, invocation->operands[side], error)) {
-			return NULL;
-		}
 	}
 	rounds->random = cp_random_new(cp_settings_integer(invocation->settings, "seed"), 1);
 	return g_steal_pointer(&rounds);
@@ -104,7 +108,9 @@ cp_rounds *cp_rounds_new(const cp_invocation *invocation, cp_warnings *warnings,
 
 size_t cp_rounds_config_count(const cp_rounds *rounds)
 {
-	g_autoptr(GArray) points = cp_space_list(rounds->space, MOST_REPEATED_CONFIGS);
+	g_autoptr(GArray) points = cp_space_count(rounds->space) > 0
+					   ? cp_space_list(rounds->space, MOST_REPEATED_CONFIGS)
+					   : NULL;
 
 	return points ? points->len : 1;
 }
@@ -165,7 +171,7 @@ static gboolean note_old_run(cp_rounds *rounds, const cp_table *reading, GError 
 	       check_objectives(reading, rounds->roles->maximize, error);
 }
 
-/* The row that the experiment saved names the objectives, and a time shows who ran when. */
+/* With the time of each run, the changes of speed that both sides share can be divided out. */
 static gboolean run_side(cp_rounds *rounds, cp_side side, cp_config *config, cp_table *pair,
 			 GError **error)
 {
@@ -182,9 +188,10 @@ static gboolean run_side(cp_rounds *rounds, cp_side side, cp_config *config, cp_
 	return TRUE;
 }
 
-gboolean cp_rounds_measure(cp_rounds *rounds, cp_table *runs, GError **error)
+gboolean cp_rounds_measure(cp_rounds *rounds, const cp_config *chosen, cp_table *runs,
+			   GError **error)
 {
-	g_autoptr(cp_config) config = next_config(rounds);
+	g_autoptr(cp_config) config = chosen ? cp_config_copy(chosen) : next_config(rounds);
 	g_autofree size_t *order = cp_random_permutation(rounds->random, CP_SIDE_COUNT);
 	g_autoptr(cp_table) pair = cp_table_new();
 
@@ -195,6 +202,37 @@ gboolean cp_rounds_measure(cp_rounds *rounds, cp_table *runs, GError **error)
 	}
 	cp_table_append(runs, pair);
 	return TRUE;
+}
+
+static gboolean has_values(const cp_space *space, const int *point, const cp_config *where)
+{
+	for (size_t index = 0; index < cp_config_count(where); index++) {
+		const int variable = cp_space_find(space, cp_config_name(where, index));
+
+		if (variable >= 0 &&
+		    point[variable] !=
+			    cp_space_find_value(space, variable, cp_config_value(where, index))) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
+cp_config *cp_rounds_find_config(cp_rounds *rounds, const cp_config *where)
+{
+	const int *point = cp_run_plan_next(rounds->plan);
+
+	for (size_t tries = 0;
+	     tries < 2 * MOST_REPEATED_CONFIGS && !has_values(rounds->space, point, where);
+	     tries++) {
+		point = cp_run_plan_next(rounds->plan);
+	}
+	return cp_space_config(rounds->space, point);
+}
+
+gboolean cp_rounds_sample(cp_rounds *rounds, const char *folder, GError **error)
+{
+	return cp_experiment_sample(rounds->experiment, folder, error);
 }
 
 gboolean cp_rounds_check_old(const cp_rounds *rounds, GError **error)

@@ -18,8 +18,16 @@ size_t cp_rounds_config_count(const cp_rounds *rounds);
 /* Warms both commands up. The roles name the objectives, and outlive the rounds. */
 gboolean cp_rounds_start(cp_rounds *rounds, const cp_roles *roles, GError **error);
 
-/* Runs a round, and adds both of its runs to the table or neither. */
-gboolean cp_rounds_measure(cp_rounds *rounds, cp_table *runs, GError **error);
+/* Runs a round, and adds both of its runs to the table or neither. NULL is the plan's next choice.
+ */
+gboolean cp_rounds_measure(cp_rounds *rounds, const cp_config *chosen, cp_table *runs,
+			   GError **error);
+
+/* A configuration of the plan that has these values, or else any. It has no version. */
+cp_config *cp_rounds_find_config(cp_rounds *rounds, const cp_config *where);
+
+/* The runs that follow leave their stacks in FOLDER/WINDOW.folded. */
+gboolean cp_rounds_sample(cp_rounds *rounds, const char *folder, GError **error);
 
 /* Fails if the old command has never succeeded. */
 gboolean cp_rounds_check_old(const cp_rounds *rounds, GError **error);

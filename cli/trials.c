@@ -114,13 +114,10 @@ static gboolean check_saved_path(const char *path, GError **error)
 
 static char *choose_trace_folder(cp_trials *trials, const char *saved_path, GError **error)
 {
-	if (saved_path && !g_str_has_prefix(saved_path, "/dev/")) {
-		g_autofree char *stem = g_strndup(
-			saved_path,
-			strlen(saved_path) -
-				(g_str_has_suffix(saved_path, ".csv") ? strlen(".csv") : 0));
+	char *folder = cp_folder_beside(saved_path, "-trace-");
 
-		return cp_unused_path(stem, "-trace-", "");
+	if (folder) {
+		return folder;
 	}
 	trials->scratch_folder = g_dir_make_tmp("causalperf-XXXXXX", error);
 	return trials->scratch_folder ? g_build_filename(trials->scratch_folder, "trace", NULL)

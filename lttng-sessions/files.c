@@ -89,3 +89,16 @@ char *cp_find_own_file(const char *in_build_tree, const char *installed)
 
 	return g_strdup(g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed);
 }
+
+char *cp_folder_beside(const char *table_path, const char *infix)
+{
+	g_autofree char *stem = g_strdup(table_path);
+
+	if (!stem || g_str_has_prefix(stem, "/dev/")) {
+		return NULL;
+	}
+	if (g_str_has_suffix(stem, ".csv")) {
+		*strrchr(stem, '.') = '\0';
+	}
+	return cp_unused_path(stem, infix, "");
+}

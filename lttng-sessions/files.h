@@ -17,6 +17,9 @@ gboolean cp_file_write_text(const char *path, const char *text);
 /* The first of STEM INFIX 1 SUFFIX, STEM INFIX 2 SUFFIX, ... that does not exist. */
 char *cp_unused_path(const char *stem, const char *infix, const char *suffix);
 
+/* An unused path beside a saved table, or NULL if `table_path` is NULL or a device. */
+char *cp_folder_beside(const char *table_path, const char *infix);
+
 /* Removes a folder and all in it, without following links. */
 void cp_folder_remove(const char *path);
 

@@ -31,6 +31,8 @@ libcli_la_SOURCES = \
 	cli/lami/lami.c \
 	cli/lami/watcher.c \
 	cli/lami/watcher.h \
+	cli/locating.c \
+	cli/locating.h \
 	cli/mark.c \
 	cli/questions.h \
 	cli/record.c \

@@ -3,6 +3,7 @@
 dist_doc_DATA = \
 	docs/architecture.md \
 	docs/clusters.md \
+	docs/compare.md \
 	docs/debug.md \
 	docs/effects.md \
 	docs/explain-method.md \

@@ -102,6 +102,7 @@ libreport_la_SOURCES = \
 	report/relate-samples.c \
 	report/relate.c \
 	report/relate.h \
+	report/side-words.h \
 	report/tracing.c \
 	report/tracing.h \
 	report/verify.c \

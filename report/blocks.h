@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "report/document.h"
+#include "report/side-words.h"
 
 /* The inside of a document, for the files that draw one. */
 
@@ -40,6 +40,7 @@ struct cp_document {
 	gboolean is_illustrated;
 	/* Of cp_block. */
 	GPtrArray *blocks;
+	const cp_side_words *sides;
 };
 
 static inline const cp_words *cp_block_words(const cp_block *block, size_t index)

@@ -5,8 +5,10 @@
 
 #include "report/each.h"
 #include "report/regress/formats.h"
+#include "report/side-words.h"
 
 #define FORMAT_VERSION 1
+#define TITLE "whether it got slower, and where"
 
 static const char *const reason_names[] = {
 	[CP_STOP_PRECISE] = "precise",         [CP_STOP_FAILURES] = "failures",
@@ -14,8 +16,10 @@ static const char *const reason_names[] = {
 	[CP_STOP_INTERRUPTED] = "interrupted",
 };
 
-static json_t *to_json(const cp_compare_result *result, const cp_warnings *warnings)
+static json_t *to_json(const cp_compare_result *result, const json_t *related,
+		       const cp_warnings *warnings)
 {
+	static const char *const related_keys[] = {"causes", "candidates"};
 	json_t *object = cp_json_result("compare", FORMAT_VERSION, warnings);
 	g_autoptr(json_t) regression = cp_regression_to_json(result->regression, warnings);
 
@@ -26,7 +30,14 @@ static json_t *to_json(const cp_compare_result *result, const cp_warnings *warni
 				      cp_json_text(result->commands[CP_SIDE_BAD])));
 	json_object_set_new(object, "rounds", json_integer((json_int_t)result->round_count));
 	cp_json_set_text(object, "stopped", reason_names[result->reason]);
-	json_object_set_new(object, "causes", json_array());
+	json_object_set_new(object, "sampled_rounds",
+			    json_integer((json_int_t)result->sampled_round_count));
+	for (size_t index = 0; index < G_N_ELEMENTS(related_keys); index++) {
+		json_t *list = json_object_get(related, related_keys[index]);
+
+		json_object_set_new(object, related_keys[index],
+				    list ? json_incref(list) : json_array());
+	}
 	return object;
 }
 
@@ -82,16 +93,47 @@ static void write_stop(cp_document *document, const cp_compare_result *result)
 	}
 }
 
-void cp_report_compare(cp_output *output, const cp_compare_result *result)
+static void write_sampling(cp_document *document, const cp_compare_result *result)
+{
+	g_autofree char *settings = cp_config_to_text(result->sampled_config);
+
+	cp_document_note(document, "Then each was sampled %zu times", result->sampled_round_count);
+	if (*settings) {
+		cp_document_append(document, ", with {%s}", settings);
+	}
+	if (result->samples_folder) {
+		cp_document_append(document, ", into {%s}", result->samples_folder);
+	}
+	cp_document_append(document, ".");
+}
+
+void cp_report_compare_begin(cp_output *output, const cp_compare_result *result)
 {
 	static const cp_side_words words = {"old", "new", "run"};
+
+	if (!cp_output_is(output, "json")) {
+		cp_document *document = cp_output_document(output, TITLE);
+
+		cp_document_set_sides(document, &words);
+		cp_regression_write_verdicts(document, result->regression,
+					     result->sampled_round_count == 0);
+		cp_document_gap(document);
+	}
+}
+
+void cp_report_compare_end(cp_output *output, const cp_compare_result *result)
+{
 	cp_document *document;
 
 	if (cp_output_is(output, "json")) {
-		cp_output_take_json(output, to_json(result, cp_output_warnings(output)));
+		cp_output_take_json(output, to_json(result, cp_output_json(output),
+						    cp_output_warnings(output)));
 		return;
 	}
-	document = cp_output_document(output, "whether it got slower, and where");
-	cp_regression_describe(document, result->regression, &words);
+	document = cp_output_document(output, TITLE);
+	cp_regression_write_details(document, result->regression);
 	write_stop(document, result);
+	if (result->sampled_round_count > 0) {
+		write_sampling(document, result);
+	}
 }

@@ -13,6 +13,13 @@ typedef struct {
 	cp_stop_reason reason;
 	size_t round_count;
 	int64_t elapsed_ns;
+	/* The rounds that were sampled, or 0; their configuration; and where they are kept, or
+	 * NULL. */
+	size_t sampled_round_count;
+	const cp_config *sampled_config;
+	const char *samples_folder;
 } cp_compare_result;
 
-void cp_report_compare(cp_output *output, const cp_compare_result *result);
+/* Between the two, `relate` may add its result for the samples to the same output. */
+void cp_report_compare_begin(cp_output *output, const cp_compare_result *result);
+void cp_report_compare_end(cp_output *output, const cp_compare_result *result);

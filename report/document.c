@@ -33,10 +33,11 @@ static void free_block(void *data)
 
 cp_document *cp_document_new(const char *title, gboolean is_illustrated)
 {
+	static const cp_side_words usual_sides = {"good", "bad", "window"};
 	cp_document *document = g_new(cp_document, 1);
 
 	*document = (cp_document){g_strdup(title), is_illustrated,
-				  g_ptr_array_new_with_free_func(free_block)};
+				  g_ptr_array_new_with_free_func(free_block), &usual_sides};
 	return document;
 }
 
@@ -52,6 +53,16 @@ void cp_document_free(cp_document *document)
 gboolean cp_document_is_illustrated(const cp_document *document)
 {
 	return document->is_illustrated;
+}
+
+const cp_side_words *cp_document_sides(const cp_document *document)
+{
+	return document->sides;
+}
+
+void cp_document_set_sides(cp_document *document, const cp_side_words *words)
+{
+	document->sides = words;
 }
 
 static cp_block *add_block(cp_document *document, cp_block_kind kind)

@@ -57,8 +57,10 @@ cp_warnings *cp_output_warnings(const cp_output *output)
 
 cp_document *cp_output_document(cp_output *output, const char *title)
 {
-	g_assert(!output->document);
-	output->document = cp_document_new(title, cp_output_is(output, "html"));
+	/* A result may go on with that of another job, under its own title. */
+	if (!output->document) {
+		output->document = cp_document_new(title, cp_output_is(output, "html"));
+	}
 	return output->document;
 }
 

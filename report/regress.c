@@ -11,7 +11,9 @@ void cp_report_regression(cp_output *output, const cp_regression *regression)
 	} else if (cp_output_is(output, "csv")) {
 		cp_regression_append_csv(cp_output_text(output), regression);
 	} else {
-		cp_regression_describe(cp_output_document(output, "whether it got slower"),
-				       regression, &(cp_side_words){"good", "bad", "window"});
+		cp_document *document = cp_output_document(output, "whether it got slower");
+
+		cp_regression_write_verdicts(document, regression, TRUE);
+		cp_regression_write_details(document, regression);
 	}
 }

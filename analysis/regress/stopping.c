@@ -15,6 +15,13 @@ const char *cp_version_name(cp_side side)
 	return side == CP_SIDE_GOOD ? "old" : "new";
 }
 
+cp_side cp_version_of_run(const cp_table *runs, size_t row)
+{
+	const char *name = cp_column_text(cp_table_lookup(runs, "option." CP_VERSION_OPTION), row);
+
+	return g_str_equal(name, cp_version_name(CP_SIDE_GOOD)) ? CP_SIDE_GOOD : CP_SIDE_BAD;
+}
+
 gboolean cp_version_test_run(cp_version_test *test, const cp_stopping_rule *rule,
 			     const cp_table *runs, cp_warnings *warnings, GError **error)
 {
@@ -74,12 +81,10 @@ static gboolean is_look(const cp_stopping_rule *rule, size_t rounds)
 
 static gboolean has_success(const cp_table *runs, cp_side side)
 {
-	const cp_column *versions = cp_table_lookup(runs, "option." CP_VERSION_OPTION);
 	const double *statuses = cp_column_numbers(cp_table_lookup(runs, "status"));
 
 	for (size_t row = 0; row < cp_table_row_count(runs); row++) {
-		if (statuses[row] == 0 &&
-		    g_str_equal(cp_column_text(versions, row), cp_version_name(side))) {
+		if (statuses[row] == 0 && cp_version_of_run(runs, row) == side) {
 			return TRUE;
 		}
 	}

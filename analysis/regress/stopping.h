@@ -14,6 +14,7 @@
 /* The option that tells the sides apart, and its value for each. */
 #define CP_VERSION_OPTION "version"
 const char *cp_version_name(cp_side side);
+cp_side cp_version_of_run(const cp_table *runs, size_t row);
 
 /* With fewer, a trimmed mean trims nothing, and one disturbed run decides. */
 #define CP_LEAST_ROUNDS CP_LEAST_TRIMMED

@@ -4,6 +4,7 @@
 #include "report/each.h"
 #include "report/html/forest.h"
 #include "report/regress/formats.h"
+#include "report/side-words.h"
 #include "report/where.h"
 
 #define SHOWN_GROUPS 10
@@ -36,9 +37,9 @@ static const cp_regress_group *worst_group(const cp_regress_finding *finding)
 	return (const cp_regress_group *)finding->groups->data;
 }
 
-static void append_failures(cp_document *document, const cp_side_words *words,
-			    const cp_sides *sides)
+static void append_failures(cp_document *document, const cp_sides *sides)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	size_t lost[CP_SIDE_COUNT];
 	size_t incomplete = 0;
 
@@ -55,9 +56,9 @@ static void append_failures(cp_document *document, const cp_side_words *words,
 			   lost[CP_SIDE_GOOD] + cp_sides_count(sides, CP_SIDE_GOOD), words->good);
 }
 
-static void append_tail(cp_document *document, const cp_side_words *words, const char *name,
-			const cp_tail *tail)
+static void append_tail(cp_document *document, const char *name, const cp_tail *tail)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	const size_t *worst = tail->worst_counts;
 
 	if (tail->harm_pct > 0) {
@@ -74,9 +75,9 @@ static void append_tail(cp_document *document, const cp_side_words *words, const
 	cp_document_append(document, ".");
 }
 
-static void append_group(cp_document *document, const cp_side_words *words, const char *name,
-			 const cp_regress_group *group)
+static void append_group(cp_document *document, const char *name, const cp_regress_group *group)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	g_autofree char *place = cp_config_to_text(group->where);
 	g_autofree char *phrase = cp_phrase_where(group->where, &group->shift.change);
 
@@ -93,9 +94,10 @@ static void append_group(cp_document *document, const cp_side_words *words, cons
 }
 
 /* A verdict that is not the typical window's, and then that window's change. */
-static void write_overruled(cp_document *document, const cp_side_words *words,
-			    const cp_regression *regression, const cp_regress_finding *finding)
+static void write_overruled(cp_document *document, const cp_regression *regression,
+			    const cp_regress_finding *finding)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	const char *name = label_of(regression, finding->objective);
 	g_autofree char *size = describe_size(&finding->shift.change);
 	g_autofree char *typical = describe_size(&finding->typical_cell.change);
@@ -103,11 +105,11 @@ static void write_overruled(cp_document *document, const cp_side_words *words,
 	cp_document_answer(document, cp_verdict_tone(finding->verdict), "%s: ",
 			   finding->verdict == CP_VERDICT_WORSE ? "Regression" : "No improvement");
 	if (finding->basis == CP_BASIS_FAILURES) {
-		append_failures(document, words, regression->adjustment->sides);
+		append_failures(document, regression->adjustment->sides);
 	} else if (finding->basis == CP_BASIS_TAIL) {
-		append_tail(document, words, name, &finding->tail);
+		append_tail(document, name, &finding->tail);
 	} else if (finding->basis == CP_BASIS_GROUP) {
-		append_group(document, words, name, worst_group(finding));
+		append_group(document, name, worst_group(finding));
 	} else {
 		cp_document_append(document, "{%s} is worse in most groups, typically by %s.", name,
 				   typical);
@@ -122,9 +124,10 @@ static void write_overruled(cp_document *document, const cp_side_words *words,
 	}
 }
 
-static void write_verdict(cp_document *document, const cp_side_words *words,
-			  const cp_regression *regression, const cp_regress_finding *finding)
+static void write_verdict(cp_document *document, const cp_regression *regression,
+			  const cp_regress_finding *finding)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	static const char *const openings[] = {
 		[CP_VERDICT_WORSE] = "Regression",
 		[CP_VERDICT_BETTER] = "Improvement",
@@ -135,7 +138,7 @@ static void write_verdict(cp_document *document, const cp_side_words *words,
 	g_autofree char *size = describe_size(&finding->shift.change);
 
 	if (finding->basis != CP_BASIS_TYPICAL) {
-		write_overruled(document, words, regression, finding);
+		write_overruled(document, regression, finding);
 	} else if (verdict == CP_VERDICT_UNSUPPORTED) {
 		cp_document_answer(document, CP_TONE_PLAIN,
 				   "The data cannot say whether {%s} changed: too few %s %ss have "
@@ -160,9 +163,10 @@ static void write_verdict(cp_document *document, const cp_side_words *words,
 	}
 }
 
-static void write_evidence(cp_document *document, const cp_side_words *words,
-			   const cp_regression *regression, const cp_regress_finding *finding)
+static void write_evidence(cp_document *document, const cp_regression *regression,
+			   const cp_regress_finding *finding)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	const GPtrArray *columns = regression->adjustment->columns;
 	const cp_shift *shift = &finding->shift;
 	const char *header = cp_column_header(finding->objective);
@@ -224,9 +228,9 @@ static void write_group(cp_document *document, cp_unit unit, const cp_regress_gr
 }
 
 /* A few groups are all shown, and of many those that came to harm. */
-static void write_groups(cp_document *document, const cp_side_words *words,
-			 const cp_regress_finding *finding)
+static void write_groups(cp_document *document, const cp_regress_finding *finding)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	const GArray *groups = finding->groups;
 	g_autofree char *bad = g_strconcat(">", words->bad, NULL);
 	size_t counts[CP_VERDICT_UNSUPPORTED + 1] = {0};
@@ -302,9 +306,9 @@ static void write_reasons(cp_document *document, const cp_regression *regression
 			     reasons->len > 0 ? "because of" : "with", list);
 }
 
-static void write_movements(cp_document *document, const cp_side_words *words,
-			    const GArray *movements)
+static void write_movements(cp_document *document, const GArray *movements)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	g_autofree char *bad = g_strconcat(">", words->bad, NULL);
 	g_autofree char *each = g_strconcat(">per ", words->window, NULL);
 
@@ -357,8 +361,9 @@ static void plot_groups(cp_document *document, const char *name, const GArray *g
 	cp_forest_draw(forest, cp_document_plot(document), SHOWN_GROUPS);
 }
 
-static void plot(cp_document *document, const cp_side_words *words, const cp_regression *regression)
+static void plot(cp_document *document, const cp_regression *regression)
 {
+	const cp_side_words *words = cp_document_sides(document);
 	g_autoptr(cp_forest) objectives = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
 	g_autoptr(cp_forest) moved = cp_forest_new(CP_FOREST_POINTS, CP_UNIT_CHANGE);
 	g_autofree char *title = g_strdup_printf("%c%s against %s", g_ascii_toupper(*words->bad),
@@ -395,20 +400,25 @@ static void plot(cp_document *document, const cp_side_words *words, const cp_reg
 	}
 }
 
-void cp_regression_describe(cp_document *document, const cp_regression *regression,
-			    const cp_side_words *words)
+void cp_regression_write_verdicts(cp_document *document, const cp_regression *regression,
+				  gboolean with_reasons)
 {
 	CP_EACH (cp_regress_finding, finding, regression->findings) {
 		cp_document_gap(document);
-		write_verdict(document, words, regression, finding);
+		write_verdict(document, regression, finding);
 		if (cp_shift_is_known(&finding->shift)) {
-			write_evidence(document, words, regression, finding);
+			write_evidence(document, regression, finding);
 		}
-		if (finding == (const cp_regress_finding *)regression->findings->data) {
+		if (with_reasons &&
+		    finding == (const cp_regress_finding *)regression->findings->data) {
 			write_reasons(document, regression);
 		}
-		write_groups(document, words, finding);
+		write_groups(document, finding);
 	}
-	plot(document, words, regression);
-	write_movements(document, words, regression->movements);
+}
+
+void cp_regression_write_details(cp_document *document, const cp_regression *regression)
+{
+	plot(document, regression);
+	write_movements(document, regression->movements);
 }

@@ -59,6 +59,31 @@ void cp_folded_add(cp_folded *folded, const char *stack, double samples)
 	*sum += samples;
 }
 
+void cp_folded_merge(cp_folded *folded, const cp_folded *part)
+{
+	GHashTableIter entries;
+	void *key;
+	void *value;
+
+	if (g_hash_table_size(folded->stacks) == 0) {
+		folded->period_ns = part->period_ns;
+	}
+	for (g_hash_table_iter_init(&entries, part->stacks);
+	     g_hash_table_iter_next(&entries, &key, &value);) {
+		cp_folded_add(folded, key,
+			      *(double *)value * (folded->period_ns * part->period_ns > 0
+							  ? part->period_ns / folded->period_ns
+							  : 1));
+	}
+	for (g_hash_table_iter_init(&entries, part->sources);
+	     g_hash_table_iter_next(&entries, &key, &value);) {
+		g_hash_table_insert(folded->sources, g_strdup(key), g_strdup(value));
+	}
+	for (cp_sample_flaw flaw = 0; flaw < CP_SAMPLE_FLAW_COUNT; flaw++) {
+		folded->flaws[flaw] += part->flaws[flaw];
+	}
+}
+
 static int compare_texts(const void *left, const void *right)
 {
 	return strcmp(*(const char *const *)left, *(const char *const *)right);

@@ -41,6 +41,8 @@ void cp_folded_free(cp_folded *folded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_folded, cp_folded_free)
 
 void cp_folded_add(cp_folded *folded, const char *stack, double samples);
+/* Adds all that `part` has. Its samples are scaled to the period of `folded`, if both have one. */
+void cp_folded_merge(cp_folded *folded, const cp_folded *part);
 /* The stacks, sorted, then NULL. Free only the array. */
 const char **cp_folded_list(const cp_folded *folded);
 double cp_folded_samples(const cp_folded *folded, const char *stack);

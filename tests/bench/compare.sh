@@ -15,12 +15,12 @@ MAX_TIME=2s
 head --bytes=2000000 /dev/zero >"$scratch/small"
 head --bytes=3000000 /dev/zero >"$scratch/large"
 
-# regressions TRIES OLD NEW
+# regressions TRIES ARGUMENT...
 regressions() {
 	local seed count=0 exit_status
 	for ((seed = 1; seed <= $1; seed++)); do
 		exit_status=0
-		causalperf compare --seed "$seed" --max-time "$MAX_TIME" "$2" "$3" \
+		causalperf compare --seed "$seed" --max-time "$MAX_TIME" --sampled-runs 0 "${@:2}" \
 			&>"$scratch/log" || exit_status=$?
 		case $exit_status in
 		0) ;;
@@ -35,7 +35,7 @@ alarms=$(regressions "$SAME_TRIES" "md5sum $scratch/small" "md5sum $scratch/smal
 echo "A command against itself: $alarms regressions in $SAME_TRIES tries (at most $MAX_ALARMS)"
 holds "$alarms" "$MAX_ALARMS"
 
-found=$(regressions "$SLOWER_TRIES" "md5sum $scratch/small" "md5sum $scratch/large")
-echo "With half as much input again: $found in $SLOWER_TRIES tries"
+found=$(regressions "$SLOWER_TRIES" --minimize cpu_ms "md5sum $scratch/small" "md5sum $scratch/large")
+echo "With half as much input again, by CPU time: $found in $SLOWER_TRIES tries"
 holds "$((SLOWER_TRIES - found))" "$MAX_MISSES"
 exit "$status"

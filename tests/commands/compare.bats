@@ -19,7 +19,7 @@ setup() {
 }
 
 compare() {
-	causalperf compare --minimize cost --max-time 1h "$@" 2>errors
+	causalperf compare --minimize cost --sampled-runs 0 --max-time 1h "$@" 2>errors
 }
 
 @test "a slower command exits with 3, and a faster or equal one with 0" {
@@ -70,6 +70,49 @@ compare() {
 		[["5000", "worse"], ["1000", "unclear"]]'
 }
 
+# burn_with ARGUMENT...: the printed cost makes the verdict, and the samples are real.
+burn_with() {
+	needs gcc
+	gcc -O2 -g -pthread -o burn "$CP_SRCDIR/tests/programs/burn.c" -ldl
+	cat >job <<-'END'
+		./cost "$1" 10
+		shift
+		[ "$(wc -l <log)" -le 20 ] || exec ./burn 40 "$@"
+	END
+	causalperf compare --minimize cost --max-time 1h --warm-up-runs 0 --sampled-runs 6 "$@" 2>errors
+}
+
+@test "sampled runs name the function, and are kept apart from the measured ones" {
+	run -3 burn_with --save runs.csv --format json 'sh job 1000 main' 'sh job 2000 main thread'
+	json_holds "$output" '.rounds == 10 and .sampled_rounds == 6 and (.causes[0] |
+		(.function | IN("in_thread", "spin")) and .impact > 2e7 and .impact < 6e7)'
+	equals "$(cells option.version runs.csv | tally)" "new:10 old:10"
+	local compared=$output
+	run -0 causalperf relate --good runs-samples-1/old --bad runs-samples-1/new --format json
+	equals "$(jq .causes <<<"$output")" "$(jq .causes <<<"$compared")"
+}
+
+@test "a page has the verdict, the function and the flame graph, and no sample is left behind" {
+	mkdir scratch
+	TMPDIR=scratch run -3 burn_with --format html "sh job 1000 main" "sh job 2000 main main #<script>"
+	contains "$output" "Regression: <code>cost</code> +100%"
+	contains "$output" "in 6 old runs"
+	contains "$output" "Where the time changed"
+	contains "$output" "&lt;script&gt;"
+	lacks "$output" "<script>"
+	rmdir scratch
+}
+
+@test "only the workload that got worse is sampled, and a regression without samples stands" {
+	run -3 compare --sampled-runs 4 --vary @size=1000,5000,3000 './cost {size} 10' \
+		'sh -c "./cost $(({size} == 5000 ? 10000 : {size})) 10"'
+	contains "$output" "Then each was sampled 4 times, with @size=5000."
+	equals "$(tail -n 8 log | tally)" "10000 10:4 5000 10:4"
+	rm log
+	run -0 compare --sampled-runs 4 --format json './cost 1000 10' './cost 1000 10'
+	json_holds "$output" '.sampled_rounds == 0'
+}
+
 @test "a new command that fails is a regression, and an old one an error" {
 	run -3 compare './cost 1000 10' 'sh -c "echo broken >&2; exit 4"'
 	contains "$output" "Regression: 5 of 5 new runs failed, against 0 of 5 old ones."
@@ -101,6 +144,8 @@ compare() {
 	contains "$output" "another name"
 	run causalperf compare --save missing/runs.csv './cost 1 1' './cost 1 1'
 	contains "$output" "missing"
+	run -1 causalperf compare --save cost './cost 1 1' './cost 1 1'
+	contains "$output" "cost is there already"
 	[[ ! -e log ]]
 	run -1 causalperf compare --minimize cots './cost 1 1' './cost 1 1'
 	contains "$output" "The old command gave no cots"

@@ -42,6 +42,7 @@ fits_and_is_plain() {
 
 @test "each report fits, and has colour only on a terminal without NO_COLOR" {
 	each_analysis fits_and_is_plain
+	fits_and_is_plain compare --minimize cost --sampled-runs 0 'echo causalperf: metric cost=1' 'echo causalperf: metric cost=2'
 }
 
 @test "long names are broken to fit" {
