@@ -5,61 +5,35 @@
 
 #include "base/advice.h"
 #include "base/error.h"
+#include "base/range.h"
+#include "base/space-parts.h"
 #include "base/text.h"
 
 typedef struct {
 	char *name;
 	gboolean is_fixed;
+	gboolean is_range;
 	GPtrArray *values;
 } space_variable;
 
-typedef struct {
-	const char *symbol;
-	/* Whether it holds when the left side is less, equal, and greater. */
-	gboolean holds_when[3];
-} relation;
-
 /* Longer symbols come first, since the first that matches is taken. */
-static const relation relations[] = {
+static const cp_relation_sign relations[] = {
 	{"<=", {TRUE, TRUE, FALSE}},  {">=", {FALSE, TRUE, TRUE}}, {"!=", {TRUE, FALSE, TRUE}},
 	{"==", {FALSE, TRUE, FALSE}}, {"=", {FALSE, TRUE, FALSE}}, {"<", {TRUE, FALSE, FALSE}},
 	{">", {FALSE, FALSE, TRUE}},
 };
-
-typedef struct {
-	int left;
-	const relation *relation;
-	/* The variable on the right, or -1 for `value`. */
-	int right;
-	char *value;
-	gboolean is_condition;
-} comparison;
-
-typedef struct {
-	/* Else it is forbidden. */
-	gboolean is_required;
-	GStrv words;
-	GArray *comparisons;
-} cp_constraint;
 
 static void free_constraint(void *data)
 {
 	cp_constraint *constraint = data;
 
 	for (size_t index = 0; index < constraint->comparisons->len; index++) {
-		g_free(g_array_index(constraint->comparisons, comparison, index).value);
+		g_free(g_array_index(constraint->comparisons, cp_rule_term, index).value);
 	}
 	g_strfreev(constraint->words);
 	g_array_unref(constraint->comparisons);
 	g_free(constraint);
 }
-
-struct cp_space {
-	GPtrArray *variables;
-	GPtrArray *constraints;
-	cp_space_test test;
-	const void *test_data;
-};
 
 static int compare_amounts(const char *left, const char *right)
 {
@@ -193,6 +167,42 @@ gboolean cp_space_vary(cp_space *space, const char *text, GError **error)
 	return TRUE;
 }
 
+gboolean cp_space_range(cp_space *space, const char *text, GError **error)
+{
+	const gboolean is_fixed = *text == '@';
+	const char *equals = strchr(text, '=');
+	g_autofree char *name = g_strndup(text + is_fixed, strcspn(text + is_fixed, "="));
+	g_auto(GStrv) values = cp_range_values(equals ? equals + 1 : "", error);
+	size_t variable;
+
+	if (!values) {
+		g_prefix_error(error, "In the range \"%s\": ", text);
+		return FALSE;
+	}
+	if (!check_new_name(space, g_strchomp(name), error)) {
+		return FALSE;
+	}
+	variable = cp_space_add_variable(space, name, is_fixed);
+	((space_variable *)space->variables->pdata[variable])->is_range = TRUE;
+	for (char **value = values; *value; value++) {
+		cp_space_add_value(space, variable, *value);
+	}
+	return TRUE;
+}
+
+gboolean cp_space_is_range(const cp_space *space, size_t variable)
+{
+	return variable_at(space, variable)->is_range;
+}
+
+void cp_space_put_first(cp_space *space, size_t variable, const char *value)
+{
+	const int level = cp_space_add_value(space, variable, value);
+	GPtrArray *values = variable_at(space, variable)->values;
+
+	g_ptr_array_insert(values, 0, g_ptr_array_steal_index(values, level));
+}
+
 void cp_space_restrict(cp_space *space, size_t variable, const cp_space *offered)
 {
 	GPtrArray *values = variable_at(space, variable)->values;
@@ -315,7 +325,7 @@ cp_config *cp_space_config(const cp_space *space, const int *point)
 	return config;
 }
 
-static gboolean is_numeric(const cp_space *space, int variable)
+gboolean cp_space_is_numeric(const cp_space *space, size_t variable)
 {
 	double number;
 
@@ -328,15 +338,15 @@ static gboolean is_numeric(const cp_space *space, int variable)
 }
 
 /* A misspelt value would make a rule that never applies, without a word. */
-static gboolean check_sides(const cp_space *space, const comparison *test, GError **error)
+static gboolean check_sides(const cp_space *space, const cp_rule_term *test, GError **error)
 {
 	const gboolean is_order = test->relation->holds_when[0] != test->relation->holds_when[2];
 	const char *name = cp_space_name(space, test->left);
 	double number;
 
 	if (is_order) {
-		return (is_numeric(space, test->left) &&
-			(test->right >= 0 ? is_numeric(space, test->right)
+		return (cp_space_is_numeric(space, test->left) &&
+			(test->right >= 0 ? cp_space_is_numeric(space, test->right)
 					  : cp_parse_number(test->value, &number))) ||
 		       cp_fail_usage(error, "%s and %s are not both numbers. Use = or != for text.",
 				     name, test->value);
@@ -360,7 +370,7 @@ static const char *own_spelling(const cp_space *space, size_t variable, const ch
 	return value;
 }
 
-static gboolean read_comparison(const cp_space *space, const char *word, comparison *test,
+static gboolean read_comparison(const cp_space *space, const char *word, cp_rule_term *test,
 				GError **error)
 {
 	const char *symbol = word + strcspn(word, "<>=!");
@@ -396,7 +406,7 @@ static gboolean read_words(cp_constraint *constraint, const cp_space *space, GEr
 	gboolean has_conclusion = FALSE;
 
 	for (word += is_condition; *word; word++) {
-		comparison test = {.is_condition = is_condition};
+		cp_rule_term test = {.is_condition = is_condition};
 
 		if (is_condition && g_str_equal(*word, "then")) {
 			is_condition = FALSE;
@@ -412,7 +422,7 @@ static gboolean read_words(cp_constraint *constraint, const cp_space *space, GEr
 	return has_conclusion || cp_fail_usage(error, "Write it as \"if a=1 then b!=2\".");
 }
 
-static gboolean comparison_holds(const comparison *test, const cp_space *space, const int *point)
+gboolean cp_rule_term_holds(const cp_rule_term *test, const cp_space *space, const int *point)
 {
 	const char *left = cp_space_value(space, test->left, point[test->left]);
 	const char *right = test->right < 0
@@ -428,9 +438,10 @@ static gboolean constraint_holds(const cp_constraint *constraint, const cp_space
 				 const int *point)
 {
 	for (size_t index = 0; index < constraint->comparisons->len; index++) {
-		const comparison *test = &g_array_index(constraint->comparisons, comparison, index);
+		const cp_rule_term *test =
+			&g_array_index(constraint->comparisons, cp_rule_term, index);
 
-		if (!comparison_holds(test, space, point)) {
+		if (!cp_rule_term_holds(test, space, point)) {
 			return test->is_condition || !constraint->is_required;
 		}
 	}
@@ -462,7 +473,7 @@ static gboolean add_constraint(cp_space *space, const char *text, gboolean is_re
 	cp_constraint *constraint = g_new0(cp_constraint, 1);
 
 	constraint->is_required = is_required;
-	constraint->comparisons = g_array_new(FALSE, FALSE, sizeof(comparison));
+	constraint->comparisons = g_array_new(FALSE, FALSE, sizeof(cp_rule_term));
 	if (!g_shell_parse_argv(text, NULL, &constraint->words, NULL)) {
 		cp_fail_usage(error, "The constraint \"%s\" is empty or lacks a closing quote.",
 			      text);

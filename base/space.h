@@ -24,6 +24,10 @@ size_t cp_space_add_variable(cp_space *space, const char *name, gboolean is_fixe
 int cp_space_add_value(cp_space *space, size_t variable, const char *value);
 /* Adds a variable written as "name=v1,v2", or as "@name=v1,v2" if it is fixed. */
 gboolean cp_space_vary(cp_space *space, const char *text, GError **error);
+/* Adds one written as "name=64..4096" or "name=64..4096:log", with the values of base/range.h. */
+gboolean cp_space_range(cp_space *space, const char *text, GError **error);
+/* Gives a value level 0, and adds it if it is new. Constraints stay true, but points do not. */
+void cp_space_put_first(cp_space *space, size_t variable, const char *value);
 
 /*
  * Keeps a variable's first value, and those that `offered` (may be NULL) has under its name.
@@ -35,6 +39,9 @@ size_t cp_space_count(const cp_space *space);
 /* Without the `@`. */
 const char *cp_space_name(const cp_space *space, size_t variable);
 gboolean cp_space_is_fixed(const cp_space *space, size_t variable);
+gboolean cp_space_is_range(const cp_space *space, size_t variable);
+/* Whether each of its values is a number. */
+gboolean cp_space_is_numeric(const cp_space *space, size_t variable);
 size_t cp_space_value_count(const cp_space *space, size_t variable);
 const char *cp_space_value(const cp_space *space, size_t variable, int level);
 
@@ -57,6 +64,11 @@ gboolean cp_space_allows(const cp_space *space, const int *point);
 GArray *cp_space_list(const cp_space *space, size_t limit);
 /* Fills `point` with any values, whether they are allowed or not. */
 void cp_space_draw(const cp_space *space, gsl_rng *random, int *point);
+/*
+ * Fills `point` with a random allowed one, however rare those are. FALSE if there is none, or if
+ * the constraints are such a puzzle that 10,000 guesses do not solve it.
+ */
+gboolean cp_space_solve(const cp_space *space, gsl_rng *random, int *point);
 
 /* The point as markers write it, with `@` before the fixed variables. */
 cp_config *cp_space_config(const cp_space *space, const int *point);

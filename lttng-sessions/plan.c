@@ -49,7 +49,7 @@ static gboolean draw_allowed(cp_run_plan *plan, int *point)
 			return TRUE;
 		}
 	}
-	return FALSE;
+	return cp_space_solve(plan->space, plan->random, point);
 }
 
 cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error)

@@ -24,6 +24,10 @@ libbase_la_SOURCES = \
 	base/points.h \
 	base/progress.c \
 	base/progress.h \
+	base/range.c \
+	base/range.h \
+	base/space-parts.h \
+	base/space-solver.c \
 	base/space.c \
 	base/space.h \
 	base/text.c \

@@ -128,7 +128,7 @@ static gboolean add_offered_values(cp_space *space, const cp_space *offered, GEr
 			g_prefix_error(
 				error,
 				cp_advice(
-					"--vary can only offer values for the input's options. "));
+					"--vary and --range can only offer values for the input's options. "));
 			return FALSE;
 		}
 		for (int level = 0; level < (int)cp_space_value_count(offered, index); level++) {

@@ -13,6 +13,13 @@ const cp_parameter cp_space_parameters[] = {
 			"input size.",
 	},
 	{
+		.name = "range",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "NAME=LOW..HIGH",
+		.help = "An option that takes numbers between two ends: whole ones if both ends "
+			"are. With :log after it, each doubling gets as many tries.",
+	},
+	{
 		.name = "require",
 		.type = CP_PARAMETER_REPEATED,
 		.placeholder = "RULE",
@@ -34,6 +41,11 @@ cp_space *cp_settings_space(const cp_settings *settings, GError **error)
 
 	for (const char *const *text = cp_settings_list(settings, "vary"); *text; text++) {
 		if (!cp_space_vary(space, *text, error)) {
+			return NULL;
+		}
+	}
+	for (const char *const *text = cp_settings_list(settings, "range"); *text; text++) {
+		if (!cp_space_range(space, *text, error)) {
 			return NULL;
 		}
 	}

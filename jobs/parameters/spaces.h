@@ -5,14 +5,14 @@
 #include "jobs/parameters/settings.h"
 #include "table/study.h"
 
-/* `vary`, `require` and `forbid`: the configurations that may be tried. */
+/* `vary`, `range`, `require` and `forbid`: the configurations that may be tried. */
 extern const cp_parameter cp_space_parameters[];
 
-/* The variables of `vary`. Add the constraints once the space has all its values. */
+/* The variables of `vary` and `range`. Add the constraints once the space has all its values. */
 cp_space *cp_settings_space(const cp_settings *settings, GError **error);
 gboolean cp_settings_constrain(const cp_settings *settings, cp_space *space, GError **error);
 
-/* The study of a table, in which a flag that those three name is not tied to others. */
+/* The study of a table, in which a flag that those four name is not tied to others. */
 cp_study *cp_settings_study_to_vary(const cp_settings *settings, const cp_table *table,
 				    cp_warnings *warnings, GError **error);
 
