@@ -108,6 +108,22 @@ void cp_experiment_set_program(cp_experiment *experiment, const char *const *pro
 	experiment->recipe.program = program;
 }
 
+void cp_experiment_warn_of_unused(const cp_experiment *experiment, const cp_space *space,
+				  cp_warnings *warnings)
+{
+	for (size_t variable = 0; variable < cp_space_count(space); variable++) {
+		const char *name = cp_space_name(space, variable);
+
+		if (cp_space_value_count(space, variable) > 1 &&
+		    !cp_recipe_uses(&experiment->recipe, name)) {
+			cp_warn(warnings, "unused-option",
+				"%s never reaches the program. Unless it is a placebo, put {%s} in the "
+				"command, or use --env %s.",
+				name, name, name);
+		}
+	}
+}
+
 static void add_role(cp_config *roles, const char *role, const char *const *names)
 {
 	g_autofree char *list = g_strjoinv(",", (GStrv)names);

@@ -41,6 +41,10 @@ const cp_recipe *cp_experiment_recipe(const cp_experiment *experiment);
 /* Has the runs to come use another program, which outlives them. */
 void cp_experiment_set_program(cp_experiment *experiment, const char *const *program);
 
+/* Warns of each option with several values that never reaches the program. */
+void cp_experiment_warn_of_unused(const cp_experiment *experiment, const cp_space *space,
+				  cp_warnings *warnings);
+
 /* Starts the session, and says what it records. */
 gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series, GError **error);
 

@@ -161,17 +161,7 @@ static void point_out_unused_options(const recorder *self)
 {
 	g_autoptr(cp_warnings) warnings = cp_warnings_new();
 
-	for (size_t variable = 0; variable < cp_space_count(self->space); variable++) {
-		const char *name = cp_space_name(self->space, variable);
-
-		if (cp_space_value_count(self->space, variable) > 1 &&
-		    !cp_recipe_uses(cp_experiment_recipe(self->experiment), name)) {
-			cp_warn(warnings, "unused-option",
-				"%s never reaches the program. Unless it is a placebo, put {%s} in the "
-				"command, or use --env %s.",
-				name, name, name);
-		}
-	}
+	cp_experiment_warn_of_unused(self->experiment, self->space, warnings);
 	cp_print_warnings(warnings);
 }
 
@@ -390,7 +380,7 @@ static char *suggest_next_step(const cp_settings *settings, const char *output)
 
 static gboolean record(recorder *self, const cp_invocation *invocation, GError **error)
 {
-	static const char *const nothing[] = {NULL};
+	static const char *const only_for_tune[] = {"budget", "limit", NULL};
 	g_autoptr(cp_experiment) experiment = NULL;
 	g_autofree char *next_step = NULL;
 	const char *output;
@@ -400,7 +390,7 @@ static gboolean record(recorder *self, const cp_invocation *invocation, GError *
 				     invocation->operands[0]);
 	}
 	self->experiment = experiment =
-		cp_experiment_new(invocation, nothing, self->warnings, error);
+		cp_experiment_new(invocation, only_for_tune, self->warnings, error);
 	if (!experiment || !check_slurm_flags(self->settings, error)) {
 		return FALSE;
 	}

@@ -14,7 +14,7 @@
 /* If this many runs give nothing before any gives the objectives, the command is wrong. */
 #define HOPELESS_RUNS 6
 
-const char *const cp_record_only_flags[] = {"runs", "shard", "output", NULL};
+const char *const cp_record_only_flags[] = {"runs", "shard", "output", "budget", "limit", NULL};
 
 struct cp_trials {
 	cp_experiment *experiment;

@@ -225,6 +225,8 @@ libanalysis_la_SOURCES = \
 	analysis/repair/repairs.h \
 	analysis/repair/search.c \
 	analysis/repair/search.h \
+	analysis/repair/tuner.c \
+	analysis/repair/tuner.h \
 	analysis/requests/capacity.c \
 	analysis/requests/capacity.h \
 	analysis/requests/cycles.c \
@@ -287,6 +289,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/summary.h \
 	analysis/verify/candidates.c \
 	analysis/verify/candidates.h \
+	analysis/verify/tuned.c \
+	analysis/verify/tuned.h \
 	analysis/verify/verification.c \
 	analysis/verify/verification.h
 

@@ -1,7 +1,7 @@
 # The command line, its man pages and its completion.
 
 # Each NAME in `commands` is a cp_NAME_command: a subcommand with a main function of its own.
-commands = compare identify debug mark record verify regress relate lami table
+commands = compare identify debug mark record tune verify regress relate lami table
 
 bin_PROGRAMS = causalperf
 causalperf_SOURCES = cli/main.c
@@ -49,6 +49,9 @@ libcli_la_SOURCES = \
 	cli/table.c \
 	cli/trials.c \
 	cli/trials.h \
+	cli/tune.c \
+	cli/tuning.c \
+	cli/tuning.h \
 	cli/verify.c
 
 # The man pages and the completion are written from the tables of parameters. Which pages there are

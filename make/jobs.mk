@@ -38,6 +38,8 @@ libjobs_la_SOURCES = \
 	jobs/job.c \
 	jobs/job.h \
 	jobs/model.c \
+	jobs/parameters/bounds.c \
+	jobs/parameters/bounds.h \
 	jobs/parameters/cluster.c \
 	jobs/parameters/cluster.h \
 	jobs/parameters/comparison.c \

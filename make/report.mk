@@ -105,6 +105,9 @@ libreport_la_SOURCES = \
 	report/side-words.h \
 	report/tracing.c \
 	report/tracing.h \
+	report/tune-json.c \
+	report/tune.c \
+	report/tune.h \
 	report/verify.c \
 	report/verify.h \
 	report/waits-plots.c \

@@ -14,8 +14,7 @@ static const char *name_of(const cp_study *study, const cp_column *event)
 	return kind == CP_KIND_WAIT ? cp_column_name(event) : cp_study_label(study, event);
 }
 
-/* Takes the mediators. */
-static void add_parts(GPtrArray *parts, const cp_study *study, GArray *mediators)
+void cp_parts_add(GPtrArray *parts, const cp_study *study, GArray *mediators)
 {
 	for (size_t index = 0; index < mediators->len; index++) {
 		const cp_mediator *mediator = &g_array_index(mediators, cp_mediator, index);
@@ -46,10 +45,10 @@ static void explain_setting(const cp_rank_context *context, size_t option, size_
 	    setting->change.verdict != CP_VERDICT_WORSE) {
 		return;
 	}
-	add_parts(setting->via, study,
-		  cp_mechanism_mediators(mechanism, choice, baseline, setting->change.amount));
+	cp_parts_add(setting->via, study,
+		     cp_mechanism_mediators(mechanism, choice, baseline, setting->change.amount));
 	cp_groups_attribute(context->request->groups, setting->via, setting->groups);
-	add_parts(setting->waits, study, cp_mechanism_waits(mechanism, choice, baseline));
+	cp_parts_add(setting->waits, study, cp_mechanism_waits(mechanism, choice, baseline));
 }
 
 void cp_explain_settings(const cp_rank_context *context)

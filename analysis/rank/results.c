@@ -57,7 +57,7 @@ cp_setting *cp_setting_new(const char *option, const char *value)
 	return setting;
 }
 
-static void free_setting(void *data)
+void cp_setting_free(void *data)
 {
 	cp_setting *setting = data;
 
@@ -166,7 +166,7 @@ cp_objective_ranking *cp_objective_ranking_new(const cp_study *study, size_t ind
 	objective->name = cp_study_label(study, objective->column);
 	objective->goal = cp_study_goal(study, index);
 	objective->baseline_mean = NAN;
-	objective->settings = g_ptr_array_new_with_free_func(free_setting);
+	objective->settings = g_ptr_array_new_with_free_func(cp_setting_free);
 	objective->best_for = g_array_new(FALSE, FALSE, sizeof(cp_local_best));
 	g_array_set_clear_func(objective->best_for, clear_local_best);
 	objective->queries = cp_scenarios_new();

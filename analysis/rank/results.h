@@ -7,10 +7,13 @@
 
 cp_part *cp_part_new(const char *name);
 GPtrArray *cp_parts_new(void);
+/* Takes the mediators (cp_mediator). */
+void cp_parts_add(GPtrArray *parts, const cp_study *study, GArray *mediators);
 /* By falling share. */
 void cp_parts_sort(GPtrArray *parts);
 
 cp_setting *cp_setting_new(const char *option, const char *value);
+void cp_setting_free(void *data);
 
 /* Takes the two configurations. */
 cp_scenario *cp_scenario_new(const char *name, cp_config *set, cp_config *versus);

@@ -15,6 +15,15 @@
 #define CLIMB_ROUNDS 6
 #define CLIMBERS 5
 #define RANDOM_SUBSETS 500
+/* Where rules allow none of the random starts, so many are solved for. */
+#define SOLVED_STARTS 10
+
+/* Recorded windows are mostly slow ones, so what they say of the fast ones is held loosely. */
+static const cp_surrogate_prior after_windows = {
+	.weight_spread = 0.7, .usual_noise = 0.02, .noise_spread = 0.7};
+/* Trials alone must show which of many options matter, and whether there is noise at all. */
+static const cp_surrogate_prior from_nothing = {
+	.weight_spread = 1.2, .usual_noise = 0.01, .noise_spread = 2, .smoothness = 0.8, .hope = 0};
 
 struct cp_acquisition {
 	const cp_dataset *dataset;
@@ -24,6 +33,8 @@ struct cp_acquisition {
 	double *scores;
 	cp_surrogate *surrogate;
 	double exploration;
+	/* A model of the excess over the limits, or NULL. */
+	cp_acquisition *limit;
 };
 
 /* Ranks keep a few terrible runs from flattening the rest, and values tell big gains from small. */
@@ -45,7 +56,7 @@ cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss
 				   double exploration, gsl_rng *random)
 {
 	g_autoptr(cp_design) design = cp_dataset_design(dataset);
-	cp_acquisition *acquisition = g_new(cp_acquisition, 1);
+	cp_acquisition *acquisition = g_new0(cp_acquisition, 1);
 
 	acquisition->dataset = dataset;
 	acquisition->space = cp_dataset_space(dataset);
@@ -53,37 +64,64 @@ cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss
 	acquisition->exploration = exploration;
 	acquisition->loss = loss;
 	acquisition->scores = score(loss, cp_dataset_row_count(dataset));
-	acquisition->surrogate = cp_surrogate_fit(design, acquisition->scores);
+	acquisition->surrogate =
+		cp_surrogate_fit(design, acquisition->scores,
+				 cp_dataset_study(dataset) ? &after_windows : &from_nothing);
 	return acquisition;
 }
 
 void cp_acquisition_free(cp_acquisition *acquisition)
 {
 	if (acquisition) {
+		cp_acquisition_free(acquisition->limit);
 		cp_surrogate_free(acquisition->surrogate);
 		g_free(acquisition->scores);
 		g_free(acquisition);
 	}
 }
 
-/* The score of a loss that no row may have, between those of the nearest rows. */
-static double score_of(const cp_acquisition *acquisition, double loss)
+void cp_acquisition_limit(cp_acquisition *acquisition, const double *excess)
+{
+	acquisition->limit =
+		cp_acquisition_fit(acquisition->dataset, excess, 1, acquisition->random);
+}
+
+/* Between losses and scores, for a figure that no row may have: between the nearest rows'. */
+static double convert(const cp_acquisition *acquisition, const double *from, const double *to,
+		      double figure)
 {
 	const size_t count = cp_dataset_row_count(acquisition->dataset);
-	g_autofree size_t *order = cp_sort_order(acquisition->loss, count);
+	g_autofree size_t *order = cp_sort_order(from, count);
 
 	for (size_t place = 1; place < count; place++) {
 		const size_t below = order[place - 1];
 		const size_t above = order[place];
-		const double width = acquisition->loss[above] - acquisition->loss[below];
+		const double width = from[above] - from[below];
 
-		if (loss < acquisition->loss[above] && width > 0) {
-			return acquisition->scores[below] +
-			       (acquisition->scores[above] - acquisition->scores[below]) *
-				       fmax(loss - acquisition->loss[below], 0) / width;
+		if (figure < from[above] && width > 0) {
+			return to[below] +
+			       (to[above] - to[below]) * fmax(figure - from[below], 0) / width;
 		}
 	}
-	return acquisition->scores[order[count - 1]];
+	return to[order[count - 1]];
+}
+
+static double score_of(const cp_acquisition *acquisition, double loss)
+{
+	return convert(acquisition, acquisition->loss, acquisition->scores, loss);
+}
+
+double *cp_acquisition_expect(const cp_acquisition *acquisition, const cp_points *points)
+{
+	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
+	double *means = g_new(double, cp_points_count(points));
+
+	cp_surrogate_predict(acquisition->surrogate, design, means, NULL);
+	for (size_t index = 0; index < cp_points_count(points); index++) {
+		means[index] =
+			convert(acquisition, acquisition->scores, acquisition->loss, means[index]);
+	}
+	return means;
 }
 
 typedef enum {
@@ -91,19 +129,17 @@ typedef enum {
 	CHANCE_OF_IMPROVEMENT,
 } merit_kind;
 
-/* A point that cannot or need not be run has a merit of -1. */
-static double *merits_at(const cp_acquisition *acquisition, const cp_points *points,
-			 merit_kind kind, double score_to_beat)
+/* Multiplies each point's merit by what the model promises of it. */
+static void weigh(const cp_acquisition *acquisition, const cp_points *points, merit_kind kind,
+		  double score_to_beat, double *merits)
 {
 	const size_t count = cp_points_count(points);
 	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
 	g_autofree double *means = g_new(double, count);
 	g_autofree double *variances = g_new(double, count);
-	double *merits = cp_dataset_success_chances(acquisition->dataset, points);
 
 	cp_surrogate_predict(acquisition->surrogate, design, means, variances);
 	for (size_t index = 0; index < count; index++) {
-		const int *point = cp_points_at(points, index);
 		const double spread =
 			(kind == EXPECTED_IMPROVEMENT ? acquisition->exploration : 1) *
 			sqrt(variances[index] + 1e-12);
@@ -114,6 +150,30 @@ static double *merits_at(const cp_acquisition *acquisition, const cp_points *poi
 					 : spread * fmax(z * gsl_cdf_ugaussian_P(z) +
 								 gsl_ran_ugaussian_pdf(z),
 							 0);
+	}
+}
+
+/* By the chance to keep to the limits (Gardner and others, 2014). */
+static void weigh_by_limit(const cp_acquisition *acquisition, const cp_points *points,
+			   double *merits)
+{
+	if (acquisition->limit) {
+		weigh(acquisition->limit, points, CHANCE_OF_IMPROVEMENT,
+		      score_of(acquisition->limit, 0), merits);
+	}
+}
+
+/* A point that cannot or need not be run has a merit of -1. */
+static double *merits_at(const cp_acquisition *acquisition, const cp_points *points,
+			 merit_kind kind, double score_to_beat)
+{
+	double *merits = cp_dataset_success_chances(acquisition->dataset, points);
+
+	weigh(acquisition, points, kind, score_to_beat, merits);
+	weigh_by_limit(acquisition, points, merits);
+	for (size_t index = 0; index < cp_points_count(points); index++) {
+		const int *point = cp_points_at(points, index);
+
 		if (cp_points_find(cp_dataset_measured(acquisition->dataset), point) >= 0 ||
 		    !cp_space_allows(acquisition->space, point)) {
 			merits[index] = -1;
@@ -143,6 +203,7 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 	g_autofree int *origin = g_new0(int, cp_space_count(acquisition->space));
 	g_autoptr(cp_design) design = NULL;
 	g_autofree double *means = NULL;
+	g_autofree double *excess = NULL;
 	g_autofree size_t *order = NULL;
 
 	cp_points_add(known, origin);
@@ -155,6 +216,10 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 	design = cp_dataset_design_at(acquisition->dataset, known);
 	means = g_new(double, cp_points_count(known));
 	cp_surrogate_predict(acquisition->surrogate, design, means, NULL);
+	excess = acquisition->limit ? cp_acquisition_expect(acquisition->limit, known) : NULL;
+	for (size_t index = 0; excess && index < cp_points_count(known); index++) {
+		means[index] = excess[index] > 0 ? score_of(acquisition, INFINITY) : means[index];
+	}
 	order = cp_sort_order(means, cp_points_count(known));
 	cp_points_add(candidates, origin);
 	for (size_t place = 0; place < MIN(CLIMBERS, cp_points_count(known)); place++) {
@@ -163,24 +228,37 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 	return means[order[0]];
 }
 
-static void climb(const cp_acquisition *acquisition, cp_points *candidates, double score_to_beat)
+static void add_random_starts(const cp_acquisition *acquisition, cp_points *candidates)
 {
 	g_autofree int *drawn = g_new(int, cp_space_count(acquisition->space));
+	gboolean has_allowed = FALSE;
 
 	for (size_t start = 0; start < RANDOM_STARTS; start++) {
 		cp_space_draw(acquisition->space, acquisition->random, drawn);
 		cp_points_add(candidates, drawn);
+		has_allowed = has_allowed || cp_space_allows(acquisition->space, drawn);
 	}
-	for (size_t round = 0; round < CLIMB_ROUNDS; round++) {
-		const size_t count = cp_points_count(candidates);
-		g_autofree double *merits =
-			merits_at(acquisition, candidates, EXPECTED_IMPROVEMENT, score_to_beat);
-		g_autofree size_t *order = cp_sort_order(merits, count);
+	for (size_t start = 0; !has_allowed && start < SOLVED_STARTS &&
+			       cp_space_solve(acquisition->space, acquisition->random, drawn);
+	     start++) {
+		cp_points_add(candidates, drawn);
+	}
+}
 
-		for (size_t place = 0; place < MIN(CLIMBERS, count); place++) {
-			cp_points_add_neighbours(
-				candidates, cp_points_at(candidates, order[count - 1 - place]));
-		}
+/* Appends the merits of the candidates that have none yet. */
+static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *candidates,
+			    double score_to_beat, GArray *merits)
+{
+	g_autoptr(cp_points) newcomers = cp_points_new(acquisition->space);
+
+	for (size_t index = merits->len; index < cp_points_count(candidates); index++) {
+		cp_points_add(newcomers, cp_points_at(candidates, index));
+	}
+	if (cp_points_count(newcomers) > 0) {
+		g_autofree double *more =
+			merits_at(acquisition, newcomers, EXPECTED_IMPROVEMENT, score_to_beat);
+
+		g_array_append_vals(merits, more, cp_points_count(newcomers));
 	}
 }
 
@@ -190,16 +268,26 @@ gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 	g_autoptr(GArray) listed = cp_space_list(acquisition->space, MAX_LISTED_POINTS);
 	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
 	const double score_to_beat = start_from_measured(acquisition, candidates);
-	g_autofree double *merits = NULL;
+	g_autoptr(GArray) merits = g_array_new(FALSE, FALSE, sizeof(double));
 
 	for (size_t index = 0; listed && index < listed->len; index++) {
 		cp_points_add(candidates, &g_array_index(listed, int, index *variable_count));
 	}
 	if (!listed) {
-		climb(acquisition, candidates, score_to_beat);
+		add_random_starts(acquisition, candidates);
 	}
-	merits = merits_at(acquisition, candidates, EXPECTED_IMPROVEMENT, score_to_beat);
-	return take_best(acquisition, candidates, merits, point);
+	judge_newcomers(acquisition, candidates, score_to_beat, merits);
+	for (size_t round = 0; !listed && round < CLIMB_ROUNDS; round++) {
+		const size_t count = merits->len;
+		g_autofree size_t *order = cp_sort_order((double *)(void *)merits->data, count);
+
+		for (size_t place = 0; place < MIN(CLIMBERS, count); place++) {
+			cp_points_add_neighbours(
+				candidates, cp_points_at(candidates, order[count - 1 - place]));
+		}
+		judge_newcomers(acquisition, candidates, score_to_beat, merits);
+	}
+	return take_best(acquisition, candidates, (double *)(void *)merits->data, point);
 }
 
 /* The repair with some of its changes left out, and the origin with any one change. */

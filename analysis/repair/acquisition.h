@@ -15,6 +15,12 @@ cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss
 void cp_acquisition_free(cp_acquisition *acquisition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_acquisition, cp_acquisition_free)
 
+/* Has it shun points where `excess`, a number for each row that it borrows, would be above 0. */
+void cp_acquisition_limit(cp_acquisition *acquisition, const double *excess);
+
+/* The loss that it expects at each point, within those of the rows. The caller frees it. */
+double *cp_acquisition_expect(const cp_acquisition *acquisition, const cp_points *points);
+
 /* Each fills `point` with an allowed one that is not measured yet, or returns FALSE. */
 
 /* The point that is expected to improve most on the measured ones. */

@@ -22,6 +22,7 @@ typedef struct {
 struct cp_dataset {
 	const cp_study *study;
 	const cp_space *space;
+	size_t value_count;
 	size_t origin_row;
 	cp_frame *frame;
 	/* The rows of the frame that the designs begin with. */
@@ -63,6 +64,21 @@ static size_t *rows_by_usefulness(const cp_dataset *dataset)
 	return cp_sort_order(distances, row_count);
 }
 
+cp_dataset *cp_dataset_new_empty(const cp_space *space, size_t value_count)
+{
+	cp_dataset *dataset = g_new(cp_dataset, 1);
+
+	*dataset = (cp_dataset){
+		.space = space,
+		.value_count = value_count,
+		.origin_row = CP_NO_ROW,
+		.runs = g_array_new(FALSE, FALSE, sizeof(run)),
+		.measured = cp_points_new(space),
+	};
+	g_array_set_clear_func(dataset->runs, clear_run);
+	return dataset;
+}
+
 cp_dataset *cp_dataset_new(const cp_study *study, const cp_space *space, size_t origin_row,
 			   GError **error)
 {
@@ -72,17 +88,11 @@ cp_dataset *cp_dataset_new(const cp_study *study, const cp_space *space, size_t 
 	if (!frame) {
 		return NULL;
 	}
-	dataset = g_new(cp_dataset, 1);
-	*dataset = (cp_dataset){
-		.study = study,
-		.space = space,
-		.origin_row = origin_row,
-		.frame = frame,
-		.row_count = MIN(cp_frame_row_count(frame), MAX_ROWS),
-		.runs = g_array_new(FALSE, FALSE, sizeof(run)),
-		.measured = cp_points_new(space),
-	};
-	g_array_set_clear_func(dataset->runs, clear_run);
+	dataset = cp_dataset_new_empty(space, cp_study_objective_count(study));
+	dataset->study = study;
+	dataset->origin_row = origin_row;
+	dataset->frame = frame;
+	dataset->row_count = MIN(cp_frame_row_count(frame), MAX_ROWS);
 	dataset->rows = rows_by_usefulness(dataset);
 	return dataset;
 }
@@ -124,7 +134,7 @@ static void add_run(cp_dataset *dataset, const int *point, const double *values,
 {
 	const run added = {
 		cp_points_add(dataset->measured, point),
-		g_memdup2(values, cp_study_objective_count(dataset->study) * sizeof(double)),
+		g_memdup2(values, dataset->value_count * sizeof(double)),
 		is_trial,
 	};
 
@@ -166,8 +176,7 @@ void cp_dataset_add_trial(cp_dataset *dataset, const int *point, const double *v
 	gboolean repeats = dataset->runs->len == 0 && values &&
 			   cp_point_change_count(dataset->space, point) == 0;
 
-	for (size_t index = 0; repeats && index < cp_study_objective_count(dataset->study);
-	     index++) {
+	for (size_t index = 0; repeats && index < dataset->value_count; index++) {
 		repeats = values[index] == window_value(dataset, dataset->origin_row, index);
 	}
 	/* A second copy would tell the model that nothing is noise, not even its own misfit. */
@@ -181,7 +190,7 @@ void cp_dataset_add_trial(cp_dataset *dataset, const int *point, const double *v
 
 static gboolean trials_differ(const cp_dataset *dataset)
 {
-	return dataset->runs->len > 0 && !dataset->is_exact;
+	return dataset->study && dataset->runs->len > 0 && !dataset->is_exact;
 }
 
 static void write_trial(const cp_dataset *dataset, const run *trial, cp_table *table)
@@ -298,6 +307,11 @@ static cp_design *design_with_room(const cp_dataset *dataset, size_t room)
 	g_autofree size_t *rows = g_new(size_t, count);
 	cp_design *design;
 
+	if (!dataset->frame) {
+		design = cp_space_design(dataset->space, NULL, count);
+		place_trials(dataset, TRUE, design, 0);
+		return design;
+	}
 	for (size_t index = 0; index < count; index++) {
 		rows[index] = dataset->rows[index < dataset->row_count ? index : 0];
 	}
@@ -316,7 +330,9 @@ cp_design *cp_dataset_design(const cp_dataset *dataset)
 double *cp_dataset_values(const cp_dataset *dataset, size_t objective)
 {
 	g_autofree double *all =
-		cp_frame_values(dataset->frame, cp_study_objective(dataset->study, objective));
+		dataset->frame ? cp_frame_values(dataset->frame,
+						 cp_study_objective(dataset->study, objective))
+			       : NULL;
 	double *values = g_renew(double, cp_select_values(all, dataset->rows, dataset->row_count),
 				 cp_dataset_row_count(dataset));
 	size_t count = dataset->row_count;
@@ -333,6 +349,9 @@ double *cp_dataset_values(const cp_dataset *dataset, size_t objective)
 
 cp_design *cp_dataset_design_at(const cp_dataset *dataset, const cp_points *points)
 {
+	if (!dataset->frame) {
+		return cp_space_design(dataset->space, points, cp_points_count(points));
+	}
 	return mark_series(dataset, cp_points_design(dataset->frame, dataset->space, points), TRUE);
 }
 
@@ -358,11 +377,14 @@ static gboolean place_failed_window(const cp_dataset *dataset, size_t window, cp
 /* A model of 1 for a run that succeeded and 0 for one that failed; NULL if none did. */
 static cp_process *fit_success(const cp_dataset *dataset)
 {
-	const size_t all_failed = cp_table_row_count(cp_study_failures(dataset->study));
+	const size_t all_failed =
+		dataset->study ? cp_table_row_count(cp_study_failures(dataset->study)) : 0;
 	/* As large a share of them as of the windows that succeeded. */
 	const size_t failed =
-		(size_t)fmin(MAX_FAILED_WINDOWS, ceil((double)(all_failed * dataset->row_count) /
-						      (double)cp_frame_row_count(dataset->frame)));
+		all_failed == 0 ? 0
+				: (size_t)fmin(MAX_FAILED_WINDOWS,
+					       ceil((double)(all_failed * dataset->row_count) /
+						    (double)cp_frame_row_count(dataset->frame)));
 	g_autofree size_t *windows = cp_spread_rows(all_failed, failed);
 	g_autoptr(cp_design) roomy = design_with_room(dataset, dataset->runs->len + failed);
 	size_t count = place_trials(dataset, FALSE, roomy, cp_dataset_row_count(dataset));
@@ -432,4 +454,23 @@ gboolean cp_dataset_is_exact(const cp_dataset *dataset)
 const cp_points *cp_dataset_measured(const cp_dataset *dataset)
 {
 	return dataset->measured;
+}
+
+double cp_dataset_relative_noise(const cp_dataset *dataset, size_t objective)
+{
+	const cp_points *measured = dataset->measured;
+	double squares = 0;
+	double degrees = 0;
+
+	for (size_t index = 0; index < cp_points_count(measured); index++) {
+		const cp_measurements found =
+			cp_dataset_measurements(dataset, cp_points_at(measured, index), objective);
+
+		if (!isnan(found.variance) && found.mean != 0) {
+			squares += (found.runs - found.failures - 1) * found.variance /
+				   pow(found.mean, 2);
+			degrees += found.runs - found.failures - 1;
+		}
+	}
+	return degrees > 0 ? sqrt(squares / degrees) : 0;
 }

@@ -17,6 +17,11 @@ typedef struct cp_dataset cp_dataset;
  */
 cp_dataset *cp_dataset_new(const cp_study *study, const cp_space *space, size_t origin_row,
 			   GError **error);
+/*
+ * One of trials alone, each of which gives `value_count` values. It has no study and no frame, and
+ * nothing to pool.
+ */
+cp_dataset *cp_dataset_new_empty(const cp_space *space, size_t value_count);
 void cp_dataset_free(cp_dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_dataset, cp_dataset_free)
 
@@ -64,3 +69,6 @@ typedef struct {
 
 cp_measurements cp_dataset_measurements(const cp_dataset *dataset, const int *point,
 					size_t objective);
+
+/* A run's standard deviation as a share of its value, from the points that ran more than once. */
+double cp_dataset_relative_noise(const cp_dataset *dataset, size_t objective);

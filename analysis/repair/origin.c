@@ -251,6 +251,45 @@ cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const 
 	return design;
 }
 
+/* Each value's place: among the numbers in rising order, or else as listed. */
+static double *place_values(const cp_space *space, size_t variable)
+{
+	const size_t count = cp_space_value_count(space, variable);
+	const gboolean is_numeric = cp_space_is_numeric(space, variable);
+	g_autofree double *numbers = g_new(double, count);
+	g_autofree size_t *order = NULL;
+
+	for (size_t level = 0; level < count; level++) {
+		numbers[level] = (double)level;
+		if (is_numeric) {
+			cp_parse_number(cp_space_value(space, variable, (int)level),
+					&numbers[level]);
+		}
+	}
+	order = cp_sort_order(numbers, count);
+	for (size_t place = 0; place < count; place++) {
+		numbers[order[place]] = (double)place;
+	}
+	return g_steal_pointer(&numbers);
+}
+
+cp_design *cp_space_design(const cp_space *space, const cp_points *points, size_t count)
+{
+	cp_design *design = cp_design_new(count);
+	g_autofree int *levels = g_new0(int, count);
+
+	for (size_t variable = 0; variable < cp_space_count(space); variable++) {
+		g_autofree double *places = place_values(space, variable);
+
+		for (size_t row = 0; points && row < count; row++) {
+			levels[row] = (int)places[cp_points_at(points, row)[variable]];
+		}
+		cp_design_add_levels(design, levels, cp_space_value_count(space, variable),
+				     cp_space_is_numeric(space, variable));
+	}
+	return design;
+}
+
 cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes)
 {
 	cp_config *result = config ? cp_config_copy(config) : cp_config_new();

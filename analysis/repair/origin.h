@@ -37,6 +37,8 @@ size_t cp_point_change_count(const cp_space *space, const int *point);
  */
 double *cp_point_choice(const cp_frame *frame, const cp_space *space, const int *point);
 cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const cp_points *points);
+/* The same without a frame, for `count` points. With NULL, the caller is to fill the rows. */
+cp_design *cp_space_design(const cp_space *space, const cp_points *points, size_t count);
 
 /* A copy of `config` with the pairs of `changes`, which may be NULL, in place of its own. */
 cp_config *cp_config_overlay(const cp_config *config, const cp_config *changes);

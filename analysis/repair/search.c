@@ -219,26 +219,6 @@ static GPtrArray *rank_measured(cp_search *search)
 	return ranked;
 }
 
-/* A run's standard deviation as a share of its value, from the points that ran more than once. */
-static double relative_noise(const cp_search *search, size_t objective)
-{
-	const cp_points *measured = cp_dataset_measured(search->dataset);
-	double squares = 0;
-	double degrees = 0;
-
-	for (size_t index = 0; index < cp_points_count(measured); index++) {
-		const cp_measurements found = cp_dataset_measurements(
-			search->dataset, cp_points_at(measured, index), objective);
-
-		if (!isnan(found.variance) && found.mean != 0) {
-			squares += (found.runs - found.failures - 1) * found.variance /
-				   pow(found.mean, 2);
-			degrees += found.runs - found.failures - 1;
-		}
-	}
-	return degrees > 0 ? sqrt(squares / degrees) : 0;
-}
-
 /* How bad each objective may be in a repair that keeps the gain of `best`. */
 static double *gain_limits(const cp_search *search, const int *best)
 {
@@ -251,7 +231,7 @@ static double *gain_limits(const cp_search *search, const int *best)
 			fabs(cp_dataset_origin_value(search->dataset, objective) - value);
 		const double slack =
 			fmax(fmin(VALUE_TOLERANCE * fabs(value), GAIN_TOLERANCE * gain),
-			     relative_noise(search, objective) * fabs(value));
+			     cp_dataset_relative_noise(search->dataset, objective) * fabs(value));
 
 		limits[objective] = is_on_target && !isnan(search->targets[objective])
 					    ? search->targets[objective]

@@ -13,12 +13,11 @@
  *   sum w (1 - d) + exp(-ROUGHNESS sum w d)
  *
  * for the features' own effects and their interactions. The logarithms of the weights and of the
- * noise have narrow normal priors.
+ * noise have normal priors.
  */
 #define ROUGHNESS 3
-#define WEIGHT_SPREAD 0.7
-#define USUAL_NOISE 0.02
-#define NOISE_SPREAD 0.7
+/* Half of a smooth response is forgotten at the square root of this distance (Cauchy's kernel). */
+#define SQUARED_REACH 0.25
 #define MAX_EVALUATIONS 15
 #define ROWS_PER_BATCH 512
 
@@ -30,6 +29,7 @@ typedef struct {
 } axis;
 
 struct cp_surrogate {
+	cp_surrogate_prior prior;
 	size_t feature_count;
 	axis *axes;
 	cp_matrix *rows;
@@ -85,11 +85,16 @@ static cp_matrix *place(const cp_surrogate *surrogate, const cp_design *design)
 	return points;
 }
 
-static double gap(double left, double right)
+static double gap(const cp_surrogate *surrogate, double left, double right)
 {
 	const double size = fabs(left - right);
 
-	return size < 1 ? size : 1;
+	if (size >= 1 || size == 0 || surrogate->prior.smoothness == 0) {
+		return size < 1 ? size : 1;
+	}
+	return size +
+	       surrogate->prior.smoothness *
+		       ((1 + SQUARED_REACH) * size * size / (SQUARED_REACH + size * size) - size);
 }
 
 static double distance(const cp_surrogate *surrogate, const double *left, const double *right)
@@ -97,7 +102,7 @@ static double distance(const cp_surrogate *surrogate, const double *left, const 
 	double sum = 0;
 
 	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
-		sum += surrogate->weights[feature] * gap(left[feature], right[feature]);
+		sum += surrogate->weights[feature] * gap(surrogate, left[feature], right[feature]);
 	}
 	return sum;
 }
@@ -124,12 +129,13 @@ static void condition(cp_surrogate *surrogate, const double *parameters)
 	surrogate->total_weight = 0;
 	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
 		surrogate->weights[feature] =
-			exp(WEIGHT_SPREAD * CLAMP(parameters[feature], -10, 10)) /
+			exp(surrogate->prior.weight_spread * CLAMP(parameters[feature], -10, 10)) /
 			surrogate->feature_count;
 		surrogate->total_weight += surrogate->weights[feature];
 	}
-	surrogate->noise = USUAL_NOISE *
-			   exp(NOISE_SPREAD * CLAMP(parameters[surrogate->feature_count], -10, 10));
+	surrogate->noise = surrogate->prior.usual_noise *
+			   exp(surrogate->prior.noise_spread *
+			       CLAMP(parameters[surrogate->feature_count], -10, 10));
 	cp_matrix_free(surrogate->factor);
 	surrogate->factor = covariance_with_rows(surrogate, surrogate->rows);
 	cp_matrix_add_to_diagonal(surrogate->factor, surrogate->noise);
@@ -148,8 +154,9 @@ static void add_pair_slopes(const cp_surrogate *surrogate, size_t i, size_t j, d
 	const double steepness = 1 + ROUGHNESS * exp(-ROUGHNESS * distance(surrogate, left, right));
 
 	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
-		gradient[feature] += sensitivity * surrogate->weights[feature] *
-				     (1 - steepness * gap(left[feature], right[feature]));
+		gradient[feature] +=
+			sensitivity * surrogate->weights[feature] *
+			(1 - steepness * gap(surrogate, left[feature], right[feature]));
 	}
 }
 
@@ -177,15 +184,18 @@ static double negative_log_posterior(const double *parameters, double *gradient,
 				 surrogate->coefficients[i] * surrogate->coefficients[j]) /
 				(i == j ? 2 : 1);
 
-			add_pair_slopes(surrogate, i, j, WEIGHT_SPREAD * sensitivity, gradient);
-			gradient[last] +=
-				i == j ? NOISE_SPREAD * sensitivity * surrogate->noise : 0;
+			add_pair_slopes(surrogate, i, j,
+					surrogate->prior.weight_spread * sensitivity, gradient);
+			gradient[last] += i == j ? surrogate->prior.noise_spread * sensitivity *
+							   surrogate->noise
+						 : 0;
 		}
 	}
 	return loss;
 }
 
-cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores)
+cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores,
+			       const cp_surrogate_prior *prior)
 {
 	const size_t count = cp_design_row_count(design);
 	const size_t feature_count = cp_design_feature_count(design);
@@ -199,6 +209,7 @@ cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores)
 		.tolerance = 1e-4,
 	};
 
+	surrogate->prior = *prior;
 	surrogate->feature_count = feature_count;
 	surrogate->axes = g_new(axis, feature_count);
 	for (size_t feature = 0; feature < feature_count; feature++) {
@@ -206,7 +217,7 @@ cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores)
 	}
 	surrogate->rows = place(surrogate, design);
 	surrogate->weights = g_new(double, feature_count);
-	surrogate->prior_mean = cp_quantile(scores, count, 0);
+	surrogate->prior_mean = cp_quantile(scores, count, prior->hope);
 	surrogate->residuals = g_new(double, count);
 	for (size_t row = 0; row < count; row++) {
 		surrogate->residuals[row] = scores[row] - surrogate->prior_mean;

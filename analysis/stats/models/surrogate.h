@@ -11,8 +11,22 @@
  */
 typedef struct cp_surrogate cp_surrogate;
 
+/* What it believes before it sees the rows. */
+typedef struct {
+	/* The standard deviation of the logarithm of each feature's weight. */
+	double weight_spread;
+	/* The noise's variance, and the standard deviation of its logarithm. */
+	double usual_noise;
+	double noise_spread;
+	/* From 0, where the response to a number is a random walk, to 1, where it is a curve. */
+	double smoothness;
+	/* The quantile of the scores that it expects of what it has not seen. */
+	double hope;
+} cp_surrogate_prior;
+
 /* Lower scores are better. They have mean 0 and a variance of about 1. */
-cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores);
+cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores,
+			       const cp_surrogate_prior *prior);
 void cp_surrogate_free(cp_surrogate *surrogate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_surrogate, cp_surrogate_free)
 

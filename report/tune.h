@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include "analysis/verify/tuned.h"
+#include "report/output.h"
+
+/* What a result of `tune` says beside its findings. */
+typedef struct {
+	const char *folder;
+	size_t run_count;
+	size_t budget;
+	/* For each limit: as it was written, and the header of what it bounds. */
+	const char *const *limit_texts;
+	const char *const *limit_headers;
+	/* The command lines with the best configuration. That of a server may be NULL. */
+	const char *command;
+	const char *server;
+} cp_tune_runs;
+
+/* As docs/tune.md describes it. */
+json_t *cp_tune_to_json(const cp_tuned *tuned, const cp_tune_runs *runs,
+			const cp_warnings *warnings);
+
+void cp_report_tune(const cp_tuned *tuned, const cp_tune_runs *runs, cp_output *output);
