@@ -50,14 +50,27 @@ static char *name_entry(const cp_lqn *network, size_t task, const cp_excerpt *ex
 	return g_string_free(name, FALSE);
 }
 
+static gboolean is_asynchronous(const cp_request *request)
+{
+	const cp_call *call = request->call;
+
+	return call && cp_request_step(call->caller, call->step)->kind == CP_STEP_SEND;
+}
+
+/* An entry either answers or does not: LQNS refuses one that takes both kinds of call. */
 static void sort_into_entries(cp_lqn *network, size_t task, const cp_group *group)
 {
+	gboolean answers_some = FALSE;
 	g_autoptr(GHashTable) entries =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (size_t sample = 0; sample < group->excerpts->len; sample++) {
+		answers_some |= !is_asynchronous(cp_group_excerpt(group, sample)->request);
+	}
+	for (size_t sample = 0; sample < group->excerpts->len; sample++) {
 		const cp_excerpt *excerpt = cp_group_excerpt(group, sample);
-		g_autofree char *name = name_entry(network, task, excerpt);
+		g_autofree char *stem = name_entry(network, task, excerpt);
+		g_autofree char *name = g_strconcat(stem, answers_some && is_asynchronous(excerpt->request) ? " (async)" : "", NULL);
 		void *entry;
 
 		if (!g_hash_table_lookup_extended(entries, name, NULL, &entry)) {

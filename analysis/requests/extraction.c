@@ -89,6 +89,41 @@ static void warn_of_length(const cp_activity *activity, cp_warnings *warnings)
 	}
 }
 
+static void warn_of_process_ids(const cp_activity *activity, cp_warnings *warnings)
+{
+	if (!activity->has_process_ids) {
+		cp_warn(warnings, "no-process-ids",
+			"The trace does not say which threads form a process, so each counts as a program, "
+			"and a pool may be taken for the client. If any program has threads, record with "
+			"perf, or with LTTng's lttng_statedump_process_state.");
+	}
+}
+
+static gboolean awaits_answer(const cp_request *request)
+{
+	for (size_t index = 0; index < request->steps->len; index++) {
+		if (cp_request_step(request, index)->kind == CP_STEP_AWAIT) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void warn_of_select(const cp_group *group, cp_warnings *warnings)
+{
+	for (size_t index = 0; index < group->excerpts->len; index++) {
+		const cp_request *request = cp_group_excerpt(group, index)->request;
+
+		if (request->wait.descriptor_limit > 0 && awaits_answer(request)) {
+			cp_warn(warnings, "select-sets-unknown",
+				"%s waits in select, and the trace does not say on which descriptors. Whether "
+				"it serves others while it awaits an answer is guessed from the highest one. "
+				"LTTng records them all.", group->name);
+			return;
+		}
+	}
+}
+
 static unsigned count_clients(const cp_group *group)
 {
 	return (unsigned)CLAMP(lround(cp_measure_rounds(group->excerpts).clients), 1,
@@ -130,6 +165,7 @@ static void add_tasks(cp_extraction *extraction, const GPtrArray *groups, const 
 		if (group->is_untraced) {
 			warn_of_untraced(group, warnings);
 		}
+		warn_of_select(group, warnings);
 	}
 }
 
@@ -169,6 +205,7 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 	}
 	align_hosts(extraction, activity, warnings);
 	warn_of_length(activity, warnings);
+	warn_of_process_ids(activity, warnings);
 	cp_pair_sockets(activity);
 	replay = cp_follow_messages(activity, rules);
 	groups = cp_group_requests(replay, activity->periods, client, warnings, error);

@@ -6,7 +6,9 @@
 
 /* What one send put on its way. */
 typedef struct {
-	int64_t bytes_left;
+	/* Bytes, or else messages. */
+	int64_t amount_left;
+	gboolean counts_messages;
 	/* The call that it makes, continues or answers; NULL for a greeting. */
 	cp_call *call;
 	/* The request that it answers, or NULL. */
@@ -129,7 +131,8 @@ static void on_send(follower *self, const cp_action *action)
 	cp_socket *socket = action->socket;
 	cp_worker *worker = cp_replay_catch_up(self->replay, action);
 	parcel content = {
-		.bytes_left = action->amount,
+		.amount_left = action->amount,
+		.counts_messages = action->counts_messages,
 		.answered = find_answered(&self->sockets[socket->index], worker),
 		.sent_ns = action->time_ns,
 	};
@@ -273,11 +276,24 @@ static void hear_from_outsider(follower *self, cp_worker *worker, const cp_actio
 		     action);
 }
 
+/* Returns what is left of the amount. Where only one end counts bytes, a send is read whole. */
+static int64_t take_from(parcel *content, const cp_action *receive, int64_t amount)
+{
+	const int64_t taken = MIN(amount, content->amount_left);
+
+	if (content->counts_messages == receive->counts_messages) {
+		content->amount_left -= taken;
+		return amount - taken;
+	}
+	content->amount_left = 0;
+	return receive->counts_messages ? amount - 1 : 0;
+}
+
 static void on_receive(follower *self, const cp_action *action)
 {
 	socket_state *state = &self->sockets[action->socket->index];
 	cp_worker *worker = cp_replay_catch_up(self->replay, action);
-	int64_t bytes = action->amount;
+	int64_t amount = action->amount;
 	parcel *content;
 
 	if (!action->socket->peer && state->last_call) {
@@ -285,16 +301,13 @@ static void on_receive(follower *self, const cp_action *action)
 	} else if (!action->socket->peer && action->socket->side != CP_SOCKET_CLIENT) {
 		hear_from_outsider(self, worker, action);
 	}
-	while (bytes > 0 && (content = g_queue_peek_head(&state->inbox))) {
-		int64_t taken = MIN(bytes, content->bytes_left);
-
+	while (amount > 0 && (content = g_queue_peek_head(&state->inbox))) {
 		if (content->call && !content->is_opened) {
 			open_parcel(self, worker, content, action);
 		}
 		content->is_opened = TRUE;
-		content->bytes_left -= taken;
-		bytes -= taken;
-		if (content->bytes_left == 0) {
+		amount = take_from(content, action, amount);
+		if (content->amount_left == 0) {
 			g_free(g_queue_pop_head(&state->inbox));
 		}
 	}

@@ -162,6 +162,10 @@ gboolean cp_is_event_loop(const cp_request *request, const cp_action *action)
 	if (!request->call || request->actor != action->actor || wait->kind != request->wait.kind) {
 		return FALSE;
 	}
+	/* A select on the one descriptor that is awaited has another limit for each. */
+	if (wait->descriptor_limit > 0) {
+		return wait->descriptor_limit == request->wait.descriptor_limit;
+	}
 	return (wait->kind == CP_SYSCALL_EPOLL && wait->object == request->wait.object) ||
 	       (wait->kind == CP_SYSCALL_POLL && wait->object > 1 && request->wait.object > 1);
 }

@@ -67,10 +67,14 @@ typedef enum {
 typedef struct {
 	cp_syscall_kind kind;
 	/* Whether the call only takes sockets, as sendto does and write does not. */
-	gboolean is_for_sockets;
+	unsigned is_for_sockets : 1;
 	/* Whether it returns how many things happened, as poll does. */
-	gboolean counts_events;
-	/* The descriptor; the number of them for a poll; the address of a futex. */
+	unsigned counts_events : 1;
+	/* Whether it returns a number of messages and not of bytes, as sendmmsg does. */
+	unsigned counts_messages : 1;
+	/* Of a select whose sets are not traced: its highest descriptor plus one. Else 0. */
+	int32_t descriptor_limit;
+	/* The descriptor; the number of them for a poll, if known; the address of a futex. */
 	int64_t object;
 	/* Interned, or NULL. */
 	const char *name;

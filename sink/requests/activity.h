@@ -106,6 +106,8 @@ typedef struct {
 	cp_syscall wait;
 	/* Of a wake-up. */
 	cp_state state;
+	/* Whether the amount on a socket is of whole messages, and not of bytes. */
+	gboolean counts_messages;
 } cp_action;
 
 /* A stretch that the model is taken from: a window, or all of a trace that has none. */
@@ -129,6 +131,8 @@ typedef struct {
 	GArray *actions;
 	GArray *sightings;
 	GArray *periods;
+	/* Whether the trace says of any thread which process it is in. */
+	gboolean has_process_ids;
 } cp_activity;
 
 cp_activity *cp_activity_new(void);

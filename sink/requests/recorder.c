@@ -230,7 +230,8 @@ static void begin_transfer(cp_recorder *recorder, thread_notes *notes, const cp_
 		notes->send = add_action(recorder, actor,
 					 (cp_action){.kind = CP_ACTION_SEND,
 						     .time_ns = event->time_ns,
-						     .socket = socket});
+						     .socket = socket,
+.counts_messages = event->syscall.counts_messages});
 	}
 }
 
@@ -296,7 +297,8 @@ static void end_receive(cp_recorder *recorder, thread_notes *notes, cp_socket *s
 			       .time_ns = event->time_ns,
 			       .amount = event->result,
 			       .socket = socket,
-			       .wait = notes->wait});
+			       .wait = notes->wait,
+.counts_messages = event->syscall.counts_messages});
 }
 
 static void on_exit_of(cp_recorder *recorder, thread_notes *notes, const cp_syscall *call,
@@ -382,6 +384,7 @@ void cp_recorder_add(cp_recorder *recorder, const cp_kernel_event *event)
 	if (event->cpu >= host->busy_ns->len && event->cpu < CP_MAX_CPUS) {
 		g_array_set_size(host->busy_ns, event->cpu + 1);
 	}
+	recorder->activity->has_process_ids |= event->pid > 0 || event->subject_pid > 0;
 	recorder->event = event;
 	cp_scheduler_add(scheduler, event);
 	recorder->event = NULL;

@@ -28,6 +28,7 @@ typedef enum {
 	PATH,
 	VECTOR,
 	OBJECT,
+	READ_SET,
 	FLAGS,
 	RESULT,
 	NETWORK_HEADER,
@@ -132,6 +133,9 @@ static void request_syscall(const cp_kernel_decoder *decoder, kernel_class *plan
 
 	if (is_entry && reads_object(decoder, syscall)) {
 		plan->slots[OBJECT] = cp_event_class_request(class, plan->meaning.object_field);
+	}
+	if (is_entry && plan->meaning.takes_sets) {
+		plan->slots[READ_SET] = cp_event_class_request(class, "readfds");
 	}
 	if (!decoder->for_messages) {
 		return;
@@ -292,6 +296,20 @@ static void read_packet(cp_kernel_decoder *decoder, const cp_slot *slots, const 
 	decoder->decoded.packet = packet;
 }
 
+/* LTTng has the bytes of a select's set. perf and ftrace have only its address. */
+static void count_descriptors(cp_syscall *syscall, const cp_field *set)
+{
+	if (!set && syscall->object > 0) {
+		syscall->descriptor_limit = (int32_t)MIN(syscall->object, INT32_MAX);
+		syscall->object = CP_NO_ID;
+	} else if (set) {
+		syscall->object = 0;
+		for (size_t index = 0; index < cp_field_length(set); index++) {
+			syscall->object += __builtin_popcount((uint8_t)cp_field_integer(&set->elements[index], 0));
+		}
+	}
+}
+
 static void read_syscall_entry(cp_kernel_decoder *decoder, const kernel_class *plan,
 			       const cp_event *event)
 {
@@ -300,6 +318,9 @@ static void read_syscall_entry(cp_kernel_decoder *decoder, const kernel_class *p
 	*syscall = plan->meaning.syscall;
 	if (plan->meaning.object_field && reads_object(decoder, syscall)) {
 		syscall->object = cp_event_integer(event, plan->slots[OBJECT], CP_NO_ID);
+	}
+	if (plan->meaning.takes_sets) {
+		count_descriptors(syscall, cp_event_field(event, plan->slots[READ_SET]));
 	}
 	decoder->decoded.path = cp_event_string(event, plan->slots[PATH]);
 	/* A peek waits as a poll does, and consumes nothing. */

@@ -5,6 +5,8 @@
 
 /* In these tables, names have a space before and after them. */
 
+#define SELECTS " select pselect6 "
+
 static const struct {
 	const char *names;
 	cp_kernel_event_kind kind;
@@ -47,19 +49,20 @@ static const struct {
 } syscalls[] = {
 	{" write writev ", CP_SYSCALL_SEND, FALSE, "fd"},
 	{" sendfile sendfile64 ", CP_SYSCALL_SEND, FALSE, "out_fd"},
-	{" send sendto sendmsg ", CP_SYSCALL_SEND, TRUE, "fd"},
+	{" send sendto sendmsg sendmmsg ", CP_SYSCALL_SEND, TRUE, "fd"},
 	{" read readv ", CP_SYSCALL_RECEIVE, FALSE, "fd"},
-	{" recv recvfrom recvmsg ", CP_SYSCALL_RECEIVE, TRUE, "fd"},
+	{" recv recvfrom recvmsg recvmmsg ", CP_SYSCALL_RECEIVE, TRUE, "fd"},
 	{" poll ppoll ", CP_SYSCALL_POLL, FALSE, "nfds"},
-	{" select pselect6 ", CP_SYSCALL_POLL, FALSE, "n"},
+	{SELECTS, CP_SYSCALL_POLL, FALSE, "n"},
 	{" epoll_wait epoll_pwait epoll_pwait2 ", CP_SYSCALL_EPOLL, FALSE, "epfd"},
 	{" accept accept4 ", CP_SYSCALL_ACCEPT, TRUE, "fd"},
 	{" connect ", CP_SYSCALL_CONNECT, TRUE, "fd"},
-	{" open openat ", CP_SYSCALL_OPEN, FALSE, NULL},
+	{" open openat openat2 ", CP_SYSCALL_OPEN, FALSE, NULL},
 	{" dup ", CP_SYSCALL_DUPLICATE, FALSE, "fildes"},
 	{" dup2 dup3 ", CP_SYSCALL_DUPLICATE, FALSE, "oldfd"},
 	{" close ", CP_SYSCALL_CLOSE, FALSE, "fd"},
-	{" futex ", CP_SYSCALL_FUTEX, FALSE, "uaddr"},
+	{" futex futex_wait futex_wake ", CP_SYSCALL_FUTEX, FALSE, "uaddr"},
+	{" futex_waitv ", CP_SYSCALL_FUTEX, FALSE, NULL},
 	{" nanosleep clock_nanosleep ", CP_SYSCALL_SLEEP, FALSE, NULL},
 	{" wait4 waitid waitpid ", CP_SYSCALL_WAIT_CHILD, FALSE, NULL},
 	{" exit exit_group ", CP_SYSCALL_EXIT, FALSE, NULL},
@@ -88,11 +91,16 @@ static gboolean is_among(const char *name, size_t length, const char *names)
 static cp_event_meaning syscall_meaning(cp_kernel_event_kind kind, const char *name)
 {
 	cp_event_meaning meaning = {.kind = kind, .syscall.kind = CP_SYSCALL_OTHER};
+	/* On 32-bit machines, a call that takes a time has a name for each width of it. */
+	const gboolean has_width = g_str_has_suffix(name, "_time64") || g_str_has_suffix(name, "_time32");
+	const size_t length = strlen(name) - (has_width ? strlen("_time64") : 0);
 
 	meaning.syscall.name = g_intern_string(name);
-	meaning.syscall.counts_events = is_among(name, strlen(name), counting_syscalls);
+	meaning.syscall.counts_events = is_among(name, length, counting_syscalls);
+	meaning.syscall.counts_messages = is_among(name, length, " sendmmsg recvmmsg ");
+	meaning.takes_sets = is_among(name, length, SELECTS);
 	for (size_t index = 0; index < G_N_ELEMENTS(syscalls); index++) {
-		if (is_among(name, strlen(name), syscalls[index].names)) {
+		if (is_among(name, length, syscalls[index].names)) {
 			meaning.syscall.kind = syscalls[index].kind;
 			meaning.syscall.is_for_sockets = syscalls[index].is_for_sockets;
 			meaning.object_field = syscalls[index].object_field;

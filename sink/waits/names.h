@@ -12,6 +12,8 @@ typedef struct {
 	cp_syscall syscall;
 	/* The field that holds a system call's object, or NULL. */
 	const char *object_field;
+	/* Whether that only bounds the descriptors, which come as sets of bits. */
+	gboolean takes_sets;
 } cp_event_meaning;
 
 /* `name` is LTTng's, or perf's and ftrace's with or without the `system:` before it. */

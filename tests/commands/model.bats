@@ -413,6 +413,109 @@ tcp() {
 	contains "$(xmllint --xpath 'string(/)' model.svg)" 'a<b&c'
 }
 
+# selecting_server CALL FOR_REQUEST FOR_ANSWER: it waits 5 ms for a store, with these fields.
+selecting_server() {
+	rm -rf trace
+	rounds "thread server 20\nserver in $1 $2" <<-END | kernel_trace trace
+		client send 3 server
+		client in recvfrom fd=3
+		server recv 5
+		server work 100
+		server send 6
+		server in $1 $3
+		idle 5000
+		network server
+		server recv 6
+		server send 5 client
+		server in $1 $2
+		client recv 3
+	END
+	model --clients 20
+}
+
+@test "a select is an event loop by the descriptors in its set, not by the highest of them" {
+	local blocks='(.predictions[1].throughput_per_s - 1e6 / 5100 | fabs) < 1'
+	selecting_server select 'n=6 readfds=[32]' 'n=7 readfds=[64]'
+	json_holds "$model" "$blocks"' and all(.warnings[]; .code != "select-sets-unknown")'
+	selecting_server pselect6_time64 'n=6 readfds=[40]' 'n=7 readfds=[104]'
+	task_has server .event_driven
+	selecting_server pselect6 n=6 n=7
+	json_holds "$model" "$blocks"
+	warns select-sets-unknown
+	selecting_server select n=7 n=7
+	task_has server .event_driven
+}
+
+@test "sendmmsg and recvmmsg count messages, whatever the other end counts" {
+	local calls send sent receive received
+	for calls in 'sendmmsg 2 recvmmsg 2' 'sendmmsg 2 recvfrom 128' 'sendto 128 recvmmsg_time64 1'; do
+		read -r send sent receive received <<<"$calls"
+		rm -rf trace
+		one_call | sed "s/client send 3 server/client in $send fd=3\nclient wake server\nclient return $sent/
+			s/server recv 5/server call $receive $received fd=5/" | rounds 'thread server 20' | kernel_trace trace
+		model
+		calls_are 'client sync server 1'
+		json_holds "$model" '.traced.requests == 12 and .traced.response_ns == 300000'
+	done
+}
+
+@test "every name of a futex's wait is one" {
+	for call in 'futex_time64 uaddr=0xa0' 'futex_waitv nr_futexes=2'; do
+		rm -rf trace
+		locking_server emit | grep -v pthread | sed "s/futex uaddr=0xa0/$call/" | kernel_trace trace
+		model
+		warns lock-waits
+	done
+}
+
+@test "a trace without process ids is said to hide the pools" {
+	one_call | rounds 'thread server 20' | kernel_events >events
+	write-ctf whole <events
+	grep -v statedump events | write-ctf trace
+	model
+	warns no-process-ids
+	lacks "$(causalperf model whole --clients 1 2>&1)" "form a process"
+}
+
+@test "the exports keep both kinds of call to one task, in an entry each" {
+	one_call | sed '1i client send 4 server\nclient in nanosleep\nserver recv 6\nserver work 70\nserver in epoll_wait epfd=4\ntimer client' |
+		rounds 'thread server 20' | kernel_trace trace
+	run -0 --separate-stderr causalperf model trace --format lqn
+	contains "$output" 'z e0_client e1_server__async_ 1.000000 -1'
+	contains "$output" 's e1_server__async_ 0.070000 -1'
+	contains "$output" 'y e0_client e2_server 1.000000 -1'
+	lacks "$output" pragma
+}
+
+@test "an export whose calls lead back to a task allows that, and says so" {
+	needs xmllint
+	rounds 'thread front 20\nthread front/2 21 20\nthread back 30' <<-'END' | kernel_trace trace
+		client send 3 front
+		client in recvfrom fd=3
+		front recv 5
+		front send 6 back
+		front in recvfrom fd=6
+		back recv 5
+		back send 7 front/2
+		back in recvfrom fd=7
+		front/2 recv 8
+		front/2 work 100
+		front/2 send 8 back
+		front/2 in recvfrom fd=8
+		back recv 7
+		back send 5 front
+		back in recvfrom fd=5
+		front recv 6
+		front send 5 client
+		front in recvfrom fd=5
+		client recv 3
+	END
+	run -0 --separate-stderr causalperf model trace --format lqn
+	equals "${lines[0]}" '#pragma cycles=yes'
+	contains "$stderr" 'Calls lead from front back to it'
+	equals "$(causalperf model trace --format lqnx | xmllint --xpath 'string(//solver-params/pragma[@param="cycles"]/@value)' -)" yes
+}
+
 @test "random calls among a few threads never break it" {
 	for seed in 1 2 3 4 5 6; do
 		awk -v seed=$seed 'function pick(count) { return 1 + int(rand() * count) }
