@@ -19,6 +19,7 @@
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/runner.h"
+#include "lttng-sessions/stage.h"
 #include "table/csv.h"
 #include "table/read.h"
 
@@ -45,6 +46,7 @@ struct cp_experiment {
 	/* How many columns the file had when it was last written whole. */
 	size_t written_columns;
 
+	gboolean has_begun;
 	size_t planned_count;
 	size_t run_count;
 	size_t failure_count;
@@ -68,6 +70,7 @@ void cp_experiment_free(cp_experiment *experiment)
 		cp_table_free(experiment->table);
 		cp_config_free(experiment->roles);
 		g_free(experiment->table_path);
+		cp_template_files_free(experiment->recipe.templates);
 		cp_profile_free(experiment->profile);
 		g_free(experiment->trace_folder);
 		g_strfreev(experiment->study_program);
@@ -92,6 +95,11 @@ cp_experiment *cp_experiment_new(const cp_invocation *invocation, const char *co
 	experiment->settings = invocation->settings;
 	experiment->warnings = warnings;
 	experiment->recipe = cp_settings_recipe(invocation->settings, program);
+	experiment->recipe.templates =
+		cp_template_files_new(cp_settings_list(invocation->settings, "template"), error);
+	if (!experiment->recipe.templates) {
+		return NULL;
+	}
 	experiment->profile = program[0] && cp_settings_declares(invocation->settings, "profile")
 				      ? cp_settings_profile(invocation->settings, error)
 				      : cp_profile_new();
@@ -223,9 +231,23 @@ size_t cp_experiment_warm_up_count(const cp_experiment *experiment, size_t usual
 		       : usual_count;
 }
 
+/* Once, before the first run, since only a configuration tells which options there are. */
+static void describe_stage(cp_experiment *experiment, const cp_config *config)
+{
+	g_autofree char *text =
+		experiment->has_begun ? NULL : cp_stage_describe(&experiment->recipe, config);
+
+	if (text && *text) {
+		cp_print_notice("%s", text);
+	}
+	experiment->has_begun = TRUE;
+}
+
 gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *config, size_t count,
 			       GError **error)
 {
+	describe_stage(experiment, config);
+	cp_runner_warm_servers(experiment->runner, count);
 	for (size_t run = 0; run < count; run++) {
 		g_autoptr(cp_table) reading =
 			cp_runner_run(experiment->runner, config, CP_WARM_UP, error);
@@ -312,9 +334,10 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 			    GError **error)
 {
 	const size_t next_window = cp_table_row_count(experiment->table) + 1;
-	g_autoptr(cp_table) reading =
-		cp_runner_run(experiment->runner, config, window ? window : next_window, error);
+	g_autoptr(cp_table) reading = NULL;
 
+	describe_stage(experiment, config);
+	reading = cp_runner_run(experiment->runner, config, window ? window : next_window, error);
 	for (const char *const *header = experiment->empty_columns; reading && header && *header;
 	     header++) {
 		cp_reading_set(reading, CP_KIND_PLAIN, *header, NAN);
@@ -332,6 +355,34 @@ cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, 
 	experiment->run_count++;
 	show_progress(experiment);
 	return g_steal_pointer(&reading);
+}
+
+void cp_experiment_begin_round(cp_experiment *experiment, const GPtrArray *configs, size_t *order)
+{
+	g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+	size_t group_count = 0;
+
+	for (size_t index = 0; index < configs->len; index++) {
+		const cp_config *config = configs->pdata[index];
+
+		g_ptr_array_add(keys, config ? cp_stage_key(&experiment->recipe, config) : NULL);
+	}
+	for (size_t next = 0; next < configs->len;) {
+		const char *key = keys->pdata[order[next++]];
+
+		group_count += key != NULL;
+		for (size_t place = next; key && place < configs->len; place++) {
+			const size_t index = order[place];
+
+			if (g_strcmp0(keys->pdata[index], key) == 0) {
+				memmove(order + next + 1, order + next, (place - next) * sizeof(size_t));
+				order[next++] = index;
+			}
+		}
+	}
+	if (group_count > 1) {
+		cp_runner_stop_server(experiment->runner);
+	}
 }
 
 const char *cp_experiment_last_failure(const cp_experiment *experiment)

@@ -60,6 +60,13 @@ gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *confi
 cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, uint64_t window,
 			    GError **error);
 
+/*
+ * Before configurations (each may be NULL) that will be compared with each other: brings together,
+ * in `order`, those that share a build and a server. If they need several starts, none is shared
+ * with an earlier round, so that rounds are independent.
+ */
+void cp_experiment_begin_round(cp_experiment *experiment, const GPtrArray *configs, size_t *order);
+
 /* A sentence on the last run that failed, or NULL. */
 const char *cp_experiment_last_failure(const cp_experiment *experiment);
 

@@ -40,10 +40,44 @@ const cp_parameter cp_recipe_parameters[] = {
 		.help = "Run this after each run, even a failed or interrupted one.",
 	},
 	{
+		.name = "template",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "IN:OUT",
+		.help = "Write the file OUT as IN, with each {name} filled in. An OUT that was "
+			"there is put back at the end.",
+	},
+	{
+		.name = "build",
+		.type = CP_PARAMETER_REPEATED,
+		.placeholder = "COMMAND",
+		.help = "Run this for each configuration of the options that it names, and not "
+			"before every run.",
+	},
+	{
+		.name = "server",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "COMMAND",
+		.help = "A program that outlives runs. It is restarted when its options change, "
+			"and measured as server.NAME.",
+	},
+	{
+		.name = "ready",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "COMMAND",
+		.help = "Succeeds once the server is up. Without it, the server gets one second.",
+	},
+	{
+		.name = "server-timeout",
+		.type = CP_PARAMETER_DURATION,
+		.placeholder = "TIME",
+		.fallback = "60s",
+		.help = "How long the server may take to get ready, and to stop.",
+	},
+	{
 		.name = "warm-up-runs",
 		.type = CP_PARAMETER_INTEGER,
 		.placeholder = "N",
-		.help = "How many runs come first and are not recorded: by default 1, but 0 for "
+		.help = "How many unrecorded runs come first, and after each start of a server: by default 1, but 0 for "
 			"debug.",
 		.maximum = 1000,
 	},
@@ -51,7 +85,7 @@ const cp_parameter cp_recipe_parameters[] = {
 		.name = "timeout",
 		.type = CP_PARAMETER_DURATION,
 		.placeholder = "TIME",
-		.help = "End a run after this long, and count it as failed.",
+		.help = "End a run after this long, and count it as failed. Each --prepare and --clean-up gets as long.",
 	},
 	{
 		.name = "metric",
@@ -168,6 +202,10 @@ cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *pro
 		.environment = cp_settings_list(settings, "env"),
 		.prepare = cp_settings_list(settings, "prepare"),
 		.clean_up = cp_settings_list(settings, "clean-up"),
+		.build = cp_settings_list(settings, "build"),
+		.server = cp_settings_text(settings, "server"),
+		.ready = cp_settings_text(settings, "ready"),
+		.server_limit_ns = cp_settings_duration_ns(settings, "server-timeout"),
 		.affinity = cp_settings_text(settings, "affinity"),
 		.policy = cp_settings_text(settings, "policy"),
 		.nice = cp_settings_text(settings, "nice"),

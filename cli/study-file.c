@@ -11,6 +11,8 @@
 
 #define VERSION "1"
 #define NO_BREAK_SPACE "\xC2\xA0"
+/* With two more hex digits, from 80 up, it stands for that byte, as in Python's PEP 383. */
+#define BYTE_ESCAPE "\\uDC"
 #define MAX_FILE_BYTES (1 << 20)
 
 typedef struct {
@@ -32,22 +34,61 @@ static const char *find_comment(const char *text)
 	return NULL;
 }
 
+/* What append_quoted() wrote, or any JSON string; NULL for other text. */
+static char *unquote(const char *text)
+{
+	/* An escape is taken whole, so that neither \\ nor a pair of surrogates is cut in two. */
+	g_autoptr(GRegex) escapes = g_regex_new(
+		"\\\\(?:ud[89ab]..\\\\u....|udc([89a-f][0-9a-f])|.)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GString) value = g_string_new(NULL);
+	g_autoptr(GMatchInfo) match = NULL;
+	int from = 1;
+
+	g_regex_match(escapes, text, 0, &match);
+	for (;; g_match_info_next(match, NULL)) {
+		g_autofree char *piece = NULL;
+		g_autoptr(json_t) decoded = NULL;
+		int digits = -1;
+
+		if (!g_match_info_matches(match)) {
+			piece = g_strconcat("\"", text + from, NULL);
+		} else if (g_match_info_fetch_pos(match, 1, &digits, NULL) && digits >= 0) {
+			piece = g_strdup_printf("\"%.*s\"", digits - (int)strlen(BYTE_ESCAPE) - from,
+						text + from);
+		} else {
+			continue;
+		}
+		decoded = json_loads(piece, JSON_DECODE_ANY, NULL);
+		if (!decoded) {
+			return NULL;
+		}
+		g_string_append(value, json_string_value(decoded));
+		if (digits < 0) {
+			break;
+		}
+		g_string_append_c(value, (char)(16 * g_ascii_xdigit_value(text[digits]) +
+						g_ascii_xdigit_value(text[digits + 1])));
+		from = digits + 2;
+	}
+	return g_strdup(value->str);
+}
+
 /*
  * A value that is a JSON string is decoded, which lets it hold anything. A command keeps its
  * comments, since only splitting it tells them from quoted text.
  */
 static char *decode_value(const char *name, const char *text)
 {
-	static const char *const commands[] = {"command", "prepare", "clean-up", NULL};
+	static const char *const commands[] = {"command", "prepare", "clean-up", "build", "server", "ready", NULL};
 	const char *comment = g_strv_contains(commands, name) ? NULL : find_comment(text);
 	g_autofree char *bare =
 		g_strchomp(g_strndup(text, comment ? (size_t)(comment - text) : strlen(text)));
-	g_autoptr(json_t) quoted = *text == '"' ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+	char *quoted = *text == '"' ? unquote(text) : NULL;
 
 	if (!quoted && *bare == '"') {
-		quoted = json_loads(bare, JSON_DECODE_ANY, NULL);
+		quoted = unquote(bare);
 	}
-	return g_strdup(quoted ? json_string_value(quoted) : bare);
+	return quoted ? quoted : g_steal_pointer(&bare);
 }
 
 static gboolean read_flag(file_reader *reader, const char *name, const char *value, GError **error)
@@ -77,7 +118,9 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 	g_autofree char *value = NULL;
 
 	if (*line == '\0' || *line == '#' || *line == ';' ||
-	    g_strv_contains(reader->ignored, name)) {
+	    g_strv_contains(reader->ignored, name) ||
+	    /* `debug` starts from its fault instead. */
+	    (g_str_equal(name, "current") && !cp_settings_declares(reader->settings, name))) {
 		return TRUE;
 	}
 	rest += strspn(rest, " \t");
@@ -141,20 +184,39 @@ gboolean cp_study_file_read(const char *path, cp_settings *settings, const char 
 	return lines != NULL;
 }
 
+/* A JSON string, in which a byte that is not UTF-8 is the lone surrogate U+DC00 plus the byte. */
+static void append_quoted(GString *file, const char *value)
+{
+	g_string_append_c(file, '"');
+	while (*value) {
+		const char *end;
+		g_autoptr(json_t) piece = NULL;
+		g_autofree char *encoded = NULL;
+
+		g_utf8_validate(value, -1, &end);
+		piece = json_stringn(value, end - value);
+		encoded = json_dumps(piece, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+		g_string_append_len(file, encoded + 1, (gssize)strlen(encoded) - 2);
+		if (*end) {
+			g_string_append_printf(file, BYTE_ESCAPE "%02X", (unsigned char)*end++);
+		}
+		value = end;
+	}
+	g_string_append_c(file, '"');
+}
+
 static void append_line(GString *file, const char *name, const char *value)
 {
-	g_autoptr(json_t) quoted = cp_json_text(value);
 	g_autofree char *stripped = g_strstrip(g_strdup(value));
 
 	g_string_append_printf(file, "%s = ", name);
 	if (*value == '"' || strpbrk(value, "\r\n#") || strstr(value, NO_BREAK_SPACE) ||
 	    !g_str_equal(stripped, value) || !g_utf8_validate(value, -1, NULL)) {
-		g_autofree char *encoded = json_dumps(quoted, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-
-		g_string_append_printf(file, "%s\n", encoded);
+		append_quoted(file, value);
 	} else {
-		g_string_append_printf(file, "%s\n", value);
+		g_string_append(file, value);
 	}
+	g_string_append_c(file, '\n');
 }
 
 static void append_flag(GString *file, const cp_settings *settings, const cp_parameter *parameter)

@@ -40,6 +40,12 @@ static const cp_parameter own_parameters[] = {
 			"they ran.",
 	},
 	{
+		.name = "current",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "SETTINGS",
+		.help = "What you run today, as a study file may say: the baseline, if none is given.",
+	},
+	{
 		.name = "target",
 		.type = CP_PARAMETER_LIST,
 		.placeholder = "GOAL,...",
@@ -106,13 +112,14 @@ static gboolean read_study(verifier *self, const cp_invocation *invocation, GErr
 
 static gboolean read_space(verifier *self, GError **error)
 {
-	const char *text = cp_settings_text(self->settings, "baseline");
+	const char *flag = cp_settings_is_given(self->settings, "baseline") ? "baseline" : "current";
+	const char *text = cp_settings_text(self->settings, flag);
 	g_autoptr(cp_config) typed = cp_config_parse(text ? text : "", error);
 	g_autoptr(cp_config) given = cp_study_interpret(self->study, typed, error);
 	g_autoptr(cp_config) origin = given ? cp_complete_config(self->study, given, error) : NULL;
 
 	if (!origin) {
-		g_prefix_error(error, "--baseline: ");
+		g_prefix_error(error, "--%s: ", flag);
 		return FALSE;
 	}
 	self->baseline = text ? cp_config_new() : NULL;
@@ -235,11 +242,16 @@ static gboolean run_round(const verifier *self, const cp_config *background, gsl
 {
 	const size_t arm_count = self->verification->candidates->len + 1;
 	g_autofree size_t *order = cp_random_permutation(random, arm_count);
+	g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
 	g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_set_size(results, (int)arm_count);
+	for (size_t arm = 0; arm < arm_count; arm++) {
+		g_ptr_array_add(configs, arm_config(self, background, arm));
+	}
+	cp_experiment_begin_round(self->experiment, configs, order);
 	for (size_t place = 0; place < arm_count; place++) {
-		g_autoptr(cp_config) config = arm_config(self, background, order[place]);
+		const cp_config *config = configs->pdata[order[place]];
 		const double *values = NULL;
 
 		if (config && !cp_trials_run(self->trials, config, &values, error)) {

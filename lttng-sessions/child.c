@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,7 +14,9 @@
 
 #include "base/error.h"
 #include "lttng-sessions/interrupt.h"
+#include "lttng-sessions/processes.h"
 #include "lttng-sessions/reading.h"
+#include "lttng-sessions/strays.h"
 
 #define TICK_NS INT64_C(100000000)
 /* How long a program has between SIGTERM and SIGKILL. */
@@ -41,6 +42,7 @@ typedef struct {
 	int64_t start_ns;
 	/* When it was told to stop, or 0. */
 	int64_t stop_ns;
+	cp_strays *strays;
 } process;
 
 /* Sent by the forked process, where `action` has the same address. */
@@ -65,15 +67,16 @@ static void close_end(process *running, int pipe_index, int end)
 	}
 }
 
-static void close_pipes(process *running)
+static void clear_process(process *running)
 {
+	cp_strays_end(running->strays, running->pid, running->child->strays);
 	for (int index = 0; index < PIPE_COUNT; index++) {
 		close_end(running, index, READ_END);
 		close_end(running, index, WRITE_END);
 	}
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(process, close_pipes)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(process, clear_process)
 
 /* Runs after fork(), so it allocates nothing. Returns what failed. */
 static const char *become_program(const process *running)
@@ -143,6 +146,7 @@ static gboolean start(process *running, GError **error)
 			return fail_to_start(running, (failure){"make a pipe for", errno}, error);
 		}
 	}
+	running->strays = running->child->strays ? cp_strays_begin() : NULL;
 	running->start_ns = now_ns();
 	running->pid = fork();
 	if (running->pid < 0) {
@@ -234,6 +238,9 @@ static void await_end(process *running)
 			    (running->stop_ns ? tick_ns : MIN(tick_ns, deadline_ns)) - now_ns());
 		if (now_ns() >= tick_ns) {
 			tick_ns = now_ns() + TICK_NS;
+			if (running->strays) {
+				cp_strays_reap(running->strays, running->pid);
+			}
 			if (child->on_tick) {
 				child->on_tick(child->data);
 			}
@@ -253,36 +260,8 @@ static void end_group(process *running)
 	}
 }
 
-typedef struct {
-	/* The length of the text that gave these, or 0 if the kernel keeps none. */
-	ssize_t length;
-	uint64_t bytes_read;
-	uint64_t bytes_written;
-	uint64_t read_calls;
-	uint64_t write_calls;
-} io_totals;
-
 /* A reaped child's totals are added to ours, while its own are closed to an ordinary user. */
-static io_totals read_io_totals(void)
-{
-	const int descriptor = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
-	char text[512] = {0};
-	io_totals totals = {0};
-
-	if (descriptor < 0) {
-		return totals;
-	}
-	totals.length = read(descriptor, text, sizeof(text) - 1);
-	close(descriptor);
-	if (sscanf(text, "rchar: %" SCNu64 " wchar: %" SCNu64 " syscr: %" SCNu64 " syscw: %" SCNu64,
-		   &totals.bytes_read, &totals.bytes_written, &totals.read_calls,
-		   &totals.write_calls) != 4) {
-		totals.length = 0;
-	}
-	return totals;
-}
-
-static void note_io(cp_table *reading, const io_totals *before, const io_totals *after)
+static void note_io(cp_table *reading, const cp_io_totals *before, const cp_io_totals *after)
 {
 	if (!before->length || !after->length) {
 		return;
@@ -314,19 +293,28 @@ static void note_usage(cp_table *reading, const struct rusage *usage)
 	cp_reading_set(reading, CP_KIND_COUNTER, "blocks-written", usage->ru_oublock);
 }
 
+static void hush(const cp_child *child, gboolean is_hushed)
+{
+	if (child->on_hush) {
+		child->on_hush(is_hushed, child->data);
+	}
+}
+
 static cp_table *reap(const process *running, int64_t duration_ns)
 {
 	cp_table *reading = cp_reading_new();
-	const io_totals before = read_io_totals();
 	struct rusage usage = {0};
-	io_totals after;
+	cp_io_totals before;
+	cp_io_totals after;
 	int status = 0;
 
+	hush(running->child, TRUE);
+	before = cp_process_io(getpid());
 	wait4(running->pid, &status, 0, &usage);
-	after = read_io_totals();
-	status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	after = cp_process_io(getpid());
+	hush(running->child, FALSE);
 	cp_reading_set(reading, CP_KIND_PLAIN, "status",
-		       running->stop_ns ? CP_STATUS_TIMED_OUT : status);
+		       running->stop_ns ? CP_STATUS_TIMED_OUT : cp_exit_status(status));
 	cp_reading_set(reading, CP_KIND_METRIC, "duration_ns", duration_ns);
 	cp_reading_set(reading, CP_KIND_METRIC, "wall_ms", duration_ns / 1e6);
 	note_usage(reading, &usage);

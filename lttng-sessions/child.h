@@ -30,9 +30,16 @@ typedef struct {
 	void (*on_output)(int stream, const char *bytes, size_t length, void *data);
 	/* Called ten times a second while the program runs. May be NULL. */
 	void (*on_tick)(void *data);
+	/* Called before and after the moment when no other thread may read or write. May be NULL. */
+	void (*on_hush)(gboolean is_hushed, void *data);
 	void *data;
 	/* Whether it gets ten more seconds when this process is asked to end, as clean-up does. */
 	gboolean outlasts_interrupt;
+	/*
+	 * If given, processes that leave its process group are killed at its end too, and their
+	 * names are added here.
+	 */
+	GStrvBuilder *strays;
 } cp_child;
 
 /*

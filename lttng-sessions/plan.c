@@ -14,6 +14,11 @@
 /* Makes one use too many of a value cost more than any imbalance between pairs. */
 #define SINGLE_WEIGHT 1e6
 
+/* A favoured point begins one in so many stretches, at least. */
+#define FAVOURED_PERIOD 10
+/* A held variable with more values is a quantity, whose curve takes about as many parameters. */
+#define MAX_HELD_LEVELS 5
+
 struct cp_run_plan {
 	const cp_space *space;
 	size_t count;
@@ -27,6 +32,16 @@ struct cp_run_plan {
 	GArray *points;
 	size_t unused;
 	int *point;
+	size_t run_count;
+
+	/* The level that each variable must have in the next point, or -1. */
+	int *pins;
+	/* NULL if none is held. */
+	gboolean *is_held;
+	size_t stretch_length;
+	/* NULL if no point is favoured. */
+	int *favoured;
+	size_t favoured_count;
 };
 
 void cp_run_plan_free(cp_run_plan *plan)
@@ -37,14 +52,31 @@ void cp_run_plan_free(cp_run_plan *plan)
 		g_free(plan->uses);
 		g_clear_pointer(&plan->points, g_array_unref);
 		g_free(plan->point);
+		g_free(plan->pins);
+		g_free(plan->is_held);
+		g_free(plan->favoured);
 		g_free(plan);
 	}
+}
+
+static gboolean has_levels(const cp_run_plan *plan, const int *point, const int *levels)
+{
+	for (size_t variable = 0; variable < plan->count; variable++) {
+		if (levels[variable] >= 0 && point[variable] != levels[variable]) {
+			return FALSE;
+		}
+	}
+	return TRUE;
 }
 
 static gboolean draw_allowed(cp_run_plan *plan, int *point)
 {
 	for (int draw = 0; draw < MAX_DRAWS; draw++) {
 		cp_space_draw(plan->space, plan->random, point);
+		for (size_t variable = 0; variable < plan->count; variable++) {
+			point[variable] =
+				plan->pins[variable] < 0 ? point[variable] : plan->pins[variable];
+		}
 		if (cp_space_allows(plan->space, point)) {
 			return TRUE;
 		}
@@ -61,10 +93,13 @@ cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **erro
 	plan->random = cp_random_new(seed, 0);
 	plan->offsets = g_new(size_t, plan->count);
 	plan->point = g_new(int, plan->count);
+	plan->pins = g_new(int, plan->count);
+	plan->stretch_length = 1;
 	if (plan->count == 0) {
 		return g_steal_pointer(&plan);
 	}
 	for (size_t variable = 0; variable < plan->count; variable++) {
+		plan->pins[variable] = -1;
 		plan->offsets[variable] = plan->total_values;
 		plan->total_values += cp_space_value_count(space, variable);
 	}
@@ -107,26 +142,45 @@ static double jitter(cp_run_plan *plan)
 	return gsl_rng_uniform(plan->random);
 }
 
+/* Among the first `count` listed points, of those with the pinned levels; NULL if there is none. */
+static int *find_freshest(cp_run_plan *plan, size_t count)
+{
+	int *points = (int *)(void *)plan->points->data;
+	int *freshest = NULL;
+	double least = INFINITY;
+
+	for (size_t index = 0; index < count; index++) {
+		int *point = points + index * plan->count;
+		double cost;
+
+		if (!has_levels(plan, point, plan->pins)) {
+			continue;
+		}
+		cost = jitter(plan);
+		for (size_t variable = 0; variable < plan->count; variable++) {
+			cost += staleness(plan, point, variable);
+		}
+		if (cost < least) {
+			least = cost;
+			freshest = point;
+		}
+	}
+	return freshest;
+}
+
 static void take_freshest_listed(cp_run_plan *plan)
 {
 	const size_t bytes = plan->count * sizeof(int);
 	int *points = (int *)(void *)plan->points->data;
-	int *freshest = points;
-	double least = INFINITY;
+	int *freshest;
 
 	if (plan->unused == 0) {
 		plan->unused = plan->points->len;
 	}
-	for (size_t index = 0; index < plan->unused; index++) {
-		double cost = jitter(plan);
-
-		for (size_t variable = 0; variable < plan->count; variable++) {
-			cost += staleness(plan, points + index * plan->count, variable);
-		}
-		if (cost < least) {
-			least = cost;
-			freshest = points + index * plan->count;
-		}
+	freshest = find_freshest(plan, plan->unused);
+	if (!freshest) {
+		memcpy(plan->point, find_freshest(plan, plan->points->len), bytes);
+		return;
 	}
 	plan->unused--;
 	memcpy(plan->point, freshest, bytes);
@@ -162,7 +216,56 @@ static void build_fresh_point(cp_run_plan *plan)
 		memcpy(plan->point, start, plan->count * sizeof(int));
 	}
 	for (size_t step = 0; step < 2 * plan->count; step++) {
-		freshen(plan, order[step % plan->count]);
+		if (plan->pins[order[step % plan->count]] < 0) {
+			freshen(plan, order[step % plan->count]);
+		}
+	}
+}
+
+void cp_run_plan_hold(cp_run_plan *plan, const gboolean *is_held, size_t run_count)
+{
+	size_t parameter_count = 1;
+
+	for (size_t variable = 0; variable < plan->count; variable++) {
+		if (is_held[variable]) {
+			parameter_count +=
+				MIN(cp_space_value_count(plan->space, variable), MAX_HELD_LEVELS) - 1;
+		}
+	}
+	if (parameter_count > 1) {
+		/* Half the stretches, at least, are left over to show the noise between them. */
+		const size_t longest = run_count / (2 * parameter_count);
+
+		plan->is_held = g_memdup2(is_held, plan->count * sizeof(gboolean));
+		plan->stretch_length = MAX(1, MIN(longest, (size_t)lround(sqrt(run_count) / 2)));
+	}
+}
+
+gboolean cp_run_plan_favour(cp_run_plan *plan, const int *levels)
+{
+	const size_t bytes = plan->count * sizeof(int);
+
+	if (plan->count == 0) {
+		return TRUE;
+	}
+	plan->favoured = g_memdup2(levels, bytes);
+	memcpy(plan->pins, levels, bytes);
+	return plan->points ? find_freshest(plan, plan->points->len) != NULL
+			    : draw_allowed(plan, plan->point);
+}
+
+static void pin(cp_run_plan *plan)
+{
+	const gboolean is_in_stretch = plan->run_count % plan->stretch_length != 0;
+	const gboolean is_favoured =
+		plan->favoured && plan->favoured_count * FAVOURED_PERIOD <= plan->run_count / plan->stretch_length;
+
+	for (size_t variable = 0; variable < plan->count; variable++) {
+		plan->pins[variable] =
+			is_in_stretch && plan->is_held[variable] ? plan->point[variable] : -1;
+	}
+	if (is_favoured && !is_in_stretch) {
+		memcpy(plan->pins, plan->favoured, plan->count * sizeof(int));
 	}
 }
 
@@ -171,6 +274,7 @@ const int *cp_run_plan_next(cp_run_plan *plan)
 	if (plan->count == 0) {
 		return plan->point;
 	}
+	pin(plan);
 	if (plan->points) {
 		take_freshest_listed(plan);
 	} else {
@@ -181,5 +285,8 @@ const int *cp_run_plan_next(cp_run_plan *plan)
 			(*uses_of(plan, plan->point, first, second))++;
 		}
 	}
+	plan->favoured_count += plan->favoured && plan->run_count % plan->stretch_length == 0 &&
+ has_levels(plan, plan->point, plan->favoured);
+	plan->run_count++;
 	return plan->point;
 }

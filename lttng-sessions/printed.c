@@ -2,6 +2,7 @@
 #include "lttng-sessions/printed.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -12,6 +13,14 @@
 #define MAX_LINE_BYTES 4096
 #define ERROR_TAIL_BYTES 300
 #define MAX_NAMES 1024
+#define HELD_MIB 64
+#define HELD_BYTES ((size_t)HELD_MIB << 20)
+
+/* What precedes each piece of output that is held. */
+typedef struct {
+	int stream;
+	unsigned length;
+} piece_header;
 
 struct cp_printed {
 	cp_warnings *warnings;
@@ -21,6 +30,9 @@ struct cp_printed {
 	GString *lines[2];
 	GString *error_tail;
 	cp_table *found;
+	/* Output that is yet to be searched. */
+	char *held;
+	size_t held_length;
 };
 
 void cp_printed_free(cp_printed *printed)
@@ -32,6 +44,9 @@ void cp_printed_free(cp_printed *printed)
 		g_string_free(printed->lines[1], TRUE);
 		g_string_free(printed->error_tail, TRUE);
 		cp_table_free(printed->found);
+		if (printed->held != MAP_FAILED) {
+			munmap(printed->held, HELD_BYTES);
+		}
 		g_free(printed);
 	}
 }
@@ -68,6 +83,12 @@ cp_printed *cp_printed_new(const char *const *patterns, cp_warnings *warnings, G
 	printed->lines[1] = g_string_new(NULL);
 	printed->error_tail = g_string_new(NULL);
 	printed->found = cp_reading_new();
+	printed->held = mmap(NULL, HELD_BYTES, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	/* A fork that copied it would be slower, and add to the program's peak memory. */
+	if (printed->held != MAP_FAILED) {
+		madvise(printed->held, HELD_BYTES, MADV_DONTFORK);
+	}
 	for (; *patterns; patterns++) {
 		if (!add_pattern(printed, *patterns, error)) {
 			return NULL;
@@ -154,7 +175,17 @@ static void append_keeping_last(GString *text, const char *bytes, size_t length,
 	}
 }
 
-void cp_printed_feed(cp_printed *printed, int stream, const char *bytes, size_t length)
+/* Without patterns, whole lines that hold no marker need not be looked at one by one. */
+static const char *skip_plain_lines(const char *bytes, const char *end)
+{
+	static const char start[] = "causalperf: ";
+	const char *marker = memmem(bytes, end - bytes, start, strlen(start));
+	const char *newline = memrchr(bytes, '\n', (marker ? marker : end) - bytes);
+
+	return newline ? newline + 1 : bytes;
+}
+
+static void search(cp_printed *printed, int stream, const char *bytes, size_t length)
 {
 	GString *line = printed->lines[stream == STDERR_FILENO];
 	const char *end = bytes + length;
@@ -170,14 +201,49 @@ void cp_printed_feed(cp_printed *printed, int stream, const char *bytes, size_t 
 			return;
 		}
 		end_line(printed, line);
-		bytes = newline + 1;
+		bytes = printed->patterns->len ? newline + 1 : skip_plain_lines(newline + 1, end);
 	}
+}
+
+static void search_held(cp_printed *printed)
+{
+	piece_header header;
+
+	for (size_t place = 0; place < printed->held_length; place += header.length) {
+		memcpy(&header, printed->held + place, sizeof(header));
+		place += sizeof(header);
+		search(printed, header.stream, printed->held + place, header.length);
+	}
+	printed->held_length = 0;
+}
+
+void cp_printed_feed(cp_printed *printed, int stream, const char *bytes, size_t length)
+{
+	const piece_header header = {stream, (unsigned)length};
+
+	if (printed->held != MAP_FAILED &&
+	    printed->held_length + sizeof(header) + length <= HELD_BYTES) {
+		memcpy(printed->held + printed->held_length, &header, sizeof(header));
+		memcpy(printed->held + printed->held_length + sizeof(header), bytes, length);
+		printed->held_length += sizeof(header) + length;
+		return;
+	}
+	if (printed->patterns->len > 0 && !cp_warnings_have(printed->warnings, "much-output")) {
+		cp_warn(printed->warnings, "much-output",
+			"The program printed over %d MiB, so it waited while --metric was searched for, "
+			"and wall_ms is too long. Let it print less, or use cpu_ms.",
+			HELD_MIB);
+	}
+	search_held(printed);
+	search(printed, stream, bytes, length);
 }
 
 char *cp_printed_finish(cp_printed *printed, cp_table *reading)
 {
-	char *tail = g_utf8_make_valid(printed->error_tail->str, -1);
+	char *tail;
 
+	search_held(printed);
+	tail = g_utf8_make_valid(printed->error_tail->str, -1);
 	end_line(printed, printed->lines[0]);
 	end_line(printed, printed->lines[1]);
 	cp_reading_copy(reading, printed->found);

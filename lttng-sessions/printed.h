@@ -12,7 +12,10 @@ cp_printed *cp_printed_new(const char *const *patterns, cp_warnings *warnings, G
 void cp_printed_free(cp_printed *printed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_printed, cp_printed_free)
 
-/* Takes any piece of `stream` (1 or 2). Only the last 4 KiB of a line are looked at. */
+/*
+ * Takes any piece of `stream` (1 or 2). Only the last 4 KiB of a line are looked at. The first
+ * 64 MiB of a run are only stored until its end, so that the program does not wait for the search.
+ */
 void cp_printed_feed(cp_printed *printed, int stream, const char *bytes, size_t length);
 
 /*

@@ -61,45 +61,153 @@ static gboolean check_scheduling(const cp_recipe *recipe, const cp_space *space,
 	return TRUE;
 }
 
-gboolean cp_recipe_check(const cp_recipe *recipe, const cp_space *space, GError **error)
+static gboolean check_program(const cp_recipe *recipe, const char *name, GError **error)
 {
-	const char *name = recipe->program[0];
-	g_autofree char *path = name ? g_find_program_in_path(name) : NULL;
-	/* --prepare may build it, and an option may name it or its PATH. */
-	const gboolean must_exist =
-		name && !recipe->prepare[0] && !recipe->environment[0] && !strchr(name, '{');
+	g_autofree char *path = g_find_program_in_path(name);
+	/* Another step may make it, and an option may name it or its PATH. */
+	const gboolean must_exist = !recipe->prepare[0] && !recipe->build[0] &&
+				    cp_template_files_count(recipe->templates) == 0 &&
+				    !recipe->environment[0] && !strchr(name, '{');
 
-	if (!name) {
-		return cp_fail_usage(error, "Give the command to run after --.");
-	}
 	if (must_exist && !path) {
 		return cp_fail_input(error, "There is no program \"%s\" to run. %s", name,
 				     strchr(name, ' ') ? "Give its arguments as separate words."
 						       : "Check its name, and PATH.");
 	}
-	return check_lines(recipe->prepare, error) && check_lines(recipe->clean_up, error) &&
+	return TRUE;
+}
+
+static gboolean check_server(const cp_recipe *recipe, GError **error)
+{
+	g_auto(GStrv) words = NULL;
+
+	if (!recipe->server) {
+		return !recipe->ready || cp_fail_usage(error, "--ready needs a --server to test.");
+	}
+	words = cp_template_split(recipe->server, error);
+	return words && check_program(recipe, words[0], error) &&
+	       check_lines((const char *const[]){recipe->ready, NULL}, error);
+}
+
+gboolean cp_recipe_check(const cp_recipe *recipe, const cp_space *space, GError **error)
+{
+	if (!recipe->program[0]) {
+		return cp_fail_usage(error, "Give the command to run after --.");
+	}
+	return check_program(recipe, recipe->program[0], error) && check_server(recipe, error) &&
+	       check_lines(recipe->build, error) &&
+	       check_lines(recipe->prepare, error) && check_lines(recipe->clean_up, error) &&
 	       check_environment(recipe, space, error) &&
 	       (!(recipe->affinity || recipe->policy || recipe->nice) ||
 		check_scheduling(recipe, space, error));
 }
 
-gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option)
+static void add_paths(GStrvBuilder *paths, const char *const *texts)
+{
+	for (; *texts; texts++) {
+		/* A path may be part of a flag, or of a script for a shell. */
+		g_auto(GStrv) pieces = g_strsplit_set(*texts, " \t\n=,:;&|<>()'\"", -1);
+
+		g_strv_builder_add(paths, *texts);
+		g_strv_builder_addv(paths, (const char **)pieces);
+	}
+}
+
+GStrv cp_recipe_paths(const cp_recipe *recipe, cp_steps steps)
+{
+	g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+	if (steps & CP_STEP_BUILD) {
+		add_paths(paths, recipe->build);
+	}
+	if (steps & CP_STEP_SERVER) {
+		add_paths(paths, (const char *const[]){recipe->server, NULL});
+	}
+	if (steps & CP_STEP_PROGRAM) {
+		add_paths(paths, recipe->program);
+		add_paths(paths, (const char *const[]){recipe->input, NULL});
+	}
+	return g_strv_builder_end(paths);
+}
+
+static gboolean names_file(const cp_recipe *recipe, cp_steps step, const char *file)
+{
+	g_auto(GStrv) paths = cp_recipe_paths(recipe, step);
+	g_autofree char *wanted = g_canonicalize_filename(file, NULL);
+	gboolean is_named = FALSE;
+
+	for (char **path = paths; *path && !is_named; path++) {
+		g_autofree char *whole = g_canonicalize_filename(*path, NULL);
+
+		/* A server that is given a folder reads its settings there. */
+		is_named = g_str_equal(whole, wanted) ||
+			   (step == CP_STEP_SERVER && **path && g_str_has_prefix(wanted, whole) &&
+			    wanted[strlen(whole)] == '/');
+	}
+	return is_named;
+}
+
+static unsigned readers_of(const cp_recipe *recipe, const char *file)
+{
+	unsigned readers = 0;
+
+	for (unsigned step = CP_STEP_BUILD; step <= CP_STEP_PROGRAM; step <<= 1) {
+		readers |= names_file(recipe, step, file) ? step : 0;
+	}
+	if (readers) {
+		return readers;
+	}
+	if (recipe->server) {
+		return CP_STEP_SERVER;
+	}
+	return recipe->build[0] ? CP_STEP_BUILD : CP_STEP_PROGRAM;
+}
+
+static gboolean any_uses(const char *const *texts, const char *option)
+{
+	while (*texts && !cp_template_uses(*texts, option)) {
+		texts++;
+	}
+	return *texts != NULL;
+}
+
+static gboolean reaches_program(const cp_recipe *recipe, const char *option)
 {
 	const char *const texts[] = {recipe->input, recipe->affinity,      recipe->policy,
 				     recipe->nice,  recipe->cpu_frequency, recipe->cores_online};
-	const char *const *const lists[] = {recipe->program,  recipe->environment, recipe->prepare,
-					    recipe->clean_up, recipe->sysctl,      recipe->sysfs};
-	gboolean is_used = g_strv_contains(recipe->environment, option);
+	const char *const *const lists[] = {recipe->program, recipe->prepare, recipe->clean_up,
+					    recipe->sysctl, recipe->sysfs};
+	gboolean is_used = FALSE;
 
 	for (size_t index = 0; index < G_N_ELEMENTS(texts); index++) {
 		is_used |= texts[index] && cp_template_uses(texts[index], option);
 	}
 	for (size_t index = 0; index < G_N_ELEMENTS(lists); index++) {
-		for (const char *const *text = lists[index]; *text; text++) {
-			is_used |= cp_template_uses(*text, option);
-		}
+		is_used |= any_uses(lists[index], option);
 	}
 	return is_used;
+}
+
+gboolean cp_recipe_reaches(const cp_recipe *recipe, const char *option, cp_steps steps)
+{
+	const gboolean is_in_environment = g_strv_contains(recipe->environment, option) ||
+					   any_uses(recipe->environment, option);
+
+	for (size_t index = 0; index < cp_template_files_count(recipe->templates); index++) {
+		if (cp_template_files_use(recipe->templates, index, option) &&
+		    (readers_of(recipe, cp_template_files_output(recipe->templates, index)) & steps)) {
+			return TRUE;
+		}
+	}
+	return ((steps & CP_STEP_BUILD) && any_uses(recipe->build, option)) ||
+	       ((steps & CP_STEP_SERVER) && recipe->server &&
+		(is_in_environment || cp_template_uses(recipe->server, option))) ||
+	       ((steps & CP_STEP_PROGRAM) && (is_in_environment || reaches_program(recipe, option)));
+}
+
+gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option)
+{
+	return cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER | CP_STEP_PROGRAM);
 }
 
 GStrv cp_recipe_environment(const cp_recipe *recipe, const cp_config *config, const char *preload)

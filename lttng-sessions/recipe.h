@@ -7,6 +7,7 @@
 #include "base/warnings.h"
 #include "lttng-sessions/scheduling.h"
 #include "lttng-sessions/system.h"
+#include "lttng-sessions/template-files.h"
 
 /*
  * How to run a program under a configuration. It borrows its text, which may hold `{option}`.
@@ -20,6 +21,14 @@ typedef struct {
 	/* Command lines to run before and after each run. */
 	const char *const *prepare;
 	const char *const *clean_up;
+
+	/* What runs share (stage.h). The templates may be NULL. */
+	cp_template_files *templates;
+	const char *const *build;
+	const char *server;
+	const char *ready;
+	/* How long the server may take to get ready, and to stop. */
+	int64_t server_limit_ns;
 
 	const char *affinity;
 	const char *policy;
@@ -42,6 +51,22 @@ gboolean cp_recipe_check(const cp_recipe *recipe, const cp_space *space, GError 
 
 /* Whether the option's value gets to the program or the system in any way. */
 gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option);
+
+/* A set of the commands that an option can reach. */
+typedef enum {
+	CP_STEP_BUILD = 1 << 0,
+	CP_STEP_SERVER = 1 << 1,
+	CP_STEP_PROGRAM = 1 << 2,
+} cp_steps;
+
+/*
+ * Whether it reaches one of these. A template reaches those that name its file. If none does, it is
+ * for the server, or else for the build.
+ */
+gboolean cp_recipe_reaches(const cp_recipe *recipe, const char *option, cp_steps steps);
+
+/* The pieces of these commands that could be paths, with `{option}` left in. */
+GStrv cp_recipe_paths(const cp_recipe *recipe, cp_steps steps);
 
 /* This process's environment with the recipe's variables, and `preload` first in LD_PRELOAD. */
 GStrv cp_recipe_environment(const cp_recipe *recipe, const cp_config *config, const char *preload);

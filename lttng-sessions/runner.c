@@ -14,6 +14,7 @@
 #include "lttng-sessions/printed.h"
 #include "lttng-sessions/reading.h"
 #include "lttng-sessions/session.h"
+#include "lttng-sessions/stage.h"
 #include "lttng-sessions/template.h"
 
 struct cp_runner {
@@ -21,11 +22,16 @@ struct cp_runner {
 	cp_warnings *warnings;
 	cp_printed *printed;
 	cp_counters *counters;
+	cp_stage *stage;
 	char *last_failure;
+	size_t server_warm_up_count;
+	/* The first window under the server's present start, or 0. */
+	uint64_t server_start;
 	/* Each of these is NULL where it is not used. */
 	cp_system *system;
 	cp_energy *energy;
 	cp_session *session;
+	cp_server *server;
 	char *helpers;
 	cp_sampling sampling;
 };
@@ -33,6 +39,8 @@ struct cp_runner {
 void cp_runner_free(cp_runner *runner)
 {
 	if (runner) {
+		cp_stage_free(runner->stage);
+		cp_server_free(runner->server);
 		cp_system_free(runner->system);
 		cp_session_free(runner->session);
 		cp_run_signals_release();
@@ -112,6 +120,12 @@ cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_
 		return NULL;
 	}
 	runner->energy = cp_energy_open(recipe->system_root);
+	if (recipe->server) {
+		runner->server =
+			cp_server_new(cp_runner_traces_kernel(runner) ? NULL : tracing->profile,
+				      recipe->shows_output, warnings);
+	}
+	runner->stage = cp_stage_new(recipe, runner->server, warnings);
 	/* A daemon started after this would inherit the counters. */
 	runner->counters = cp_counters_new();
 	if (!cp_runner_traces_kernel(runner)) {
@@ -122,27 +136,36 @@ cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_
 	return g_steal_pointer(&runner);
 }
 
+static char *describe_ending(const cp_runner *runner, double status)
+{
+	return status == CP_STATUS_TIMED_OUT && runner->recipe->time_limit_ns
+		       ? g_strdup("passed the time limit")
+		       : g_strdup_printf("ended with status %.0f", status);
+}
+
 static gboolean run_line(const cp_runner *runner, const char *line, const cp_config *config,
 			 gboolean is_clean_up, GError **error)
 {
-	g_auto(GStrv) template = cp_template_split(line, NULL);
-	g_auto(GStrv) words = cp_template_expand_words((const char *const *)template, config);
+	g_auto(GStrv) words = cp_template_expand_line(line, config);
 	g_auto(GStrv) environment = cp_recipe_environment(runner->recipe, config, NULL);
 	const cp_child child = {
 		.words = (const char *const *)words,
 		.environment = (const char *const *)environment,
+		.time_limit_ns = runner->recipe->time_limit_ns,
 		.outlasts_interrupt = is_clean_up,
 	};
 	g_autoptr(cp_table) reading = cp_child_run(&child, error);
 	g_autofree char *settings = cp_config_to_text(config);
+	g_autofree char *ending =
+		reading ? describe_ending(runner, cp_reading_get(reading, "status")) : NULL;
 
 	return reading &&
 	       (cp_reading_get(reading, "status") == 0 ||
 		cp_fail_input(error,
-			      "The --%s command \"%s\" ended with status %.0f%s%s. Correct "
+			      "The --%s command \"%s\" %s%s%s. Correct "
 			      "it, so that every run starts from the same state.",
 			      is_clean_up ? "clean-up" : "prepare", line,
-			      cp_reading_get(reading, "status"), *settings ? " for " : "",
+			      ending, *settings ? " for " : "",
 			      settings));
 }
 
@@ -172,18 +195,41 @@ static void sample_energy(void *data)
 	cp_energy_sample(((cp_runner *)data)->energy);
 }
 
-static void note_failure(cp_runner *runner, const char *settings, double status, const char *tail)
+static void hush_server(gboolean is_hushed, void *data)
 {
-	g_autofree char *ending = status == CP_STATUS_TIMED_OUT && runner->recipe->time_limit_ns
-					  ? g_strdup("passed the time limit")
-					  : g_strdup_printf("ended with status %.0f", status);
-	g_autofree char *opening =
-		*settings ? g_strdup_printf("With %s the", settings) : g_strdup("The");
+	cp_server_pause_watching(((cp_runner *)data)->server, is_hushed);
+}
 
+static void note_failure(cp_runner *runner, cp_table *reading, const char *settings,
+			 cp_setback setback)
+{
+	GString *text = g_string_new(NULL);
+
+	if (*settings) {
+		g_string_printf(text, "With %s ", settings);
+	}
+	g_string_append_printf(text, "%s %s", setback.subject, setback.ending);
+	if (*setback.last_words) {
+		g_string_append_printf(text, ", saying \"%s\"", setback.last_words);
+	}
+	g_string_append_c(text, '.');
+	text->str[0] = g_ascii_toupper(text->str[0]);
 	g_free(runner->last_failure);
-	runner->last_failure =
-		*tail ? g_strdup_printf("%s program %s, saying \"%s\".", opening, ending, tail)
-		      : g_strdup_printf("%s program %s.", opening, ending);
+	runner->last_failure = g_string_free(text, FALSE);
+	cp_reading_set(reading, CP_KIND_PLAIN, "status", setback.status);
+}
+
+static void warn_of_strays(const cp_runner *runner, GStrvBuilder *builder)
+{
+	g_auto(GStrv) strays = g_strv_builder_end(builder);
+	g_autofree char *names = cp_join_some((const char *const *)strays, 4);
+
+	if (strays[0] && !cp_warnings_have(runner->warnings, "processes-left")) {
+		cp_warn(runner->warnings, "processes-left",
+			"The program left processes running in the background: %s. They are killed after "
+			"each run, and are not measured. Start what should outlive a run with --server.",
+			names);
+	}
 }
 
 static cp_table *measure(cp_runner *runner, const cp_child *child, const char *settings,
@@ -191,6 +237,7 @@ static cp_table *measure(cp_runner *runner, const cp_child *child, const char *s
 {
 	g_autofree char *tail = NULL;
 	cp_table *reading = cp_child_run(child, error);
+	cp_setback setback;
 
 	if (!reading) {
 		return NULL;
@@ -199,9 +246,20 @@ static cp_table *measure(cp_runner *runner, const cp_child *child, const char *s
 		cp_reading_set(reading, CP_KIND_METRIC, "energy_j", cp_energy_take(runner->energy));
 	}
 	cp_counters_stop(runner->counters, reading);
+	if (runner->server) {
+		cp_server_end_run(runner->server, reading);
+	}
 	tail = cp_printed_finish(runner->printed, reading);
-	if (cp_reading_get(reading, "status") != 0) {
-		note_failure(runner, settings, cp_reading_get(reading, "status"), tail);
+	warn_of_strays(runner, child->strays);
+	setback = cp_stage_check(runner->stage);
+	if (setback.status != 0) {
+		note_failure(runner, reading, settings, setback);
+	} else if (cp_reading_get(reading, "status") != 0) {
+		const int status = (int)cp_reading_get(reading, "status");
+		g_autofree char *ending = describe_ending(runner, status);
+
+		note_failure(runner, reading, settings,
+			     (cp_setback){status, "the program", ending, tail});
 	}
 	return reading;
 }
@@ -212,14 +270,15 @@ static void end_window(const cp_markers *markers, uint64_t window, const cp_tabl
 		const cp_column *column = cp_table_column(reading, index);
 		const double value = cp_column_numbers(column)[0];
 
-		/* The markers' own times give a window its duration. */
-		if (isnan(value) || g_str_equal(cp_column_header(column), CP_DURATION_HEADER)) {
+		if (isnan(value)) {
 			continue;
 		}
 		if (cp_column_get_kind(column) == CP_KIND_METRIC) {
 			markers->metric(window, cp_column_name(column), value);
 		} else if (cp_column_get_kind(column) == CP_KIND_COUNTER) {
 			markers->counter(window, cp_column_name(column), value);
+		} else if (g_str_equal(cp_column_header(column), CP_SERVER_START_HEADER)) {
+			markers->metric(window, CP_SERVER_START_HEADER, value);
 		}
 	}
 	markers->end(window, (int32_t)cp_reading_get(reading, "status"));
@@ -229,21 +288,41 @@ static gboolean keep_samples(const cp_runner *runner, const cp_table *reading, G
 {
 	const cp_sampling *sampling = &runner->sampling;
 
-	if (!sampling->sampler) {
-		return TRUE;
+	if (sampling->sampler) {
+		cp_sampler_detach(sampling->sampler);
 	}
-	cp_sampler_detach(sampling->sampler);
-	return cp_sampler_write(sampling->sampler, sampling->path,
-				cp_reading_get(reading, "cpu_ms"), error);
+	return (!sampling->sampler || cp_sampler_write(sampling->sampler, sampling->path,
+						       cp_reading_get(reading, "cpu_ms"), error)) &&
+	       (!sampling->server_sampler ||
+		cp_sampler_write(sampling->server_sampler, sampling->server_path,
+				 cp_reading_get(reading, "metric." CP_SERVER_PREFIX "cpu_ms"), error));
+}
+
+static void begin_measuring(const cp_runner *runner)
+{
+	if (runner->server) {
+		cp_server_begin_run(runner->server);
+	}
+	if (runner->sampling.server_sampler) {
+		cp_sampler_begin(runner->sampling.server_sampler);
+	}
+	cp_counters_start(runner->counters);
+	if (runner->energy) {
+		cp_energy_take(runner->energy);
+	}
+}
+
+/* NULL for a run that is not traced. */
+static const cp_markers *markers_for(const cp_runner *runner, uint64_t window)
+{
+	return runner->session && window != CP_WARM_UP ? cp_session_markers(runner->session) : NULL;
 }
 
 static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_t window,
 			     GError **error)
 {
 	const cp_recipe *recipe = runner->recipe;
-	const cp_markers *markers = runner->session && window != CP_WARM_UP
-					    ? cp_session_markers(runner->session)
-					    : NULL;
+	const cp_markers *markers = markers_for(runner, window);
 	g_auto(GStrv) words = cp_template_expand_words(recipe->program, config);
 	cp_sampler *sampler = runner->sampling.sampler;
 	g_auto(GStrv) environment =
@@ -251,6 +330,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	g_autofree char *input = cp_template_expand(recipe->input, config);
 	g_autofree char *settings = cp_config_to_text(config);
 	g_autoptr(cp_table) reading = NULL;
+	g_autoptr(GStrvBuilder) strays = g_strv_builder_new();
 	cp_child child = {
 		.words = (const char *const *)words,
 		.environment = (const char *const *)environment,
@@ -259,16 +339,15 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 		.sampler = sampler,
 		.on_output = take_output,
 		.on_tick = runner->energy ? sample_energy : NULL,
+		.on_hush = runner->server ? hush_server : NULL,
 		.data = runner,
+		.strays = strays,
 	};
 
 	if (!cp_recipe_scheduling(recipe, config, &child.scheduling, error)) {
 		return NULL;
 	}
-	cp_counters_start(runner->counters);
-	if (runner->energy) {
-		cp_energy_take(runner->energy);
-	}
+	begin_measuring(runner);
 	if (markers) {
 		markers->begin(window, settings);
 	}
@@ -277,6 +356,11 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	if (!reading || cp_interrupt_signal() ||
 	    (markers && !cp_session_check(runner->session, error))) {
 		return NULL;
+	}
+	if (runner->server && window != CP_WARM_UP) {
+		runner->server_start = runner->server_start ? runner->server_start : window;
+		cp_reading_set(reading, CP_KIND_PLAIN, CP_SERVER_START_HEADER,
+			       (double)runner->server_start);
 	}
 	if (markers) {
 		end_window(markers, window, reading);
@@ -301,6 +385,70 @@ static cp_table *label_reading(const cp_table *reading, const cp_config *config,
 	return row;
 }
 
+/* The failed run of a configuration that does not build, or whose server does not start. */
+static cp_table *skip_program(cp_runner *runner, const cp_config *config, uint64_t window,
+			      cp_setback setback)
+{
+	const cp_markers *markers = markers_for(runner, window);
+	g_autofree char *settings = cp_config_to_text(config);
+	cp_table *reading = cp_reading_new();
+
+	note_failure(runner, reading, settings, setback);
+	if (markers) {
+		markers->begin(window, settings);
+		end_window(markers, window, reading);
+	}
+	return reading;
+}
+
+static cp_table *run_with_lines(cp_runner *runner, const cp_config *config, uint64_t window,
+				GError **error)
+{
+	cp_table *reading = run_lines(runner, config, FALSE, error)
+				    ? run_program(runner, config, window, error)
+				    : NULL;
+	g_autoptr(GError) cause = NULL;
+
+	/* The run is whole and in the trace, so this cannot undo it. */
+	if (!run_lines(runner, config, TRUE, &cause) && reading &&
+	    !cp_warnings_have(runner->warnings, "clean-up-failed")) {
+		cp_warn(runner->warnings, "clean-up-failed", "%s", cause->message);
+	}
+	return reading;
+}
+
+static cp_table *run_on_stage(cp_runner *runner, const cp_config *config, uint64_t window,
+			      GError **error)
+{
+	cp_sampler *sampler = runner->sampling.server_sampler;
+	g_auto(GStrv) environment = cp_sampler_environ(
+		sampler, cp_recipe_environment(runner->recipe, config, runner->helpers));
+	const cp_server_command launch = {.environment = (const char *const *)environment,
+					  .sampler = sampler};
+	const size_t start_count = cp_stage_start_count(runner->stage);
+	size_t warm_up_count = 0;
+	cp_setback setback;
+
+	if (!cp_stage_set(runner->stage, config, &launch, &setback, error) ||
+	    cp_interrupt_signal()) {
+		return NULL;
+	}
+	if (cp_stage_start_count(runner->stage) > start_count) {
+		runner->server_start = 0;
+		warm_up_count = window == CP_WARM_UP ? 0 : runner->server_warm_up_count;
+	}
+	for (; setback.status == 0 && warm_up_count > 0; warm_up_count--) {
+		g_autoptr(cp_table) reading = run_with_lines(runner, config, CP_WARM_UP, error);
+
+		if (!reading) {
+			return NULL;
+		}
+		setback = cp_stage_check(runner->stage);
+	}
+	return setback.status == 0 ? run_with_lines(runner, config, window, error)
+				   : skip_program(runner, config, window, setback);
+}
+
 cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t window, GError **error)
 {
 	g_autoptr(cp_table) reading = NULL;
@@ -309,14 +457,7 @@ cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t win
 	if (!cp_interrupt_signal() &&
 	    (!runner->system ||
 	     cp_recipe_set_system(runner->recipe, config, runner->system, &cause))) {
-		if (run_lines(runner, config, FALSE, &cause)) {
-			reading = run_program(runner, config, window, &cause);
-		}
-		/* The run is whole and in the trace, so this cannot undo it. */
-		if (!run_lines(runner, config, TRUE, cause ? NULL : &cause) && reading &&
-		    !cp_warnings_have(runner->warnings, "clean-up-failed")) {
-			cp_warn(runner->warnings, "clean-up-failed", "%s", cause->message);
-		}
+		reading = run_on_stage(runner, config, window, &cause);
 	}
 	if (runner->system && !cp_system_restore(runner->system, error)) {
 		return NULL;
@@ -335,7 +476,20 @@ cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t win
 
 void cp_runner_sample(cp_runner *runner, cp_sampling sampling)
 {
+	if (sampling.server_sampler != runner->sampling.server_sampler) {
+		cp_runner_stop_server(runner);
+	}
 	runner->sampling = sampling;
+}
+
+void cp_runner_warm_servers(cp_runner *runner, size_t run_count)
+{
+	runner->server_warm_up_count = run_count;
+}
+
+void cp_runner_stop_server(cp_runner *runner)
+{
+	cp_stage_stop_server(runner->stage);
 }
 
 const char *cp_runner_last_failure(const cp_runner *runner)
@@ -375,5 +529,19 @@ char *cp_runner_describe_sources(const cp_runner *runner)
 
 void cp_runner_list_silent(const cp_runner *runner, GStrvBuilder *names)
 {
-	cp_counters_list_silent(runner->counters, names);
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	g_auto(GStrv) of_program = NULL;
+	g_auto(GStrv) of_server = NULL;
+
+	cp_counters_list_silent(runner->counters, builder);
+	of_program = g_strv_builder_end(builder);
+	if (runner->server) {
+		cp_server_list_silent(runner->server, builder);
+	}
+	of_server = g_strv_builder_end(builder);
+	for (char **name = of_program; *name; name++) {
+		if (!runner->server || g_strv_contains((const char *const *)of_server, *name)) {
+			g_strv_builder_add(names, *name);
+		}
+	}
 }

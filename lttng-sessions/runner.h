@@ -32,8 +32,9 @@ void cp_runner_free(cp_runner *runner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_runner, cp_runner_free)
 
 /*
- * Sets the system up, prepares, runs the program, cleans up and restores the system. Returns the
- * reading with the window and its configuration. A program that fails is no error.
+ * Sets the system and the stage up, prepares, runs the program, cleans up and restores the system.
+ * Returns the reading with the window and its configuration. A program, a build or a server that
+ * fails is no error.
  */
 cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t window,
 			GError **error);
@@ -42,10 +43,19 @@ cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t win
 typedef struct {
 	cp_sampler *sampler;
 	const char *path;
+	/* The same for the server, which is started anew for another sampler. */
+	cp_sampler *server_sampler;
+	const char *server_path;
 } cp_sampling;
 
 /* Holds for the runs that follow. */
 void cp_runner_sample(cp_runner *runner, cp_sampling sampling);
+
+/* How many unrecorded runs follow each later start of the server. */
+void cp_runner_warm_servers(cp_runner *runner, size_t run_count);
+
+/* The next run gets a new server, if there is one. */
+void cp_runner_stop_server(cp_runner *runner);
 
 /* A sentence on the last run that failed, with the end of its standard error, or NULL. */
 const char *cp_runner_last_failure(const cp_runner *runner);

@@ -8,11 +8,11 @@
 /* The value of the `{name}` that `text` starts with, or NULL. */
 static const char *placeholder_value(const char *text, const cp_config *config)
 {
-	const char *close = *text == '{' ? strchr(text, '}') : NULL;
+	const char *close = *text == '{' ? strpbrk(text + 1, "{}") : NULL;
 	g_autofree char *fixed_name = NULL;
 	const char *value;
 
-	if (!close) {
+	if (!close || *close != '}') {
 		return NULL;
 	}
 	fixed_name = g_strdup_printf("@%.*s", (int)(close - text - 1), text + 1);
@@ -51,6 +51,34 @@ GStrv cp_template_expand_words(const char *const *words, const cp_config *config
 		}
 	}
 	return g_strv_builder_end(command);
+}
+
+GStrv cp_template_expand_line(const char *line, const cp_config *config)
+{
+	g_auto(GStrv) words = cp_template_split(line, NULL);
+
+	return cp_template_expand_words((const char *const *)words, config);
+}
+
+char *cp_template_expand_file(const char *text, const cp_config *config)
+{
+	GString *expanded = g_string_new(NULL);
+
+	for (const char *start = text; *text; text++) {
+		const char *value = placeholder_value(text, config);
+		const char *close = value ? strchr(text, '}') : NULL;
+
+		if (!value) {
+			g_string_append_c(expanded, *text);
+		} else if (text > start && text[-1] == '{' && close[1] == '}') {
+			g_string_append_len(expanded, text + 1, close - text);
+			text = close + 1;
+		} else {
+			g_string_append(expanded, value);
+			text = close;
+		}
+	}
+	return g_string_free(expanded, FALSE);
 }
 
 gboolean cp_template_uses(const char *text, const char *name)

@@ -15,12 +15,18 @@ liblttng_sessions_la_SOURCES = \
 	lttng-sessions/files.h \
 	lttng-sessions/interrupt.c \
 	lttng-sessions/interrupt.h \
+	lttng-sessions/keeper.c \
+	lttng-sessions/keeper.h \
 	lttng-sessions/markers.c \
 	lttng-sessions/markers.h \
 	lttng-sessions/plan.c \
 	lttng-sessions/plan.h \
 	lttng-sessions/printed.c \
 	lttng-sessions/printed.h \
+	lttng-sessions/processes.c \
+	lttng-sessions/processes.h \
+	lttng-sessions/products.c \
+	lttng-sessions/products.h \
 	lttng-sessions/profile.c \
 	lttng-sessions/profile.h \
 	lttng-sessions/reading.c \
@@ -39,12 +45,22 @@ liblttng_sessions_la_SOURCES = \
 	lttng-sessions/sampler/timer.h \
 	lttng-sessions/scheduling.c \
 	lttng-sessions/scheduling.h \
+	lttng-sessions/server.c \
+	lttng-sessions/server.h \
 	lttng-sessions/session.c \
 	lttng-sessions/session.h \
+	lttng-sessions/stage.c \
+	lttng-sessions/stage.h \
+	lttng-sessions/strays.c \
+	lttng-sessions/strays.h \
 	lttng-sessions/system.c \
 	lttng-sessions/system.h \
+	lttng-sessions/template-files.c \
+	lttng-sessions/template-files.h \
 	lttng-sessions/template.c \
-	lttng-sessions/template.h
+	lttng-sessions/template.h \
+	lttng-sessions/usage.c \
+	lttng-sessions/usage.h
 
 check_LTLIBRARIES += layers/lttng-sessions.la
 layers_lttng_sessions_la_SOURCES =

@@ -48,6 +48,7 @@ const double *cp_study_clock(const cp_study *study);
 typedef enum {
 	CP_BATCH_INPUT,
 	CP_BATCH_TRACE,
+	CP_BATCH_SERVER_START,
 	CP_BATCH_RUN,
 	CP_BATCH_DEPTH_COUNT,
 } cp_batch_depth;

@@ -10,6 +10,9 @@
 /* Which of several tables a row came from. */
 #define CP_INPUT_HEADER "note.input_file"
 
+/* Rows with one value ran under one start of a server. */
+#define CP_SERVER_START_HEADER "note.server_start"
+
 /* The level of a missing cell. */
 #define CP_NO_LEVEL (-1)
 

@@ -189,10 +189,13 @@ static void add_measures(cp_window *window, const cp_marker *marker)
 	cp_column_kind kind = marker->kind == CP_MARKER_COUNTER ? CP_KIND_COUNTER : CP_KIND_METRIC;
 
 	for (size_t index = 0; index < cp_config_count(marker->pairs); index++) {
+		const char *name = cp_config_name(marker->pairs, index);
 		double value = NAN;
 
 		cp_parse_number(cp_config_value(marker->pairs, index), &value);
-		cp_window_set_measure(window, kind, cp_config_name(marker->pairs, index), value);
+		cp_window_set_measure(window,
+				      g_str_equal(name, CP_SERVER_START_HEADER) ? CP_KIND_PLAIN : kind,
+				      name, value);
 	}
 }
 

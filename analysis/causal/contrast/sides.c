@@ -321,9 +321,9 @@ static void use_batches(cp_sides *sides, cp_batch_depth depth, gboolean is_one_t
 		}
 	} else if (good_count + list.counts[CP_SIDE_BAD] >= LEAST_RECORDINGS) {
 		sides->recordings = g_steal_pointer(&list.numbers);
-		sides->are_two_files &= depth == CP_BATCH_RUN;
+		sides->are_two_files &= depth > CP_BATCH_TRACE;
 	} else {
-		sides->are_two_files |= depth != CP_BATCH_RUN;
+		sides->are_two_files |= depth <= CP_BATCH_TRACE;
 	}
 	g_free(list.numbers);
 }
