@@ -165,8 +165,12 @@ static gboolean check_replaceable(const char *path, GError **error)
 		return TRUE;
 	}
 	table = cp_table_read(path, NULL, NULL);
-	return (table && cp_table_lookup(table, "option." CP_VERSION_OPTION) && cp_table_lookup(table, "begin_ns")) ||
-	       cp_fail_input(error, "%s is there already, and is not from `compare`. Choose another file for --save.", path);
+	return (table && cp_table_lookup(table, "option." CP_VERSION_OPTION) &&
+		cp_table_lookup(table, "begin_ns")) ||
+	       cp_fail_input(
+		       error,
+		       "%s is there already, and is not from `compare`. Choose another file for --save.",
+		       path);
 }
 
 static gboolean save_runs(const comparer *self, GError **error)
@@ -200,8 +204,7 @@ static gboolean compare(comparer *self, const cp_invocation *invocation, GError 
 	gboolean is_measured;
 
 	self->rounds = cp_rounds_new(invocation, warnings, error);
-	if (!self->rounds ||
-	    !check_replaceable(cp_settings_text(self->settings, "save"), error)) {
+	if (!self->rounds || !check_replaceable(cp_settings_text(self->settings, "save"), error)) {
 		return FALSE;
 	}
 	self->rule = read_rule(self->settings, self->rounds);

@@ -375,7 +375,8 @@ void cp_experiment_begin_round(cp_experiment *experiment, const GPtrArray *confi
 			const size_t index = order[place];
 
 			if (g_strcmp0(keys->pdata[index], key) == 0) {
-				memmove(order + next + 1, order + next, (place - next) * sizeof(size_t));
+				memmove(order + next + 1, order + next,
+					(place - next) * sizeof(size_t));
 				order[next++] = index;
 			}
 		}

@@ -93,7 +93,8 @@ static gboolean start_folding(cp_run_samples *samples, GError **error)
 	}
 	samples->socket = ends[0];
 	if (samples->folder_pid < 0) {
-		cp_fail_input(error, "Cannot start a process to name the stacks: %s. Check `ulimit -a`.",
+		cp_fail_input(error,
+			      "Cannot start a process to name the stacks: %s. Check `ulimit -a`.",
 			      g_strerror(errno));
 	}
 	if (ends[1] >= 0) {
@@ -156,7 +157,7 @@ cp_run_samples *cp_run_samples_new(const char *folder, cp_warnings *warnings, GE
 
 cp_sampling cp_run_samples_sampling(const cp_run_samples *samples)
 {
-	return (cp_sampling){samples->sampler, samples->raw_path};
+	return (cp_sampling){.sampler = samples->sampler, .path = samples->raw_path};
 }
 
 gboolean cp_run_samples_keep(cp_run_samples *samples, uint64_t window, GError **error)

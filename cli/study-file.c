@@ -38,8 +38,9 @@ static const char *find_comment(const char *text)
 static char *unquote(const char *text)
 {
 	/* An escape is taken whole, so that neither \\ nor a pair of surrogates is cut in two. */
-	g_autoptr(GRegex) escapes = g_regex_new(
-		"\\\\(?:ud[89ab]..\\\\u....|udc([89a-f][0-9a-f])|.)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) escapes =
+		g_regex_new("\\\\(?:ud[89ab]..\\\\u....|udc([89a-f][0-9a-f])|.)",
+			    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GString) value = g_string_new(NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	int from = 1;
@@ -53,8 +54,8 @@ static char *unquote(const char *text)
 		if (!g_match_info_matches(match)) {
 			piece = g_strconcat("\"", text + from, NULL);
 		} else if (g_match_info_fetch_pos(match, 1, &digits, NULL) && digits >= 0) {
-			piece = g_strdup_printf("\"%.*s\"", digits - (int)strlen(BYTE_ESCAPE) - from,
-						text + from);
+			piece = g_strdup_printf(
+				"\"%.*s\"", digits - (int)strlen(BYTE_ESCAPE) - from, text + from);
 		} else {
 			continue;
 		}
@@ -79,7 +80,8 @@ static char *unquote(const char *text)
  */
 static char *decode_value(const char *name, const char *text)
 {
-	static const char *const commands[] = {"command", "prepare", "clean-up", "build", "server", "ready", NULL};
+	static const char *const commands[] = {"command", "prepare", "clean-up", "build",
+					       "server",  "ready",   NULL};
 	const char *comment = g_strv_contains(commands, name) ? NULL : find_comment(text);
 	g_autofree char *bare =
 		g_strchomp(g_strndup(text, comment ? (size_t)(comment - text) : strlen(text)));

@@ -214,7 +214,9 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 
 cp_series cp_study_folder_series(const cp_study_folder *folder)
 {
-	return (cp_series){.trace_folder = folder->trace_path, .samples_folder = folder->samples_path, .table_path = folder->table_path};
+	return (cp_series){.trace_folder = folder->trace_path,
+			   .samples_folder = folder->samples_path,
+			   .table_path = folder->table_path};
 }
 
 gboolean cp_study_folder_has_run(const cp_study_folder *folder, size_t window)

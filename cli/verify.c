@@ -112,7 +112,8 @@ static gboolean read_study(verifier *self, const cp_invocation *invocation, GErr
 
 static gboolean read_space(verifier *self, GError **error)
 {
-	const char *flag = cp_settings_is_given(self->settings, "baseline") ? "baseline" : "current";
+	const char *flag =
+		cp_settings_is_given(self->settings, "baseline") ? "baseline" : "current";
 	const char *text = cp_settings_text(self->settings, flag);
 	g_autoptr(cp_config) typed = cp_config_parse(text ? text : "", error);
 	g_autoptr(cp_config) given = cp_study_interpret(self->study, typed, error);
@@ -242,7 +243,8 @@ static gboolean run_round(const verifier *self, const cp_config *background, gsl
 {
 	const size_t arm_count = self->verification->candidates->len + 1;
 	g_autofree size_t *order = cp_random_permutation(random, arm_count);
-	g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
+	g_autoptr(GPtrArray) configs =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
 	g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func(g_free);
 
 	g_ptr_array_set_size(results, (int)arm_count);

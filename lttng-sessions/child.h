@@ -30,7 +30,8 @@ typedef struct {
 	void (*on_output)(int stream, const char *bytes, size_t length, void *data);
 	/* Called ten times a second while the program runs. May be NULL. */
 	void (*on_tick)(void *data);
-	/* Called before and after the moment when no other thread may read or write. May be NULL. */
+	/* Called before and after the moment when no other thread may read or write. May be NULL.
+	 */
 	void (*on_hush)(gboolean is_hushed, void *data);
 	void *data;
 	/* Whether it gets ten more seconds when this process is asked to end, as clean-up does. */

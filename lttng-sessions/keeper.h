@@ -6,7 +6,8 @@
 
 /*
  * The process between this one and a server. Whatever the server starts stays its descendant, even
- * a daemon, and it stops them all once its lifeline is closed, as happens if this process is killed.
+ * a daemon, and it stops them all once its lifeline is closed, as happens if this process is
+ * killed.
  */
 typedef struct {
 	const char *const *words;
@@ -19,5 +20,6 @@ typedef struct {
 	int64_t patience_us;
 } cp_keeper;
 
-/* For a process that was just forked. Exits when no descendant is left, with the server's status. */
+/* For a process that was just forked. Exits when no descendant is left, with the server's status.
+ */
 G_GNUC_NORETURN void cp_keeper_become(const cp_keeper *keeper);

@@ -229,7 +229,8 @@ void cp_run_plan_hold(cp_run_plan *plan, const gboolean *is_held, size_t run_cou
 	for (size_t variable = 0; variable < plan->count; variable++) {
 		if (is_held[variable]) {
 			parameter_count +=
-				MIN(cp_space_value_count(plan->space, variable), MAX_HELD_LEVELS) - 1;
+				MIN(cp_space_value_count(plan->space, variable), MAX_HELD_LEVELS) -
+				1;
 		}
 	}
 	if (parameter_count > 1) {
@@ -258,7 +259,8 @@ static void pin(cp_run_plan *plan)
 {
 	const gboolean is_in_stretch = plan->run_count % plan->stretch_length != 0;
 	const gboolean is_favoured =
-		plan->favoured && plan->favoured_count * FAVOURED_PERIOD <= plan->run_count / plan->stretch_length;
+		plan->favoured &&
+		plan->favoured_count * FAVOURED_PERIOD <= plan->run_count / plan->stretch_length;
 
 	for (size_t variable = 0; variable < plan->count; variable++) {
 		plan->pins[variable] =
@@ -286,7 +288,7 @@ const int *cp_run_plan_next(cp_run_plan *plan)
 		}
 	}
 	plan->favoured_count += plan->favoured && plan->run_count % plan->stretch_length == 0 &&
- has_levels(plan, plan->point, plan->favoured);
+				has_levels(plan, plan->point, plan->favoured);
 	plan->run_count++;
 	return plan->point;
 }

@@ -71,8 +71,8 @@ static gboolean read_process(pid_t pid, cp_process_state *process)
 	if (!rest || sscanf(rest,
 			    ") %c %d %d %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %" SCNu64
 			    " %" SCNu64 " %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %d",
-			    &state, &process->parent, &process->group, &faults[0], &faults[1], &faults[2],
-			    &faults[3], &ticks[0], &ticks[1], &thread_count) != 10) {
+			    &state, &process->parent, &process->group, &faults[0], &faults[1],
+			    &faults[2], &faults[3], &ticks[0], &ticks[1], &thread_count) != 10) {
 		return FALSE;
 	}
 	process->pid = pid;
@@ -80,7 +80,8 @@ static gboolean read_process(pid_t pid, cp_process_state *process)
 	process->is_zombie = (state == 'Z' || state == 'X') && thread_count <= 1;
 	process->major_faults = (double)(faults[2] + faults[3]);
 	process->page_faults = (double)(faults[0] + faults[1]) + process->major_faults;
-	process->children_cpu_ms = 1e3 * (double)(ticks[0] + ticks[1]) / (double)sysconf(_SC_CLK_TCK);
+	process->children_cpu_ms =
+		1e3 * (double)(ticks[0] + ticks[1]) / (double)sysconf(_SC_CLK_TCK);
 	return TRUE;
 }
 
@@ -105,7 +106,8 @@ GArray *cp_process_tree(pid_t root, const GArray *ignored)
 
 		for (size_t index = 0; index < others->len; index++) {
 			if (g_array_index(others, cp_process_state, index).parent == parent) {
-				g_array_append_val(tree, g_array_index(others, cp_process_state, index));
+				g_array_append_val(tree,
+						   g_array_index(others, cp_process_state, index));
 			}
 		}
 	}

@@ -24,8 +24,9 @@ typedef struct {
 GArray *cp_process_ids(void);
 
 /*
- * The process `root` and its descendants (cp_process_state), each after its parent. Those in `ignored`, a
- * result of cp_process_ids() or NULL, are left out with their descendants, but for `root`.
+ * The process `root` and its descendants (cp_process_state), each after its parent. Those in
+ * `ignored`, a result of cp_process_ids() or NULL, are left out with their descendants, but for
+ * `root`.
  */
 GArray *cp_process_tree(pid_t root, const GArray *ignored);
 

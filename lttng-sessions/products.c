@@ -64,7 +64,8 @@ static gboolean is_named_after_build(const cp_recipe *recipe, const char *path,
 		const char *name = cp_config_name(config, index);
 
 		name += *name == '@';
-		if (cp_recipe_reaches(recipe, name, CP_STEP_BUILD) && !cp_template_uses(path, name)) {
+		if (cp_recipe_reaches(recipe, name, CP_STEP_BUILD) &&
+		    !cp_template_uses(path, name)) {
 			return FALSE;
 		}
 	}
@@ -111,7 +112,8 @@ gboolean cp_products_have(const cp_products *products, const char *key)
 	gboolean is_intact = written != NULL;
 
 	for (size_t index = 0; is_intact && index < cp_config_count(written); index++) {
-		is_intact = has_stamp(cp_config_name(written, index), cp_config_value(written, index));
+		is_intact =
+			has_stamp(cp_config_name(written, index), cp_config_value(written, index));
 	}
 	return is_intact;
 }

@@ -4,9 +4,9 @@
 #include "lttng-sessions/recipe.h"
 
 /*
- * Remembers what builds have made. A build is kept if it wrote a file that the command or the server
- * names after all the build's options, as prog-{level}, and no other file that they name. Any
- * other may have been overwritten by the next.
+ * Remembers what builds have made. A build is kept if it wrote a file that the command or the
+ * server names after all the build's options, as prog-{level}, and no other file that they name.
+ * Any other may have been overwritten by the next.
  */
 typedef struct cp_products cp_products;
 

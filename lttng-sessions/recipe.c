@@ -95,9 +95,8 @@ gboolean cp_recipe_check(const cp_recipe *recipe, const cp_space *space, GError 
 		return cp_fail_usage(error, "Give the command to run after --.");
 	}
 	return check_program(recipe, recipe->program[0], error) && check_server(recipe, error) &&
-	       check_lines(recipe->build, error) &&
-	       check_lines(recipe->prepare, error) && check_lines(recipe->clean_up, error) &&
-	       check_environment(recipe, space, error) &&
+	       check_lines(recipe->build, error) && check_lines(recipe->prepare, error) &&
+	       check_lines(recipe->clean_up, error) && check_environment(recipe, space, error) &&
 	       (!(recipe->affinity || recipe->policy || recipe->nice) ||
 		check_scheduling(recipe, space, error));
 }
@@ -195,14 +194,16 @@ gboolean cp_recipe_reaches(const cp_recipe *recipe, const char *option, cp_steps
 
 	for (size_t index = 0; index < cp_template_files_count(recipe->templates); index++) {
 		if (cp_template_files_use(recipe->templates, index, option) &&
-		    (readers_of(recipe, cp_template_files_output(recipe->templates, index)) & steps)) {
+		    (readers_of(recipe, cp_template_files_output(recipe->templates, index)) &
+		     steps)) {
 			return TRUE;
 		}
 	}
 	return ((steps & CP_STEP_BUILD) && any_uses(recipe->build, option)) ||
 	       ((steps & CP_STEP_SERVER) && recipe->server &&
 		(is_in_environment || cp_template_uses(recipe->server, option))) ||
-	       ((steps & CP_STEP_PROGRAM) && (is_in_environment || reaches_program(recipe, option)));
+	       ((steps & CP_STEP_PROGRAM) &&
+		(is_in_environment || reaches_program(recipe, option)));
 }
 
 gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option)

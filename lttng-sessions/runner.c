@@ -159,14 +159,12 @@ static gboolean run_line(const cp_runner *runner, const char *line, const cp_con
 	g_autofree char *ending =
 		reading ? describe_ending(runner, cp_reading_get(reading, "status")) : NULL;
 
-	return reading &&
-	       (cp_reading_get(reading, "status") == 0 ||
-		cp_fail_input(error,
-			      "The --%s command \"%s\" %s%s%s. Correct "
-			      "it, so that every run starts from the same state.",
-			      is_clean_up ? "clean-up" : "prepare", line,
-			      ending, *settings ? " for " : "",
-			      settings));
+	return reading && (cp_reading_get(reading, "status") == 0 ||
+			   cp_fail_input(error,
+					 "The --%s command \"%s\" %s%s%s. Correct "
+					 "it, so that every run starts from the same state.",
+					 is_clean_up ? "clean-up" : "prepare", line, ending,
+					 *settings ? " for " : "", settings));
 }
 
 static gboolean run_lines(const cp_runner *runner, const cp_config *config, gboolean is_clean_up,
@@ -295,7 +293,8 @@ static gboolean keep_samples(const cp_runner *runner, const cp_table *reading, G
 						       cp_reading_get(reading, "cpu_ms"), error)) &&
 	       (!sampling->server_sampler ||
 		cp_sampler_write(sampling->server_sampler, sampling->server_path,
-				 cp_reading_get(reading, "metric." CP_SERVER_PREFIX "cpu_ms"), error));
+				 cp_reading_get(reading, "metric." CP_SERVER_PREFIX "cpu_ms"),
+				 error));
 }
 
 static void begin_measuring(const cp_runner *runner)

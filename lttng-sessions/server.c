@@ -89,8 +89,9 @@ static void watch(cp_server *server)
 		if (!isnan(server->peak_bytes) && now_us >= sample_us) {
 			server->peak_bytes =
 				fmax(server->peak_bytes, cp_usage_memory_bytes(server->keeper));
-			sample_us = now_us + MAX(INT64_C(1000) * SAMPLE_INTERVAL_MS,
-						 PAUSE_PER_SAMPLE * (g_get_monotonic_time() - now_us));
+			sample_us =
+				now_us + MAX(INT64_C(1000) * SAMPLE_INTERVAL_MS,
+					     PAUSE_PER_SAMPLE * (g_get_monotonic_time() - now_us));
 		}
 		g_mutex_unlock(&server->lock);
 	}
@@ -204,9 +205,10 @@ gboolean cp_server_start(cp_server *server, const cp_server_command *command, GE
 	g_clear_pointer(&server->last_words, g_free);
 	g_thread_pool_push(server->thread, server, NULL);
 	g_async_queue_pop(server->answers);
-	is_started = (server->keeper > 0 || fail_to_start(-server->keeper, error)) &&
-		     (!command->sampler || cp_sampler_attach(command->sampler, server->keeper, error)) &&
-		     (write(server->lifeline, "", 1) == 1 || fail_to_start(errno, error));
+	is_started =
+		(server->keeper > 0 || fail_to_start(-server->keeper, error)) &&
+		(!command->sampler || cp_sampler_attach(command->sampler, server->keeper, error)) &&
+		(write(server->lifeline, "", 1) == 1 || fail_to_start(errno, error));
 	close(plan->lifeline);
 	if (!is_started) {
 		cp_server_stop(server);

@@ -168,7 +168,8 @@ static gboolean build(cp_stage *stage, const cp_config *config, GError **error)
 
 static gboolean check_nothing_answers(cp_stage *stage, const cp_config *config, GError **error)
 {
-	const int status = run_line(stage, stage->recipe->ready, config, EARLY_TEST_NS, NULL, error);
+	const int status =
+		run_line(stage, stage->recipe->ready, config, EARLY_TEST_NS, NULL, error);
 
 	if (status == 0 && !cp_warnings_have(stage->warnings, "ready-too-early")) {
 		cp_warn(stage->warnings, "ready-too-early",
@@ -203,7 +204,8 @@ static gboolean await_server(cp_stage *stage, const cp_config *config, GError **
 	     pause_us = MIN(2 * pause_us, LAST_PAUSE_US)) {
 		g_usleep(pause_us);
 		if (ready) {
-			const gint64 left_us = MAX(deadline_us - g_get_monotonic_time(), LAST_PAUSE_US);
+			const gint64 left_us =
+				MAX(deadline_us - g_get_monotonic_time(), LAST_PAUSE_US);
 
 			status = run_line(stage, ready, config, 1000 * left_us, &tail, error);
 		}
@@ -233,7 +235,8 @@ static gboolean start(cp_stage *stage, const cp_config *config, const cp_server_
 	    !check_nothing_answers(stage, config, error)) {
 		return FALSE;
 	}
-	return cp_server_start(stage->server, &command, error) && await_server(stage, config, error);
+	return cp_server_start(stage->server, &command, error) &&
+	       await_server(stage, config, error);
 }
 
 gboolean cp_stage_set(cp_stage *stage, const cp_config *config, const cp_server_command *launch,

@@ -2,6 +2,7 @@
 #include "lttng-sessions/strays.h"
 
 #include <signal.h>
+#include <stdint.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -54,7 +54,8 @@ static gboolean add(cp_template_files *files, const char *pair, GError **error)
 	if (stat(colon + 1, &target) == 0 && target.st_dev == source.st_dev &&
 	    target.st_ino == source.st_ino) {
 		return cp_fail_usage(
-			error, "--template would write over its own template, %s. Name another OUT.",
+			error,
+			"--template would write over its own template, %s. Name another OUT.",
 			input);
 	}
 	g_ptr_array_add(files->outputs, g_strdup(colon + 1));
@@ -110,8 +111,9 @@ static gboolean keep_original(const char *path, const char *text, gsize length, 
 	return g_file_test(backup, G_FILE_TEST_EXISTS) ||
 	       g_file_set_contents_full(backup, text, (gssize)length,
 					G_FILE_SET_CONTENTS_CONSISTENT, 0600, &cause) ||
-	       cp_fail_input(error, "Cannot keep a copy of %s: %s. Name another OUT for --template.",
-			     path, cause->message);
+	       cp_fail_input(error,
+			     "Cannot keep a copy of %s: %s. Name another OUT for --template.", path,
+			     cause->message);
 }
 
 static gboolean fill(cp_template_files *files, const char *path, const char *text, GError **error)
@@ -123,7 +125,8 @@ static gboolean fill(cp_template_files *files, const char *path, const char *tex
 	if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
 		if (!g_file_get_contents(path, &present, &length, NULL)) {
 			return cp_fail_input(
-				error, "Cannot read %s to keep a copy. Name another OUT for --template.",
+				error,
+				"Cannot read %s to keep a copy. Name another OUT for --template.",
 				path);
 		}
 		if (is_first && !keep_original(path, present, length, error)) {

@@ -17,9 +17,9 @@ static void add(cp_table *totals, cp_column_kind kind, const char *name, double 
 {
 	g_autofree char *header = cp_header_new(kind, name);
 
-	cp_reading_set(totals, kind, name,
-		       amount + (cp_table_lookup(totals, header) ? cp_reading_get(totals, header)
-								 : 0));
+	cp_reading_set(
+		totals, kind, name,
+		amount + (cp_table_lookup(totals, header) ? cp_reading_get(totals, header) : 0));
 }
 
 static void add_process(cp_table *totals, const cp_process_state *process)
@@ -27,7 +27,8 @@ static void add_process(cp_table *totals, const cp_process_state *process)
 	const cp_io_totals io = cp_process_io(process->pid);
 	const double one = io.length ? 1 : NAN;
 
-	add(totals, CP_KIND_METRIC, "cpu_ms", cp_process_cpu_ms(process->pid) + process->children_cpu_ms);
+	add(totals, CP_KIND_METRIC, "cpu_ms",
+	    cp_process_cpu_ms(process->pid) + process->children_cpu_ms);
 	add(totals, CP_KIND_COUNTER, "page-faults", process->page_faults);
 	add(totals, CP_KIND_COUNTER, "major-faults", process->major_faults);
 	if (io.length || !process->is_zombie) {
@@ -49,7 +50,8 @@ static gboolean is_settled(const GArray *before, const GArray *after)
 	for (size_t index = 0; is_same && index < after->len; index++) {
 		const cp_process_state *process = &g_array_index(after, cp_process_state, index);
 
-		is_same = process->pid == g_array_index(before, cp_process_state, index).pid && !process->is_zombie;
+		is_same = process->pid == g_array_index(before, cp_process_state, index).pid &&
+			  !process->is_zombie;
 	}
 	return is_same;
 }
@@ -83,9 +85,11 @@ void cp_usage_note(cp_table *reading, const cp_table *before, const cp_table *af
 {
 	for (size_t index = 0; index < cp_table_column_count(after); index++) {
 		const char *header = cp_column_header(cp_table_column(after, index));
-		const double growth = cp_reading_get(after, header) - cp_reading_get(before, header);
+		const double growth =
+			cp_reading_get(after, header) - cp_reading_get(before, header);
 
-		/* Totals shrink where a parent ignores SIGCHLD, and so never gets its children's. */
+		/* Totals shrink where a parent ignores SIGCHLD, and so never gets its children's.
+		 */
 		cp_reading_set(reading, CP_KIND_PLAIN, header,
 			       growth >= 0 ? round(growth * 1e3) / 1e3 : NAN);
 	}

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static const char *const batch_headers[] = {CP_INPUT_HEADER, "trace", CP_SERVER_START_HEADER, "run"};
+static const char *const batch_headers[] = {CP_INPUT_HEADER, "trace", CP_SERVER_START_HEADER,
+					    "run"};
 
 typedef struct {
 	/* The names of the batches at each depth, as levels; NULL where the table has none. */

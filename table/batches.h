@@ -7,7 +7,8 @@
 
 /*
  * For each row, a number from 0 that it shares with those of the same input file (depth 0), trace
- * (1), start of a server (2) and run (3). The numbers follow the names, and not the order of the rows.
+ * (1), start of a server (2) and run (3). The numbers follow the names, and not the order of the
+ * rows.
  */
 size_t *cp_number_batches(const cp_table *table, size_t depth);
 

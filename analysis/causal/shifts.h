@@ -5,8 +5,8 @@
 #include "analysis/causal/frame.h"
 
 /*
- * The windows of one input file, trace, start of a server or run may share a shift in the objective, as when the
- * machine was faster that day. Constant once made, so threads can share it.
+ * The windows of one input file, trace, start of a server or run may share a shift in the
+ * objective, as when the machine was faster that day. Constant once made, so threads can share it.
  */
 typedef struct cp_shifts cp_shifts;
 

@@ -70,7 +70,9 @@ static void sort_into_entries(cp_lqn *network, size_t task, const cp_group *grou
 	for (size_t sample = 0; sample < group->excerpts->len; sample++) {
 		const cp_excerpt *excerpt = cp_group_excerpt(group, sample);
 		g_autofree char *stem = name_entry(network, task, excerpt);
-		g_autofree char *name = g_strconcat(stem, answers_some && is_asynchronous(excerpt->request) ? " (async)" : "", NULL);
+		g_autofree char *name = g_strconcat(
+			stem, answers_some && is_asynchronous(excerpt->request) ? " (async)" : "",
+			NULL);
 		void *entry;
 
 		if (!g_hash_table_lookup_extended(entries, name, NULL, &entry)) {

@@ -118,7 +118,8 @@ static void warn_of_select(const cp_group *group, cp_warnings *warnings)
 			cp_warn(warnings, "select-sets-unknown",
 				"%s waits in select, and the trace does not say on which descriptors. Whether "
 				"it serves others while it awaits an answer is guessed from the highest one. "
-				"LTTng records them all.", group->name);
+				"LTTng records them all.",
+				group->name);
 			return;
 		}
 	}

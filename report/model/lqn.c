@@ -82,7 +82,8 @@ static unsigned exported_threads(const cp_lqn *network, size_t task)
  * Whether calls lead from `start` back to its task, with each awaited, or else back to itself in
  * any way. `means` has those of each entry.
  */
-static gboolean leads_back(const cp_lqn *network, const GPtrArray *means, size_t start, gboolean is_awaited)
+static gboolean leads_back(const cp_lqn *network, const GPtrArray *means, size_t start,
+			   gboolean is_awaited)
 {
 	g_autofree gboolean *is_seen = g_new0(gboolean, means->len);
 	g_autofree size_t *queue = g_new(size_t, means->len + 1);
@@ -96,7 +97,9 @@ static gboolean leads_back(const cp_lqn *network, const GPtrArray *means, size_t
 			if (is_seen[call->target] || (is_awaited && call->kind == CP_STEP_SEND)) {
 				continue;
 			}
-			if (call->target == start || (is_awaited && cp_lqn_get_entry(network, call->target)->task == cp_lqn_get_entry(network, start)->task)) {
+			if (call->target == start ||
+			    (is_awaited && cp_lqn_get_entry(network, call->target)->task ==
+						   cp_lqn_get_entry(network, start)->task)) {
 				return TRUE;
 			}
 			is_seen[call->target] = TRUE;
@@ -109,17 +112,20 @@ static gboolean leads_back(const cp_lqn *network, const GPtrArray *means, size_t
 /* LQNS refuses these, as a deadlock or a livelock, unless a pragma allows them. */
 static gboolean warn_of_cycle(const cp_lqn *network, cp_warnings *warnings)
 {
-	g_autoptr(GPtrArray) means = g_ptr_array_new_with_free_func((GDestroyNotify)cp_entry_means_free);
+	g_autoptr(GPtrArray) means =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_entry_means_free);
 
 	for (size_t entry = 0; entry < network->entries->len; entry++) {
 		g_ptr_array_add(means, cp_entry_means_new(network, entry));
 	}
 	for (size_t entry = 0; entry < network->entries->len; entry++) {
-		if (leads_back(network, means, entry, TRUE) || leads_back(network, means, entry, FALSE)) {
+		if (leads_back(network, means, entry, TRUE) ||
+		    leads_back(network, means, entry, FALSE)) {
 			cp_warn(warnings, "export-cycle",
 				"Calls lead from %s back to it. The export has the pragma cycles=yes, without "
 				"which LQNS refuses that, and LQNS does not model the deadlock that it risks.",
-				cp_lqn_get_task(network, cp_lqn_get_entry(network, entry)->task)->name);
+				cp_lqn_get_task(network, cp_lqn_get_entry(network, entry)->task)
+					->name);
 			return TRUE;
 		}
 	}
@@ -296,7 +302,11 @@ void cp_model_append_lqnx(GString *xml, const cp_lqn *network, cp_warnings *warn
 			     "<lqn-model name=\"causalperf\">\n"
 			     "  <solver-params comment=\"" COMMENT "\" conv_val=\"1e-5\" "
 			     "it_limit=\"100\" print_int=\"10\" underrelax_coeff=\"0.9\"");
-	g_string_append(xml, warn_of_cycle(network, warnings) ? ">\n    <pragma param=\"cycles\" value=\"yes\"/>\n  </solver-params>\n" : "/>\n");
+	g_string_append(
+		xml,
+		warn_of_cycle(network, warnings)
+			? ">\n    <pragma param=\"cycles\" value=\"yes\"/>\n  </solver-params>\n"
+			: "/>\n");
 	for (size_t index = 0; index < network->processors->len; index++) {
 		open_element(xml, "  <processor", identify('p', network->processors, index),
 			     "scheduling=\"ps\" quantum=\"" QUANTUM_MS "\"",

@@ -151,9 +151,10 @@ static void suggest_samples(cp_document *document, const cp_ranking *ranking)
 {
 	CP_EACH_POINTER (cp_objective_ranking, objective, ranking->objectives) {
 		if (lacks_reason(objective) && could_be_sampled(ranking->study)) {
-			cp_document_note(document,
-					 "Nothing that was recorded shows why. Record with "
-					 "{--profile samples} to see in which functions the time changes.");
+			cp_document_note(
+				document,
+				"Nothing that was recorded shows why. Record with "
+				"{--profile samples} to see in which functions the time changes.");
 			return;
 		}
 	}

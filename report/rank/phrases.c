@@ -77,11 +77,11 @@ static void append_name(GString *text, const cp_part *event, const char *before_
 {
 	const cp_column_kind kind = cp_header_kind(event->name);
 
-	g_string_append_printf(text, "%s%s%s (%.0f%%)", is_function_time(event) ? before_function : "",
-			       kind == CP_KIND_COUNT || is_function_time(event)
-				       ? cp_header_name(event->name)
-				       : event->name,
-			       kind == CP_KIND_TOTAL ? " and its callees" : "", 100 * event->share);
+	g_string_append_printf(
+		text, "%s%s%s (%.0f%%)", is_function_time(event) ? before_function : "",
+		kind == CP_KIND_COUNT || is_function_time(event) ? cp_header_name(event->name)
+								 : event->name,
+		kind == CP_KIND_TOTAL ? " and its callees" : "", 100 * event->share);
 }
 
 /* "spends less in parse (80%), in lex (12%)". Returns FALSE unless all are times of functions. */
@@ -167,7 +167,8 @@ char *cp_phrase_reasons(const cp_setting *setting, const char *heading)
 	GString *text = g_string_new(NULL);
 
 	if (!append_functions(text, setting->via, says_because ? "because it " : "")) {
-		append_events(text, setting->via, CP_EVIDENCE_SHOWN, says_because ? "because of " : "");
+		append_events(text, setting->via, CP_EVIDENCE_SHOWN,
+			      says_because ? "because of " : "");
 	}
 	append_wait(text, setting->waits, says_because ? "because it " : "");
 	append_events(text, setting->via, CP_EVIDENCE_SUGGESTED,

@@ -44,7 +44,8 @@ static void offer_path(cp_binaries *binaries, const char *path)
 	const char *name;
 
 	if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-		cp_warn(binaries->warnings, "no-symbols", "--symbols: \"%s\" does not exist.", path);
+		cp_warn(binaries->warnings, "no-symbols", "--symbols: \"%s\" does not exist.",
+			path);
 	}
 	offer_file(binaries, path);
 	while (folder && (name = g_dir_read_name(folder))) {
@@ -54,7 +55,7 @@ static void offer_path(cp_binaries *binaries, const char *path)
 	}
 }
 
-static const char *offered_path(cp_binaries *binaries, const char *build_id)
+const char *cp_binaries_offered_path(cp_binaries *binaries, const char *build_id)
 {
 	if (!binaries->offered) {
 		binaries->offered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -85,7 +86,7 @@ cp_binary *cp_binaries_open(cp_binaries *binaries, const char *path, const char 
 {
 	g_autofree char *cached =
 		cp_perf_cache_path(build_id, g_str_equal(path, "[vdso]") ? "vdso" : "elf");
-	const char *const candidates[] = {offered_path(binaries, build_id), path,
+	const char *const candidates[] = {cp_binaries_offered_path(binaries, build_id), path,
 					  *build_id ? cached : NULL};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(candidates); index++) {

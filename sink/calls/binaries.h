@@ -11,6 +11,9 @@ typedef struct cp_binaries cp_binaries;
 cp_binaries *cp_binaries_new(const char *const *paths, cp_warnings *warnings);
 void cp_binaries_free(cp_binaries *binaries);
 
+/* The file among the paths that has this build ID, or NULL. It is borrowed. */
+const char *cp_binaries_offered_path(cp_binaries *binaries, const char *build_id);
+
 /* The build with this ID ("" for any), from the paths, its own path or perf's cache; or NULL. */
 cp_binary *cp_binaries_open(cp_binaries *binaries, const char *path, const char *build_id);
 

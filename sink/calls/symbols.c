@@ -237,7 +237,7 @@ static guint32 resolve_function(cp_symbols *symbols, const mapping *loaded, uint
 	routine->is_named = place.owner != NULL;
 	routine->location = place.location;
 	if (loaded && *loaded->build_id) {
-		const char *offered = offered_path(symbols, loaded->build_id);
+		const char *offered = cp_binaries_offered_path(symbols->finder, loaded->build_id);
 
 		routine->build = (cp_build){offered ? cp_call_tree_intern(symbols->tree, offered)
 						    : loaded->path,

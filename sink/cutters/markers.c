@@ -193,9 +193,9 @@ static void add_measures(cp_window *window, const cp_marker *marker)
 		double value = NAN;
 
 		cp_parse_number(cp_config_value(marker->pairs, index), &value);
-		cp_window_set_measure(window,
-				      g_str_equal(name, CP_SERVER_START_HEADER) ? CP_KIND_PLAIN : kind,
-				      name, value);
+		cp_window_set_measure(
+			window, g_str_equal(name, CP_SERVER_START_HEADER) ? CP_KIND_PLAIN : kind,
+			name, value);
 	}
 }
 

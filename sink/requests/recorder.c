@@ -227,11 +227,12 @@ static void begin_transfer(cp_recorder *recorder, thread_notes *notes, const cp_
 	notes->socket = socket->is_file ? NULL : socket;
 	/* Whoever it wakes may answer before the call returns, so a send counts from its entry. */
 	if (notes->socket && event->syscall.kind == CP_SYSCALL_SEND) {
-		notes->send = add_action(recorder, actor,
-					 (cp_action){.kind = CP_ACTION_SEND,
-						     .time_ns = event->time_ns,
-						     .socket = socket,
-.counts_messages = event->syscall.counts_messages});
+		notes->send =
+			add_action(recorder, actor,
+				   (cp_action){.kind = CP_ACTION_SEND,
+					       .time_ns = event->time_ns,
+					       .socket = socket,
+					       .counts_messages = event->syscall.counts_messages});
 	}
 }
 
@@ -298,7 +299,7 @@ static void end_receive(cp_recorder *recorder, thread_notes *notes, cp_socket *s
 			       .amount = event->result,
 			       .socket = socket,
 			       .wait = notes->wait,
-.counts_messages = event->syscall.counts_messages});
+			       .counts_messages = event->syscall.counts_messages});
 }
 
 static void on_exit_of(cp_recorder *recorder, thread_notes *notes, const cp_syscall *call,

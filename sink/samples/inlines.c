@@ -17,7 +17,8 @@ typedef struct {
 
 struct cp_inlines {
 	cp_binary *binary;
-	/* By compilation unit: of code_range, sorted. dwarf_getscopes() walks the unit each time. */
+	/* By compilation unit: of code_range, sorted. dwarf_getscopes() walks the unit each time.
+	 */
 	GHashTable *ranges_of_unit;
 };
 
@@ -94,7 +95,8 @@ static cp_location find_declaration(Dwarf_Die *function)
 	Dwarf_Word index;
 	Dwarf_Die unit;
 
-	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) == 0 &&
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &attribute), &index) ==
+		    0 &&
 	    dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) &&
 	    dwarf_getsrcfiles(&unit, &files, NULL) == 0 &&
 	    dwarf_decl_line(function, &location.line) == 0) {

@@ -58,7 +58,8 @@ static void declare(cp_observer *observer, cp_event_class *class)
 	}
 	file = g_new0(sampled_file, 1);
 	file->trace = class->trace;
-	file->folded_of_window = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_folded_free);
+	file->folded_of_window =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)cp_folded_free);
 	g_ptr_array_add(self->files, file);
 	if (cp_perf_content_of(class->trace->location) != CP_PERF_SAMPLES_NO_TIME) {
 		file->reader = cp_stack_reader_open(self->resolver, class->trace->location, NULL);
@@ -89,7 +90,8 @@ static void add_sample(const sample_observer *self, const sampled_file *file)
 		cp_window *window = self->windows->pdata[index];
 		cp_folded *folded;
 
-		if (!cp_window_covers(window, file->trace->host, file->next->pid, file->next->tid)) {
+		if (!cp_window_covers(window, file->trace->host, file->next->pid,
+				      file->next->tid)) {
 			continue;
 		}
 		folded = g_hash_table_lookup(file->folded_of_window, window);

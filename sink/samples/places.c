@@ -127,8 +127,9 @@ static void warn_of_module(const code_module *module, cp_warnings *warnings)
 			"write /tmp/perf-PID.map, as `node --perf-basic-prof` does.");
 	} else {
 		cp_warn(warnings, "no-symbols",
-			cp_advice("\"%s\" %s, so its samples name no function. Give that build, with "
-				  "its symbols, to --symbols, or install its debug package."),
+			cp_advice(
+				"\"%s\" %s, so its samples name no function. Give that build, with "
+				"its symbols, to --symbols, or install its debug package."),
 			module->path,
 			module->binary ? "lacks symbols" : "is missing or has been rebuilt");
 	}
@@ -194,23 +195,25 @@ static gboolean ensure_module(cp_places *places, const char *key, code_kind kind
 
 static gboolean is_later(struct timespec left, struct timespec right)
 {
-	return left.tv_sec != right.tv_sec ? left.tv_sec > right.tv_sec : left.tv_nsec > right.tv_nsec;
+	return left.tv_sec != right.tv_sec ? left.tv_sec > right.tv_sec
+					   : left.tv_nsec > right.tv_nsec;
 }
 
 /* Without a build ID, a file is taken for what ran unless it changed after the recording. */
 static code_module *module_of_file(const cp_place_finder *finder, const cp_perf_mapping *mapping)
 {
 	struct stat status = {0};
-	const gboolean is_stale = !*mapping->build_id && (stat(mapping->path, &status) != 0 ||
-							  is_later(status.st_mtim, finder->status.st_mtim));
+	const gboolean is_stale =
+		!*mapping->build_id && (stat(mapping->path, &status) != 0 ||
+					is_later(status.st_mtim, finder->status.st_mtim));
 	g_autofree char *key = g_strdup_printf(
 		"%s %d %ju %jd.%ld %s", mapping->build_id, is_stale, (uintmax_t)status.st_ino,
 		(intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, mapping->path);
 	code_module *module;
 
 	if (ensure_module(finder->places, key, CODE_IN_FILE, mapping->path, &module) && !is_stale) {
-		module->binary =
-			cp_binaries_open(finder->places->binaries, mapping->path, mapping->build_id);
+		module->binary = cp_binaries_open(finder->places->binaries, mapping->path,
+						  mapping->build_id);
 		module->inlines = module->binary ? cp_inlines_new(module->binary) : NULL;
 	}
 	return module;
@@ -233,8 +236,9 @@ static code_module *module_of_jit(const cp_place_finder *finder, int32_t pid)
 
 static gboolean is_anonymous(const char *path)
 {
-	static const char *const patterns[] = {"//anon*", "/anon_hugepage*", "/dev/zero*", "/memfd:*",
-					       "/SYSV*",  "[anon*",          "[heap]",     NULL};
+	static const char *const patterns[] = {
+		"//anon*", "/anon_hugepage*", "/dev/zero*", "/memfd:*",
+		"/SYSV*",  "[anon*",          "[heap]",     NULL};
 
 	return cp_matches_any(path, patterns);
 }
@@ -245,7 +249,8 @@ static char *as_frame(const char *text)
 	char *frame = g_utf8_make_valid(text, (gssize)MIN(strlen(text), MAX_NAME_BYTES));
 
 	for (char *letter = frame; *letter; letter++) {
-		if (*letter == ';' || g_ascii_iscntrl(*letter) || (letter == frame && strchr("# ", *letter))) {
+		if (*letter == ';' || g_ascii_iscntrl(*letter) ||
+		    (letter == frame && strchr("# ", *letter))) {
 			*letter = '_';
 		}
 	}
@@ -254,8 +259,9 @@ static char *as_frame(const char *text)
 
 static void add_frame(known_place *place, GString *frames, const cp_source_function *function)
 {
-	static const char *const starts[] = {"main",   "_start",       "start_thread",   "_dl_start",
-					     "_dl_init", "__libc_start_*", "runtime.goexit", "exit", NULL};
+	static const char *const starts[] = {"main",           "_start",   "start_thread",
+					     "_dl_start",      "_dl_init", "__libc_start_*",
+					     "runtime.goexit", "exit",     NULL};
 	g_autofree char *name = cp_short_function_name(function->name);
 	g_autofree char *frame = as_frame(name);
 
@@ -273,7 +279,8 @@ static void add_frame(known_place *place, GString *frames, const cp_source_funct
 static void name_place(known_place *place)
 {
 	const code_module *module = place->module;
-	const char *listed = module->list ? cp_symbol_list_find(module->list, place->address) : NULL;
+	const char *listed =
+		module->list ? cp_symbol_list_find(module->list, place->address) : NULL;
 	g_autoptr(GArray) functions =
 		module->inlines ? cp_inlines_at(module->inlines, place->address) : NULL;
 	g_autofree char *file = g_path_get_basename(module->path);
@@ -328,10 +335,11 @@ cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64
 		g_ptr_array_add(finder->notes, note);
 		note->module = is_anonymous(mapping->path) ? NULL : module_of_file(finder, mapping);
 		if (note->module) {
-			note->shift = (note->module->binary
-					       ? cp_binary_address(note->module->binary, mapping->offset)
-					       : mapping->offset) -
-				      mapping->start;
+			note->shift =
+				(note->module->binary
+					 ? cp_binary_address(note->module->binary, mapping->offset)
+					 : mapping->offset) -
+				mapping->start;
 		}
 	}
 	note = mapping->note;
@@ -349,7 +357,8 @@ cp_code_place *cp_place_finder_kernel(cp_place_finder *finder, uint64_t address)
 			g_strdup_printf("kernel %s %s %" PRIx64, release ? release : "",
 					image ? image->build_id : "", image ? image->offset : 0);
 
-		if (ensure_module(finder->places, key, CODE_OF_KERNEL, "[kernel]", &finder->kernel)) {
+		if (ensure_module(finder->places, key, CODE_OF_KERNEL, "[kernel]",
+				  &finder->kernel)) {
 			finder->kernel->list = cp_symbol_list_of_kernel(image, release);
 		}
 	}
@@ -363,7 +372,8 @@ const cp_unwind_rule *cp_code_place_rule(cp_code_place *base, const cp_architect
 	if (place->architecture != architecture && place->module->binary) {
 		cp_unwind_rule_free(place->rule);
 		place->architecture = architecture;
-		place->rule = cp_unwind_rule_new(place->module->binary, place->address, architecture);
+		place->rule =
+			cp_unwind_rule_new(place->module->binary, place->address, architecture);
 	}
 	return place->rule;
 }

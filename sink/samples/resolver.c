@@ -89,10 +89,10 @@ const cp_perf_chain *cp_stack_reader_next(cp_stack_reader *reader, GError **erro
 /* A return address may be in the next line or function already, so the call is looked up. */
 static cp_code_place *add_user_place(cp_stack_reader *reader, uint64_t address, gboolean is_return)
 {
-	cp_code_place *place =
-		reader->places->len < MAX_FRAMES
-			? cp_place_finder_user(reader->finder, reader->chain->pid, address - is_return)
-			: NULL;
+	cp_code_place *place = reader->places->len < MAX_FRAMES
+				       ? cp_place_finder_user(reader->finder, reader->chain->pid,
+							      address - is_return)
+				       : NULL;
 
 	if (place) {
 		g_ptr_array_add(reader->places, place);
@@ -111,7 +111,8 @@ static gboolean unwind(cp_stack_reader *reader, cp_unwinder *unwinder)
 	while (result == CP_UNWIND_CALLER &&
 	       (place = add_user_place(reader, unwinder->address, !unwinder->is_interrupted))) {
 		has_start |= place->is_start;
-		result = cp_unwinder_step(unwinder, cp_code_place_rule(place, reader->architecture));
+		result =
+			cp_unwinder_step(unwinder, cp_code_place_rule(place, reader->architecture));
 	}
 	return has_start || result == CP_UNWIND_END;
 }
@@ -123,8 +124,8 @@ static gboolean follow_chain(cp_stack_reader *reader, const GArray *addresses)
 	gboolean may_be_at_start = FALSE;
 
 	for (size_t index = 0; index < addresses->len; index++) {
-		const cp_code_place *place =
-			add_user_place(reader, g_array_index(addresses, uint64_t, index), index > 0);
+		const cp_code_place *place = add_user_place(
+			reader, g_array_index(addresses, uint64_t, index), index > 0);
 
 		if (!place) {
 			break;
@@ -161,9 +162,10 @@ static void resolve(cp_stack_reader *reader)
 		g_ptr_array_add(reader->places,
 				cp_place_finder_kernel(reader->finder, address - (index > 0)));
 	}
-	is_whole = chain->user->len <= 1 && cp_unwinder_start(&unwinder, reader->architecture, chain)
-			   ? unwind(reader, &unwinder)
-			   : follow_chain(reader, chain->user);
+	is_whole =
+		chain->user->len <= 1 && cp_unwinder_start(&unwinder, reader->architecture, chain)
+			? unwind(reader, &unwinder)
+			: follow_chain(reader, chain->user);
 	reader->is_truncated = chain->has_callers && !is_whole;
 	for (size_t index = reader->places->len; index-- > 0;) {
 		cp_code_place *place = reader->places->pdata[index];

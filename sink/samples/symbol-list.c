@@ -48,7 +48,8 @@ cp_symbol_list *cp_symbol_list_of_jit(const char *recording_path, int32_t pid)
 	g_autofree char *usual = g_strdup_printf("/tmp/perf-%d.map", pid);
 	cp_symbol_list *list = read_text(g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : usual);
 
-	/* "START SIZE name". The sort is stable, so code that replaced other code comes after it. */
+	/* "START SIZE name". The sort is stable, so code that replaced other code comes after it.
+	 */
 	for (char *rest = list->text, *line; (line = strsep(&rest, "\n"));) {
 		listed_symbol symbol = {.start = g_ascii_strtoull(line, &line, 16)};
 
@@ -109,7 +110,8 @@ cp_symbol_list *cp_symbol_list_of_kernel(const cp_perf_mapping *image, const cha
 
 	/* "ADDRESS TYPE name", and after a tab the module. */
 	for (char *rest = list->text, *line; (line = strsep(&rest, "\n"));) {
-		listed_symbol symbol = {g_ascii_strtoull(line, &line, 16), MAX_KERNEL_FUNCTION_BYTES};
+		listed_symbol symbol = {g_ascii_strtoull(line, &line, 16),
+					MAX_KERNEL_FUNCTION_BYTES, NULL};
 
 		if (symbol.start == 0 || strlen(line) < 4 || !strchr("TtWw", line[1])) {
 			continue;
@@ -153,5 +155,6 @@ const char *cp_symbol_list_find(const cp_symbol_list *list, uint64_t address)
 			high = middle;
 		}
 	}
-	return low > 0 && address - all[low - 1].start < all[low - 1].size ? all[low - 1].name : NULL;
+	return low > 0 && address - all[low - 1].start < all[low - 1].size ? all[low - 1].name
+									   : NULL;
 }

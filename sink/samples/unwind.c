@@ -105,14 +105,16 @@ cp_unwind_rule *cp_unwind_rule_new(cp_binary *binary, uint64_t address,
 	gboolean is_whole;
 
 	rule->frame = find_frame(cp_binary_module(binary), address);
-	is_whole = rule->frame && dwarf_frame_info(rule->frame, NULL, NULL, &rule->is_signal) >= 0 &&
+	is_whole = rule->frame &&
+		   dwarf_frame_info(rule->frame, NULL, NULL, &rule->is_signal) >= 0 &&
 		   dwarf_frame_cfa(rule->frame, &rule->frame_address.operations,
 				   &rule->frame_address.count) == 0;
 	for (size_t index = 0; is_whole && index < architecture->saved_count; index++) {
 		dwarf_expression *saved = &rule->saved[index];
 
-		is_whole = dwarf_frame_register(rule->frame, architecture->saved[index], saved->room,
-						&saved->operations, &saved->count) == 0;
+		is_whole =
+			dwarf_frame_register(rule->frame, architecture->saved[index], saved->room,
+					     &saved->operations, &saved->count) == 0;
 	}
 	if (!is_whole) {
 		g_clear_pointer(&rule, cp_unwind_rule_free);
@@ -138,7 +140,8 @@ gboolean cp_unwinder_start(cp_unwinder *unwinder, const cp_architecture *archite
 	}
 	*unwinder = (cp_unwinder){architecture, .is_interrupted = TRUE, .stack = chain->stack};
 	for (int bit = 0; bit < architecture->perf_count; bit++) {
-		const uint64_t value = (chain->register_mask >> bit) & 1 ? cp_bytes_read(&words, WORD) : 0;
+		const uint64_t value =
+			(chain->register_mask >> bit) & 1 ? cp_bytes_read(&words, WORD) : 0;
 
 		if (architecture->numbers[bit] != NONE) {
 			unwinder->registers[architecture->numbers[bit]] = value;
@@ -152,7 +155,8 @@ gboolean cp_unwinder_start(cp_unwinder *unwinder, const cp_architecture *archite
 /* FALSE if the word is not in the copy of the stack. */
 static gboolean load(const cp_unwinder *unwinder, uint64_t address, uint64_t *word)
 {
-	const cp_bytes bytes = cp_bytes_slice(&unwinder->stack, address - unwinder->stack_address, WORD);
+	const cp_bytes bytes =
+		cp_bytes_slice(&unwinder->stack, address - unwinder->stack_address, WORD);
 
 	if (!bytes.is_overrun) {
 		*word = cp_bytes_peek(&bytes, 0, WORD);
@@ -170,7 +174,8 @@ static gboolean find_operand(const cp_unwinder *unwinder, const Dwarf_Op *operat
 		*value = frame_address;
 	} else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
 		*value = unwinder->registers[atom - DW_OP_breg0] + operation->number;
-	} else if ((atom == DW_OP_bregx || atom == DW_OP_regx) && operation->number < CP_MAX_REGISTERS) {
+	} else if ((atom == DW_OP_bregx || atom == DW_OP_regx) &&
+		   operation->number < CP_MAX_REGISTERS) {
 		*value = unwinder->registers[operation->number] +
 			 (atom == DW_OP_bregx ? operation->number2 : 0);
 	} else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
@@ -312,7 +317,9 @@ cp_unwind_result cp_unwinder_step(cp_unwinder *unwinder, const cp_unwind_rule *r
 	    (*stack_pointer < before || (*stack_pointer == before && !unwinder->is_interrupted))) {
 		return CP_UNWIND_STUCK;
 	}
-	unwinder->address = unwinder->registers[architecture->saved[0]] & architecture->address_mask;
+	unwinder->address =
+		unwinder->registers[architecture->saved[0]] & architecture->address_mask;
 	unwinder->is_interrupted = rule && rule->is_signal;
-	return result == CP_UNWIND_CALLER && rule && unwinder->address == 0 ? CP_UNWIND_END : result;
+	return result == CP_UNWIND_CALLER && rule && unwinder->address == 0 ? CP_UNWIND_END
+									    : result;
 }

@@ -6,8 +6,8 @@
 
 /*
  * Unwinds a copy of a stack by DWARF's call frame information (DWARF 5, section 6.4). libdw decodes
- * the rules, and they are applied here so that each can be kept: libdwfl's own unwinder decodes them
- * at every frame, and opens every binary again for each process.
+ * the rules, and they are applied here so that each can be kept: libdwfl's own unwinder decodes
+ * them at every frame, and opens every binary again for each process.
  */
 
 /* The registers of x86-64 or of arm64. */

@@ -305,7 +305,8 @@ static void count_descriptors(cp_syscall *syscall, const cp_field *set)
 	} else if (set) {
 		syscall->object = 0;
 		for (size_t index = 0; index < cp_field_length(set); index++) {
-			syscall->object += __builtin_popcount((uint8_t)cp_field_integer(&set->elements[index], 0));
+			syscall->object += __builtin_popcount(
+				(uint8_t)cp_field_integer(&set->elements[index], 0));
 		}
 	}
 }

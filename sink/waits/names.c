@@ -92,7 +92,8 @@ static cp_event_meaning syscall_meaning(cp_kernel_event_kind kind, const char *n
 {
 	cp_event_meaning meaning = {.kind = kind, .syscall.kind = CP_SYSCALL_OTHER};
 	/* On 32-bit machines, a call that takes a time has a name for each width of it. */
-	const gboolean has_width = g_str_has_suffix(name, "_time64") || g_str_has_suffix(name, "_time32");
+	const gboolean has_width =
+		g_str_has_suffix(name, "_time64") || g_str_has_suffix(name, "_time32");
 	const size_t length = strlen(name) - (has_width ? strlen("_time64") : 0);
 
 	meaning.syscall.name = g_intern_string(name);

@@ -66,9 +66,9 @@ static cp_perf_content content_of(cp_perf_header *header)
 	cp_perf_record record;
 
 	/* In pipe mode, the first records describe the events. */
-	for (cp_bytes rest = header->records;
-	     cp_perf_take_record(&rest, &record) && record.type >= CP_PERF_RECORD_ATTRIBUTE &&
-	     cp_perf_header_add_record(header, &record);) {
+	for (cp_bytes rest = header->records; cp_perf_take_record(&rest, &record) &&
+					      record.type >= CP_PERF_RECORD_ATTRIBUTE &&
+					      cp_perf_header_add_record(header, &record);) {
 	}
 	if (header->is_from_perf_stat || !find_leader(header)) {
 		return CP_PERF_SAMPLES_NO_TIME;
@@ -135,7 +135,8 @@ static void find_periods(cp_perf_chains *chains, const char *path)
 	const double setting = (double)chains->leader->sample_period;
 
 	if (chains->measure == MEASURES_CLOCK) {
-		chains->usual_period = is_frequency ? MAX(1, (uint64_t)(NS_PER_S / setting)) : setting;
+		chains->usual_period =
+			is_frequency ? MAX(1, (uint64_t)(NS_PER_S / setting)) : setting;
 		chains->sampling.period_ns = chains->usual_period;
 	} else {
 		chains->usual_period = is_frequency ? find_mean_period(chains, path) : setting;
@@ -167,7 +168,8 @@ cp_perf_chains *cp_perf_chains_open(const char *path, GError **error)
 	chains->sampling.throttled_count = chains->state.index->throttled_count;
 	for (size_t index = 0; index < chains->state.index->losses->len; index++) {
 		chains->sampling.lost_count +=
-			g_array_index(chains->state.index->losses, cp_file_record, index).lost_count;
+			g_array_index(chains->state.index->losses, cp_file_record, index)
+				.lost_count;
 	}
 	if (chains->leader) {
 		chains->measure = measure_of(chains->leader);

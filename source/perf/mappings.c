@@ -23,7 +23,8 @@ cp_perf_mappings *cp_perf_mappings_new(const cp_perf_header *header)
 
 	mappings->header = header;
 	mappings->texts = g_string_chunk_new(4096);
-	mappings->of_process = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	mappings->of_process =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return mappings;
 }
 
@@ -99,7 +100,8 @@ void cp_perf_mappings_see(cp_perf_mappings *mappings, const cp_perf_record *reco
 
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
 		see_mapping(mappings, record);
-	} else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
+	} else if (record->type == PERF_RECORD_COMM &&
+		   (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
 		g_hash_table_remove(mappings->of_process, pid);
 	} else if (record->type == PERF_RECORD_FORK && pid != parent) {
 		GArray *inherited = g_hash_table_lookup(mappings->of_process, parent);

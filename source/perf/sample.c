@@ -158,8 +158,10 @@ static void read_user_state(cp_perf_sample *sample, cp_bytes *body)
 	}
 	abi = read_if(body, attribute->sample_type & PERF_SAMPLE_REGS_USER);
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
-		sample->registers = cp_bytes_take(body, size_of(attribute->user_registers, UINT64_MAX));
-		sample->registers.size = abi == PERF_SAMPLE_REGS_ABI_64 ? sample->registers.size : 0;
+		sample->registers =
+			cp_bytes_take(body, size_of(attribute->user_registers, UINT64_MAX));
+		sample->registers.size =
+			abi == PERF_SAMPLE_REGS_ABI_64 ? sample->registers.size : 0;
 	}
 	if (attribute->sample_type & PERF_SAMPLE_STACK_USER) {
 		const cp_bytes room = cp_bytes_take_counted(body, 8);
@@ -171,7 +173,8 @@ static void read_user_state(cp_perf_sample *sample, cp_bytes *body)
 gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *header,
 			     const cp_perf_record *record)
 {
-	const uint64_t late = PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_REGS_USER;
+	const uint64_t late = PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
+			      PERF_SAMPLE_REGS_USER;
 	uint64_t type;
 	cp_bytes body;
 

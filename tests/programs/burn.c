@@ -120,7 +120,8 @@ int main(int argc, char **argv)
 		} else if (strcmp(argv[index], "daemon") == 0) {
 			in_daemon();
 		} else if (strcmp(argv[index], "library") == 0) {
-			typeof(in_library) *loaded = dlsym(dlopen("./burn.so", RTLD_NOW), "in_library");
+			typeof(in_library) *loaded =
+				dlsym(dlopen("./burn.so", RTLD_NOW), "in_library");
 
 			loaded(milliseconds);
 		} else {

@@ -390,8 +390,8 @@ static void gather(const splitter *split, cp_event_family family)
 		const size_t kept = events->all->len - first;
 		double *unit = cp_matrix_row(units, kept);
 		/* Parts of a sum each count, however alike they are. */
-		const gboolean is_part =
-			family == CP_EVENTS_WAITS || cp_event_is_sampled(events->frame, series->column);
+		const gboolean is_part = family == CP_EVENTS_WAITS ||
+					 cp_event_is_sampled(events->frame, series->column);
 		size_t twin = is_part ? kept : 0;
 
 		for (size_t row = 0; row < count; row++) {

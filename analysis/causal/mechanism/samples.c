@@ -27,7 +27,8 @@ static double cost_of(const cp_event_set *events, const cp_event_series *series,
 		return 0;
 	}
 	for (size_t index = 0; index < G_N_ELEMENTS(costs); index++) {
-		if (g_str_equal(cp_column_name(events->objective->column), costs[index].objective)) {
+		if (g_str_equal(cp_column_name(events->objective->column),
+				costs[index].objective)) {
 			return g_str_has_prefix(cp_column_name(series->column), "server.")
 				       ? costs[index].of_server
 				       : costs[index].of_program;
