@@ -6,7 +6,6 @@ dist_doc_DATA = \
 	docs/compare.md \
 	docs/debug.md \
 	docs/effects.md \
-	docs/explain-method.md \
 	docs/explain.md \
 	docs/functions.md \
 	docs/fuzzing.md \

@@ -5,7 +5,7 @@
 #include "sink/kernel/thread.h"
 #include "sink/ledger/observer.h"
 
-/* Why the slow windows are slow, where nothing was varied (docs/explain-method.md). */
+/* Why the slow windows are slow, where nothing was varied (docs/explain.md). */
 
 /* In place of the index of a cause. */
 #define CP_NO_CAUSE (-1)
