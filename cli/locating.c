@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/progress.h"
 #include "jobs/inputs/inputs.h"
@@ -21,6 +22,7 @@
 #define MOST_SAMPLED_ROUNDS 60
 /* A few thousand samples of each side. */
 #define WANTED_SAMPLED_NS 4e9
+#define NS_PER_MS 1e6
 
 extern const cp_job cp_relate_job;
 
@@ -36,6 +38,13 @@ const cp_parameter cp_locating_parameters[] = {
 	{0},
 };
 
+enum {
+	WALL_TIME,
+	CPU_TIME,
+	SAMPLED_TIME,
+	TIME_COUNT
+};
+
 struct cp_locating {
 	const cp_settings *settings;
 	char *folder;
@@ -43,6 +52,8 @@ struct cp_locating {
 	/* Under the folder, with a file for each run that succeeded. */
 	char *side_folders[CP_SIDE_COUNT];
 	cp_config *config;
+	/* Of double, a value for each round: what the new run took beyond the old. */
+	GArray *extra_ns[TIME_COUNT];
 };
 
 void cp_locating_free(cp_locating *locating)
@@ -50,6 +61,9 @@ void cp_locating_free(cp_locating *locating)
 	if (locating) {
 		if (locating->folder && !locating->is_kept) {
 			cp_folder_remove(locating->folder);
+		}
+		for (size_t time = 0; time < TIME_COUNT; time++) {
+			g_clear_pointer(&locating->extra_ns[time], g_array_unref);
 		}
 		cp_config_free(locating->config);
 		g_free(locating->side_folders[CP_SIDE_GOOD]);
@@ -121,11 +135,29 @@ static gboolean make_folders(cp_locating *locating, GError **error)
 	return locating->folder != NULL;
 }
 
+static double cell_of(const cp_table *pair, const char *header, size_t row)
+{
+	const cp_column *column = cp_table_lookup(pair, header);
+
+	return column ? cp_column_numbers(column)[row] : NAN;
+}
+
+static double sampled_time_ns(const cp_folded *folded)
+{
+	g_autofree const char **stacks = cp_folded_list(folded);
+	double samples = 0;
+
+	for (const char **stack = stacks; *stack; stack++) {
+		samples += cp_folded_samples(folded, *stack);
+	}
+	return samples * folded->period_ns;
+}
+
 /* Moves a run's stacks to its side's folder. Those of a server count as part of the run. */
 static gboolean file_run(const cp_locating *locating, const cp_table *pair, size_t row,
-			 GError **error)
+			 double times_ns[TIME_COUNT], GError **error)
 {
-	const double window = cp_column_numbers(cp_table_lookup(pair, "window"))[row];
+	const double window = cell_of(pair, "window", row);
 	g_autofree char *pattern = g_strdup_printf("%.0f.*folded", window);
 	g_auto(GStrv) paths = cp_files_matching(locating->folder, pattern);
 	g_autofree char *target = g_strdup_printf(
@@ -142,17 +174,40 @@ static gboolean file_run(const cp_locating *locating, const cp_table *pair, size
 		cp_folded_merge(whole, part);
 		remove(*path);
 	}
+	times_ns[WALL_TIME] = NS_PER_MS * cell_of(pair, "metric.wall_ms", row);
+	times_ns[CPU_TIME] = NS_PER_MS * cell_of(pair, "metric.cpu_ms", row);
+	times_ns[SAMPLED_TIME] = sampled_time_ns(whole);
 	text = cp_folded_format(whole);
-	return !*paths || cp_column_numbers(cp_table_lookup(pair, "status"))[row] != 0 ||
+	return !*paths || cell_of(pair, "status", row) != 0 ||
 	       cp_write_file(target, text->str, text->len, error);
 }
 
 static gboolean sample_round(const cp_locating *locating, cp_rounds *rounds, GError **error)
 {
 	g_autoptr(cp_table) pair = cp_table_new();
+	double times_ns[CP_SIDE_COUNT][TIME_COUNT] = {0};
 
-	return cp_rounds_measure(rounds, locating->config, pair, error) &&
-	       file_run(locating, pair, 0, error) && file_run(locating, pair, 1, error);
+	if (!cp_rounds_measure(rounds, locating->config, pair, error)) {
+		return FALSE;
+	}
+	for (size_t row = 0; row < CP_SIDE_COUNT; row++) {
+		if (!file_run(locating, pair, row, times_ns[cp_version_of_run(pair, row)], error)) {
+			return FALSE;
+		}
+	}
+	for (size_t time = 0; time < TIME_COUNT; time++) {
+		const double extra_ns = times_ns[CP_SIDE_BAD][time] - times_ns[CP_SIDE_GOOD][time];
+
+		if (!isnan(extra_ns)) {
+			g_array_append_val(locating->extra_ns[time], extra_ns);
+		}
+	}
+	return TRUE;
+}
+
+static double median_of(const GArray *values)
+{
+	return values->len > 0 ? cp_quantile((const double *)values->data, values->len, 0.5) : NAN;
 }
 
 static gboolean sample(cp_locating *locating, cp_rounds *rounds, size_t count, GError **error)
@@ -189,12 +244,21 @@ cp_locating *cp_locating_sample(cp_rounds *rounds, const cp_settings *settings,
 	if (!finding || count == 0 || cp_interrupt_signal()) {
 		return NULL;
 	}
+	for (size_t time = 0; time < TIME_COUNT; time++) {
+		locating->extra_ns[time] = g_array_new(FALSE, FALSE, sizeof(double));
+	}
 	locating->settings = settings;
 	locating->config = choose_config(rounds, result->regression, finding);
 	if (!sample(locating, rounds, count, &error)) {
 		warn_of_failure(warnings, error);
 		return NULL;
 	}
+	result->extra = (cp_extra_time){
+		.is_objective = g_str_equal(cp_column_name(finding->objective), "wall_ms"),
+		.wall_ns = median_of(locating->extra_ns[WALL_TIME]),
+		.cpu_ns = median_of(locating->extra_ns[CPU_TIME]),
+		.sampled_ns = median_of(locating->extra_ns[SAMPLED_TIME]),
+	};
 	result->sampled_round_count = count;
 	result->sampled_config = locating->config;
 	result->samples_folder = locating->is_kept ? locating->folder : NULL;
@@ -212,6 +276,7 @@ static gboolean relate(const cp_locating *locating, cp_output *output, GError **
 		cp_settings_set(settings, shared[index],
 				cp_settings_text(locating->settings, shared[index]), NULL);
 	}
+	cp_settings_set(settings, "interleaved", "true", NULL);
 	cp_settings_add_item(settings, "good", locating->side_folders[CP_SIDE_GOOD]);
 	recording = cp_inputs_read(new_inputs, settings, &cp_relate_job, error);
 	if (!recording) {

@@ -73,7 +73,8 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 		return FALSE;
 	}
 	return baseline ? save_baseline(&comparison->selections[CP_SIDE_GOOD], baseline, error)
-			: compare(comparison, settings, output, error);
+			: cp_comparison_check_traced_alike(comparison, error) &&
+				  compare(comparison, settings, output, error);
 }
 
 static const cp_parameter own_parameters[] = {

@@ -5,7 +5,6 @@
 #include "jobs/parameters/comparison.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
-#include "sink/calls/filters.h"
 #include "sink/calls/observer.h"
 
 extern const cp_job cp_relate_job;
@@ -30,21 +29,12 @@ static const cp_call_tree *traced_calls(const cp_recording *recording)
 	return cp_call_observer_tree(cp_recording_observer(recording));
 }
 
-static gboolean has_functions(const cp_call_tree *tree)
-{
-	for (guint32 index = 1; index < cp_call_tree_routine_count(tree); index++) {
-		if (cp_call_tree_routine(tree, index)->kind == CP_ROUTINE_FUNCTION) {
-			return TRUE;
-		}
-	}
-	return FALSE;
-}
-
 /* Samples know only time, and where every call is traced they mostly see the tracer. */
 static gboolean is_for_samples(const cp_settings *settings, const cp_recording *recording)
 {
 	return cp_recording_samples(recording) && !cp_settings_is_given(settings, "symptom") &&
-	       !cp_settings_is_given(settings, "key") && !has_functions(traced_calls(recording));
+	       !cp_settings_is_given(settings, "key") &&
+	       !cp_call_tree_has_functions(traced_calls(recording));
 }
 
 static gboolean relate_samples(const cp_settings *settings, const cp_comparison *comparison,
@@ -54,34 +44,15 @@ static gboolean relate_samples(const cp_settings *settings, const cp_comparison 
 		cp_recording_samples(comparison->recordings[CP_SIDE_GOOD]),
 		cp_recording_samples(comparison->recordings[CP_SIDE_BAD]),
 	};
+	const cp_descent_settings limits = {cp_settings_number(settings, "alpha"),
+					    cp_settings_flag(settings, "interleaved")};
 	g_autoptr(cp_descent) descent =
-		cp_descend(sides, trees, cp_settings_number(settings, "alpha"),
-			   cp_output_warnings(output), error);
+		cp_descend(sides, trees, limits, cp_output_warnings(output), error);
 
 	if (descent) {
 		cp_report_descent(output, descent);
 	}
 	return descent != NULL;
-}
-
-/* Calls that one side did not trace would pass for calls that it did not make. */
-static gboolean check_traced_alike(const cp_call_tree *const trees[], GError **error)
-{
-	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		const cp_routine *missing = cp_find_filtered_out(trees[!side], trees[side]);
-		const gboolean is_table = !cp_call_tree_sample(trees[side], 0);
-
-		if (missing ||
-		    (!is_table && has_functions(trees[!side]) && !has_functions(trees[side]))) {
-			return cp_fail_input(
-				error,
-				"The %s side has no call of %s, so the sides were not traced alike. A "
-				"filter from `prune` picks functions by address, and fits only the build "
-				"that it was made for; --compiler-flags fit both.",
-				cp_side_name(side), missing ? missing->name : "any function");
-		}
-	}
-	return TRUE;
 }
 
 static gboolean relate_traces(const cp_settings *settings, const cp_comparison *comparison,
@@ -91,7 +62,7 @@ static gboolean relate_traces(const cp_settings *settings, const cp_comparison *
 					     traced_calls(comparison->recordings[CP_SIDE_BAD])};
 	const char *symptom = cp_settings_text(settings, "symptom");
 	g_autoptr(cp_relating) relating =
-		check_traced_alike(trees, error)
+		cp_comparison_check_traced_alike(comparison, error)
 			? cp_relate(sides, trees, symptom, cp_settings_number(settings, "alpha"),
 				    cp_output_warnings(output), error)
 			: NULL;
@@ -161,8 +132,14 @@ static const cp_parameter own_parameters[] = {
 		.placeholder = "NAME,...",
 		.help = "Options that describe the work, such as the input size.",
 	},
+	{
+		.name = "interleaved",
+		.type = CP_PARAMETER_FLAG,
+		.help = "The sampled sides ran in turns on one machine, so a slowdown of all "
+			"functions is the code's and not the machine's.",
+	},
 	CP_SUCCESS_PARAMETER,
-	CP_FORMAT_PARAMETER("text|json|html", "text"),
+	CP_FORMAT_PARAMETER("text|json|html|markdown", "text"),
 	{0},
 };
 

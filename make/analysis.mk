@@ -193,11 +193,15 @@ libanalysis_la_SOURCES = \
 	analysis/regress/stopping.h \
 	analysis/regress/tail.c \
 	analysis/regress/tail.h \
+	analysis/relate/callers.c \
+	analysis/relate/callers.h \
 	analysis/relate/descent.c \
 	analysis/relate/descent.h \
 	analysis/relate/growth.c \
 	analysis/relate/growth.h \
 	analysis/relate/limits.h \
+	analysis/relate/pace.c \
+	analysis/relate/pace.h \
 	analysis/relate/paths.c \
 	analysis/relate/profile.c \
 	analysis/relate/profile.h \

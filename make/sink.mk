@@ -9,6 +9,8 @@ libsink_la_SOURCES = \
 	sink/calls/binaries.h \
 	sink/calls/binary.c \
 	sink/calls/binary.h \
+	sink/calls/callees.c \
+	sink/calls/callees.h \
 	sink/calls/classes.c \
 	sink/calls/classes.h \
 	sink/calls/columns.c \

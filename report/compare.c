@@ -8,6 +8,8 @@
 #include "report/side-words.h"
 
 #define FORMAT_VERSION 1
+/* On a machine with two runnable threads a core, half of any slowdown is waiting for one. */
+#define LEAST_SEEN_SHARE 0.25
 #define TITLE "whether it got slower, and where"
 
 static const char *const reason_names[] = {
@@ -15,6 +17,13 @@ static const char *const reason_names[] = {
 	[CP_STOP_TIME_LIMIT] = "max-time",     [CP_STOP_RUN_LIMIT] = "runs",
 	[CP_STOP_INTERRUPTED] = "interrupted",
 };
+
+static json_t *extra_to_json(const cp_extra_time *extra)
+{
+	return json_pack("{so so so}", "wall", cp_json_number(extra->wall_ns), "cpu",
+			 cp_json_number(extra->cpu_ns), "sampled",
+			 cp_json_number(extra->sampled_ns));
+}
 
 static json_t *to_json(const cp_compare_result *result, const json_t *related,
 		       const cp_warnings *warnings)
@@ -32,6 +41,9 @@ static json_t *to_json(const cp_compare_result *result, const json_t *related,
 	cp_json_set_text(object, "stopped", reason_names[result->reason]);
 	json_object_set_new(object, "sampled_rounds",
 			    json_integer((json_int_t)result->sampled_round_count));
+	json_object_set_new(object, "extra_ns",
+			    result->sampled_round_count > 0 ? extra_to_json(&result->extra)
+							    : json_null());
 	for (size_t index = 0; index < G_N_ELEMENTS(related_keys); index++) {
 		json_t *list = json_object_get(related, related_keys[index]);
 
@@ -107,6 +119,26 @@ static void write_sampling(cp_document *document, const cp_compare_result *resul
 	cp_document_append(document, ".");
 }
 
+/* A function with all of the extra sampled time may still have little of the slowdown. */
+static void write_unseen_time(cp_document *document, const cp_extra_time *extra)
+{
+	if (!extra->is_objective || !(extra->wall_ns > 0) ||
+	    extra->sampled_ns >= LEAST_SEEN_SHARE * extra->wall_ns) {
+		return;
+	}
+	cp_document_gap(document);
+	cp_document_sentence(
+		document, CP_TONE_PLAIN,
+		"Samples miss most of the slowdown: per run, wall time changed by %s, CPU "
+		"time by %s and sampled time by %s. The rest is %s.",
+		cp_figure_signed(CP_UNIT_DURATION, extra->wall_ns).text,
+		cp_figure_signed(CP_UNIT_DURATION, extra->cpu_ns).text,
+		cp_figure_signed(CP_UNIT_DURATION, extra->sampled_ns).text,
+		extra->cpu_ns - extra->sampled_ns > extra->wall_ns - extra->cpu_ns
+			? "in the kernel, or in processes that were not sampled"
+			: "spent waiting: asleep, blocked, or for a free core");
+}
+
 void cp_report_compare_begin(cp_output *output, const cp_compare_result *result)
 {
 	static const cp_side_words words = {"old", "new", "run"};
@@ -131,6 +163,7 @@ void cp_report_compare_end(cp_output *output, const cp_compare_result *result)
 		return;
 	}
 	document = cp_output_document(output, TITLE);
+	write_unseen_time(document, &result->extra);
 	cp_regression_write_details(document, result->regression);
 	write_stop(document, result);
 	if (result->sampled_round_count > 0) {

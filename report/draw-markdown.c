@@ -110,7 +110,9 @@ static void draw_paragraph(GString *text, const char *opening, const char *words
 
 static void draw_cell(GString *text, const char *words, gboolean ends_row)
 {
-	g_autofree char *cell = to_markdown(words, TRUE);
+	/* The heading of a column of ranks refers to nothing. */
+	g_autofree char *cell =
+		g_str_equal(words, "#") ? g_strdup(words) : to_markdown(words, TRUE);
 
 	g_string_append_printf(text, "| %s %s", cell, ends_row ? "|\n" : "");
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/each.h"
+#include "report/side-words.h"
 
 #define FORMAT_VERSION 1
 #define SHOWN_CALLERS 4
@@ -10,6 +11,7 @@
 void cp_relate_finding_clear(cp_relate_finding *finding)
 {
 	g_free(finding->sentence);
+	g_free(finding->other_callers);
 	g_ptr_array_unref(finding->callers);
 }
 
@@ -33,18 +35,26 @@ GPtrArray *cp_relate_callers(const cp_call_tree *tree, guint32 node)
 	return names;
 }
 
-char *cp_relate_describe_place(const cp_relate_finding *finding)
+/* "load_file < main". Only the C library's start-up lies above `main`. */
+static char *describe_callers(const GPtrArray *callers)
 {
 	GString *text = g_string_new(NULL);
 
-	if (finding->location.file) {
-		g_string_printf(text, "at %s:%d", finding->location.file, finding->location.line);
-	}
-	for (size_t index = 0; index < MIN(finding->callers->len, SHOWN_CALLERS); index++) {
-		g_string_append(text, index > 0 ? " < " : text->len > 0 ? ", under " : "under ");
-		g_string_append(text, finding->callers->pdata[index]);
+	for (size_t index = 0; index < MIN(callers->len, SHOWN_CALLERS); index++) {
+		g_string_append_printf(text, "%s%s", index > 0 ? " < " : "",
+				       (const char *)callers->pdata[index]);
+		if (g_str_equal(callers->pdata[index], "main")) {
+			break;
+		}
 	}
 	return g_string_free(text, FALSE);
+}
+
+char *cp_relate_describe_place(const cp_relate_finding *finding)
+{
+	return finding->location.file
+		       ? g_strdup_printf("%s:%d", finding->location.file, finding->location.line)
+		       : NULL;
 }
 
 void cp_relate_finding_to_json(json_t *object, const cp_relate_finding *finding)
@@ -108,11 +118,34 @@ void cp_relate_write_answer(cp_document *document, const GArray *causes)
 void cp_relate_write_totals(cp_document *document, const char *what, cp_unit unit,
 			    const size_t counts[CP_SIDE_COUNT], const double amounts[CP_SIDE_COUNT])
 {
-	cp_document_sentence(document, CP_TONE_STRONG,
-			     "%s per window: %s in %zu good window%s, %s in %zu bad.", what,
-			     cp_figure_in(unit, amounts[CP_SIDE_GOOD]).text, counts[CP_SIDE_GOOD],
-			     cp_plural(counts[CP_SIDE_GOOD]),
-			     cp_figure_in(unit, amounts[CP_SIDE_BAD]).text, counts[CP_SIDE_BAD]);
+	const cp_side_words *words = cp_document_sides(document);
+
+	cp_document_sentence(
+		document, CP_TONE_STRONG, "%s per %s: %s in %zu %s %s%s, %s in %zu %s.", what,
+		words->window, cp_figure_in(unit, amounts[CP_SIDE_GOOD]).text, counts[CP_SIDE_GOOD],
+		words->good, words->window, cp_plural(counts[CP_SIDE_GOOD]),
+		cp_figure_in(unit, amounts[CP_SIDE_BAD]).text, counts[CP_SIDE_BAD], words->bad);
+}
+
+static void write_place(cp_document *document, const cp_relate_finding *finding)
+{
+	g_autofree char *place = cp_relate_describe_place(finding);
+	g_autofree char *callers = describe_callers(finding->callers);
+
+	if (!place && !*callers) {
+		return;
+	}
+	cp_document_cell(document, CP_TONE_PLAIN, "%s", "");
+	cp_document_cell(document, CP_TONE_FAINT, "%s", "");
+	if (place) {
+		cp_document_append(document, "at {%s}%s", place, *callers ? ", " : "");
+	}
+	if (*callers) {
+		cp_document_append(document, "under {%s}", callers);
+	}
+	if (finding->other_callers) {
+		cp_document_append(document, " (%s)", finding->other_callers);
+	}
 }
 
 void cp_relate_write_findings(cp_document *document, const GArray *findings, size_t limit,
@@ -123,15 +156,11 @@ void cp_relate_write_findings(cp_document *document, const GArray *findings, siz
 	for (size_t index = 0; index < MIN(findings->len, limit); index++) {
 		const cp_relate_finding *finding =
 			&g_array_index(findings, cp_relate_finding, index);
-		g_autofree char *place = cp_relate_describe_place(finding);
 
 		cp_document_cell(document, CP_TONE_PLAIN, "%zu", index + 1);
 		cp_document_cell(document, index == 0 ? CP_TONE_STRONG : CP_TONE_PLAIN, "%s", "");
 		append_sentence(document, finding);
-		if (*place) {
-			cp_document_cell(document, CP_TONE_PLAIN, "%s", "");
-			cp_document_cell(document, CP_TONE_FAINT, "%s", place);
-		}
+		write_place(document, finding);
 	}
 	if (findings->len > limit) {
 		cp_document_note(document, "{--format json} lists %zu more.",

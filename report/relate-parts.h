@@ -14,6 +14,8 @@ typedef struct {
 	cp_location location;
 	/* Names, the nearest first. */
 	GPtrArray *callers;
+	/* What other callers there are, in words; or NULL. */
+	char *other_callers;
 } cp_relate_finding;
 
 void cp_relate_finding_clear(cp_relate_finding *finding);
@@ -22,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_relate_finding, cp_relate_finding_clear)
 GArray *cp_relate_findings_new(void);
 /* The names of a node and of those above it. */
 GPtrArray *cp_relate_callers(const cp_call_tree *tree, guint32 node);
-/* "at rows.c:35, under load_file < main"; may be empty. */
+/* "rows.c:35", or NULL. */
 char *cp_relate_describe_place(const cp_relate_finding *finding);
 
 /* Sets `file`, `line`, `callers` and `text`. */

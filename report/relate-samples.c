@@ -5,6 +5,10 @@
 #include "report/html/flame.h"
 #include "report/relate-parts.h"
 #include "report/relate.h"
+#include "report/side-words.h"
+
+/* A direct caller with this much of a frame's gain is as good as the only one. */
+#define SOLE_CALLER_SHARE 0.8
 
 static const cp_routine *routine_of(const cp_descent *descent, guint32 routine)
 {
@@ -14,16 +18,52 @@ static const cp_routine *routine_of(const cp_descent *descent, guint32 routine)
 static char *describe_frame(const cp_descent *descent, const cp_grown_frame *frame)
 {
 	const cp_change *change = &frame->change;
+	const cp_routine *routine = routine_of(descent, frame->routine);
+	const char *own_words = routine->is_named ? "itself" : "(code without symbols)";
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "`%s` %s now takes %s, up from %s: %s, or %.0f%% of the extra time",
-			routine_of(descent, frame->routine)->name,
-			frame->is_own ? "itself" : "with its callees",
+			routine->name, frame->is_own ? own_words : "with its callees",
 			cp_figure_duration(change->base + change->amount).text,
 			change->base > 0 ? cp_figure_duration(change->base).text : "nothing",
 			cp_figure_difference(CP_UNIT_DURATION, cp_change_amount(change)).text,
 			100 * frame->share);
 	return g_string_free(text, FALSE);
+}
+
+static size_t count_direct_callers(const cp_grown_frame *frame)
+{
+	size_t count = 0;
+
+	while (count < CP_MOST_DIRECT_CALLERS && frame->direct_callers[count].routine != CP_ROOT) {
+		count++;
+	}
+	return count;
+}
+
+static char *describe_other_callers(const cp_descent *descent, const cp_grown_frame *frame)
+{
+	const cp_caller_share *callers = frame->direct_callers;
+	const size_t count = count_direct_callers(frame);
+	GString *text;
+
+	if (count == 0 || callers[0].share >= SOLE_CALLER_SHARE) {
+		return NULL;
+	}
+	text = g_string_new(NULL);
+	for (size_t index = 0; index < count; index++) {
+		g_string_append_printf(text, "%s%.0f%% from %s", index > 0 ? ", " : "",
+				       100 * callers[index].share,
+				       routine_of(descent, callers[index].routine)->name);
+	}
+	return g_string_free(text, FALSE);
+}
+
+static json_t *caller_to_json(const cp_descent *descent, const cp_caller_share *caller)
+{
+	return json_pack("{so so}", "function",
+			 cp_json_text(routine_of(descent, caller->routine)->name), "share",
+			 cp_json_number(caller->share));
 }
 
 static GArray *list_findings(const cp_descent *descent, const GArray *frames)
@@ -37,6 +77,7 @@ static GArray *list_findings(const cp_descent *descent, const GArray *frames)
 			.location = routine_of(descent, frame->routine)->location,
 			.callers = cp_relate_callers(
 				tree, cp_call_tree_node(tree, frame->main_node)->parent),
+			.other_callers = describe_other_callers(descent, frame),
 		};
 
 		g_array_append_val(findings, finding);
@@ -65,6 +106,10 @@ static json_t *frames_to_json(const cp_descent *descent, const GArray *frames)
 		cp_json_set_number(object, "high", change->high);
 		cp_json_set_number(object, "share", frame->share);
 		cp_json_set_number(object, "p_value", change->p_value);
+		json_object_set_new(
+			object, "direct_callers",
+			CP_JSON_ARRAY(rank, count_direct_callers(frame),
+				      caller_to_json(descent, &frame->direct_callers[rank])));
 		cp_relate_finding_to_json(object,
 					  &g_array_index(findings, cp_relate_finding, index));
 		json_array_append_new(list, object);
@@ -134,17 +179,27 @@ static void draw_flame_graph(cp_document *document, const cp_descent *descent)
 
 static void write_no_cause(cp_document *document, const cp_descent *descent)
 {
-	if (descent->profile->pace > CP_NOTABLE_PACE) {
+	const cp_side_words *words = cp_document_sides(document);
+	const cp_change *extra = &descent->extra;
+
+	if (descent->profile->pace > CP_NOTABLE_PACE && !descent->settings.is_interleaved) {
 		cp_document_answer(document, CP_TONE_PLAIN,
-				   "No function stands out: the bad side is slower all over.");
+				   "No function stands out: the %s side is slower all over.",
+				   words->bad);
+		cp_document_note(document, "If the sides ran in turns on one machine, that is the "
+					   "code's doing, and {--interleaved} looks for it.");
+	} else if (extra->amount < 0 && extra->p_value <= descent->settings.alpha) {
+		cp_document_answer(document, CP_TONE_PLAIN,
+				   "The %s side computes less. Swap the sides to see where.",
+				   words->bad);
 	} else {
 		cp_document_answer(
 			document, CP_TONE_PLAIN,
 			"No function adds to it by more than runs differ by themselves.");
+		cp_document_note(document,
+				 "More or longer runs show smaller changes. Samples do not see "
+				 "waiting; {causalperf waits} does.");
 	}
-	cp_document_note(document,
-			 "More or longer runs show smaller changes. Samples do not see waiting; "
-			 "{causalperf waits} does.");
 }
 
 static void write_document(cp_document *document, const cp_descent *descent)

@@ -5,10 +5,13 @@
 #include "report/document.h"
 #include "report/each.h"
 #include "report/html/forest.h"
+#include "report/phrases.h"
 #include "report/relate-parts.h"
+#include "sink/calls/callees.h"
 
 #define SHOWN_CAUSES 8
 #define SHOWN_STOPPED 4
+#define SHOWN_CALLEES 8
 /* A tracer that adds less than this share to a time is not worth mentioning. */
 #define NEGLIGIBLE_SHARE 0.05
 
@@ -52,6 +55,12 @@ static gboolean is_own_time(const relate_report *report, const cp_relation *rela
 {
 	return relation->kind == CP_RELATION_OWN && !report->symptom &&
 	       routine_of(report, relation->to)->kind != CP_ROUTINE_EVENT;
+}
+
+static GPtrArray *untraced_callees(const relate_report *report, const cp_relation *relation)
+{
+	return cp_list_untraced_callees(report->profile->sources[CP_SIDE_BAD],
+					routine_of(report, relation->to)->name);
 }
 
 /* The tracer's part of a side's own time per call. */
@@ -151,7 +160,7 @@ static cp_relate_finding finding_of(const relate_report *report, const cp_relati
 		node = cp_call_tree_node(tree, node)->parent;
 	}
 	return (cp_relate_finding){describe_change(report, change), change->location,
-				   cp_relate_callers(tree, node)};
+				   .callers = cp_relate_callers(tree, node)};
 }
 
 static GArray *list_findings(const relate_report *report, const GArray *changes)
@@ -192,12 +201,16 @@ static json_t *change_to_json(const relate_report *report, const cp_relation_cha
 
 	cp_relate_finding_to_json(object, &finding);
 	if (is_own_time(report, change->relation)) {
+		g_autoptr(GPtrArray) callees = untraced_callees(report, change->relation);
 		const double good = tracer_rate(change->relation, change->rates, CP_SIDE_GOOD);
 		const double bad = tracer_rate(change->relation, change->rates, CP_SIDE_BAD);
 
 		json_object_set_new(object, "tracer",
 				    json_pack("{so so}", "good", cp_json_number(good), "bad",
 					      cp_json_number(bad)));
+		json_object_set_new(
+			object, "untraced_callees",
+			CP_JSON_ARRAY(index, callees->len, cp_json_text(callees->pdata[index])));
 	}
 	cp_json_set_number(object, "p_value", change->p_value);
 	return object;
@@ -266,21 +279,41 @@ static void plot_causes(cp_document *document, const relate_report *report)
 	cp_forest_draw(forest, cp_document_plot(document), SHOWN_CAUSES);
 }
 
+static const cp_relation *find_own_time(const relate_report *report)
+{
+	const cp_relating *relating = report->relating;
+	const GArray *changes = relating->causes->len > 0 ? relating->causes : relating->candidates;
+
+	for (size_t index = 0; index < MIN(changes->len, SHOWN_CAUSES); index++) {
+		const cp_relation *relation =
+			g_array_index(changes, cp_relation_change, index).relation;
+
+		if (is_own_time(report, relation)) {
+			return relation;
+		}
+	}
+	return NULL;
+}
+
 static void advise_tracing(cp_document *document, const relate_report *report)
 {
-	const GArray *causes = report->relating->causes;
-	const cp_relation *first =
-		causes->len > 0 ? g_array_index(causes, cp_relation_change, 0).relation : NULL;
+	const cp_relation *own = find_own_time(report);
+	g_autoptr(GPtrArray) callees = own ? untraced_callees(report, own) : NULL;
+	g_autofree char *list = own ? cp_phrase_list(callees, SHOWN_CALLEES) : NULL;
 
-	if (first && is_own_time(report, first)) {
-		cp_document_gap(document);
-		cp_document_note(
-			document,
-			"To see inside `%s`, trace the functions that it calls next (after "
-			"{prune}, add them with {--keep}), or record both sides with "
-			"{--profile samples}.",
-			routine_of(report, first->to)->name);
+	if (!own) {
+		return;
 	}
+	cp_document_gap(document);
+	cp_document_note(document, "To see inside `%s`, ", routine_of(report, own->to)->name);
+	if (callees->len > 0) {
+		cp_document_append(document, "trace %s next, which it calls and the trace lacks",
+				   list);
+	} else {
+		cp_document_append(document, "trace the functions that it calls next");
+	}
+	cp_document_append(document, " (after {prune}, add them with {--keep}), or record both "
+				     "sides with {--profile samples}.");
 }
 
 static void write_document(cp_document *document, const relate_report *report)

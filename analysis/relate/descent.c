@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "analysis/relate/callers.h"
 #include "analysis/relate/growth.h"
 #include "analysis/relate/limits.h"
+#include "analysis/relate/pace.h"
 
 /* A cause holds at least this share of the extra time. */
 #define LEAST_SHARE 0.1
@@ -29,22 +31,26 @@ static const cp_call_node *node_of(const stack_search *search, guint32 node)
 	return cp_call_tree_node(search->profile->tree, node);
 }
 
-/* A frame that has most of the unchanged time under it, like `main`, says nothing of the rest. */
+/*
+ * A frame that has most of the unchanged time under it, like `main`, says nothing of the rest. That
+ * does not hold where hardly any of its time is unchanged.
+ */
 static gboolean *find_trunks(const stack_search *search)
 {
 	const cp_sampled_profile *profile = search->profile;
-	g_autofree double *unchanged = g_new(double, search->node_count);
-	g_autofree double *totals = NULL;
+	const double *good_ns = profile->self_ns[CP_SIDE_GOOD];
+	g_autofree double *steady_ns = g_new(double, search->node_count);
+	g_autofree double *totals = cp_sampled_by_routine(profile, good_ns, TRUE);
+	g_autofree double *unchanged = NULL;
 	gboolean *is_trunk = g_new(gboolean, search->routine_count);
 
 	for (size_t node = 0; node < search->node_count; node++) {
-		unchanged[node] = profile->is_steady[node] || !profile->has_pace
-					  ? profile->self_ns[CP_SIDE_GOOD][node]
-					  : 0;
+		steady_ns[node] = profile->is_steady[node] ? good_ns[node] : 0;
 	}
-	totals = cp_sampled_by_routine(profile, unchanged, TRUE);
+	unchanged = cp_sampled_by_routine(profile, steady_ns, TRUE);
 	for (size_t routine = 0; routine < search->routine_count; routine++) {
-		is_trunk[routine] = totals[routine] > totals[CP_ROOT] / 2 ||
+		is_trunk[routine] = (unchanged[routine] > unchanged[CP_ROOT] / 2 &&
+				     unchanged[routine] > LEAST_SHARE * totals[routine]) ||
 				    !cp_call_tree_routine(profile->tree, routine)->is_named;
 	}
 	return is_trunk;
@@ -200,26 +206,12 @@ static guint32 find_deepest(const stack_search *search, const excess_sums *sums,
 	return deepest;
 }
 
-static guint32 find_main_node(const stack_search *search, const cp_grown_frame *frame,
-			      const double *below)
-{
-	const double *excess = frame->is_own ? search->excess : below;
-	guint32 main_node = CP_ROOT;
-
-	for (guint32 node = 1; node < search->node_count; node++) {
-		if (node_of(search, node)->routine == frame->routine &&
-		    (main_node == CP_ROOT || excess[node] > excess[main_node])) {
-			main_node = node;
-		}
-	}
-	return main_node;
-}
-
 static cp_grown_frame descend_into(const stack_search *search, cp_grown_frame part, double extra_ns)
 {
 	g_autofree gboolean *is_selected = select_stacks(search, &part);
 	g_auto(excess_sums) sums = sum_excess(search, is_selected);
-	const double least = fmin(extra_ns / 2, SHARE_OF_PART * part.change.amount);
+	const double least = part.change.amount > extra_ns / 2 ? extra_ns / 2
+							       : SHARE_OF_PART * part.change.amount;
 	const guint32 deepest = part.is_own ? CP_ROOT : find_deepest(search, &sums, least);
 	cp_grown_frame frame = part;
 	double most = least;
@@ -233,7 +225,7 @@ static cp_grown_frame descend_into(const stack_search *search, cp_grown_frame pa
 			frame = (cp_grown_frame){routine, .is_own = TRUE};
 		}
 	}
-	frame.main_node = find_main_node(search, &frame, sums.below);
+	cp_find_callers(search->profile, frame.is_own ? search->excess : sums.below, &frame);
 	return frame;
 }
 
@@ -295,8 +287,8 @@ static void find_frames(stack_search *search, cp_descent *descent)
 		if (frame.change.amount < least_ns) {
 			continue;
 		}
-		if (descent->extra.p_value <= descent->alpha &&
-		    frame.change.p_value * rival_count <= descent->alpha &&
+		if (descent->extra.p_value <= descent->settings.alpha &&
+		    frame.change.p_value * rival_count <= descent->settings.alpha &&
 		    cp_growth_is_material(search->profile, &frame.change)) {
 			g_array_append_val(descent->causes, frame);
 			accounted_ns += frame.change.amount;
@@ -348,7 +340,7 @@ static GArray *list_differences(const cp_sampled_profile *profile)
 	return cp_differences_new(changes, count);
 }
 
-static void warn_of_limits(const cp_descent *descent, cp_warnings *warnings)
+static void warn_of_limits(const cp_descent *descent, double common_pace, cp_warnings *warnings)
 {
 	const cp_sampled_profile *profile = descent->profile;
 
@@ -359,36 +351,45 @@ static void warn_of_limits(const cp_descent *descent, cp_warnings *warnings)
 			"side several times, in turns.",
 			CP_SAMPLED_MIN_WINDOWS);
 	}
-	if (!profile->has_pace && descent->causes->len > 0) {
+	if (!profile->has_pace && !descent->settings.is_interleaved && descent->causes->len > 0) {
 		cp_warn(warnings, "unknown-pace",
-			"Too few samples fell in other code to show that the machine kept its pace. That "
-			"matters unless the sides ran in turns.");
+			"Too few samples fell in other code to show that the machine kept its pace. If "
+			"the sides ran in turns, say so with --interleaved.");
 	}
-	cp_warn_of_pace(warnings, profile->pace);
+	if (profile->has_pace) {
+		cp_warn_of_pace(warnings, profile->pace);
+	} else if (common_pace > 1) {
+		cp_warn(warnings, "slower-all-over",
+			"Most functions now take %.2f times as long. That points to more work, or to "
+			"other compiler flags, rather than to one function.",
+			common_pace);
+	}
 }
 
 cp_descent *cp_descend(const cp_sides *sides, const cp_call_tree *const trees[CP_SIDE_COUNT],
-		       double alpha, cp_warnings *warnings, GError **error)
+		       cp_descent_settings settings, cp_warnings *warnings, GError **error)
 {
 	cp_sampled_profile *profile =
 		cp_sides_check_both(sides, error)
 			? cp_sampled_profile_new(sides, trees, warnings, error)
 			: NULL;
 	cp_descent *descent;
+	double common_pace;
 
 	if (!profile) {
 		return NULL;
 	}
+	common_pace = cp_pace_find(profile, settings.is_interleaved, settings.alpha);
 	descent = g_new(cp_descent, 1);
 	*descent = (cp_descent){
 		.profile = profile,
-		.alpha = alpha,
+		.settings = settings,
 		.causes = g_array_new(FALSE, FALSE, sizeof(cp_grown_frame)),
 		.candidates = g_array_new(FALSE, FALSE, sizeof(cp_grown_frame)),
 		.differences = list_differences(profile),
 	};
 	search_stacks(descent);
-	warn_of_limits(descent, warnings);
+	warn_of_limits(descent, common_pace, warnings);
 	return descent;
 }
 

@@ -1,25 +1,19 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "analysis/relate/callers.h"
 #include "analysis/relate/relations.h"
-#include "analysis/relate/sampled.h"
 
-/* A function in which time was added. Its times are per window, at the good side's pace. */
 typedef struct {
-	guint32 routine;
-	/* Whether it is the function's own time, and not that with its callees. */
-	gboolean is_own;
-	/* Where it grew most. */
-	guint32 main_node;
-	/* Without the stacks of the findings before it. */
-	cp_change change;
-	/* Of the extra time. */
-	double share;
-} cp_grown_frame;
+	/* The chance of a false finding. */
+	double alpha;
+	/* Whether the sides ran in turns on one machine. */
+	gboolean is_interleaved;
+} cp_descent_settings;
 
 typedef struct {
 	cp_sampled_profile *profile;
-	double alpha;
+	cp_descent_settings settings;
 	/* Of the whole, beyond the pace. */
 	cp_change extra;
 	/* Of cp_grown_frame, the largest first. There are candidates only without a cause. */
@@ -31,10 +25,10 @@ typedef struct {
 
 /*
  * Descends through sampled stacks to the deepest frame that holds more than half of the extra time,
- * and again through what is left. `alpha` is the chance of a false finding. It borrows the sides.
+ * and again through what is left. It borrows the sides.
  */
 cp_descent *cp_descend(const cp_sides *sides, const cp_call_tree *const trees[CP_SIDE_COUNT],
-		       double alpha, cp_warnings *warnings, GError **error);
+		       cp_descent_settings settings, cp_warnings *warnings, GError **error);
 void cp_descent_free(cp_descent *descent);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_descent, cp_descent_free)
 

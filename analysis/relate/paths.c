@@ -84,7 +84,7 @@ GArray *cp_descent_paths(const cp_descent *descent)
 	rates = cp_false_discovery_rates(p_values, paths->len);
 	for (size_t index = 0; index < paths->len; index++) {
 		cp_change *change = &all[index].change;
-		const gboolean is_real = rates[index] <= descent->alpha &&
+		const gboolean is_real = rates[index] <= descent->settings.alpha &&
 					 cp_growth_is_material(descent->profile, change);
 
 		change->verdict = !is_real             ? CP_VERDICT_UNCLEAR

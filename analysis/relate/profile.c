@@ -201,7 +201,7 @@ void cp_warn_of_pace(cp_warnings *warnings, double pace)
 {
 	if (pace > CP_NOTABLE_PACE || pace < 1 / CP_NOTABLE_PACE) {
 		cp_warn(warnings, "other-pace",
-			"Most functions take %.2f times as long in the bad windows. That points to the "
+			"Most functions now take %.2f times as long. That points to the "
 			"machine, the compiler or the amount of work, and was divided out.",
 			pace);
 	}

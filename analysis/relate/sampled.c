@@ -1,21 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/relate/sampled.h"
 
-#include <math.h>
-
-#include "analysis/stats/summary.h"
 #include "base/error.h"
-
-/* A function has left the common pace if it is off by this many errors, and by this ratio. */
-#define DEPARTURE_SCORE 3.0
-#define DEPARTURE_RATIO 1.1
-/* With fewer samples on a side, a function has no say in the pace, and a pace is too rough. */
-#define LEAST_VOTING_SAMPLES 10
-#define LEAST_PACE_SAMPLES 100
-/* A function with this much of the time cannot vouch for its own pace. */
-#define DOMINANT_SHARE 0.8
-/* A machine slows everything. If this share of the votes kept its pace, the machine did too. */
-#define LEAST_DISSENT 0.1
 
 static void free_window(void *window)
 {
@@ -179,144 +165,6 @@ double *cp_sampled_by_routine(const cp_sampled_profile *profile, const double *v
 	return sums;
 }
 
-/* A routine's bad time over its good time. */
-typedef struct {
-	double log_ratio;
-	/* From the numbers of samples alone. */
-	double error;
-	double shares[CP_SIDE_COUNT];
-	/* Its say in the common pace. */
-	double votes;
-} time_ratio;
-
-static time_ratio *list_ratios(const cp_sampled_profile *profile, gboolean is_total)
-{
-	const size_t count = cp_call_tree_routine_count(profile->tree);
-	g_autofree double *good =
-		cp_sampled_by_routine(profile, profile->self_ns[CP_SIDE_GOOD], is_total);
-	g_autofree double *bad =
-		cp_sampled_by_routine(profile, profile->self_ns[CP_SIDE_BAD], is_total);
-	const double *wholes = profile->whole_ns;
-	const double *samples = profile->sample_counts;
-	time_ratio *ratios = g_new(time_ratio, count);
-
-	for (size_t routine = 0; routine < count; routine++) {
-		const double good_share = good[routine] / wholes[CP_SIDE_GOOD];
-		const double bad_share = bad[routine] / wholes[CP_SIDE_BAD];
-		/* Half a sample keeps the logarithm of none finite. */
-		const double good_count = fmax(good_share * samples[CP_SIDE_GOOD], 0.5);
-		const double bad_count = fmax(bad_share * samples[CP_SIDE_BAD], 0.5);
-		const double log_ratio =
-			log(bad_count / samples[CP_SIDE_BAD] * wholes[CP_SIDE_BAD]) -
-			log(good_count / samples[CP_SIDE_GOOD] * wholes[CP_SIDE_GOOD]);
-		const double fewer = fmin(good_count, bad_count);
-
-		/* The error is that of no change, or a function without samples would hide in it.
-		 */
-		ratios[routine] = (time_ratio){
-			.log_ratio = log_ratio,
-			.error = sqrt((samples[CP_SIDE_GOOD] + samples[CP_SIDE_BAD]) /
-				      (good_count + bad_count) *
-				      (1 / samples[CP_SIDE_GOOD] + 1 / samples[CP_SIDE_BAD])),
-			.shares = {good_share, bad_share},
-			.votes = fewer >= LEAST_VOTING_SAMPLES && good_share < DOMINANT_SHARE
-					 ? sqrt(fewer)
-					 : 0,
-		};
-	}
-	return ratios;
-}
-
-static gboolean departs(const time_ratio *ratio, double log_pace)
-{
-	return fabs(ratio->log_ratio - log_pace) >
-	       fmax(DEPARTURE_SCORE * ratio->error, log(DEPARTURE_RATIO));
-}
-
-static double weighted_median(const time_ratio *ratios, const double *votes, size_t count)
-{
-	g_autofree double *values = g_new(double, count);
-	g_autofree size_t *order = NULL;
-	double left = 0;
-
-	for (size_t index = 0; index < count; index++) {
-		values[index] = ratios[index].log_ratio;
-		left += votes[index] / 2;
-	}
-	order = cp_sort_order(values, count);
-	for (size_t index = 0; index < count; index++) {
-		left -= votes[order[index]];
-		if (left <= 0 && votes[order[index]] > 0) {
-			return values[order[index]];
-		}
-	}
-	return 0;
-}
-
-static double find_common_log_ratio(const time_ratio *ratios, size_t count)
-{
-	g_autofree double *votes = g_new(double, count);
-	double all = 0;
-	double dissent = 0;
-	double median;
-
-	for (size_t index = 0; index < count; index++) {
-		votes[index] = ratios[index].votes;
-		all += votes[index];
-	}
-	median = weighted_median(ratios, votes, count);
-	for (size_t index = 0; index < count; index++) {
-		if (!departs(&ratios[index], median) ||
-		    fabs(ratios[index].log_ratio) > fabs(median) / 3) {
-			votes[index] = 0;
-		}
-		dissent += votes[index];
-	}
-	return dissent > LEAST_DISSENT * all ? weighted_median(ratios, votes, count) : median;
-}
-
-/* Many small callees can each hide in their noise, so a whole branch may depart too. */
-static gboolean *find_steady(const cp_sampled_profile *profile)
-{
-	const size_t count = cp_call_tree_node_count(profile->tree);
-	g_autofree time_ratio *selves = list_ratios(profile, FALSE);
-	g_autofree time_ratio *totals = list_ratios(profile, TRUE);
-	g_autofree gboolean *has_departed = g_new0(gboolean, count);
-	const double log_pace =
-		find_common_log_ratio(selves, cp_call_tree_routine_count(profile->tree));
-	gboolean *is_steady = g_new0(gboolean, count);
-
-	for (guint32 node = 1; node < count; node++) {
-		const cp_call_node *step = cp_call_tree_node(profile->tree, node);
-		const time_ratio *self = &selves[step->routine];
-		const time_ratio *total = &totals[step->routine];
-
-		has_departed[node] =
-			has_departed[step->parent] ||
-			(total->shares[CP_SIDE_GOOD] < 0.5 && departs(total, log_pace));
-		is_steady[node] = !has_departed[node] && !departs(self, log_pace) &&
-				  self->shares[CP_SIDE_GOOD] < DOMINANT_SHARE;
-	}
-	return is_steady;
-}
-
-static void find_pace(cp_sampled_profile *profile)
-{
-	double steady_ns[CP_SIDE_COUNT] = {0};
-
-	profile->is_steady = find_steady(profile);
-	profile->has_pace = TRUE;
-	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
-		for (size_t node = 1; node < cp_call_tree_node_count(profile->tree); node++) {
-			steady_ns[side] +=
-				profile->is_steady[node] ? profile->self_ns[side][node] : 0;
-		}
-		profile->has_pace &= profile->sample_counts[side] * steady_ns[side] >=
-				     LEAST_PACE_SAMPLES * profile->whole_ns[side];
-	}
-	profile->pace = profile->has_pace ? steady_ns[CP_SIDE_BAD] / steady_ns[CP_SIDE_GOOD] : 1;
-}
-
 cp_sampled_profile *cp_sampled_profile_new(const cp_sides *sides,
 					   const cp_call_tree *const trees[CP_SIDE_COUNT],
 					   cp_warnings *warnings, GError **error)
@@ -324,6 +172,7 @@ cp_sampled_profile *cp_sampled_profile_new(const cp_sides *sides,
 	g_autoptr(cp_sampled_profile) profile = g_new0(cp_sampled_profile, 1);
 
 	profile->sides = sides;
+	profile->pace = 1;
 	profile->tree = cp_call_tree_new();
 	profile->windows = g_ptr_array_new_with_free_func(free_window);
 	gather_windows(profile, trees);
@@ -340,7 +189,6 @@ cp_sampled_profile *cp_sampled_profile_new(const cp_sides *sides,
 	}
 	profile->adjustment = cp_adjustment_new(sides, NULL, warnings);
 	profile->is_outermost = find_outermost(profile->tree);
-	find_pace(profile);
 	return g_steal_pointer(&profile);
 }
 

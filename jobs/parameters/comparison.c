@@ -4,6 +4,8 @@
 #include "base/advice.h"
 #include "base/error.h"
 #include "jobs/inputs/inputs.h"
+#include "sink/calls/filters.h"
+#include "sink/calls/observer.h"
 
 const cp_parameter cp_comparison_parameters[] = {
 	{
@@ -95,6 +97,29 @@ void cp_comparison_free(cp_comparison *comparison)
 		cp_config_free(comparison->conditions[CP_SIDE_BAD]);
 		g_free(comparison);
 	}
+}
+
+gboolean cp_comparison_check_traced_alike(const cp_comparison *comparison, GError **error)
+{
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		const cp_observer *observer = cp_recording_observer(comparison->recordings[side]);
+		const cp_call_tree *own = cp_call_observer_tree(observer);
+		const cp_call_tree *other =
+			cp_call_observer_tree(cp_recording_observer(comparison->recordings[!side]));
+		const cp_routine *missing = cp_find_filtered_out(other, own);
+		const gboolean has_none =
+			cp_call_observer_saw_trace(observer) && !cp_call_tree_has_functions(own);
+
+		if (missing || (has_none && cp_call_tree_has_functions(other))) {
+			return cp_fail_input(
+				error,
+				"The %s side has no call of %s, so the sides were not traced alike. A "
+				"filter from `prune` picks functions by address, and fits only the build "
+				"that it was made for; --compiler-flags fit both.",
+				cp_side_name(side), missing ? missing->name : "any function");
+		}
+	}
+	return TRUE;
 }
 
 cp_sides *cp_comparison_sides(const cp_comparison *comparison, const cp_settings *settings,

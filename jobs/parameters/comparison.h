@@ -39,5 +39,11 @@ cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings
 void cp_comparison_free(cp_comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_comparison, cp_comparison_free)
 
+/*
+ * For a job with a call observer. Fails if a filter hid functions on one side, whose calls would
+ * pass for calls that were not made.
+ */
+gboolean cp_comparison_check_traced_alike(const cp_comparison *comparison, GError **error);
+
 cp_sides *cp_comparison_sides(const cp_comparison *comparison, const cp_settings *settings,
 			      const cp_roles *roles, cp_warnings *warnings, GError **error);

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/calls/filters.h"
 
-#include "sink/calls/binary.h"
-
 #define PAGE_BYTES 4096
 
 /* Returns how many of the tree's page offsets were not marked before. */
@@ -38,6 +36,15 @@ static const cp_routine *find_moved(const cp_call_tree *first, const cp_call_tre
 	return NULL;
 }
 
+cp_binary *cp_build_open(const cp_build *build)
+{
+	g_autoptr(cp_binary) binary = build->id ? cp_binary_open(build->path) : NULL;
+
+	return binary && g_str_equal(cp_binary_build_id(binary), build->id)
+		       ? g_steal_pointer(&binary)
+		       : NULL;
+}
+
 const cp_routine *cp_find_filtered_out(const cp_call_tree *first, const cp_call_tree *second)
 {
 	g_autofree gboolean *passes = g_new0(gboolean, PAGE_BYTES);
@@ -55,9 +62,9 @@ const cp_routine *cp_find_filtered_out(const cp_call_tree *first, const cp_call_
 			g_ptr_array_find_with_equal_func(first_builds, build, cp_builds_are_equal,
 							 NULL)
 				? NULL
-				: cp_binary_open(build->path);
+				: cp_build_open(build);
 
-		if (binary && g_str_equal(cp_binary_build_id(binary), build->id)) {
+		if (binary) {
 			moved = find_moved(first, second, binary, passes);
 		}
 	}

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "sink/calls/tree.h"
+#include "sink/calls/binary.h"
+
+/* NULL unless the build's path still holds that build. */
+cp_binary *cp_build_open(const cp_build *build);
 
 /*
  * A trace does not hold its session's filter, but one that picks functions by address leaves a mark

@@ -368,3 +368,10 @@ const cp_call_tree *cp_call_observer_tree(const cp_observer *observer)
 {
 	return ((const call_observer *)observer)->tree;
 }
+
+gboolean cp_call_observer_saw_trace(const cp_observer *observer)
+{
+	const call_observer *self = (const call_observer *)observer;
+
+	return self->has_seen_window || self->wholes->len > 0;
+}

@@ -27,3 +27,5 @@ cp_observer *cp_call_observer_new(const cp_call_options *options);
 
 /* Of an observer made here, which owns it. */
 const cp_call_tree *cp_call_observer_tree(const cp_observer *observer);
+/* Whether it has read a trace, and not only tables. */
+gboolean cp_call_observer_saw_trace(const cp_observer *observer);

@@ -143,6 +143,16 @@ gboolean cp_builds_are_equal(const void *left, const void *right)
 	return g_str_equal(((const cp_build *)left)->id, ((const cp_build *)right)->id);
 }
 
+gboolean cp_call_tree_has_functions(const cp_call_tree *tree)
+{
+	for (guint32 index = 1; index < tree->routines->len; index++) {
+		if (cp_call_tree_routine(tree, index)->kind == CP_ROUTINE_FUNCTION) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
 GPtrArray *cp_call_tree_list_builds(const cp_call_tree *tree)
 {
 	GPtrArray *builds = g_ptr_array_new();

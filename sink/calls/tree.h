@@ -114,6 +114,8 @@ cp_routine *cp_call_tree_routine(const cp_call_tree *tree, guint32 routine);
 /* NULL if there is none. */
 const cp_routine *cp_call_tree_find_routine(const cp_call_tree *tree, const char *name);
 
+gboolean cp_call_tree_has_functions(const cp_call_tree *tree);
+
 /* Of cp_build, which the tree owns: the known builds that its functions lie in, each once. */
 GPtrArray *cp_call_tree_list_builds(const cp_call_tree *tree);
 gboolean cp_builds_are_equal(const void *left, const void *right);

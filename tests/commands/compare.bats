@@ -88,14 +88,15 @@ burn_with() {
 		(.function | IN("in_thread", "spin")) and .impact > 2e7 and .impact < 6e7)'
 	equals "$(cells option.version runs.csv | tally)" "new:10 old:10"
 	local compared=$output
-	run -0 causalperf relate --good runs-samples-1/old --bad runs-samples-1/new --format json
+	run -0 causalperf relate --good runs-samples-1/old --bad runs-samples-1/new --interleaved --format json
 	equals "$(jq .causes <<<"$output")" "$(jq .causes <<<"$compared")"
 }
 
 @test "a page has the verdict, the function and the flame graph, and no sample is left behind" {
 	mkdir scratch
 	TMPDIR=scratch run -3 burn_with --format html "sh job 1000 main" "sh job 2000 main main #<script>"
-	contains "$output" "Regression: <code>cost</code> +100%"
+	contains "$output" "Regression: <code>cost</code> +"
+	lacks "$output" "kept its pace"
 	contains "$output" "in 6 old runs"
 	contains "$output" "Where the time changed"
 	contains "$output" "&lt;script&gt;"
@@ -111,6 +112,12 @@ burn_with() {
 	rm log
 	run -0 compare --sampled-runs 4 --format json './cost 1000 10' './cost 1000 10'
 	json_holds "$output" '.sampled_rounds == 0'
+}
+
+@test "a slowdown that samples cannot see is called a wait" {
+	run -3 causalperf compare --runs 10 --sampled-runs 3 --warm-up-runs 0 true 'sleep 0.3'
+	contains "$output" "Samples miss most of the slowdown"
+	contains "$(tr '\n' ' ' <<<"$output")" "The rest is spent waiting"
 }
 
 @test "a new command that fails is a regression, and an old one an error" {

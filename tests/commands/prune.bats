@@ -157,13 +157,13 @@ kept_functions() {
 	unprivileged causalperf record --output study --profile session.xml --vary cells=1,2 --runs 2 -- \
 		./rows 1 "{cells}" 2>messages
 	equals "$(traced_functions study)" "$(kept_functions "$json")"
-	equals "$(grep 'never fired' messages)" ""
+	lacks "$(<messages)" "never fired"
 }
 
 @test "a filter is refused on another build, and so is a trace that it made there" {
 	needs readelf
 	record_fully
-	causalperf prune full --minimize work --keep parse_row,main --profile session.xml --commands apply.sh
+	causalperf prune full --minimize work --keep parse_row --profile session.xml --commands apply.sh
 	# The first functions stay where they were, and those from `parse_row` on move.
 	sed 's/^\tparse();/&parse();/' "$CP_SRCDIR/tests/programs/rows.c" >moved.c
 	gcc -O1 -g -finstrument-functions -o moved moved.c -llttng-ust
@@ -178,6 +178,8 @@ kept_functions() {
 		private_lttng destroy causalperf-pruned
 	done
 	run -1 causalperf relate --good of-rows --bad of-moved
+	contains "$output" "not traced alike"
+	run -1 causalperf regress --good of-rows --bad of-moved --minimize work
 	contains "$output" "not traced alike"
 
 	cp moved rows

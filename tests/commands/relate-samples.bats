@@ -60,6 +60,19 @@ relate_json() {
 	sides 'main;run;add;value 5,main;run;multiply;value 5,main;run;less;value 5' "$stacks"
 	json_holds "$json" '[.causes[] | [.function, .kind]] == [["value", "total"]]'
 	json_holds "$json" '.profile_difference[0].function != "value"'
+	json_holds "$json" '.causes[0].direct_callers | length == 3 and all(.share > 0.25 and .share < 0.4)'
+	run -0 causalperf relate --good good --bad bad --format markdown
+	contains "$output" "% from multiply"
+}
+
+@test "the callers are those with most of the change, and not those of its largest stack" {
+	sides 'main;run;scan 10' "main;run;scan 70,$(printf 'main;run;f%d;lookup;scan 20,' {1..9})"
+	json_holds "$json" '.causes[0] | .function == "scan" and .callers[0] == "lookup"'
+}
+
+@test "the descent stops above a callee with less than half of the difference" {
+	sides 'main;run;a;x 10,main;run;a;y 10,main;run;b 10' 'main;run;a;x 440,main;run;a;y 180,main;run;b 410'
+	json_holds "$json" '[.causes[].function] == ["a", "b"]'
 }
 
 @test "a difference that is split names each part, and not the caller of all" {
@@ -82,6 +95,28 @@ relate_json() {
 	runs bad "$(awk '/;run;/ { $2 *= 2 } 1' <<<"$rest")"$'\nmain;load 100'
 	relate_json
 	json_holds "$json" '[.causes[].function] == ["run"]'
+}
+
+@test "a branch that is nearly all of a program is measured by what little lies outside it" {
+	local outside
+	outside=$(printf 'main;start;f%d 1\n' {1..40})
+	runs good "$(grep ';run;' <<<"$rest")"$'\n'"$outside"
+	runs bad "$(awk '/;run;/ { $2 *= 2; print }' <<<"$rest")"$'\n'"$outside"
+	relate_json
+	json_holds "$json" '[.causes[].function] == ["run"] and .pace < 1.3'
+}
+
+@test "between interleaved sides, a slowdown all over is the code's" {
+	PACE=1.5 sides 'main;run;scan 900' 'main;run;scan 900'
+	relate_json --interleaved
+	json_holds "$json" '.causes[0].function == "scan" and .pace == 1
+		and any(.warnings[]; .code == "slower-all-over")'
+}
+
+@test "a bad side that is the faster one is pointed out" {
+	sides 'main;run;scan 240' 'main;run;scan 40'
+	run -0 causalperf relate --good good --bad bad
+	contains "$output" "Swap the sides"
 }
 
 @test "a branch of many small functions is found as a whole" {

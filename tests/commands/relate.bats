@@ -216,3 +216,15 @@ busy_caller() {
 	json_holds "$json" '.causes[0] | [.from, .to, .good, .bad] == ["parse_row", "copy_cell", 3, 41]'
 	json_holds "$json" ".causes[0] | (.file | endswith(\"rows.c\")) and .line == $line"
 }
+
+@test "time in a callee that is not traced is not called the caller's own, and that callee is named" {
+	start_daemon
+	build_rows rows -finstrument-functions -finstrument-functions-exclude-function-list=copy_cell
+	record_rows good rows 6 1
+	record_rows bad rows 6 200000
+	relate_json
+	json_holds "$json" '.causes[0] | .function == "parse_row" and .untraced_callees == ["copy_cell"]'
+	run -0 causalperf relate --good good --bad bad
+	contains "$output" "\`parse_row\` itself or its untraced callees"
+	contains "$output" "trace copy_cell next"
+}
