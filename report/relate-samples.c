@@ -135,16 +135,6 @@ static json_t *descent_to_json(const cp_descent *descent, const cp_warnings *war
 	return result;
 }
 
-static gboolean is_cause(const cp_descent *descent, guint32 routine)
-{
-	CP_EACH (cp_grown_frame, frame, descent->causes) {
-		if (frame->routine == routine) {
-			return TRUE;
-		}
-	}
-	return FALSE;
-}
-
 static void draw_flame_graph(cp_document *document, const cp_descent *descent)
 {
 	g_autoptr(GArray) paths = cp_descent_paths(descent);
@@ -172,7 +162,7 @@ static void draw_flame_graph(cp_document *document, const cp_descent *descent)
 		cp_flame_add(html, &(cp_flame_box){name, hint, cp_verdict_name(change->verdict),
 						   path->depth, path->left, path->width,
 						   change->verdict == CP_VERDICT_WORSE &&
-							   is_cause(descent, routine)});
+							   cp_descent_blames(descent, routine)});
 	}
 	cp_flame_end(html);
 }

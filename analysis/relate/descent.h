@@ -32,6 +32,9 @@ cp_descent *cp_descend(const cp_sides *sides, const cp_call_tree *const trees[CP
 void cp_descent_free(cp_descent *descent);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_descent, cp_descent_free)
 
+/* Whether a routine is among the causes. */
+gboolean cp_descent_blames(const cp_descent *descent, guint32 routine);
+
 /* A call path with all below it, for a flame graph. */
 typedef struct {
 	guint32 node;

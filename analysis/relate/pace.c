@@ -14,9 +14,12 @@
 #define LEAST_PACE_SAMPLES 100
 /* A function with this much of the time cannot vouch for its own pace. */
 #define DOMINANT_SHARE 0.8
-/* A machine slows everything. If this share of the votes kept its pace, the machine did too. */
-#define LEAST_DISSENT 0.1
-/* The same for all the code outside one branch, taken together, as a share of the time. */
+/*
+ * If this share of the votes kept its pace, the machine did too. A few functions prove nothing: a
+ * busy sibling thread slows most code by half, and a loop that waits on its own results not at all.
+ */
+#define LEAST_DISSENT 0.3
+/* A machine does not pick out one branch, so all the code outside one may be a smaller witness. */
 #define LEAST_OUTSIDE_SHARE 0.05
 /* Code has kept its pace if it moved by less than this share of what most did, in logarithms. */
 #define KEPT_SHARE (1.0 / 3)

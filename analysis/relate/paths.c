@@ -70,10 +70,44 @@ static cp_change measure_path(const cp_sampled_profile *profile, guint32 top)
 	return cp_growth_measure(profile, is_selected);
 }
 
+gboolean cp_descent_blames(const cp_descent *descent, guint32 routine)
+{
+	for (size_t index = 0; index < descent->causes->len; index++) {
+		if (g_array_index(descent->causes, cp_grown_frame, index).routine == routine) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+/* Per node, whether a stack through it has a cause on it. */
+static gboolean *find_blamed_paths(const cp_descent *descent)
+{
+	const cp_call_tree *tree = descent->profile->tree;
+	const size_t count = cp_call_tree_node_count(tree);
+	gboolean *is_blamed = g_new0(gboolean, count);
+
+	for (guint32 node = 1; node < count; node++) {
+		const cp_call_node *step = cp_call_tree_node(tree, node);
+
+		is_blamed[node] =
+			is_blamed[step->parent] || cp_descent_blames(descent, step->routine);
+	}
+	for (guint32 node = count - 1; node > CP_ROOT; node--) {
+		is_blamed[cp_call_tree_node(tree, node)->parent] |= is_blamed[node];
+	}
+	return is_blamed;
+}
+
+/*
+ * One change colours many nested paths, and a false-discovery rate would then let in noise from
+ * elsewhere. So only growth along a cause gets that, and the rest Bonferroni's rule.
+ */
 GArray *cp_descent_paths(const cp_descent *descent)
 {
 	GArray *paths = lay_out(descent->profile);
 	cp_path_change *all = &g_array_index(paths, cp_path_change, 0);
+	g_autofree gboolean *is_blamed = find_blamed_paths(descent);
 	g_autofree double *p_values = g_new(double, paths->len);
 	g_autofree double *rates = NULL;
 
@@ -84,7 +118,10 @@ GArray *cp_descent_paths(const cp_descent *descent)
 	rates = cp_false_discovery_rates(p_values, paths->len);
 	for (size_t index = 0; index < paths->len; index++) {
 		cp_change *change = &all[index].change;
-		const gboolean is_real = rates[index] <= descent->settings.alpha &&
+		const double risk = is_blamed[all[index].node] && change->amount > 0
+					    ? rates[index]
+					    : p_values[index] * paths->len;
+		const gboolean is_real = risk <= descent->settings.alpha &&
 					 cp_growth_is_material(descent->profile, change);
 
 		change->verdict = !is_real             ? CP_VERDICT_UNCLEAR

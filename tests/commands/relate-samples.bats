@@ -90,6 +90,13 @@ relate_json() {
 	json_holds "$json" '[.causes[].function] == ["scan"] and (.causes[0] | .low < 50e6 and 50e6 < .high)'
 }
 
+@test "a slower machine that spares one function is no finding either" {
+	runs good "$rest"$'\nmain;run;read;chase 90'
+	PACE=1.6 runs bad "$rest"$'\nmain;run;read;chase 56'
+	relate_json
+	json_holds "$json" '.causes == [] and .pace > 1.4'
+}
+
 @test "most of a program doing twice the work is not taken for a slower machine" {
 	runs good "$rest"$'\nmain;load 100'
 	runs bad "$(awk '/;run;/ { $2 *= 2 } 1' <<<"$rest")"$'\nmain;load 100'
