@@ -166,7 +166,8 @@ gboolean cp_experiment_sample(cp_experiment *experiment, const char *folder, GEr
 	cp_runner_sample(experiment->runner, (cp_sampling){0});
 	g_clear_pointer(&experiment->samples, cp_run_samples_free);
 	if (folder) {
-		experiment->samples = cp_run_samples_new(folder, experiment->warnings, error);
+		experiment->samples = cp_run_samples_new(folder, experiment->recipe.server != NULL,
+							 experiment->warnings, error);
 	}
 	if (experiment->samples) {
 		cp_runner_sample(experiment->runner, cp_run_samples_sampling(experiment->samples));

@@ -13,16 +13,26 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "sink/samples/resolver.h"
+#include "table/server.h"
 
 /* Two paths, or a warning. */
 #define MESSAGE_BYTES 16384
 
-struct cp_run_samples {
-	cp_warnings *warnings;
-	char *folder;
+/* The program, or the server. */
+typedef struct {
+	/* What its files have before "folded". */
+	const char *infix;
+	/* NULL if there is no server. */
 	cp_sampler *sampler;
 	/* The perf.data of the last run. Readers pass over a name that starts with a dot. */
 	char *raw_path;
+} sampled_side;
+
+struct cp_run_samples {
+	cp_warnings *warnings;
+	char *folder;
+	sampled_side program;
+	sampled_side server;
 	/*
 	 * A process of its own holds the symbols and debug information: in this one, they would be
 	 * added to the peak memory of every program that it forks.
@@ -103,6 +113,26 @@ static gboolean start_folding(cp_run_samples *samples, GError **error)
 	return samples->folder_pid > 0;
 }
 
+static gboolean open_side(sampled_side *side, const cp_run_samples *samples, const char *infix,
+			  GError **error)
+{
+	side->infix = infix;
+	side->raw_path = g_strdup_printf("%s/.run.%sdata", samples->folder, infix);
+	/* A recording that was killed may have left one. */
+	unlink(side->raw_path);
+	side->sampler = cp_sampler_new(samples->warnings, error);
+	return side->sampler != NULL;
+}
+
+static void close_side(sampled_side *side)
+{
+	cp_sampler_free(side->sampler);
+	if (side->raw_path) {
+		unlink(side->raw_path);
+	}
+	g_free(side->raw_path);
+}
+
 void cp_run_samples_free(cp_run_samples *samples)
 {
 	char code[MESSAGE_BYTES];
@@ -121,21 +151,20 @@ void cp_run_samples_free(cp_run_samples *samples)
 	if (samples->folder_pid > 0) {
 		TEMP_FAILURE_RETRY(waitpid(samples->folder_pid, NULL, 0));
 	}
-	cp_sampler_free(samples->sampler);
-	unlink(samples->raw_path);
-	g_free(samples->raw_path);
+	close_side(&samples->program);
+	close_side(&samples->server);
 	g_free(samples->folder);
 	g_free(samples);
 }
 
-cp_run_samples *cp_run_samples_new(const char *folder, cp_warnings *warnings, GError **error)
+cp_run_samples *cp_run_samples_new(const char *folder, gboolean has_server, cp_warnings *warnings,
+				   GError **error)
 {
 	g_autoptr(cp_run_samples) samples = g_new(cp_run_samples, 1);
 
 	*samples = (cp_run_samples){
 		.warnings = warnings,
 		.folder = g_strdup(folder),
-		.raw_path = g_build_filename(folder, ".run.data", NULL),
 		.folder_pid = -1,
 		.socket = -1,
 	};
@@ -144,30 +173,39 @@ cp_run_samples *cp_run_samples_new(const char *folder, cp_warnings *warnings, GE
 			      folder, g_strerror(errno));
 		return NULL;
 	}
-	if (!start_folding(samples, error)) {
+	if (!start_folding(samples, error) || !open_side(&samples->program, samples, "", error) ||
+	    (has_server && !open_side(&samples->server, samples, CP_SERVER_PREFIX, error))) {
 		return NULL;
 	}
-	samples->sampler = cp_sampler_new(warnings, error);
-	if (!samples->sampler) {
-		return NULL;
-	}
-	cp_print_notice("%s", cp_sampler_describe(samples->sampler));
+	cp_print_notice("%s", cp_sampler_describe(samples->program.sampler));
 	return g_steal_pointer(&samples);
 }
 
 cp_sampling cp_run_samples_sampling(const cp_run_samples *samples)
 {
-	return (cp_sampling){.sampler = samples->sampler, .path = samples->raw_path};
+	return (cp_sampling){
+		.sampler = samples->program.sampler,
+		.path = samples->program.raw_path,
+		.server_sampler = samples->server.sampler,
+		.server_path = samples->server.raw_path,
+	};
 }
 
-gboolean cp_run_samples_keep(cp_run_samples *samples, uint64_t window, GError **error)
+static gboolean keep_side(const cp_run_samples *samples, const sampled_side *side, uint64_t window,
+			  GError **error)
 {
-	g_autofree char *path = g_strdup_printf("%s/%" PRIu64 ".folded", samples->folder, window);
+	g_autofree char *path =
+		g_strdup_printf("%s/%" PRIu64 ".%sfolded", samples->folder, window, side->infix);
 	char answer[MESSAGE_BYTES];
-	const char *failure = send_pair(samples->socket, samples->raw_path, path)
-				      ? receive_pair(samples->socket, answer)
-				      : NULL;
+	const char *failure;
 
+	/* Nothing ran if the build or the server failed. */
+	if (access(side->raw_path, F_OK) != 0) {
+		return TRUE;
+	}
+	failure = send_pair(samples->socket, side->raw_path, path)
+			  ? receive_pair(samples->socket, answer)
+			  : NULL;
 	if (!failure) {
 		return cp_fail_input(error,
 				     "The process that names the stacks ended before it wrote %s. "
@@ -175,4 +213,10 @@ gboolean cp_run_samples_keep(cp_run_samples *samples, uint64_t window, GError **
 				     path);
 	}
 	return !*failure || cp_fail_input(error, "%s", failure);
+}
+
+gboolean cp_run_samples_keep(cp_run_samples *samples, uint64_t window, GError **error)
+{
+	return keep_side(samples, &samples->program, window, error) &&
+	       (!samples->server.sampler || keep_side(samples, &samples->server, window, error));
 }

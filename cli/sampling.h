@@ -5,12 +5,14 @@
 
 /*
  * The sampled stacks of a series of runs. Each run's are unwound and named as soon as it ends,
- * while its binaries are still the same, and kept as FOLDER/WINDOW.folded.
+ * while its binaries are still the same, and kept as FOLDER/WINDOW.folded. A server's go in
+ * FOLDER/WINDOW.server.folded.
  */
 typedef struct cp_run_samples cp_run_samples;
 
 /* Makes the folder, and says how stacks are sampled. The warnings outlive it. */
-cp_run_samples *cp_run_samples_new(const char *folder, cp_warnings *warnings, GError **error);
+cp_run_samples *cp_run_samples_new(const char *folder, gboolean has_server, cp_warnings *warnings,
+				   GError **error);
 /* Adds the warnings about the stacks of all runs. */
 void cp_run_samples_free(cp_run_samples *samples);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_run_samples, cp_run_samples_free)

@@ -282,15 +282,20 @@ static void end_window(const cp_markers *markers, uint64_t window, const cp_tabl
 	markers->end(window, (int32_t)cp_reading_get(reading, "status"));
 }
 
-static gboolean keep_samples(const cp_runner *runner, const cp_table *reading, GError **error)
+static gboolean keep_samples(const cp_runner *runner, const cp_table *reading, uint64_t window,
+			     GError **error)
 {
 	const cp_sampling *sampling = &runner->sampling;
 
 	if (sampling->sampler) {
 		cp_sampler_detach(sampling->sampler);
 	}
-	return (!sampling->sampler || cp_sampler_write(sampling->sampler, sampling->path,
-						       cp_reading_get(reading, "cpu_ms"), error)) &&
+	if (window == CP_WARM_UP) {
+		return TRUE;
+	}
+	return (!sampling->sampler ||
+		cp_sampler_write(sampling->sampler, sampling->path,
+				 cp_reading_get(reading, "metric.cpu_ms"), error)) &&
 	       (!sampling->server_sampler ||
 		cp_sampler_write(sampling->server_sampler, sampling->server_path,
 				 cp_reading_get(reading, "metric." CP_SERVER_PREFIX "cpu_ms"),
@@ -364,7 +369,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	if (markers) {
 		end_window(markers, window, reading);
 	}
-	return keep_samples(runner, reading, error) ? g_steal_pointer(&reading) : NULL;
+	return keep_samples(runner, reading, window, error) ? g_steal_pointer(&reading) : NULL;
 }
 
 static cp_table *label_reading(const cp_table *reading, const cp_config *config, uint64_t window)

@@ -4,10 +4,8 @@
 #include "base/warnings.h"
 #include "lttng-sessions/profile.h"
 #include "lttng-sessions/sampler/sampler.h"
+#include "table/server.h"
 #include "table/table.h"
-
-/* What the names of a server's metrics and counts start with. */
-#define CP_SERVER_PREFIX "server."
 
 /* A program that outlives runs, with all that it starts. It can be started again and again. */
 typedef struct cp_server cp_server;

@@ -146,6 +146,8 @@ libanalysis_la_SOURCES = \
 	analysis/explain/regression.h \
 	analysis/explain/removal.c \
 	analysis/explain/removal.h \
+	analysis/explain/sampled.c \
+	analysis/explain/sampled.h \
 	analysis/prune/probes.c \
 	analysis/prune/probes.h \
 	analysis/prune/prune.c \

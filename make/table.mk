@@ -38,6 +38,7 @@ libtable_la_SOURCES = \
 	table/roles.h \
 	table/sentinels.c \
 	table/sentinels.h \
+	table/server.h \
 	table/structure.c \
 	table/structure.h \
 	table/study.c \

@@ -2,10 +2,12 @@
 
 unit_tests = \
 	tests/fuzz/experiment \
+	tests/fuzz/folded \
 	tests/fuzz/ftrace \
 	tests/fuzz/graph \
 	tests/fuzz/marker \
 	tests/fuzz/perf \
+	tests/fuzz/stacks \
 	tests/fuzz/table \
 	tests/unit/ancestral \
 	tests/unit/causes \
@@ -27,6 +29,7 @@ unit_tests = \
 	tests/unit/sink \
 	tests/unit/stopping \
 	tests/unit/spool \
+	tests/unit/stacks \
 	tests/unit/study \
 	tests/unit/tables \
 	tests/unit/units
@@ -34,10 +37,12 @@ unit_tests = \
 simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
 fuzz_replay = tests/fuzz/replay.c tests/fuzz/target.h
 tests_fuzz_experiment_SOURCES = tests/fuzz/experiment.c $(fuzz_replay)
+tests_fuzz_folded_SOURCES = tests/fuzz/folded.c $(fuzz_replay)
 tests_fuzz_ftrace_SOURCES = tests/fuzz/ftrace.c $(fuzz_replay)
 tests_fuzz_graph_SOURCES = tests/fuzz/graph.c $(fuzz_replay)
 tests_fuzz_marker_SOURCES = tests/fuzz/marker.c $(fuzz_replay)
 tests_fuzz_perf_SOURCES = tests/fuzz/perf.c $(fuzz_replay)
+tests_fuzz_stacks_SOURCES = tests/fuzz/stacks.c $(fuzz_replay)
 tests_fuzz_table_SOURCES = tests/fuzz/table.c $(fuzz_replay)
 tests_unit_ancestral_SOURCES = tests/unit/ancestral.c
 tests_unit_causes_SOURCES = tests/unit/causes.c tests/unit/simulation.c tests/unit/simulation.h
@@ -87,6 +92,7 @@ command_tests = \
 	tests/commands/repair.bats \
 	tests/commands/robustness.bats \
 	tests/commands/sampler.bats \
+	tests/commands/samples.bats \
 	tests/commands/sessions.bats \
 	tests/commands/slurm.bats \
 	tests/commands/spans.bats \
@@ -102,6 +108,7 @@ command_tests = \
 benchmarks = \
 	tests/bench/compare.sh \
 	tests/bench/explain.sh \
+	tests/bench/folding.sh \
 	tests/bench/graph.sh \
 	tests/bench/perf.sh \
 	tests/bench/plugin-start.sh \
@@ -148,7 +155,7 @@ write_ctf_LDADD = $(GLIB_LIBS)
 
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
-fuzz_targets = marker table graph experiment perf ftrace
+fuzz_targets = marker table graph experiment perf stacks folded ftrace
 FUZZ_SECONDS = 600
 
 .PHONY: fuzz
@@ -192,6 +199,7 @@ EXTRA_DIST += \
 	tests/fuzz/run.sh \
 	tests/in-build.in \
 	tests/programs/burn.c \
+	tests/programs/inlined.cc \
 	tests/programs/rows.c \
 	tests/programs/toy.sh \
 	tests/tools/slurm-cluster \

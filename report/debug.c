@@ -8,6 +8,7 @@
 #include "report/html/chart.h"
 #include "report/html/forest.h"
 #include "report/phrases.h"
+#include "sink/samples/columns.h"
 
 /* A plot folds further rows away, and a chart with more boxes cannot be read. */
 #define SHOWN_ROWS 8
@@ -275,6 +276,26 @@ static void write_path(const cp_findings *findings, const cp_path *path, cp_docu
 		    "metric", NULL);
 }
 
+/* Says of a path through a sampled function what `rank` says. */
+static void write_function(const cp_findings *findings, const cp_path *path, cp_document *document)
+{
+	const cp_path_step *step = &g_array_index(path->steps, cp_path_step, path->steps->len - 1);
+
+	if (path->evidence == CP_EVIDENCE_SHOWN &&
+	    cp_column_is_sampled(cp_study_table(findings->study), step->event)) {
+		g_autofree char *setting =
+			cp_phrase_setting(cp_space_name(findings->space, path->variable),
+					  cp_space_value(findings->space, path->variable, 0));
+
+		cp_document_sentence(
+			document, CP_TONE_PLAIN,
+			"With {%s}, {%s} is worse because it spends more in {%s}%s.", setting,
+			cp_findings_objective_name(findings, path->objective),
+			cp_column_name(step->event),
+			cp_column_get_kind(step->event) == CP_KIND_TOTAL ? " and its callees" : "");
+	}
+}
+
 static void write_paths(const cp_findings *findings, cp_document *document)
 {
 	const char *const headings[] = {">share", "", "path (in the fault, not as in good windows)",
@@ -287,6 +308,9 @@ static void write_paths(const cp_findings *findings, cp_document *document)
 	}
 	if (!has_events) {
 		return;
+	}
+	if (g_array_index(findings->paths, cp_path, 0).steps->len > 0) {
+		write_function(findings, &g_array_index(findings->paths, cp_path, 0), document);
 	}
 	cp_document_table(document, headings);
 	for (size_t index = 0; index < findings->paths->len; index++) {

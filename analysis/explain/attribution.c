@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/explain/regression.h"
+#include "analysis/explain/sampled.h"
 #include "analysis/stats/summary.h"
 
 /* What holds less of all the time than this is not worth a fit, or a place among the causes. */
@@ -56,15 +57,17 @@ static gboolean comes_late(const cp_window_evidence *evidence, const cp_time_par
 	       late_count >= 0.9 * part->sightings->len;
 }
 
+/* Time without a name is claimed only for samples to name it. */
 static void add_claim(cp_finding_list *findings, const cp_time_part *part,
 		      const cp_window_amount *sighting, double amount, gboolean is_outlying)
 {
 	const cp_claim claim = {part, amount, sighting->first, sighting->window};
+	cp_blame blame = part->blame;
 
+	blame.subject = blame.subject ? blame.subject : "";
 	if (amount > 0) {
 		g_array_append_val(
-			cp_finding_list_ensure(findings, part->blame, NULL, is_outlying)->claims,
-			claim);
+			cp_finding_list_ensure(findings, blame, NULL, is_outlying)->claims, claim);
 	}
 }
 
@@ -118,8 +121,9 @@ static void claim_excess(const cp_window_evidence *evidence, const cp_time_part 
 		 * What has a name may also be a cause by varying widely. And where it has many
 		 * outliers, the smaller of its stalls hide below the fence.
 		 */
-		if (!is_stage && (!is_common || outlier_count > STALLED_SHARE * count ||
-				  varies_widely(evidence, part, own))) {
+		if ((!is_stage || evidence->samples) &&
+		    (!is_common || outlier_count > STALLED_SHARE * count ||
+		     varies_widely(evidence, part, own))) {
 			fence = fmin(fence, cp_order_statistic(own, count, 0.5) + evidence->usual);
 		}
 		for (size_t index = 0; index < count; index++) {
@@ -159,7 +163,8 @@ static void claim_parts(const cp_window_evidence *evidence, const GArray *subset
 			cp_regress_part(evidence, subsets, large_count * subsets->len, part, times,
 					findings);
 		}
-		if (part->blame.subject) {
+		if (part->blame.subject ||
+		    (evidence->samples && part->blame.subject_kind == CP_SUBJECT_STAGE)) {
 			claim_excess(evidence, part, times, findings);
 		}
 	}
@@ -301,7 +306,9 @@ static gboolean belongs_to(const cp_window_evidence *evidence, const cp_finding 
 		       g_strcmp0(part->until, subject) == 0 ||
 		       enclosed_share(evidence, piece, cause) >= ENCLOSED_SHARE;
 	}
-	if (piece->blame.subject_kind == CP_SUBJECT_FUNCTION && !piece->trait) {
+	if ((piece->blame.subject_kind == CP_SUBJECT_FUNCTION ||
+	     piece->blame.subject_kind == CP_SUBJECT_SAMPLED) &&
+	    !piece->trait) {
 		return enclosed_share(evidence, piece, cause) >= ENCLOSED_SHARE;
 	}
 	/* One value of a quantity, where the cost bends. */
@@ -361,6 +368,7 @@ cp_finding_list *cp_attribute(const cp_window_evidence *evidence, const GArray *
 	cp_finding_list *merged = NULL;
 
 	claim_parts(evidence, subsets, findings);
+	cp_samples_name_stages(evidence, findings);
 	for (size_t index = 0; index < findings->all->len; index++) {
 		cp_finding *finding = findings->all->pdata[index];
 

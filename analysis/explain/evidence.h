@@ -77,6 +77,8 @@ typedef struct {
 	/* NULL if the evidence is a table, which does not say what came first. */
 	const cp_ledger *ledger;
 	gboolean has_waits;
+	/* NULL if no stacks were sampled. It is borrowed. */
+	const struct cp_window_samples *samples;
 	/* By item of time, its part; and by row, its window or CP_NO_ROW. */
 	cp_time_part **part_of_item;
 	guint32 *window_of_row;

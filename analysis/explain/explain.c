@@ -9,6 +9,7 @@
 #include "analysis/explain/from-ledger.h"
 #include "analysis/explain/from-table.h"
 #include "analysis/explain/removal.h"
+#include "analysis/explain/sampled.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "table/failures.h"
@@ -188,6 +189,9 @@ static void describe_place(const explaining *self, const cp_finding *finding, cp
 	}
 	if (cause->subject_kind == CP_SUBJECT_OTHER_THREAD) {
 		cause->holder_state = main->activity;
+	}
+	if (!cause->within && finding->trait && main->blame.subject_kind == CP_SUBJECT_STAGE) {
+		cause->within = cp_samples_locate(self->evidence, finding);
 	}
 	cause->until = cause->subject_kind == CP_SUBJECT_STAGE ? main->until : NULL;
 	cause->is_computing = self->evidence->has_waits && 4 * waited < cp_finding_total(finding);
@@ -450,6 +454,7 @@ cp_explanation *cp_explain(const cp_table *table, const cp_ledger *ledger,
 	g_autofree gboolean *is_excluded = NULL;
 	g_autoptr(cp_explanation) result = NULL;
 	g_autoptr(cp_window_evidence) evidence = NULL;
+	g_autoptr(cp_window_samples) samples = NULL;
 
 	if (row_count == 0) {
 		cp_fail_input(
@@ -486,6 +491,7 @@ cp_explanation *cp_explain(const cp_table *table, const cp_ledger *ledger,
 		cp_gather_from_ledger(evidence, ledger);
 	}
 	cp_gather_from_table(evidence, table, objective);
+	evidence->samples = samples = cp_window_samples_new(evidence, table, objective);
 	explain(&(explaining){result, options, evidence, {evidence, table, NULL}});
 	if (!evidence->ledger && result->causes->len > 0) {
 		cp_warn(warnings, "no-order",

@@ -51,6 +51,8 @@ typedef enum {
 	CP_SUBJECT_BACKGROUND,
 	/* "after EVENT": the trace only says where the time passes. Its kind is `function`. */
 	CP_SUBJECT_STAGE,
+	/* A function in which samples fell. Its kind is `function`. */
+	CP_SUBJECT_SAMPLED,
 } cp_subject_kind;
 
 /* A stretch of one window's timeline. */

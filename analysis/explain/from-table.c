@@ -8,6 +8,7 @@
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "sink/ledger/names.h"
+#include "sink/samples/columns.h"
 
 #define MAX_LEVELS 4096
 /* A time that is this much of the objective, in all, is the objective again. */
@@ -216,6 +217,7 @@ void cp_gather_from_table(cp_window_evidence *evidence, const cp_table *table,
 
 		if ((kind == CP_KIND_WAIT) != (index < cp_table_column_count(table)) ||
 		    column == objective || is_bookkeeping(column) || kind == CP_KIND_METRIC ||
+		    cp_column_is_sampled(table, column) ||
 		    (evidence->ledger && !is_beyond_ledger)) {
 			continue;
 		}

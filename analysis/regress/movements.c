@@ -4,8 +4,10 @@
 #include <math.h>
 
 #include "analysis/causal/contrast/combine.h"
+#include "analysis/rank/results.h"
 #include "analysis/stats/summary.h"
 #include "sink/calls/columns.h"
+#include "sink/samples/columns.h"
 
 #define LEAST_CHANGE_PCT 5.0
 /* The mechanism fits a term for each value of a key, in time that grows as their square. */
@@ -174,4 +176,26 @@ GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha)
 		}
 	}
 	return moved;
+}
+
+GPtrArray *cp_movements_find_functions(const cp_adjustment *adjustment, const cp_column *objective,
+				       const cp_change *change)
+{
+	const cp_study *study = cp_sides_study(adjustment->sides);
+	GPtrArray *parts = cp_parts_new();
+	gboolean has_samples = FALSE;
+
+	for (size_t index = 0; index < cp_study_count(study, CP_ROLE_EVENT); index++) {
+		has_samples |= cp_column_is_sampled(cp_study_table(study),
+						    cp_study_column(study, CP_ROLE_EVENT, index));
+	}
+	if (has_samples && can_explain(adjustment) &&
+	    (change->verdict == CP_VERDICT_WORSE || change->verdict == CP_VERDICT_BETTER)) {
+		g_autoptr(cp_mechanism) mechanism = cp_mechanism_of_sides(
+			study, objective, cp_sides_count(adjustment->sides, CP_SIDE_GOOD));
+
+		cp_parts_add(parts, study,
+			     cp_mechanism_sampled_functions(mechanism, change->amount));
+	}
+	return parts;
 }

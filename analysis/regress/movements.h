@@ -26,3 +26,7 @@ GArray *cp_movements_find(const cp_adjustment *adjustment, double alpha);
  * first, the largest at the top, then reasons, then other counts, then symptoms.
  */
 void cp_movements_explain(GArray *movements, const cp_adjustment *adjustment, cp_verdict verdict);
+
+/* The sampled functions (cp_part) that carry an objective's change; none unless that is clear. */
+GPtrArray *cp_movements_find_functions(const cp_adjustment *adjustment, const cp_column *objective,
+				       const cp_change *change);

@@ -318,6 +318,8 @@ static cp_regress_finding test_objective(const cp_regression *result, const GPtr
 	}
 	allow_for_failures(&test, cp_failures_compare(sides, settings->alpha), settings->alpha);
 	cp_groups_sort(test.finding.groups, goal);
+	test.finding.via = cp_movements_find_functions(result->adjustment, test.finding.objective,
+						       &test.finding.shift.change);
 	return test.finding;
 }
 
@@ -355,8 +357,11 @@ void cp_regression_free(cp_regression *regression)
 	if (regression) {
 		cp_adjustment_free(regression->adjustment);
 		for (size_t index = 0; index < regression->findings->len; index++) {
-			g_array_unref(g_array_index(regression->findings, cp_regress_finding, index)
-					      .groups);
+			const cp_regress_finding *finding =
+				&g_array_index(regression->findings, cp_regress_finding, index);
+
+			g_array_unref(finding->groups);
+			g_ptr_array_unref(finding->via);
 		}
 		g_array_unref(regression->findings);
 		g_array_unref(regression->movements);

@@ -38,6 +38,8 @@ typedef struct {
 	/* If only one setting shows a regression: that setting. The shift is then its own. */
 	const cp_column *option;
 	const char *value;
+	/* Of cp_part: the sampled functions that carry the change, the largest first. */
+	GPtrArray *via;
 } cp_regress_finding;
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "jobs/parameters/reading.h"
 #include "source/perf/chains.h"
+#include "table/server.h"
 
 typedef struct {
 	gboolean has_samples;
@@ -120,7 +121,7 @@ void cp_samples_join_study(cp_collection *collection, const cp_input *input, cp_
 		const double window = cp_column_numbers(windows)[row];
 		const gboolean has_own = add_file(store, folder, window, "", readout);
 
-		if (add_file(store, folder, window, "server.", readout) || has_own) {
+		if (add_file(store, folder, window, CP_SERVER_PREFIX, readout) || has_own) {
 			cp_sample_store_end_row(store, next_row(collection) + row);
 		}
 	}

@@ -335,8 +335,9 @@ extern int __sigaction(int number, const struct sigaction *action, struct sigact
 
 static void start_process(void)
 {
+	/* Go's small stacks have no room for a handler, so its threads keep another for that. */
 	struct sigaction action = {.sa_sigaction = take_sample,
-				   .sa_flags = SA_SIGINFO | SA_RESTART};
+				   .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
 	const int program_errno = errno;
 
 	mailbox = pthread_key_create(&timer_key, stop_timer) == 0

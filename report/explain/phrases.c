@@ -176,6 +176,9 @@ char *cp_phrase_slowdown(const cp_explanation *explanation, const cp_slowdown *c
 	case CP_SUBJECT_FUNCTION:
 		append_cost(text, cause, delay);
 		break;
+	case CP_SUBJECT_SAMPLED:
+		g_string_printf(text, "windows spend %s more in %s", delay.text, cause->subject);
+		break;
 	case CP_SUBJECT_BACKGROUND:
 		g_string_printf(text, "windows stall for %s while another thread is in %s",
 				delay.text, cause->subject);

@@ -3,6 +3,7 @@
 
 #include "report/each.h"
 #include "report/html/forest.h"
+#include "report/rank/phrases.h"
 #include "report/regress/formats.h"
 #include "report/side-words.h"
 #include "report/where.h"
@@ -306,6 +307,24 @@ static void write_reasons(cp_document *document, const cp_regression *regression
 			     reasons->len > 0 ? "because of" : "with", list);
 }
 
+/* Whether samples say where the change is. They do so in the words of `rank`. */
+static gboolean write_functions(cp_document *document, const cp_regression *regression,
+				const cp_regress_finding *finding)
+{
+	g_autoptr(GPtrArray) waits = g_ptr_array_new();
+	g_autofree char *reasons =
+		cp_phrase_reasons(&(cp_setting){.via = finding->via, .waits = waits}, NULL);
+
+	if (!*reasons || finding->is_more_work ||
+	    finding->verdict != finding->shift.change.verdict) {
+		return FALSE;
+	}
+	cp_document_sentence(document, CP_TONE_PLAIN, "{%s} is %s %s.",
+			     label_of(regression, finding->objective),
+			     cp_verdict_name(finding->verdict), reasons);
+	return TRUE;
+}
+
 static void write_movements(cp_document *document, const GArray *movements)
 {
 	const cp_side_words *words = cp_document_sides(document);
@@ -409,7 +428,7 @@ void cp_regression_write_verdicts(cp_document *document, const cp_regression *re
 		if (cp_shift_is_known(&finding->shift)) {
 			write_evidence(document, regression, finding);
 		}
-		if (with_reasons &&
+		if (with_reasons && !write_functions(document, regression, finding) &&
 		    finding == (const cp_regress_finding *)regression->findings->data) {
 			write_reasons(document, regression);
 		}

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "sink/calls/columns.h"
+#include "table/server.h"
+
 /* One row's time in each function, of one kind. */
 typedef struct {
 	const cp_call_tree *tree;
@@ -98,43 +101,57 @@ static GArray *rank_functions(function_times *times, const cp_table *table)
 	return ranked;
 }
 
-static void add_columns(function_times *times, cp_table *table)
+/* A program's own package may have this name too. */
+static gboolean is_of_server(const cp_table *table, const char *name)
+{
+	return g_str_has_prefix(name, CP_SERVER_PREFIX) &&
+	       cp_table_lookup(table, "metric." CP_SERVER_PREFIX "cpu_ms");
+}
+
+/* By routine: the column that its time is added to, or NULL. They are 0 in every sampled row. */
+static cp_column **make_columns(function_times *times, cp_table *table)
 {
 	g_autoptr(GArray) ranked = rank_functions(times, table);
-	g_autofree gboolean *is_other = g_new0(gboolean, cp_call_tree_routine_count(times->tree));
-	const guint32 *routines = (const guint32 *)ranked->data;
-	const size_t count = MIN(ranked->len, CP_MAX_SAMPLED_COLUMNS);
-	cp_column *columns[CP_MAX_SAMPLED_COLUMNS];
-	cp_column *others = NULL;
+	cp_column **columns = g_new0(cp_column *, cp_call_tree_routine_count(times->tree));
+	g_autoptr(GHashTable) made = g_hash_table_new(NULL, NULL);
+	const size_t count = times->kind == CP_KIND_SELF ? ranked->len
+							 : MIN(ranked->len, CP_MAX_SAMPLED_COLUMNS);
 
 	for (size_t index = 0; index < count; index++) {
-		g_autofree char *header = cp_header_new(
-			times->kind, cp_call_tree_routine(times->tree, routines[index])->name);
+		const guint32 routine = g_array_index(ranked, guint32, index);
+		const char *name = cp_call_tree_routine(times->tree, routine)->name;
+		const char *others = is_of_server(table, name) ? CP_SERVER_PREFIX CP_OTHER_FUNCTIONS
+							       : CP_OTHER_FUNCTIONS;
+		g_autofree char *header =
+			cp_header_new(times->kind, index < CP_MAX_SAMPLED_COLUMNS ? name : others);
 
-		columns[index] = cp_table_ensure_column(table, header, CP_COLUMN_NUMBERS);
-	}
-	for (size_t index = count; times->kind == CP_KIND_SELF && index < ranked->len; index++) {
-		is_other[routines[index]] = TRUE;
-		others =
-			cp_table_ensure_column(table, CP_OTHER_FUNCTIONS_HEADER, CP_COLUMN_NUMBERS);
-	}
-	for (size_t row = 0; row < cp_table_row_count(table); row++) {
-		double others_ns = 0;
-
-		if (!load_row(times, row)) {
+		columns[routine] = cp_table_ensure_column(table, header, CP_COLUMN_NUMBERS);
+		if (!g_hash_table_add(made, columns[routine])) {
 			continue;
 		}
-		for (size_t index = 0; index < count; index++) {
-			cp_column_set_number(columns[index], row,
-					     round(times->times_ns[routines[index]]));
+		for (size_t row = 0; row < cp_table_row_count(table); row++) {
+			if (cp_call_tree_sample(times->tree, row)) {
+				cp_column_set_number(columns[routine], row, 0);
+			}
 		}
+	}
+	return columns;
+}
+
+static void add_columns(function_times *times, cp_table *table)
+{
+	g_autofree cp_column **columns = make_columns(times, table);
+
+	for (size_t row = 0; row < cp_table_row_count(table); row++) {
+		load_row(times, row);
 		for (size_t index = 0; index < times->seen->len; index++) {
 			const guint32 routine = g_array_index(times->seen, guint32, index);
 
-			others_ns += is_other[routine] ? times->times_ns[routine] : 0;
-		}
-		if (others) {
-			cp_column_set_number(others, row, round(others_ns));
+			if (columns[routine]) {
+				cp_column_set_number(columns[routine], row,
+						     cp_column_numbers(columns[routine])[row] +
+							     round(times->times_ns[routine]));
+			}
 		}
 	}
 }
@@ -149,4 +166,40 @@ void cp_sampled_columns_add(cp_table *table, const cp_call_tree *tree)
 	add_columns(&times, table);
 	times.kind = CP_KIND_TOTAL;
 	add_columns(&times, table);
+}
+
+gboolean cp_column_is_sampled(const cp_table *table, const cp_column *column)
+{
+	const cp_column_kind kind = cp_column_get_kind(column);
+
+	return (kind == CP_KIND_SELF || kind == CP_KIND_TOTAL) &&
+	       !cp_column_sibling(table, column, CP_KIND_CALLS);
+}
+
+gboolean cp_sampled_column_is_part(const cp_table *table, const cp_column *column,
+				   const cp_column *metric)
+{
+	const char *name = cp_column_name(metric);
+
+	if (!cp_column_is_sampled(table, column) || !cp_column_is_numeric(column)) {
+		return FALSE;
+	}
+	return is_of_server(table, cp_column_name(column)) ? !g_str_equal(name, "cpu_ms")
+							   : !is_of_server(table, name);
+}
+
+double cp_metric_unit_ns(const cp_column *metric)
+{
+	static const struct {
+		const char *ending;
+		double ns;
+	} units[] = {{"_per_s", 0}, {"_per_ms", 0}, {"_ns", 1},      {"_us", 1e3},
+		     {"_ms", 1e6},  {"_s", 1e9},    {"seconds", 1e9}};
+
+	for (size_t index = 0; index < G_N_ELEMENTS(units); index++) {
+		if (g_str_has_suffix(cp_column_name(metric), units[index].ending)) {
+			return units[index].ns;
+		}
+	}
+	return 0;
 }

@@ -8,6 +8,8 @@
 
 /* No compiler nests blocks and inlined calls deeper. */
 #define MAX_NESTING 512
+/* Of lambdas within lambdas. A damaged file could make a circle of them. */
+#define MAX_LOCAL_DEPTH 4
 
 typedef struct {
 	Dwarf_Addr start;
@@ -20,6 +22,8 @@ struct cp_inlines {
 	/* By compilation unit: of code_range, sorted. dwarf_getscopes() walks the unit each time.
 	 */
 	GHashTable *ranges_of_unit;
+	/* The names that were put together here. */
+	GStringChunk *names;
 };
 
 cp_inlines *cp_inlines_new(cp_binary *binary)
@@ -27,6 +31,7 @@ cp_inlines *cp_inlines_new(cp_binary *binary)
 	cp_inlines *inlines = g_new0(cp_inlines, 1);
 
 	inlines->binary = binary;
+	inlines->names = g_string_chunk_new(4096);
 	inlines->ranges_of_unit =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return inlines;
@@ -36,6 +41,7 @@ void cp_inlines_free(cp_inlines *inlines)
 {
 	if (inlines) {
 		g_hash_table_unref(inlines->ranges_of_unit);
+		g_string_chunk_free(inlines->names);
 		g_free(inlines);
 	}
 }
@@ -106,16 +112,89 @@ static cp_location find_declaration(Dwarf_Die *function)
 }
 
 /* A mangled name has the function's class and namespace. In C it is only some alias. */
-static cp_source_function describe(Dwarf_Die *function)
+static const char *find_mangled_name(Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	const char *linked =
 		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 
-	return (cp_source_function){
-		linked && g_str_has_prefix(linked, "_Z") ? linked : dwarf_diename(function),
-		find_declaration(function),
-	};
+	return linked && g_str_has_prefix(linked, "_Z") ? linked : NULL;
+}
+
+/* The entry that declares a function, inside those of its class and namespace. */
+static Dwarf_Die find_origin(Dwarf_Die function)
+{
+	Dwarf_Attribute attribute;
+
+	for (size_t step = 0; step < MAX_NESTING &&
+			      (dwarf_attr(&function, DW_AT_abstract_origin, &attribute) ||
+			       dwarf_attr(&function, DW_AT_specification, &attribute)) &&
+			      dwarf_formref_die(&attribute, &function);
+	     step++) {
+	}
+	return function;
+}
+
+/* Moves to the child of `scope` that is or holds the entry at this offset. */
+static gboolean approach(Dwarf_Die *scope, Dwarf_Off offset)
+{
+	gboolean is_found = FALSE;
+	Dwarf_Die child;
+
+	for (int status = dwarf_child(scope, &child);
+	     status == 0 && dwarf_dieoffset(&child) <= offset;
+	     status = dwarf_siblingof(&child, &child)) {
+		*scope = child;
+		is_found = TRUE;
+	}
+	return is_found;
+}
+
+/* What is local to a file of C++, as a lambda is, has no mangled name to give its scopes. */
+static void append_scoped_name(GString *name, Dwarf_Die function, size_t depth)
+{
+	Dwarf_Die origin = find_origin(function);
+	const Dwarf_Off offset = dwarf_dieoffset(&origin);
+	const size_t start = name->len;
+	Dwarf_Die scope;
+	gboolean is_open = dwarf_diecu(&origin, &scope, NULL, NULL) != NULL;
+
+	while (is_open && approach(&scope, offset) && dwarf_dieoffset(&scope) < offset) {
+		const int tag = dwarf_tag(&scope);
+		const char *own = dwarf_diename(&scope);
+
+		if (tag == DW_TAG_subprogram && depth < MAX_LOCAL_DEPTH) {
+			append_scoped_name(g_string_truncate(name, start), scope, depth + 1);
+			g_string_append(name, "::");
+		} else if (own || tag == DW_TAG_structure_type || tag == DW_TAG_class_type) {
+			g_string_append_printf(name, "%s::", own ? own : "{lambda}");
+		}
+	}
+	g_string_append(name, dwarf_diename(&function) ? dwarf_diename(&function) : "");
+}
+
+static gboolean is_in_cxx(Dwarf_Die *function)
+{
+	Dwarf_Die unit;
+	const int language = dwarf_diecu(function, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* `symbol` may be NULL. */
+static cp_source_function describe(cp_inlines *inlines, Dwarf_Die *function, const char *symbol)
+{
+	const char *name = symbol ? symbol : find_mangled_name(function);
+
+	if (!name && dwarf_diename(function) && is_in_cxx(function)) {
+		g_autoptr(GString) scoped = g_string_new(NULL);
+
+		append_scoped_name(scoped, *function, 0);
+		name = g_string_chunk_insert_const(inlines->names, scoped->str);
+	}
+	return (cp_source_function){name ? name : dwarf_diename(function),
+				    find_declaration(function)};
 }
 
 /* Moves to the block or inlined call inside `scope` that holds the address, if there is one. */
@@ -136,11 +215,11 @@ static gboolean descend(Dwarf_Die *scope, Dwarf_Addr address)
 	return FALSE;
 }
 
-static void add_inlined(GArray *functions, Dwarf_Die scope, Dwarf_Addr address)
+static void add_inlined(cp_inlines *inlines, GArray *functions, Dwarf_Die scope, Dwarf_Addr address)
 {
 	for (size_t depth = 0; depth < MAX_NESTING && descend(&scope, address); depth++) {
 		const cp_source_function inlined = dwarf_tag(&scope) == DW_TAG_inlined_subroutine
-							   ? describe(&scope)
+							   ? describe(inlines, &scope, NULL)
 							   : (cp_source_function){0};
 
 		if (inlined.name && *inlined.name) {
@@ -157,14 +236,14 @@ GArray *cp_inlines_at(cp_inlines *inlines, uint64_t address)
 	Dwarf_Die *unit = cp_binary_unit(inlines->binary, address, &bias);
 	const code_range *range = unit ? find_function(inlines, unit, address - bias) : NULL;
 	Dwarf_Die scope = range ? range->function : (Dwarf_Die){0};
-	cp_source_function outermost = range ? describe(&scope) : (cp_source_function){0};
+	const cp_source_function outermost =
+		range ? describe(inlines, &scope, symbol) : (cp_source_function){.name = symbol};
 
-	outermost.name = symbol ? symbol : outermost.name;
 	if (outermost.name && *outermost.name) {
 		g_array_append_val(functions, outermost);
 	}
 	if (range) {
-		add_inlined(functions, scope, address - bias);
+		add_inlined(inlines, functions, scope, address - bias);
 	}
 	return functions;
 }

@@ -6,7 +6,7 @@
 /* Which functions an address is in, once the compiler has inlined some into others. */
 typedef struct cp_inlines cp_inlines;
 
-/* Its texts live as long as the binary. */
+/* Its texts live as long as the cp_inlines. */
 typedef struct {
 	/* It may be mangled. */
 	const char *name;

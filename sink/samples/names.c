@@ -19,6 +19,8 @@
 	"\\.(isra|part|constprop|lto_priv|llvm|__uniq|specialized)\\.[0-9]+)$"
 /* No suffix is longer, so a long name costs no more. */
 #define MAX_SUFFIX_BYTES 256
+/* The patterns below backtrack, so a longer name is left as it is. */
+#define MAX_RUNTIME_NAME_BYTES 1024
 
 static void *compile_suffixes(G_GNUC_UNUSED void *unused)
 {
@@ -106,7 +108,7 @@ static char *shorten_cxx(const char *text)
 	return text && name->len > 0 ? g_string_free(g_steal_pointer(&name), FALSE) : NULL;
 }
 
-/* Rust's `<T as Trait>::f`, Go's `pkg.(*T).f` and Python's `f (file.py:3)` stay as they are. */
+/* Rust's `<T as Trait>::f`, Go's `pkg.(*T).f` and a script's `f (file.py)` stay as they are. */
 static gboolean is_cxx(const char *name)
 {
 	const char *parenthesis = strchr(name, '(');
@@ -119,6 +121,53 @@ static gboolean is_cxx(const char *name)
 		g_str_has_suffix(name, ")") && !memchr(name, '.', parenthesis - name));
 }
 
+/*
+ * What runtimes add to a name, and what is left of it. A function's tier changes as it runs, and
+ * its folder and line change between versions, so none of those may tell two frames apart.
+ */
+static const char *const runtime_forms[][2] = {
+	/* V8: "JS:*parse /app/x.js:12:3". Only its line names an anonymous function. */
+	{"^(?:JS|LazyCompile|Function|Script|Eval):[~^+*]?'? (?:.*/)?([^/]+:\\d+):\\d+$",
+	 "(anonymous) (\\1)"},
+	{"^(?:JS|LazyCompile|Function|Script|Eval):[~^+*]?'?(.+?) (?:/.*/|/|\\S*/)?([^/ ]+):\\d+:\\d+$",
+	 "\\1 (\\2)"},
+	/* HotSpot: "long app.Rows.sum(int[], java.lang.String)". */
+	{"^[\\w.$\\[\\]]+ ([^ (:]+\\.[^ (:]+)\\(.*\\)$", "\\1"},
+	/* CPython's "py::parse:/app/x.py", and py-spy's "parse (app/x.py:12)". */
+	{"^py::([^:]+):(?:.*/)?([^/]+)$", "\\1 (\\2)"},
+	{"^([^ ]+) \\((?:.*/)?([^/]+\\.py)(?::\\d+)?\\)$", "\\1 (\\2)"},
+};
+
+static void *compile_runtime_forms(G_GNUC_UNUSED void *unused)
+{
+	static GRegex *patterns[G_N_ELEMENTS(runtime_forms)];
+
+	for (size_t index = 0; index < G_N_ELEMENTS(runtime_forms); index++) {
+		patterns[index] = g_regex_new(runtime_forms[index][0], G_REGEX_RAW, 0, NULL);
+	}
+	return patterns;
+}
+
+/* NULL if it has none of those forms. */
+static char *shorten_runtime_name(const char *name)
+{
+	static GOnce once = G_ONCE_INIT;
+	GRegex *const *patterns;
+
+	if (!strpbrk(name, " :") || strlen(name) > MAX_RUNTIME_NAME_BYTES) {
+		return NULL;
+	}
+	patterns = g_once(&once, compile_runtime_forms, NULL);
+	for (size_t index = 0; index < G_N_ELEMENTS(runtime_forms); index++) {
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (g_regex_match(patterns[index], name, 0, &match)) {
+			return g_match_info_expand_references(match, runtime_forms[index][1], NULL);
+		}
+	}
+	return NULL;
+}
+
 char *cp_short_function_name(const char *frame)
 {
 	const gboolean is_mangled = g_str_has_prefix(frame, "_Z");
@@ -128,6 +177,7 @@ char *cp_short_function_name(const char *frame)
 
 	while (drop_suffix(name, &length)) {
 	}
-	shortened = is_cxx(name) ? shorten_cxx(name) : NULL;
+	shortened = shorten_runtime_name(name);
+	shortened = !shortened && is_cxx(name) ? shorten_cxx(name) : shortened;
 	return shortened ? shortened : g_steal_pointer(&name);
 }

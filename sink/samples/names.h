@@ -6,6 +6,7 @@
 /*
  * What a person calls the function of a sampled frame, whether it is a symbol or what another
  * profiler printed. Clones and symbol versions count as their original. A C++ name loses its return
- * type, template arguments and parameters, and a Rust name its hash. The caller frees it.
+ * type, template arguments and parameters, a Rust name its hash, and a script's function its tier,
+ * folder and line. The caller frees it.
  */
 char *cp_short_function_name(const char *frame);

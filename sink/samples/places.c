@@ -49,6 +49,8 @@ typedef struct {
 struct cp_places {
 	cp_warnings *warnings;
 	cp_binaries *binaries;
+	/* Whether the command has --symbols. */
+	gboolean takes_paths;
 	GPtrArray *modules;
 	GHashTable *module_of_key;
 	uint64_t sample_count;
@@ -98,6 +100,7 @@ cp_places *cp_places_new(const char *const *symbol_paths)
 	cp_places *places = g_new0(cp_places, 1);
 
 	places->warnings = cp_warnings_new();
+	places->takes_paths = symbol_paths != NULL;
 	places->binaries = cp_binaries_new(symbol_paths, places->warnings);
 	places->modules = g_ptr_array_new_with_free_func(free_module);
 	places->module_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -125,6 +128,12 @@ static void warn_of_module(const code_module *module, cp_warnings *warnings)
 		cp_warn(warnings, "no-symbols",
 			"Code that was compiled while the program ran has no names. Have its runtime "
 			"write /tmp/perf-PID.map, as `node --perf-basic-prof` does.");
+	} else if (!module->places->takes_paths) {
+		cp_warn(warnings, "no-symbols",
+			"\"%s\" %s, so its samples name no function. Keep its symbols, or install its "
+			"debug package, and record again.",
+			module->path,
+			module->binary ? "lacks symbols" : "is missing or has been rebuilt");
 	} else {
 		cp_warn(warnings, "no-symbols",
 			cp_advice(

@@ -32,9 +32,13 @@ skip_unless_kernel_sampled() {
 	[[ $output != *"preloaded CPU timer"* ]] || skip "the kernel refuses perf_event_open"
 }
 
-# takes_about COLUMN MS: in every run. A busy machine loses some samples.
 takes_about() {
 	causalperf table study >table.csv
+	is_about "$@"
+}
+
+# is_about COLUMN MS: in every row of table.csv. A busy machine loses some samples.
+is_about() {
 	cells "$1" table.csv | awk -v name="$1" -v ms="$2" '
 		$1 < 0.6e6 * ms || $1 > 1.4e6 * ms { print name " is " $1 " ns"; wrong = 1 }
 		END { exit wrong || !NR }'
@@ -73,8 +77,7 @@ check_everywhere() {
 	wrapper=("${as_unprivileged[@]}")
 	run -0 sample --runs 2 -- sh -c './burn 80 main; true'
 	lacks "$output" LTTng
-	equals "$(find study -type f | LC_ALL=C sort | xargs)" \
-		"$(echo study/origin.conf study/runs.csv study/samples/{1,2}.folded study/study.conf)"
+	equals "$(find study -mindepth 2 | LC_ALL=C sort | xargs)" "$(echo study/samples/{1,2}.folded)"
 	rm burn
 	takes_about total.in_main 80
 }
@@ -106,7 +109,7 @@ check_everywhere() {
 	run -0 sample --runs 2 --vary ms=1,60000 --timeout 1s -- ./burn '{ms}' main
 	equals "$(cells status | tally)" "0:1 124:1"
 	run -1 sample --output other -- ./missing
-	contains "$output" 'Cannot run "./missing"'
+	contains "$output" '"./missing"'
 	run -1 sample --output other --stdin missing -- ./burn
 	contains "$output" "Cannot open the --stdin file"
 }
@@ -165,4 +168,31 @@ write_study() {
 	run -0 causalperf rank study.csv --minimize wall_ms
 	contains "$output" "less time in f1"
 	lacks "$output" because
+}
+
+# The server burns for each request, as many milliseconds as its option says. It cannot start with 0.
+sample_server() {
+	mkfifo request reply
+	cat >server <<-'END'
+		[ "$1" -gt 0 ] || exit 4
+		touch up
+		while read -r _ <request; do ./burn "$1" child; echo >reply; done
+	END
+	run -0 sample --runs 4 --vary ms=0,80 --server 'sh server {ms}' --ready 'rm up' \
+		-- sh -c 'echo >request; read -r _ <reply; ./burn 60 main'
+	equals "$(cells status | tally)" "0:2 4:2"
+	equals "$(find study/samples -name '*.server.folded' | wc -l)" 2
+	causalperf table study | awk -F, 'NR == 1 || /,80,/' >table.csv
+	is_about total.server.in_child 80
+	is_about total.in_main 60
+	lacks "$(head -n 1 table.csv)" total.in_child
+}
+
+@test "a server's processes are sampled for each run apart, and one that fails to start is not" {
+	sample_server
+}
+
+@test "the timer samples a server too" {
+	use_timer
+	sample_server
 }

@@ -23,6 +23,18 @@ perf)
 	packages+=(libtraceevent libzstd)
 	max_length=16384
 	;;
+stacks)
+	sources+=("$top"/source/{bytes,event-class,fields,file,formats,record,folded/folded}.c "$top"/base/{advice,heap,write}.c)
+	sources+=("$top"/source/perf/*.c "$top"/sink/calls/{binaries,binary}.c)
+	sources+=("$top"/sink/samples/{inlines,names,places,resolver,symbol-list,unwind}.c)
+	packages+=(libtraceevent libzstd libdw libelf)
+	max_length=16384
+	;;
+folded)
+	sources+=("$top"/source/{bytes.c,folded/folded.c} "$top"/sink/calls/{binary,tree}.c)
+	sources+=("$top"/sink/samples/{names,store}.c "$top"/base/advice.c)
+	packages+=(libdw libelf)
+	;;
 ftrace)
 	sources+=("$top"/source/{bytes,formats}.c "$top"/source/ftrace/header.c)
 	max_length=32768

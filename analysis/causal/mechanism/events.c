@@ -10,13 +10,15 @@
 #include "analysis/stats/models/encoding.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
-#include "sink/calls/columns.h"
+#include "sink/samples/columns.h"
 
 /* These bound the time. Of each family, the events least like the objective go first. */
 #define MAX_ROWS 4000
 #define MAX_EVENTS 500
 #define MAX_PARAMETERS 1000
 #define LEAST_SPARE_ROWS 5
+/* A change moves a series if it does so by this many standard errors. */
+#define MOVED_SCORE 3
 #define MOST_MISSING_SHARE 0.3
 /* An entry and its exit differ only by the calls that a window's ends cut. */
 #define TWIN_CORRELATION 0.998
@@ -49,10 +51,7 @@ cp_event_family cp_event_family_of(const cp_column *event)
 
 gboolean cp_event_is_sampled(const cp_frame *frame, const cp_column *event)
 {
-	const cp_column_kind kind = cp_column_get_kind(event);
-
-	return (kind == CP_KIND_SELF || kind == CP_KIND_TOTAL) &&
-	       !cp_column_sibling(cp_study_table(cp_frame_study(frame)), event, CP_KIND_CALLS);
+	return cp_column_is_sampled(cp_study_table(cp_frame_study(frame)), event);
 }
 
 static void free_series(void *data)
@@ -453,4 +452,16 @@ void cp_event_set_free(cp_event_set *events)
 		g_ptr_array_unref(events->all);
 		g_free(events);
 	}
+}
+
+double cp_event_shift(const cp_event_set *events, const cp_event_series *series,
+		      const double *weights)
+{
+	const double shift = cp_dot(weights, series->values, events->row_count);
+	double variance = 0;
+
+	for (size_t row = 0; row < events->row_count; row++) {
+		variance += pow(weights[row] * series->splits[CP_SPLIT_PLAIN].within[row], 2);
+	}
+	return fabs(shift) > MOVED_SCORE * sqrt(variance) ? shift : 0;
 }

@@ -68,3 +68,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_event_set, cp_event_set_free)
 /* The sum of squares that a factor accounts for, or with two splits the sum of products. */
 double cp_factor_product(const cp_event_set *events, size_t factor, const cp_split *left,
 			 const cp_split *right);
+
+/* How much a change, given as a weight per row, moves a series; 0 unless that is beyond doubt. */
+double cp_event_shift(const cp_event_set *events, const cp_event_series *series,
+		      const double *weights);

@@ -15,8 +15,6 @@
 #define LEAST_SHARE 0.05
 /* Events that carry less than this between them are no explanation. */
 #define LEAST_TOTAL_SHARE 0.2
-/* A change moves a series if it does so by this many standard errors. */
-#define MOVED_SCORE 3
 #define MAX_UPSTREAM 3
 /* Samples account for a change if theirs is within this share of it. */
 #define SAMPLED_SLACK 0.5
@@ -348,19 +346,6 @@ cp_evidence cp_mechanism_evidence(const cp_mechanism *mechanism, const cp_column
 							       : CP_EVIDENCE_SUGGESTED;
 }
 
-/* How much a change, given as a weight per row, moves a series; 0 unless that is beyond doubt. */
-static double shift_of(const cp_event_set *events, const cp_event_series *series,
-		       const double *weights)
-{
-	const double shift = cp_dot(weights, series->values, events->row_count);
-	double variance = 0;
-
-	for (size_t row = 0; row < events->row_count; row++) {
-		variance += pow(weights[row] * series->splits[CP_SPLIT_PLAIN].within[row], 2);
-	}
-	return fabs(shift) > MOVED_SCORE * sqrt(variance) ? shift : 0;
-}
-
 static void clear_mediator(void *data)
 {
 	cp_mediator *mediator = data;
@@ -394,7 +379,8 @@ static GPtrArray *list_upstream(const cp_mechanism *mechanism, const cp_event_se
 	GPtrArray *upstream = g_ptr_array_new();
 
 	while ((series = g_hash_table_lookup(mechanism->parents, series)) &&
-	       upstream->len < MAX_UPSTREAM && shift_of(mechanism->events, series, weights) != 0) {
+	       upstream->len < MAX_UPSTREAM &&
+	       cp_event_shift(mechanism->events, series, weights) != 0) {
 		g_ptr_array_insert(upstream, 0, (void *)series->column);
 	}
 	return upstream;
@@ -411,7 +397,7 @@ static void divide(const cp_mechanism *mechanism, const GArray *costs, const dou
 		cp_mediator mediator = {
 			.event = term->series->column,
 			.evidence = cp_mechanism_evidence(mechanism, term->series->column),
-			.change = shift_of(mechanism->events, term->series, weights),
+			.change = cp_event_shift(mechanism->events, term->series, weights),
 			.mean = term->series->mean,
 		};
 
@@ -432,27 +418,41 @@ static void divide(const cp_mechanism *mechanism, const GArray *costs, const dou
 	g_array_sort(mediators, compare_mediators);
 }
 
-/* Where more time changes than the objective does, threads overlap, and some may not matter. */
-static void divide_samples(const cp_mechanism *mechanism, const double *weights, double whole,
-			   GArray *mediators)
+static gboolean starts_shown(const GArray *mediators)
 {
-	const double share = cp_sampled_share(mechanism->events, weights, whole);
-	const double larger = whole * fmax(share, 1);
-	g_autoptr(GArray) own = cp_sampled_own_costs(mechanism->events);
-	g_autoptr(GArray) caller = cp_sampled_caller_cost(mechanism->events, weights, larger);
+	return mediators->len > 0 &&
+	       g_array_index(mediators, cp_mediator, 0).evidence == CP_EVIDENCE_SHOWN;
+}
 
-	if (share < 1 - SAMPLED_SLACK) {
-		return;
+/*
+ * Where more time changes than the objective does, threads overlap, and some may not matter. Two
+ * sides were not interleaved, so a change that every function shares may be the machine's.
+ */
+static GArray *divide_samples(const cp_mechanism *mechanism, const double *weights, double whole)
+{
+	g_autoptr(cp_sampled_costs) costs =
+		cp_sampled_costs_new(mechanism->events, mechanism->goal);
+	const double share = cp_sampled_change(costs, weights) / whole;
+	const double larger = whole * fmax(share, 1);
+	g_autoptr(GArray) caller = cp_sampled_caller_cost(costs, weights, larger);
+	GArray *mediators = mediators_new();
+	gboolean is_shown;
+
+	if (!(share >= 1 - SAMPLED_SLACK)) {
+		return mediators;
 	}
-	divide(mechanism, own, weights, larger, mediators);
+	divide(mechanism, cp_sampled_own_costs(costs), weights, larger, mediators);
 	if (mediators->len == 0) {
 		divide(mechanism, caller, weights, larger, mediators);
 	}
+	is_shown = share <= 1 + SAMPLED_SLACK &&
+		   (!mechanism->own_table || cp_sampled_stand_out(costs, mediators, weights));
 	for (size_t index = 0; index < mediators->len; index++) {
 		g_array_index(mediators, cp_mediator, index).evidence =
-			share > 1 + SAMPLED_SLACK ? CP_EVIDENCE_SUGGESTED : CP_EVIDENCE_SHOWN;
+			is_shown ? CP_EVIDENCE_SHOWN : CP_EVIDENCE_SUGGESTED;
 	}
 	g_array_sort(mediators, compare_mediators);
+	return mediators;
 }
 
 GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choice,
@@ -460,26 +460,51 @@ GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choi
 {
 	const cp_event_set *events = mechanism->events;
 	g_autofree double *weights = NULL;
-	GArray *mediators = mediators_new();
+	g_autoptr(GArray) fitted = mediators_new();
+	g_autoptr(GArray) sampled = NULL;
 	double whole;
 
 	if (!events) {
-		return mediators;
+		return g_steal_pointer(&fitted);
 	}
 	weights = cp_balance_weights(mechanism->balance, choice, versus);
 	whole = cp_dot(weights, events->objective->values, events->row_count);
 	if (isnan(amount)) {
-		amount = shift_of(events, events->objective, weights);
+		amount = cp_event_shift(events, events->objective, weights);
 	}
-	if (whole * amount > 0) {
-		divide_samples(mechanism, weights, whole, mediators);
+	if (!(whole * amount > 0)) {
+		return g_steal_pointer(&fitted);
 	}
-	for (size_t explanation = 0;
-	     whole * amount > 0 && mediators->len == 0 && explanation < EXPLANATION_COUNT;
+	sampled = divide_samples(mechanism, weights, whole);
+	for (size_t explanation = 0; fitted->len == 0 && explanation < EXPLANATION_COUNT;
 	     explanation++) {
-		divide(mechanism, mechanism->costs[explanation], weights, whole, mediators);
+		divide(mechanism, mechanism->costs[explanation], weights, whole, fitted);
 	}
-	return mediators;
+	return g_array_ref(starts_shown(sampled) || (sampled->len > 0 && !starts_shown(fitted))
+				   ? sampled
+				   : fitted);
+}
+
+GArray *cp_mechanism_sampled_functions(const cp_mechanism *mechanism, double amount)
+{
+	const cp_event_set *events = mechanism->events;
+	g_autofree double *first = events ? cp_choice_new(events->frame) : NULL;
+	g_autofree double *second = events ? cp_choice_new(events->frame) : NULL;
+	g_autofree double *weights = NULL;
+	double whole = 0;
+
+	for (size_t index = 0; events && index < cp_frame_option_count(events->frame); index++) {
+		const cp_factor *factor = cp_frame_factor(events->frame, index);
+
+		if (factor->column == cp_table_column(mechanism->own_table, 0)) {
+			first[index] = cp_factor_value_of(factor, "0");
+			second[index] = cp_factor_value_of(factor, "1");
+			weights = cp_balance_weights(mechanism->balance, second, first);
+			whole = cp_dot(weights, events->objective->values, events->row_count);
+			break;
+		}
+	}
+	return whole * amount > 0 ? divide_samples(mechanism, weights, whole) : mediators_new();
 }
 
 /* The kinds of waiting add up to the window's duration, so each nanosecond of them costs one. */

@@ -58,7 +58,9 @@ cp_evidence cp_mechanism_evidence(const cp_mechanism *mechanism, const cp_column
  */
 GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choice,
 			       const double *versus, double amount);
-/* How the same change in the windows' duration divides between the kinds of waiting. */
+/* For a mechanism of sides: the sampled functions that carry the change to the second side. */
+GArray *cp_mechanism_sampled_functions(const cp_mechanism *mechanism, double amount);
+/* How a change in the windows' duration divides between the kinds of waiting. */
 GArray *cp_mechanism_waits(const cp_mechanism *mechanism, const double *choice,
 			   const double *versus);
 /* Each event (cp_mediator) that carries the effect of some option, once, in the same order. */
