@@ -345,9 +345,11 @@ static gboolean classify(const cp_window_evidence *evidence, const cp_subset *su
 			 const GPtrArray *causes, cp_symptom_kind *kind)
 {
 	const cp_trait *trait = subset->trait;
+	const cp_symptom_kind follows =
+		evidence->ledger ? CP_SYMPTOM_FOLLOWS : CP_SYMPTOM_UNDECIDED;
 
 	if (trait->restates) {
-		*kind = trait->blame.subject_kind == CP_SUBJECT_VALUE ? CP_SYMPTOM_FOLLOWS
+		*kind = trait->blame.subject_kind == CP_SUBJECT_VALUE ? follows
 								      : CP_SYMPTOM_RESTATES;
 		return TRUE;
 	}
@@ -356,7 +358,7 @@ static gboolean classify(const cp_window_evidence *evidence, const cp_subset *su
 		*kind = CP_SYMPTOM_ACCUMULATES;
 		return TRUE;
 	}
-	*kind = CP_SYMPTOM_FOLLOWS;
+	*kind = follows;
 	/* What slowness sets off, most of the slow windows have. */
 	return share_of_long(evidence, subset) > 0.75 &&
 	       (!evidence->ledger || is_late(evidence, subset)) &&

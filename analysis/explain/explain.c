@@ -35,7 +35,7 @@ typedef struct {
 
 const char *cp_symptom_kind_name(cp_symptom_kind kind)
 {
-	static const char *const names[] = {"follows", "accumulates", "restates"};
+	static const char *const names[] = {"follows", "accumulates", "restates", "undecided"};
 
 	return names[kind];
 }

@@ -131,12 +131,14 @@ typedef enum {
 	CP_SYMPTOM_ACCUMULATES,
 	/* It is a measure of the time itself. */
 	CP_SYMPTOM_RESTATES,
+	/* It marks just the slow rows of a table, which has no order to tell cause from effect. */
+	CP_SYMPTOM_UNDECIDED,
 } cp_symptom_kind;
 
-/* "follows", "accumulates" or "restates". */
+/* "follows", "accumulates", "restates" or "undecided". */
 const char *cp_symptom_kind_name(cp_symptom_kind kind);
 
-/* What comes with slow windows, but is no cause of them. */
+/* What comes with slow windows, but is not shown to be a cause of them. */
 typedef struct {
 	cp_symptom_kind kind;
 	/* An event, a field, FIELD=VALUE or a column. */

@@ -105,7 +105,9 @@ static void describe_symptoms(cp_document *document, const cp_explanation *expla
 	if (names->len > 0) {
 		list = cp_phrase_list(names, MAX_NAMED_SYMPTOMS);
 		cp_document_sentence(document,
-				     kind == CP_SYMPTOM_FOLLOWS ? CP_TONE_PLAIN : CP_TONE_FAINT,
+				     kind == CP_SYMPTOM_FOLLOWS || kind == CP_SYMPTOM_UNDECIDED
+					     ? CP_TONE_PLAIN
+					     : CP_TONE_FAINT,
 				     "%s %s.", list, cp_phrase_symptom(kind, names->len > 1));
 	}
 }
@@ -226,6 +228,7 @@ void cp_explanation_describe(cp_document *document, const cp_explanation *explan
 		describe_causes(document, explanation);
 	}
 	describe_unexplained(document, explanation, rule != NULL);
+	describe_symptoms(document, explanation, CP_SYMPTOM_UNDECIDED);
 	describe_symptoms(document, explanation, CP_SYMPTOM_FOLLOWS);
 	describe_symptoms(document, explanation, CP_SYMPTOM_ACCUMULATES);
 	describe_symptoms(document, explanation, CP_SYMPTOM_RESTATES);

@@ -260,6 +260,9 @@ const char *cp_phrase_symptom(cp_symptom_kind kind, gboolean is_plural)
 					    "only add up while a long window lasts"},
 		[CP_SYMPTOM_RESTATES] = {"only measures the same time",
 					 "only measure the same time"},
+		[CP_SYMPTOM_UNDECIDED] =
+			{"comes with slow windows, but the data cannot tell whether as a cause or a consequence",
+			 "come with slow windows, but the data cannot tell whether as causes or consequences"},
 	};
 
 	return phrases[kind][is_plural];

@@ -164,6 +164,20 @@ has_true_sizes() {
 	END
 }
 
+@test "a table cannot tell whether a column that marks just the slow rows is their cause" {
+	for header in gc count.gc; do
+		awk -v header=$header 'BEGIN {
+			print "latency_ms," header
+			for (row = 1; row <= 200; row++) print 10 + row * 7 % 11 / 10 + 40 * (row % 10 == 0) "," (row % 10 == 0)
+		}' >requests.csv
+		explain requests.csv --minimize latency_ms
+		contains "$output" "comes with slow windows, but the data cannot tell whether as a cause or a consequence."
+		lacks "$output" "follows from"
+		json_holds "$(causalperf explain requests.csv --minimize latency_ms --format json)" \
+			'.causes == [] and [.symptoms[].kind] == ["undecided"]'
+	done
+}
+
 @test "a table is explained in its own unit, and rank says that it has no options" {
 	awk 'BEGIN {
 		print "latency_ms,retries"

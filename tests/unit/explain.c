@@ -412,7 +412,7 @@ static void test_table(void)
 	g_assert_nonnull(cause = find_cause(result, "db_ms"));
 	g_assert_cmpfloat_with_epsilon(cause->mean.amount, -0.4, 0.001);
 	g_assert_cmpint(symptom_kind(result, "poll"), ==, CP_SYMPTOM_ACCUMULATES);
-	g_assert_cmpint(symptom_kind(result, "warning"), ==, CP_SYMPTOM_FOLLOWS);
+	g_assert_cmpint(symptom_kind(result, "warning"), ==, CP_SYMPTOM_UNDECIDED);
 }
 
 static void test_long_window_keeps_little(void)
