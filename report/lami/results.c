@@ -100,14 +100,16 @@ static json_t *change_row(const json_t *change, const char *label, const char *b
 	const json_t *figures = cp_text_at_is(change, "verdict", "unsupported") ? NULL : change;
 	g_autofree char *verdict = verdict_of(change);
 
-	return json_pack("[ooooooooo]", cp_lami_number(cp_number_at(change, "rank")),
+	return json_pack("[ooooooo oooo]", cp_lami_number(cp_number_at(change, "rank")),
 			 cp_lami_string(label), cp_lami_change(figures),
 			 cp_lami_estimate("number", cp_number_at(figures, "change"),
 					  cp_number_at(figures, "low"),
 					  cp_number_at(figures, "high")),
 			 cp_lami_string(verdict), cp_lami_number(cp_number_at(change, "windows")),
 			 cp_lami_string(*because ? because : cp_text_at(change, "reason")),
-			 cp_lami_percent(figures, "low_pct"), cp_lami_percent(figures, "high_pct"));
+			 cp_lami_percent(figures, "low_pct"), cp_lami_percent(figures, "high_pct"),
+			 cp_lami_number(cp_number_at(figures, "low")),
+			 cp_lami_number(cp_number_at(figures, "high")));
 }
 
 static json_t *ranking_rows(const json_t *objective)

@@ -69,7 +69,8 @@ tables_are() {
 		.[1].value == "cache=big" and .[4].value == "better" and .[2].low < .[2].high and
 		([.[2].value - $best.change_pct / 100, .[2].low - $best.low_pct / 100,
 		  .[2].high - $best.high_pct / 100, .[3].value - $best.change,
-		  .[7].value - $best.low_pct / 100, .[8].value - $best.high_pct / 100] | all(fabs < 1e-6))'
+		  .[7].value - $best.low_pct / 100, .[8].value - $best.high_pct / 100,
+		  .[9].value - $best.low, .[10].value - $best.high] | all(fabs < 1e-6))'
 	json_holds "$(rows graph)" 'any(.[0].value == "cache" and .[1].value == "-->")'
 }
 
