@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "cli/origin.h"
 #include "jobs/inputs/inputs.h"
 
 int cp_command_run_job(const cp_job *job, const cp_invocation *invocation, GError **error)
@@ -11,6 +12,10 @@ int cp_command_run_job(const cp_job *job, const cp_invocation *invocation, GErro
 		(const char *const *)invocation->operands, invocation->settings, job, error);
 	gboolean is_finding = FALSE;
 
+	if (recording) {
+		cp_origin_read(cp_recording_origin(recording),
+			       (const char *const *)invocation->operands);
+	}
 	if (!recording || !cp_job_run(job, invocation->settings, recording, &is_finding, error)) {
 		return EXIT_FAILURE;
 	}

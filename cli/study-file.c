@@ -112,11 +112,20 @@ static gboolean read_flag(file_reader *reader, const char *name, const char *val
 	return cp_settings_set(reader->settings, parameter->name, value, error);
 }
 
-static gboolean read_line(file_reader *reader, const char *line, GError **error)
+/* The name on a line, and in `rest` what follows it and its spaces. */
+static char *split_line(const char *line, const char **rest)
 {
 	const char *start = line + strspn(line, "-");
-	const char *rest = start + strcspn(start, "=: \t");
-	g_autofree char *name = g_ascii_strdown(start, rest - start);
+	const char *end = start + strcspn(start, "=: \t");
+
+	*rest = end + strspn(end, " \t");
+	return g_ascii_strdown(start, end - start);
+}
+
+static gboolean read_line(file_reader *reader, const char *line, GError **error)
+{
+	const char *rest;
+	g_autofree char *name = split_line(line, &rest);
 	g_autofree char *value = NULL;
 
 	if (*line == '\0' || *line == '#' || *line == ';' ||
@@ -125,7 +134,6 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 	    (g_str_equal(name, "current") && !cp_settings_declares(reader->settings, name))) {
 		return TRUE;
 	}
-	rest += strspn(rest, " \t");
 	if (*rest != '=') {
 		return cp_fail_usage(error, "Write it as NAME = VALUE, such as \"runs = 40\".");
 	}
@@ -184,6 +192,25 @@ gboolean cp_study_file_read(const char *path, cp_settings *settings, const char 
 		}
 	}
 	return lines != NULL;
+}
+
+GStrv cp_study_file_values(const char *path, const char *name)
+{
+	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+	g_auto(GStrv) lines = read_lines(path, NULL);
+
+	for (char **line = lines; line && *line; line++) {
+		const char *rest;
+		g_autofree char *own = split_line(g_strstrip(*line), &rest);
+
+		if (g_str_equal(own, name) && *rest == '=') {
+			g_autofree char *value =
+				decode_value(name, rest + 1 + strspn(rest + 1, " \t"));
+
+			g_strv_builder_add(values, value);
+		}
+	}
+	return g_strv_builder_end(values);
 }
 
 /* A JSON string, in which a byte that is not UTF-8 is the lone surrogate U+DC00 plus the byte. */

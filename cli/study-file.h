@@ -18,3 +18,6 @@ gboolean cp_study_file_read(const char *path, cp_settings *settings, const char 
 /* The file for the flags of these groups that were given, except those in `ignored`. */
 char *cp_study_file_format(const cp_settings *settings, const cp_parameter *const *groups,
 			   const char *const *ignored, const char *const *program);
+
+/* The value of each line that has this name. A file that cannot be read has none. */
+GStrv cp_study_file_values(const char *path, const char *name);

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/write.h"
+#include "cli/origin.h"
 #include "cli/study-file.h"
 #include "jobs/inputs/studies.h"
 #include "lttng-sessions/files.h"
@@ -209,7 +210,11 @@ cp_study_folder *cp_study_folder_open(const char *path, const cp_settings *setti
 		discard_failures(folder);
 	}
 	folder->trace_path = cp_unused_path(path, "/trace-", "");
-	return keeps_file || save_study(folder, study, error) ? g_steal_pointer(&folder) : NULL;
+	if (!keeps_file && !save_study(folder, study, error)) {
+		return NULL;
+	}
+	return folder->has_success || cp_origin_stamp(path, error) ? g_steal_pointer(&folder)
+								   : NULL;
 }
 
 cp_series cp_study_folder_series(const cp_study_folder *folder)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/origin.h"
 #include "cli/study-folder.h"
 #include "cli/tuning.h"
 #include "jobs/inputs/inputs.h"
@@ -423,12 +424,15 @@ static int run(const cp_invocation *invocation, GError **error)
 {
 	g_auto(tune_state) self = {
 		.output = cp_output_new(cp_settings_text(invocation->settings, "format"), NULL)};
+	g_autoptr(cp_origin) origin = cp_origin_new();
 
 	if (!tune(&self, invocation, error)) {
 		g_clear_pointer(&self.experiment, cp_experiment_free);
 		cp_print_warnings(cp_output_warnings(self.output));
 		return EXIT_FAILURE;
 	}
+	cp_origin_read(origin, (const char *const[]){self.path, NULL});
+	cp_output_set_origin(self.output, origin);
 	if (!cp_output_deliver(self.output, error)) {
 		return EXIT_FAILURE;
 	}

@@ -41,6 +41,10 @@ gboolean cp_job_run(const cp_job *job, const cp_settings *settings, const cp_rec
 
 	cp_numerics_init();
 	cp_warnings_add_all(cp_output_warnings(output), cp_recording_warnings(recording));
+	/* A job with two sides has the recording of only one. */
+	if (!cp_settings_declares(settings, "good")) {
+		cp_output_set_origin(output, cp_recording_origin(recording));
+	}
 	if (!job->run(settings, recording, output, error)) {
 		/* They often explain the error, such as why so few windows were left. */
 		cp_print_warnings(cp_output_warnings(output));

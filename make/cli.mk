@@ -34,6 +34,8 @@ libcli_la_SOURCES = \
 	cli/locating.c \
 	cli/locating.h \
 	cli/mark.c \
+	cli/origin.c \
+	cli/origin.h \
 	cli/questions.h \
 	cli/record.c \
 	cli/rounds.c \

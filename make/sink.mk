@@ -83,6 +83,8 @@ libsink_la_SOURCES = \
 	sink/merge.c \
 	sink/merge.h \
 	sink/observer.h \
+	sink/origin.c \
+	sink/origin.h \
 	sink/pairs.c \
 	sink/pairs.h \
 	sink/reading.c \

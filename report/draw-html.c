@@ -4,6 +4,7 @@
 #include "base/advice.h"
 #include "report/blocks.h"
 #include "report/drawing.h"
+#include "report/each.h"
 #include "report/html/chart.h"
 
 static const char style_sheet[] =
@@ -112,7 +113,22 @@ static void draw_warnings(cp_html *html, const cp_warnings *warnings)
 	cp_html_add(html, "</div>\n");
 }
 
-void cp_draw_html(GString *text, const cp_document *document, const cp_warnings *warnings)
+static void draw_origin(cp_html *html, const cp_origin *origin)
+{
+	if (!origin || !(origin->host || origin->date || origin->commands->len > 0)) {
+		return;
+	}
+	cp_html_add(html, "<p class='note'>Recorded%s%s%s%s", origin->host ? " on " : "",
+		    origin->host ? origin->host : "", origin->date ? ", " : "",
+		    origin->date ? origin->date : "");
+	CP_EACH (cp_command_line, line, origin->commands) {
+		cp_html_add(html, "<br>%s: <code>%s</code>", line->label, line->text);
+	}
+	cp_html_add(html, "</p>\n");
+}
+
+void cp_draw_html(GString *text, const cp_document *document, const cp_warnings *warnings,
+		  const cp_origin *origin)
 {
 	cp_html *html = &(cp_html){text, 0};
 	cp_block **blocks = (cp_block **)document->blocks->pdata;
@@ -126,6 +142,7 @@ void cp_draw_html(GString *text, const cp_document *document, const cp_warnings 
 		draw_block(html, blocks[index]);
 	}
 	draw_warnings(html, warnings);
+	draw_origin(html, origin);
 	for (; index < count; index++) {
 		draw_block(html, blocks[index]);
 	}

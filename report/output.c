@@ -11,6 +11,7 @@ struct cp_output {
 	char *path;
 	GString *text;
 	cp_warnings *warnings;
+	const cp_origin *origin;
 	gboolean is_finding;
 	cp_document *document;
 	json_t *json;
@@ -55,6 +56,11 @@ cp_warnings *cp_output_warnings(const cp_output *output)
 	return output->warnings;
 }
 
+void cp_output_set_origin(cp_output *output, const cp_origin *origin)
+{
+	output->origin = origin;
+}
+
 cp_document *cp_output_document(cp_output *output, const char *title)
 {
 	/* A result may go on with that of another job, under its own title. */
@@ -94,7 +100,7 @@ gboolean cp_output_deliver(cp_output *output, GError **error)
 	if (output->json) {
 		cp_json_append(drawn, output->json);
 	} else if (output->document && cp_output_is(output, "html")) {
-		cp_draw_html(drawn, output->document, output->warnings);
+		cp_draw_html(drawn, output->document, output->warnings, output->origin);
 	} else if (output->document && cp_output_is(output, "markdown")) {
 		cp_draw_markdown(drawn, output->document, output->warnings);
 	} else if (output->document) {

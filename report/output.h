@@ -6,6 +6,7 @@
 #include "base/write.h"
 #include "report/document.h"
 #include "report/page.h"
+#include "sink/origin.h"
 
 /* A result on its way to standard output or a file. Nothing is written until it is whole. */
 typedef struct cp_output cp_output;
@@ -17,6 +18,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_output, cp_output_free)
 
 gboolean cp_output_is(const cp_output *output, const char *format);
 cp_warnings *cp_output_warnings(const cp_output *output);
+
+/* Borrows it. A page then says where and when its data were recorded, and what ran. */
+void cp_output_set_origin(cp_output *output, const cp_origin *origin);
 
 /* A result is one of these three. For text and HTML, a new document that the output owns. */
 cp_document *cp_output_document(cp_output *output, const char *title);

@@ -6,6 +6,7 @@ struct cp_recording {
 	cp_warnings *warnings;
 	cp_observer *observer;
 	GPtrArray *rules;
+	cp_origin *origin;
 	cp_sample_store *samples;
 };
 
@@ -16,6 +17,7 @@ cp_recording *cp_recording_new(cp_table *table, cp_warnings *warnings)
 	recording->table = table;
 	recording->warnings = warnings;
 	recording->rules = g_ptr_array_new();
+	recording->origin = cp_origin_new();
 	return recording;
 }
 
@@ -26,6 +28,7 @@ void cp_recording_free(cp_recording *recording)
 		cp_warnings_free(recording->warnings);
 		g_ptr_array_unref(recording->rules);
 		cp_sample_store_free(recording->samples);
+		cp_origin_free(recording->origin);
 		if (recording->observer) {
 			recording->observer->free(recording->observer);
 		}
@@ -85,4 +88,9 @@ void cp_recording_take_samples(cp_recording *recording, cp_sample_store *samples
 gboolean cp_recording_is_cut_short(const cp_recording *recording)
 {
 	return cp_warnings_have(recording->warnings, "interrupted");
+}
+
+cp_origin *cp_recording_origin(const cp_recording *recording)
+{
+	return recording->origin;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sink/observer.h"
+#include "sink/origin.h"
 #include "sink/rule.h"
 #include "sink/samples/store.h"
 
@@ -36,3 +37,6 @@ void cp_recording_take_samples(cp_recording *recording, cp_sample_store *samples
 
 /* Whether Ctrl-C ended the reading of a file early. A live session ends that way by design. */
 gboolean cp_recording_is_cut_short(const cp_recording *recording);
+
+/* The recording owns it, and whoever knows more may fill it in. */
+cp_origin *cp_recording_origin(const cp_recording *recording);

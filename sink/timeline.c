@@ -135,11 +135,22 @@ void cp_timeline_expect(cp_timeline *timeline, const cp_trace *trace, const char
 	}
 }
 
+/* The note is empty once two traces disagree. */
+static void note_host(cp_config *notes, const char *host)
+{
+	const char *known = cp_config_lookup(notes, "recording-host");
+
+	if (*host && g_strcmp0(known, host) != 0) {
+		cp_config_set(notes, "recording-host", known ? "" : host);
+	}
+}
+
 void cp_timeline_declare(cp_timeline *timeline, cp_event_class *class)
 {
 	class_total total = {.name = class->name};
 
 	class->index = timeline->totals->len;
+	note_host(timeline->cutting.readout->notes, class->trace->hostname);
 	cp_event_class_request_origin(class,
 				      timeline->observers[0] ? CP_ORIGIN_PROCESS : CP_ORIGIN_CPU);
 	total.tells_of_threads = cp_threads_declare(timeline->threads, class);

@@ -12,6 +12,8 @@
 #include "sink/samples/observer.h"
 #include "sink/waits/follower.h"
 
+/* The year 2001. A clock that reads less counts from a boot, and tells no date. */
+#define EARLIEST_DATE_S 1e9
 /* The job's, those of samples, `waits` and `functions`, and NULL. */
 #define MAX_OBSERVERS 5
 /* Results of a live session may take a quarter of the time at most, or reading would fall behind.
@@ -268,6 +270,23 @@ static cp_table *finish_table(cp_collection *collection, GError **error)
 	return cp_layout_table(readout, collection->reading, error);
 }
 
+static void note_origin(cp_origin *origin, const cp_table *table, const cp_readout *readout)
+{
+	const char *host = cp_config_lookup(readout->notes, "recording-host");
+	const cp_column *begins = cp_table_lookup(table, "begin_ns");
+	const double seconds =
+		begins && cp_column_is_numeric(begins) && cp_table_row_count(table) > 0
+			? cp_column_numbers(begins)[0] / 1e9
+			: 0;
+
+	origin->host = host && *host ? g_strdup(host) : NULL;
+	if (seconds > EARLIEST_DATE_S && seconds < G_MAXUINT32) {
+		g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc((gint64)seconds);
+
+		origin->date = g_date_time_format(time, "%F");
+	}
+}
+
 cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
 {
 	cp_table *table = finish_table(collection, error);
@@ -281,6 +300,7 @@ cp_recording *cp_collection_finish(cp_collection *collection, GError **error)
 	recording = cp_recording_new(table, g_steal_pointer(&collection->readout->warnings));
 	cp_recording_take_samples(recording, g_steal_pointer(&collection->samples));
 	cp_recording_set_rules(recording, collection->reading->rules);
+	note_origin(cp_recording_origin(recording), table, collection->readout);
 	if (collection->has_job_observer) {
 		cp_recording_take_observer(
 			recording,

@@ -38,6 +38,6 @@ int main(void)
 		      &(cp_critical_path){.tid = 1,
 					  .duration_ns = (int64_t)SEGMENT_COUNT * SEGMENT_NS,
 					  .segments = segments});
-	cp_draw_html(page, document, warnings);
+	cp_draw_html(page, document, warnings, NULL);
 	return fputs(page->str, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
 }
