@@ -30,6 +30,8 @@ typedef struct {
 	/* Of cp_words: a table's cells, row by row, or else at most one. */
 	GArray *words;
 	cp_heading_level level;
+	/* Whether a sentence stays one line, however narrow the terminal. */
+	gboolean is_unbroken;
 	/* A table's, as cp_document_table() takes them. */
 	GStrv headings;
 	cp_html plot;

@@ -133,6 +133,12 @@ void cp_document_append(cp_document *document, const char *format, ...)
 	APPEND_ARGUMENTS(document, format);
 }
 
+void cp_document_command(cp_document *document, const char *label, const char *command)
+{
+	add_words(add_block(document, CP_BLOCK_SENTENCE), CP_TONE_PLAIN)->is_unbroken = TRUE;
+	cp_document_append(document, "%s: {%s}", label, command);
+}
+
 void cp_document_gap(cp_document *document)
 {
 	add_block(document, CP_BLOCK_GAP);

@@ -26,6 +26,8 @@ void cp_document_answer(cp_document *document, cp_tone tone, const char *format,
 	G_GNUC_PRINTF(3, 4);
 void cp_document_sentence(cp_document *document, cp_tone tone, const char *format, ...)
 	G_GNUC_PRINTF(3, 4);
+/* "LABEL: COMMAND". It is left for a terminal to wrap, so that the command can be copied whole. */
+void cp_document_command(cp_document *document, const char *label, const char *command);
 /* Small print. */
 #define cp_document_note(document, ...) cp_document_sentence(document, CP_TONE_FAINT, __VA_ARGS__)
 /* Continues the latest sentence, heading or cell. */

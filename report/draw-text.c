@@ -36,7 +36,11 @@ static void draw_paragraph(cp_page *page, const cp_block *block)
 	const gboolean stands_out = block->kind == CP_BLOCK_ANSWER && words->tone == CP_TONE_PLAIN;
 	g_autofree char *text = without_marks(words);
 
-	cp_page_paragraph(page, stands_out ? CP_TONE_STRONG : words->tone, "%s", text);
+	if (block->is_unbroken) {
+		cp_page_line(page, text);
+	} else {
+		cp_page_paragraph(page, stands_out ? CP_TONE_STRONG : words->tone, "%s", text);
+	}
 }
 
 void cp_draw_text(GString *text, const cp_document *document, int descriptor)

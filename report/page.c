@@ -142,6 +142,13 @@ void cp_page_entry(cp_page *page, const char *term, size_t column, const char *m
 	g_string_append_c(page->text, '\n');
 }
 
+void cp_page_line(cp_page *page, const char *text)
+{
+	g_autofree char *printable = cp_text_printable(text);
+
+	g_string_append_printf(page->text, "%s\n", printable);
+}
+
 void cp_page_blank_line(cp_page *page)
 {
 	g_string_append_c(page->text, '\n');

@@ -14,6 +14,8 @@ cp_page *cp_page_new(GString *text, int descriptor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_page, g_free)
 
 void cp_page_paragraph(cp_page *page, cp_tone tone, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Never wrapped. */
+void cp_page_line(cp_page *page, const char *text);
 void cp_page_blank_line(cp_page *page);
 /* A line of a list of our own terms, whose meanings start and wrap at `column`. */
 void cp_page_entry(cp_page *page, const char *term, size_t column, const char *meaning);

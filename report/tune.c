@@ -196,9 +196,9 @@ static void write_notes(const cp_tuned *tuned, const cp_tune_runs *runs, cp_docu
 	cp_document_gap(document);
 	if (!cp_tuned_keeps_start(tuned)) {
 		if (runs->server) {
-			cp_document_sentence(document, CP_TONE_PLAIN, "Server: {%s}", runs->server);
+			cp_document_command(document, "Server", runs->server);
 		}
-		cp_document_sentence(document, CP_TONE_PLAIN, "Command: {%s}", runs->command);
+		cp_document_command(document, "Command", runs->command);
 	}
 	cp_document_note(document, "Start: {%s}", start);
 	cp_document_note(
