@@ -3,6 +3,7 @@
 
 #include "analysis/rank/queries.h"
 #include "base/advice.h"
+#include "base/error.h"
 #include "jobs/explain.h"
 #include "jobs/parameters/learning.h"
 #include "jobs/parameters/parameters.h"
@@ -10,7 +11,8 @@
 #include "report/rank.h"
 
 static gboolean rank_study(const cp_settings *settings, const cp_study *study,
-			   cp_rank_request *request, cp_output *output, GError **error)
+			   const cp_origin *origin, cp_rank_request *request, cp_output *output,
+			   GError **error)
 {
 	cp_warnings *warnings = cp_output_warnings(output);
 	cp_learning learning = cp_settings_learning(settings, CP_EFFORT_QUICK);
@@ -32,16 +34,43 @@ static gboolean rank_study(const cp_settings *settings, const cp_study *study,
 	if (cp_study_count(study, CP_ROLE_EVENT) > 0) {
 		cp_warnings_add_all(warnings, graph_warnings);
 	}
-	cp_report_ranking(output, ranking, graph);
+	cp_report_ranking(output, ranking, graph, origin);
 	return TRUE;
+}
+
+/* Sets `baseline` from either flag, or else from the study. An empty one is none. */
+static gboolean read_baseline(const cp_settings *settings, const cp_origin *origin,
+			      cp_rank_request *request, cp_config **baseline, GError **error)
+{
+	const char *asked = cp_settings_text(settings, "baseline");
+	const char *current = cp_settings_text(settings, "current");
+	const char *text = asked ? asked : current ? current : origin->current;
+
+	if (asked && current) {
+		return cp_fail_usage(
+			error,
+			"--current and --baseline both say where to measure from. Keep one.");
+	}
+	if (!text || (!asked && !*text)) {
+		return TRUE;
+	}
+	request->baseline_flag = asked ? "--baseline" : "--current";
+	request->may_drop_baseline = !asked && !current;
+	request->baseline = *baseline = cp_config_parse(text, error);
+	if (!*baseline) {
+		g_prefix_error(error, "%s: ",
+			       asked || current ? cp_advice(request->baseline_flag)
+						: "\"current\" in study.conf");
+	}
+	return *baseline != NULL;
 }
 
 static gboolean rank_settings(const cp_settings *settings, const cp_recording *recording,
 			      cp_output *output, GError **error)
 {
-	const char *baseline_text = cp_settings_text(settings, "baseline");
+	const cp_origin *origin = cp_recording_origin(recording);
 	const char *queries_path = cp_settings_text(settings, "queries");
-	const cp_roles roles = cp_settings_roles(settings);
+	cp_roles roles = cp_settings_roles(settings);
 	g_autoptr(cp_config) baseline = NULL;
 	g_autoptr(GPtrArray) queries = NULL;
 	g_autoptr(cp_study) study = NULL;
@@ -54,12 +83,8 @@ static gboolean rank_settings(const cp_settings *settings, const cp_recording *r
 		.threads = cp_settings_integer(settings, "jobs"),
 	};
 
-	if (baseline_text) {
-		request.baseline = baseline = cp_config_parse(baseline_text, error);
-		if (!baseline) {
-			g_prefix_error(error, "%s: ", cp_advice("--baseline"));
-			return FALSE;
-		}
+	if (!read_baseline(settings, origin, &request, &baseline, error)) {
+		return FALSE;
 	}
 	if (queries_path) {
 		request.queries = queries =
@@ -68,15 +93,16 @@ static gboolean rank_settings(const cp_settings *settings, const cp_recording *r
 			return FALSE;
 		}
 	}
+	roles.ranges = (const char *const *)origin->ranges;
 	study = cp_study_new(cp_recording_table(recording), &roles, cp_output_warnings(output),
 			     error);
-	return study && rank_study(settings, study, &request, output, error);
+	return study && rank_study(settings, study, origin, &request, output, error);
 }
 
 /* These make sense only with options, so their absence is then a mistake to be told of. */
 static gboolean asks_for_settings(const cp_settings *settings)
 {
-	static const char *const names[] = {"maximize", "baseline", "forbid", "queries"};
+	static const char *const names[] = {"maximize", "current", "baseline", "forbid", "queries"};
 
 	for (size_t index = 0; index < G_N_ELEMENTS(names); index++) {
 		if (cp_settings_is_given(settings, names[index])) {
@@ -113,10 +139,16 @@ static const cp_parameter format_parameters[] = {
 
 const cp_parameter cp_ranking_parameters[] = {
 	{
+		.name = "current",
+		.type = CP_PARAMETER_TEXT,
+		.placeholder = "\"A=1 B=2\"",
+		.help = "The settings that you run today. Gains are measured from there, and the result says what to adopt. A study that was recorded with them needs none; an empty text ignores them.",
+	},
+	{
 		.name = "baseline",
 		.type = CP_PARAMETER_TEXT,
 		.placeholder = "\"A=1 B=2\"",
-		.help = "Measure changes from this configuration, and not from the windows as they ran.",
+		.help = "Another name for --current, for a configuration that need not be yours.",
 	},
 	{
 		.name = "forbid",

@@ -169,6 +169,7 @@ libanalysis_la_SOURCES = \
 	analysis/rank/answers.c \
 	analysis/rank/combination.c \
 	analysis/rank/context.h \
+	analysis/rank/curves.c \
 	analysis/rank/groups.c \
 	analysis/rank/interactions.c \
 	analysis/rank/mechanisms.c \
@@ -179,7 +180,10 @@ libanalysis_la_SOURCES = \
 	analysis/rank/ranking.h \
 	analysis/rank/results.c \
 	analysis/rank/results.h \
+	analysis/rank/scale.c \
+	analysis/rank/scale.h \
 	analysis/rank/settings.c \
+	analysis/rank/steps.c \
 	analysis/rank/workloads.c \
 	analysis/regress/caveats.c \
 	analysis/regress/caveats.h \

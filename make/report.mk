@@ -85,12 +85,14 @@ libreport_la_SOURCES = \
 	report/rank/document.c \
 	report/rank/doubts.c \
 	report/rank/formats.h \
+	report/rank/gain.c \
 	report/rank/json.c \
 	report/rank/pareto.c \
 	report/rank/paths.c \
 	report/rank/phrases.c \
 	report/rank/phrases.h \
 	report/rank/plots.c \
+	report/rank/responses.c \
 	report/rank/sections.h \
 	report/regress.c \
 	report/regress.h \

@@ -24,6 +24,7 @@ unit_tests = \
 	tests/unit/queueing \
 	tests/unit/rank-calibration \
 	tests/unit/rank-mechanisms \
+	tests/unit/rank-ranges \
 	tests/unit/regress-rates \
 	tests/unit/regression \
 	tests/unit/sink \
@@ -55,6 +56,7 @@ tests_unit_identify_SOURCES = tests/unit/identify.c
 tests_unit_models_SOURCES = tests/unit/models.c
 tests_unit_rank_calibration_SOURCES = tests/unit/rank-calibration.c $(simulated_system)
 tests_unit_rank_mechanisms_SOURCES = tests/unit/rank-mechanisms.c $(simulated_system)
+tests_unit_rank_ranges_SOURCES = tests/unit/rank-ranges.c $(simulated_system)
 tests_unit_regress_rates_SOURCES = tests/unit/regress-rates.c
 
 command_tests = \
@@ -70,6 +72,7 @@ command_tests = \
 	tests/commands/explain.bats \
 	tests/commands/files.bats \
 	tests/commands/ftrace.bats \
+	tests/commands/gain.bats \
 	tests/commands/graph.bats \
 	tests/commands/html.bats \
 	tests/commands/identify.bats \

@@ -11,6 +11,8 @@ typedef struct {
 	const char *const *fixed;
 	/* Options that can be varied alone, however the table has them; by name or header. */
 	const char *const *independent;
+	/* Options that were recorded over a range, each NAME=RANGE. */
+	const char *const *ranges;
 	/* The values of the status that mean success; without any, the usual ones. */
 	const char *const *success;
 	/* Whether a study without any objective will do, as it does for a graph. */

@@ -23,6 +23,7 @@ struct cp_study {
 	cp_structure *structure;
 	size_t *batches[CP_BATCH_DEPTH_COUNT];
 	double *clock;
+	GStrv ranges;
 };
 
 static gboolean has_lost_events(const cp_table *table, size_t row)
@@ -220,6 +221,7 @@ cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings
 	g_autofree cp_fate *fates = NULL;
 
 	study->objectives = g_ptr_array_new();
+	study->ranges = g_strdupv((char **)roles->ranges);
 	for (size_t role = 0; role < ROLE_COUNT; role++) {
 		study->columns[role] = g_ptr_array_new();
 	}
@@ -263,6 +265,7 @@ void cp_study_free(cp_study *study)
 			g_free(study->batches[depth]);
 		}
 		g_free(study->clock);
+		g_strfreev(study->ranges);
 		cp_structure_free(study->structure);
 		g_ptr_array_unref(study->objectives);
 		cp_table_free(study->table);
@@ -346,6 +349,18 @@ const cp_column *cp_study_column(const cp_study *study, cp_role role, size_t ind
 const char *cp_study_label(const cp_study *study, const cp_column *column)
 {
 	return cp_table_label(study->table, column);
+}
+
+gboolean cp_study_is_range(const cp_study *study, const cp_column *column)
+{
+	g_autofree char *prefix = g_strconcat(cp_column_name(column), "=", NULL);
+
+	for (char **range = study->ranges; range && *range; range++) {
+		if (g_str_has_prefix(*range, prefix)) {
+			return TRUE;
+		}
+	}
+	return FALSE;
 }
 
 size_t cp_study_objective_count(const cp_study *study)

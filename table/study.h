@@ -60,6 +60,8 @@ const size_t *cp_study_batches(const cp_study *study, cp_batch_depth depth);
 size_t cp_study_count(const cp_study *study, cp_role role);
 const cp_column *cp_study_column(const cp_study *study, cp_role role, size_t index);
 const char *cp_study_label(const cp_study *study, const cp_column *column);
+/* Whether the user said that it is a quantity that can be set. */
+gboolean cp_study_is_range(const cp_study *study, const cp_column *column);
 
 /* The objectives: those to minimize in the order given, then those to maximize. */
 size_t cp_study_objective_count(const cp_study *study);

@@ -49,13 +49,12 @@ static void warn_of_quantities(const cp_frame *frame, cp_warnings *warnings)
 	for (size_t index = 0; index < cp_frame_factor_count(frame); index++) {
 		const cp_factor *factor = cp_frame_factor(frame, index);
 
-		if (factor->is_option && factor->is_continuous) {
+		if (factor->is_option && factor->is_continuous &&
+		    !cp_study_is_range(cp_frame_study(frame), factor->column)) {
 			cp_warn(warnings, "many-values",
-				"%s has %zu different values, so it is ranked at %zu of them. If it "
-				"describes the work and cannot be tuned, say so with --fixed %s "
-				"(for the sink: fixed=[%s]).",
-				factor->name, cp_column_level_count(factor->cells),
-				factor->level_count, factor->name, factor->name);
+				"%s has %zu different values, so it is taken for a quantity that can be "
+				"set. If it describes the work, say so with --fixed %s.",
+				factor->name, cp_column_level_count(factor->cells), factor->name);
 		}
 	}
 }

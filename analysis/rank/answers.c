@@ -18,7 +18,7 @@ static gboolean answer_on_options(const cp_rank_context *context, cp_scenario *q
 		return FALSE;
 	}
 	query->change = cp_inference_change(context->inference, choice, versus, NULL);
-	query->windows = cp_choice_window_count(frame, choice);
+	query->windows = cp_count_windows_at(frame, choice);
 	sides[CP_ARM_SET] = g_steal_pointer(&choice);
 	sides[CP_ARM_VERSUS] = g_steal_pointer(&versus);
 	return TRUE;

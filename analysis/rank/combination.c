@@ -26,15 +26,16 @@ static double score_of(const cp_rank_context *context, const double *choice)
 	return context->objective->goal == CP_GOAL_MAXIMIZE ? mean : -mean;
 }
 
-static void try_setting(combination_search *search, size_t option, size_t level)
+static void try_setting(combination_search *search, const cp_setting *setting)
 {
+	const size_t option = setting->factor;
 	const cp_rank_context *context = search->context;
 	const double least_pct = fmax(LEAST_GAIN_PCT, context->request->least_change_pct) *
 				 (isnan(search->changes[option]) ? 1 : DISPLACEMENT_MARGIN);
 	g_autofree double *trial = cp_choice_copy(context->frame, search->choice);
 	double score;
 
-	trial[option] = cp_frame_factor(context->frame, option)->values[level];
+	trial[option] = setting->design_value;
 	if (trial[option] == search->choice[option]) {
 		return;
 	}
@@ -55,23 +56,6 @@ static void try_setting(combination_search *search, size_t option, size_t level)
 	}
 }
 
-/* An option with a great many values may describe the work, and is then no advice. */
-static void try_if_advised(combination_search *search, const cp_setting *setting)
-{
-	const cp_frame *frame = search->context->frame;
-
-	for (size_t option = 0; setting->place && option < cp_frame_option_count(frame); option++) {
-		const cp_factor *factor = cp_frame_factor(frame, option);
-
-		for (size_t level = 0; !factor->is_continuous && level < factor->level_count;
-		     level++) {
-			if (search->context->settings[option][level] == setting) {
-				try_setting(search, option, level);
-			}
-		}
-	}
-}
-
 /* Coordinate ascent over the settings that are better on their own, the best first. */
 void cp_find_combination(const cp_rank_context *context)
 {
@@ -86,7 +70,9 @@ void cp_find_combination(const cp_rank_context *context)
 
 	for (size_t round = 0; round < SEARCH_ROUNDS; round++) {
 		for (size_t index = 0; index < settings->len; index++) {
-			try_if_advised(&search, settings->pdata[index]);
+			if (((const cp_setting *)settings->pdata[index])->place) {
+				try_setting(&search, settings->pdata[index]);
+			}
 		}
 	}
 	config = cp_choice_to_config(context->frame, changes);
@@ -95,7 +81,7 @@ void cp_find_combination(const cp_rank_context *context)
 	}
 	combined = cp_scenario_new(NULL, g_steal_pointer(&config), NULL);
 	combined->change = cp_inference_predict(context->inference, choice, NULL);
-	combined->windows = cp_choice_window_count(context->frame, choice);
+	combined->windows = cp_count_windows_at(context->frame, choice);
 	change = &combined->change;
 	cp_pass_verdicts(&change, 1, context->objective->goal, context->request->least_change_pct);
 	cp_find_exceptions(context->inference, cp_rank_question(context, choice, NULL), change,

@@ -33,16 +33,14 @@ void cp_parts_add(GPtrArray *parts, const cp_study *study, GArray *mediators)
 	g_array_unref(mediators);
 }
 
-static void explain_setting(const cp_rank_context *context, size_t option, size_t level)
+static void explain_setting(const cp_rank_context *context, cp_setting *setting)
 {
 	const cp_mechanism *mechanism = context->mechanism;
 	const cp_study *study = cp_frame_study(context->frame);
 	const double *baseline = cp_outcome_baseline(context->outcome);
-	cp_setting *setting = context->settings[option][level];
-	g_autofree double *choice = cp_outcome_choice(context->outcome, option, level);
+	g_autofree double *choice = cp_rank_choice(context, setting->factor, setting->design_value);
 
-	if (setting->change.verdict != CP_VERDICT_BETTER &&
-	    setting->change.verdict != CP_VERDICT_WORSE) {
+	if (!cp_setting_has_effect(setting)) {
 		return;
 	}
 	cp_parts_add(setting->via, study,
@@ -53,12 +51,9 @@ static void explain_setting(const cp_rank_context *context, size_t option, size_
 
 void cp_explain_settings(const cp_rank_context *context)
 {
-	const cp_frame *frame = context->frame;
+	const GPtrArray *settings = context->objective->settings;
 
-	for (size_t option = 0; option < cp_frame_option_count(frame); option++) {
-		for (size_t level = 0; level < cp_frame_factor(frame, option)->level_count;
-		     level++) {
-			explain_setting(context, option, level);
-		}
+	for (size_t index = 0; index < settings->len; index++) {
+		explain_setting(context, settings->pdata[index]);
 	}
 }

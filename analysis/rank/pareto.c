@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/rank/context.h"
+#include "analysis/rank/results.h"
 #include "analysis/stats/sampling.h"
 
 #define MAX_CANDIDATES 2000
@@ -129,7 +130,7 @@ static int compare_points(const void *left, const void *right, void *data)
 	return first->goal == CP_GOAL_MAXIMIZE ? -order : order;
 }
 
-void cp_find_pareto_set(const cp_rank_context *contexts, size_t count, GPtrArray *pareto)
+void cp_find_pareto_set(const cp_rank_context *contexts, size_t count, cp_ranking *ranking)
 {
 	const cp_frame *frame = contexts->frame;
 	g_autoptr(GArray) rows = find_candidates(contexts);
@@ -149,13 +150,14 @@ void cp_find_pareto_set(const cp_rank_context *contexts, size_t count, GPtrArray
 							  means + own * count);
 		}
 		if (is_out[own]) {
+			g_array_append_vals(ranking->dominated, means + own * count, count);
 			continue;
 		}
 		point = g_new(cp_pareto_point, 1);
 		point->config = cp_choice_to_config(frame, choice);
 		point->means = g_memdup2(means + own * count, count * sizeof(double));
-		point->windows = cp_choice_window_count(frame, choice);
-		g_ptr_array_add(pareto, point);
+		point->windows = cp_count_windows_at(frame, choice);
+		g_ptr_array_add(ranking->pareto, point);
 	}
-	g_ptr_array_sort_with_data(pareto, compare_points, contexts->objective);
+	g_ptr_array_sort_with_data(ranking->pareto, compare_points, contexts->objective);
 }

@@ -42,7 +42,7 @@ static void describe_fit(const cp_rank_context *context)
 
 	objective->mean =
 		cp_mean(cp_outcome_target(context->outcome), cp_frame_row_count(context->frame));
-	if (context->request->baseline) {
+	if (context->baseline) {
 		objective->baseline_mean = cp_outcome_base(context->outcome);
 	}
 	for (size_t member = 0; member < cp_response_member_count(response); member++) {
@@ -84,15 +84,22 @@ static void warn_of_blocks(const cp_rank_context *context)
 	}
 }
 
-static gboolean rank_objective(cp_rank_context *context, const GPtrArray *forbidden, GError **error)
+static void estimate_objective(cp_rank_context *context, const GPtrArray *forbidden)
 {
 	describe_fit(context);
 	if (cp_frame_clock(context->frame) && !context->objective->has_drift) {
 		warn_of_blocks(context);
 	}
 	cp_estimate_settings(context, forbidden);
+	cp_trace_curves(context);
+}
+
+static gboolean advise_objective(const cp_rank_context *context, GError **error)
+{
+	cp_measure_steps(context);
 	cp_explain_settings(context);
 	cp_find_combination(context);
+	cp_choose_adoption(context);
 	cp_find_best_per_workload(context);
 	cp_find_interactions(context);
 	return cp_answer_queries(context, error);
@@ -136,13 +143,16 @@ static gboolean rank_objectives(cp_ranking *ranking, const cp_rank_context *shar
 		g_ptr_array_add(ranking->mechanisms,
 				cp_mechanism_new(shared->frame, context->objective->column));
 		context->mechanism = ranking->mechanisms->pdata[index];
-		if (!rank_objective(context, forbidden, error)) {
+		estimate_objective(context, forbidden);
+	}
+	cp_share_advised_values((cp_rank_context *)contexts->data, contexts->len);
+	for (size_t index = 0; index < contexts->len; index++) {
+		if (!advise_objective(&g_array_index(contexts, cp_rank_context, index), error)) {
 			return FALSE;
 		}
 	}
 	if (contexts->len > 1) {
-		cp_find_pareto_set((cp_rank_context *)contexts->data, contexts->len,
-				   ranking->pareto);
+		cp_find_pareto_set((cp_rank_context *)contexts->data, contexts->len, ranking);
 	}
 	return TRUE;
 }
@@ -167,12 +177,37 @@ static gboolean check_magnitudes(const cp_study *study, GError **error)
 	return TRUE;
 }
 
+/* The choice that changes are measured from, which the ranking then names. */
+static double *read_baseline(cp_ranking *ranking, const cp_rank_request *request, GError **error)
+{
+	const char *flag = request->baseline_flag ? request->baseline_flag : "--baseline";
+	g_autofree double *baseline = cp_choice_new(ranking->frame);
+
+	if (!request->baseline) {
+		return g_steal_pointer(&baseline);
+	}
+	if (request->estimator != CP_ESTIMATOR_AUTO &&
+	    request->estimator != CP_ESTIMATOR_GFORMULA) {
+		cp_fail_usage(error,
+			      "A change from one configuration needs the g-formula. Leave out "
+			      "--estimator or %s.",
+			      cp_advice(flag));
+		return NULL;
+	}
+	if (!cp_choice_add(ranking->frame, baseline, request->baseline, flag, error)) {
+		return NULL;
+	}
+	ranking->baseline = cp_choice_to_config(ranking->frame, baseline);
+	return g_steal_pointer(&baseline);
+}
+
 cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_warnings *warnings,
 		    GError **error)
 {
 	g_autoptr(cp_ranking) ranking = cp_ranking_new(study, cp_frame_new(study, warnings, error));
 	const cp_frame *frame = ranking->frame;
 	g_autofree double *baseline = NULL;
+	g_autoptr(GError) cause = NULL;
 	cp_rank_context shared = {.request = request, .frame = frame, .warnings = warnings};
 
 	if (!frame || !check_magnitudes(study, error) ||
@@ -180,20 +215,19 @@ cp_ranking *cp_rank(const cp_study *study, const cp_rank_request *request, cp_wa
 		return NULL;
 	}
 	ranking->clock = cp_frame_clock(frame);
-	baseline = cp_choice_new(frame);
-	if (request->baseline && request->estimator != CP_ESTIMATOR_AUTO &&
-	    request->estimator != CP_ESTIMATOR_GFORMULA) {
-		cp_fail_usage(error,
-			      "A change from one configuration needs the g-formula. Leave out "
-			      "--estimator or --baseline.");
+	baseline = read_baseline(ranking, request, &cause);
+	if (!baseline && !request->may_drop_baseline) {
+		g_propagate_error(error, g_steal_pointer(&cause));
 		return NULL;
 	}
-	if (request->baseline) {
-		if (!cp_choice_add(frame, baseline, request->baseline, "--baseline", error)) {
-			return NULL;
-		}
-		ranking->baseline = cp_choice_to_config(frame, baseline);
+	if (!baseline) {
+		cp_warn(warnings, "current-unused",
+			"Changes are from the mean of all windows, and not from the study's current "
+			"settings. %s",
+			cause->message);
+		baseline = cp_choice_new(frame);
 	}
+	shared.baseline = ranking->baseline;
 	return rank_objectives(ranking, &shared, baseline, error) ? g_steal_pointer(&ranking)
 								  : NULL;
 }

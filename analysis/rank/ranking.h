@@ -24,15 +24,29 @@ typedef struct {
 	double mean;
 } cp_part;
 
-typedef struct {
+typedef struct cp_setting cp_setting;
+struct cp_setting {
 	char *option;
 	char *value;
+	/* The same in the frame. A value that always failed is NaN. */
+	size_t factor;
+	double design_value;
 	cp_change change;
+	/*
+	 * For the best setting of an option: the value that a user would change from, or NULL, and
+	 * the change from that.
+	 */
+	char *from;
+	cp_change step;
+	/* The value of the same quantity that is advised in its stead, or NULL. */
+	const cp_setting *superseded_by;
 	size_t windows;
 	size_t failed;
 	/* From 1 among the better settings, equal for those that the data cannot order; else 0. */
 	size_t place;
 	gboolean is_forbidden;
+	/* Whether the baseline has it already. */
+	gboolean is_held;
 	/* About how many more windows with this setting would settle an open verdict; or 0. */
 	size_t more_windows;
 	/* Of cp_part, largest first. */
@@ -41,7 +55,30 @@ typedef struct {
 	GPtrArray *waits;
 	/* Of cp_local_change, as cp_find_exceptions() gives them. */
 	GArray *exceptions;
-} cp_setting;
+};
+
+typedef struct {
+	double value;
+	double design_value;
+	cp_change change;
+} cp_curve_point;
+
+/* The response to an option whose values are numbers. */
+typedef struct {
+	const char *option;
+	/* Of cp_curve_point, by rising value: round steps along a quantity, or else its levels. */
+	GArray *points;
+	gboolean is_continuous;
+	gboolean is_logarithmic;
+	/* The best level, or a round value near the best step; NULL if none may be advised. */
+	const cp_setting *advised;
+	/* The values that are not shown to be worse than the best, and the windows among them. */
+	double low;
+	double high;
+	size_t windows;
+	/* Whether the baseline's value is among them, so that there is nothing to change. */
+	gboolean is_held;
+} cp_curve;
 
 /* Several settings at once. */
 typedef struct {
@@ -89,6 +126,14 @@ typedef struct {
 	double baseline_mean;
 	/* Of cp_setting: best first, then the forbidden ones, then the unsupported ones. */
 	GPtrArray *settings;
+	/* Of cp_curve, for the numeric options that have an effect. */
+	GPtrArray *curves;
+	/*
+	 * With a baseline and advice: what to change, and the whole configuration that this gives,
+	 * in the user's own columns. Else NULL.
+	 */
+	cp_scenario *adoption;
+	cp_config *adopted;
 	/* The best combination; NULL unless it has two settings or more. */
 	cp_scenario *combined;
 	/* Of cp_local_best; empty if all workloads want the same. */
@@ -117,6 +162,8 @@ typedef struct {
 	cp_config *baseline;
 	GPtrArray *objectives;
 	GPtrArray *pareto;
+	/* Of double: for each configuration outside that set, a mean for each objective. */
+	GArray *dominated;
 	/* The cp_mechanism of each objective, for cp_learning, and the frame that they borrow. */
 	GPtrArray *mechanisms;
 	cp_frame *frame;
@@ -125,6 +172,10 @@ typedef struct {
 /* What to rank. All zeros will do. Lists end with NULL, or are NULL. */
 typedef struct {
 	const cp_config *baseline;
+	/* The flag that gave it, if not --baseline. */
+	const char *baseline_flag;
+	/* Whether nobody asked for it, so that one that does not fit is only worth a warning. */
+	gboolean may_drop_baseline;
 	/* Each is `name=value`, or several. */
 	const char *const *forbidden;
 	/* Each is `NAME=GLOB`. */
@@ -151,3 +202,9 @@ gboolean cp_is_tradeoff(const cp_ranking *ranking, const cp_setting *setting);
 /* The same setting for another objective. */
 const cp_setting *cp_find_setting(const cp_objective_ranking *objective, const char *option,
 				  const char *value);
+/* The first that has a place, or NULL. */
+const cp_setting *cp_best_setting(const cp_objective_ranking *objective);
+/* Whether it is better or worse. */
+gboolean cp_setting_has_effect(const cp_setting *setting);
+/* NULL if the option has none. */
+const cp_curve *cp_find_curve(const cp_objective_ranking *objective, const char *option);

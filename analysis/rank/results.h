@@ -3,6 +3,9 @@
 
 #include "analysis/rank/ranking.h"
 
+/* The standard errors between two settings that the data can order, at 95%. */
+#define CP_DISTINCT_SCORE 1.96
+
 /* Making and freeing the parts of a ranking. */
 
 cp_part *cp_part_new(const char *name);
@@ -14,6 +17,8 @@ void cp_parts_sort(GPtrArray *parts);
 
 cp_setting *cp_setting_new(const char *option, const char *value);
 void cp_setting_free(void *data);
+/* Borrows the name. */
+cp_curve *cp_curve_new(const char *option);
 
 /* Takes the two configurations. */
 cp_scenario *cp_scenario_new(const char *name, cp_config *set, cp_config *versus);
@@ -23,6 +28,11 @@ GPtrArray *cp_scenarios_new(void);
 cp_objective_ranking *cp_objective_ranking_new(const cp_study *study, size_t index);
 /* Takes the frame. */
 cp_ranking *cp_ranking_new(const cp_study *study, cp_frame *frame);
+
+/* As cp_choice_window_count(), but a quantity must have the very value, and not one near it. */
+size_t cp_count_windows_at(const cp_frame *frame, const double *choice);
+/* A level of a quantity stands for a range, but a setting counts only its very value. */
+void cp_count_own_windows(const cp_frame *frame, cp_setting *setting);
 
 /* Sorts an objective's settings, and gives the better ones their places. */
 void cp_order_settings(cp_objective_ranking *objective);

@@ -26,6 +26,10 @@ static cp_setting *add_setting(const cp_rank_context *context, const GPtrArray *
 	const cp_factor *factor = cp_frame_factor(context->frame, found->option);
 	cp_setting *setting = cp_setting_new(factor->name, factor->labels[found->level]);
 
+	setting->factor = found->option;
+	setting->design_value = factor->values[found->level];
+	setting->is_held =
+		cp_outcome_baseline(context->outcome)[found->option] == setting->design_value;
 	setting->change = found->change;
 	found->change.reason = NULL;
 	setting->more_windows = found->gaps.more_windows;
@@ -52,6 +56,7 @@ static void list_values_that_always_failed(const cp_rank_context *context, size_
 			continue;
 		}
 		setting = cp_setting_new(factor->name, value);
+		setting->factor = option;
 		setting->failed = cp_support_failure_count(context->support, option, value);
 		cp_change_refuse(&setting->change, "fails",
 				 "Every window with %s=%s failed. Find out why.", factor->name,
@@ -113,6 +118,7 @@ void cp_estimate_settings(cp_rank_context *context, const GPtrArray *forbidden)
 		for (size_t level = 0; level < level_count; level++) {
 			context->settings[option][level] = add_setting(context, forbidden, next++);
 			advise_more_windows(context->settings[option][level], least_pct);
+			cp_count_own_windows(context->frame, context->settings[option][level]);
 		}
 		list_values_that_always_failed(context, option);
 	}

@@ -82,6 +82,7 @@ cp_study *cp_settings_study_to_vary(const cp_settings *settings, const cp_table 
 		}
 	}
 	names = g_strv_builder_end(builder);
+	roles.ranges = cp_settings_list(settings, "range");
 	roles.independent = (const char *const *)names;
 	return cp_study_new(table, &roles, warnings, error);
 }

@@ -89,7 +89,10 @@ void cp_axis_choose_ticks(cp_axis *axis, double margin)
 		return;
 	}
 	widen(axis, margin);
-	step = fmax(round_step((axis->high - axis->low) / MAX_INTERVALS), axis->counts ? 1 : 0);
+	step = (axis->high - axis->low) / MAX_INTERVALS;
+	/* Sizes are shown in KiB, MiB and so on. */
+	step = axis->unit == CP_UNIT_BYTES ? exp2(ceil(log2(step))) : round_step(step);
+	step = fmax(step, axis->counts ? 1 : 0);
 	first = ceil(axis->low / step);
 	for (axis->tick_count = 0; axis->tick_count < CP_MAX_TICKS; axis->tick_count++) {
 		const double tick = (first + (double)axis->tick_count) * step;

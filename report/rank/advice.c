@@ -92,8 +92,9 @@ static void describe_better(cp_document *document, const cp_objective_ranking *o
 		cp_document_note(document, "= marks a tie: the data cannot order these.");
 	}
 	if (rows->len < better_count) {
-		cp_document_note(document, "%zu more are better too; {--format csv} lists all.",
-				 better_count - rows->len);
+		cp_document_note(document, "%zu more %s better too; {--format csv} lists all.",
+				 better_count - rows->len,
+				 better_count - rows->len == 1 ? "is" : "are");
 	}
 	cp_document_end_fold(document);
 	cp_document_gap(document);
@@ -142,7 +143,8 @@ static void describe_worse_and_forbidden(cp_document *document,
 		const cp_setting *from_best = settings->pdata[index];
 		const cp_setting *from_worst = settings->pdata[settings->len - 1 - index];
 
-		if (from_worst->change.verdict == CP_VERDICT_WORSE) {
+		if (from_worst->change.verdict == CP_VERDICT_WORSE &&
+		    !cp_is_redundant(objective, from_worst)) {
 			g_ptr_array_add(worse, setting_with_change(objective, from_worst));
 		}
 		if (from_best->change.verdict == CP_VERDICT_BETTER && from_best->is_forbidden) {
@@ -167,7 +169,7 @@ static void describe_exceptions(cp_document *document, const GPtrArray *settings
 	CP_EACH_POINTER (cp_setting, setting, settings) {
 		g_autofree char *name = cp_setting_name(setting);
 
-		if (setting->exceptions->len == 0 ||
+		if (setting->exceptions->len == 0 || setting->superseded_by ||
 		    (!g_hash_table_add(told, setting->option) &&
 		     setting->change.verdict == CP_VERDICT_WORSE)) {
 			continue;
@@ -218,9 +220,12 @@ void cp_describe_verdicts(cp_document *document, const cp_objective_ranking *obj
 	if (has_advice(objective)) {
 		describe_better(document, objective);
 	} else {
-		cp_document_sentence(document, CP_TONE_PLAIN, "No setting is shown to be better%s.",
+		cp_document_sentence(document, CP_TONE_PLAIN,
+				     "No setting is shown to be better%s%s.",
+				     isnan(objective->baseline_mean) ? "" : " than those",
 				     objective->best_for->len > 0 ? " on average" : "");
 	}
+	cp_describe_ranges(document, objective);
 	describe_exceptions(document, objective->settings);
 	describe_combination(document, objective);
 	describe_best_per_workload(document, objective->best_for);
@@ -229,9 +234,8 @@ void cp_describe_verdicts(cp_document *document, const cp_objective_ranking *obj
 
 /* What the best setting costs in other objectives, and which others are as good. */
 static void qualify_advice(cp_document *document, const cp_ranking *ranking,
-			   const GPtrArray *settings)
+			   const GPtrArray *settings, const cp_setting *best)
 {
-	const cp_setting *best = settings->pdata[0];
 	g_autoptr(GPtrArray) rivals = cp_phrases_new();
 
 	CP_EACH_POINTER (cp_objective_ranking, other, ranking->objectives) {
@@ -243,9 +247,9 @@ static void qualify_advice(cp_document *document, const cp_ranking *ranking,
 					     cp_phrase_whole_change(other, &same->change).text);
 		}
 	}
-	for (size_t index = 1; index < settings->len; index++) {
-		if (((const cp_setting *)settings->pdata[index])->place == best->place) {
-			g_ptr_array_add(rivals, cp_setting_name(settings->pdata[index]));
+	CP_EACH_POINTER (cp_setting, rival, settings) {
+		if (rival != best && rival->place == best->place) {
+			g_ptr_array_add(rivals, cp_setting_name(rival));
 		}
 	}
 	cp_document_list(document, CP_TONE_PLAIN, "As good, for all that the data can tell",
@@ -256,16 +260,22 @@ void cp_advise(cp_document *document, const cp_ranking *ranking,
 	       const cp_objective_ranking *objective)
 {
 	if (has_advice(objective)) {
-		const cp_setting *best = objective->settings->pdata[0];
+		const cp_setting *best = cp_best_setting(objective);
 		g_autofree char *name = cp_setting_name(best);
 		g_autofree char *reasons = cp_phrase_reasons(best, NULL);
 
-		cp_document_answer(document, CP_TONE_GOOD, "Set {%s}: {%s} changes by %s%s%s.",
-				   name, objective->name,
-				   cp_phrase_whole_change(objective, &best->change).text,
-				   *reasons ? ", " : "", reasons);
+		cp_document_answer(document, CP_TONE_GOOD, "Set {%s}", name);
+		if (best->from) {
+			g_autofree char *step = cp_phrase_step(objective, best);
+
+			cp_document_append(document, ". From %s", step);
+		} else {
+			cp_document_append(document, ": {%s} changes by %s", objective->name,
+					   cp_phrase_whole_change(objective, &best->change).text);
+		}
+		cp_document_append(document, "%s%s.", *reasons ? ", " : "", reasons);
 		cp_document_exceptions(document, name, CP_VERDICT_BETTER, best->exceptions);
-		qualify_advice(document, ranking, objective->settings);
+		qualify_advice(document, ranking, objective->settings, best);
 	} else if (objective->best_for->len > 0) {
 		cp_document_answer(document, CP_TONE_PLAIN,
 				   "The best setting for {%s} depends on the workload.",

@@ -140,10 +140,10 @@ static gboolean could_be_sampled(const cp_study *study)
 
 static gboolean lacks_reason(const cp_objective_ranking *objective)
 {
-	const cp_setting *best = objective->settings->len ? objective->settings->pdata[0] : NULL;
+	const cp_setting *best = cp_best_setting(objective);
 	g_autofree char *reasons = best ? cp_phrase_reasons(best, NULL) : NULL;
 
-	return best && best->place && !g_str_has_prefix(reasons, "because") &&
+	return best && !g_str_has_prefix(reasons, "because") &&
 	       cp_objective_unit(objective) != CP_UNIT_BYTES;
 }
 
@@ -195,9 +195,16 @@ static void describe_queries(cp_document *document, const cp_objective_ranking *
 }
 
 static void describe_objective(cp_document *document, const cp_ranking *ranking,
-			       const cp_objective_ranking *objective)
+			       const cp_objective_ranking *objective, const cp_origin *origin)
 {
 	describe_heading(document, ranking, objective);
+	cp_describe_steps(document, objective);
+	if (!cp_document_is_illustrated(document)) {
+		cp_describe_adoption(document, ranking, objective, origin);
+		if (objective->adoption) {
+			cp_document_gap(document);
+		}
+	}
 	describe_queries(document, objective);
 	if (cp_document_is_illustrated(document)) {
 		cp_draw_settings(document, objective);
@@ -216,17 +223,18 @@ static void describe_objective(cp_document *document, const cp_ranking *ranking,
 	}
 }
 
-void cp_ranking_describe(cp_document *document, const cp_ranking *ranking)
+void cp_ranking_describe(cp_document *document, const cp_ranking *ranking, const cp_origin *origin)
 {
 	const GPtrArray *objectives = ranking->objectives;
 
 	for (size_t index = 0; cp_document_is_illustrated(document) && index < objectives->len;
 	     index++) {
 		cp_advise(document, ranking, objectives->pdata[index]);
+		cp_describe_adoption(document, ranking, objectives->pdata[index], origin);
 	}
 	for (size_t index = 0; index < objectives->len; index++) {
 		cp_document_gap(document);
-		describe_objective(document, ranking, objectives->pdata[index]);
+		describe_objective(document, ranking, objectives->pdata[index], origin);
 	}
 	suggest_waits(document, ranking->study);
 	suggest_samples(document, ranking);

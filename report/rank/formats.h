@@ -4,12 +4,17 @@
 #include "analysis/rank/ranking.h"
 #include "base/json.h"
 #include "report/document.h"
+#include "sink/origin.h"
 
-void cp_ranking_describe(cp_document *document, const cp_ranking *ranking);
+void cp_ranking_describe(cp_document *document, const cp_ranking *ranking, const cp_origin *origin);
 
 /* docs/rank.md has the keys. */
 json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
-			   const cp_warnings *warnings);
+			   const cp_origin *origin, const cp_warnings *warnings);
+
+/* Of cp_command_line: the recorded commands that the objective's adoption changes, changed. */
+GArray *cp_adopted_commands(const cp_ranking *ranking, const cp_objective_ranking *objective,
+			    const cp_origin *origin);
 
 /* A row for each setting and each query of each objective. */
 void cp_ranking_append_csv(GString *csv, const cp_ranking *ranking);

@@ -7,6 +7,7 @@
 #include "report/graph.h"
 #include "report/phrases.h"
 #include "report/rank/formats.h"
+#include "report/rank/phrases.h"
 #include "report/where.h"
 
 #define FORMAT_VERSION 1
@@ -61,6 +62,40 @@ static json_t *parts_to_json(const GPtrArray *parts, const char *key, gboolean h
 	return array;
 }
 
+static json_t *step_to_json(const cp_setting *setting)
+{
+	json_t *object = json_object();
+
+	cp_json_set_text(object, "from", setting->from);
+	cp_json_set_number(object, "before", setting->step.base);
+	cp_json_set_number(object, "after", setting->step.base + setting->step.amount);
+	return cp_json_set_percent(object, cp_change_percent(&setting->step));
+}
+
+static json_t *curve_point_to_json(const cp_curve_point *point)
+{
+	const cp_interval mean = cp_mean_after(&point->change);
+
+	return json_pack("{s:o, s:o, s:o, s:o}", "value", cp_json_number(point->value), "mean",
+			 cp_json_number(mean.value), "low", cp_json_number(mean.low), "high",
+			 cp_json_number(mean.high));
+}
+
+static json_t *curve_to_json(const cp_curve *curve)
+{
+	json_t *object = json_object();
+
+	cp_json_set_text(object, "option", curve->option);
+	cp_json_set_text(object, "value", curve->advised ? curve->advised->value : NULL);
+	cp_json_set_number(object, "low", curve->advised ? curve->low : NAN);
+	cp_json_set_number(object, "high", curve->advised ? curve->high : NAN);
+	json_object_set_new(object, "windows", json_integer(curve->windows));
+	json_object_set_new(
+		object, "response",
+		CP_JSON_EACH(cp_curve_point, point, curve->points, curve_point_to_json(point)));
+	return object;
+}
+
 static json_t *setting_to_json(const cp_setting *setting)
 {
 	json_t *object = json_object();
@@ -68,6 +103,7 @@ static json_t *setting_to_json(const cp_setting *setting)
 	cp_json_set_text(object, "option", setting->option);
 	cp_json_set_text(object, "value", setting->value);
 	add_change(object, &setting->change);
+	json_object_set_new(object, "step", setting->from ? step_to_json(setting) : json_null());
 	json_object_set_new(object, "windows", json_integer(setting->windows));
 	json_object_set_new(object, "failed", json_integer(setting->failed));
 	set_count_or_null(object, "rank", setting->place);
@@ -96,6 +132,18 @@ static json_t *scenario_to_json(const cp_scenario *scenario)
 		json_object_set_new(object, "assumptions",
 				    cp_json_texts((const char *const *)scenario->assumptions));
 	}
+	return object;
+}
+
+static json_t *adoption_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective,
+				const cp_origin *origin)
+{
+	g_autoptr(GArray) lines = cp_adopted_commands(ranking, objective, origin);
+	json_t *object = scenario_to_json(objective->adoption);
+
+	json_object_set_new(object, "config", cp_json_config(objective->adopted));
+	json_object_set_new(object, "commands",
+			    CP_JSON_EACH(cp_command_line, line, lines, cp_json_text(line->text)));
 	return object;
 }
 
@@ -160,7 +208,8 @@ static json_t *timeline_to_json(const cp_ranking *ranking, const cp_objective_ra
 			  "lost_events", (json_int_t)fmin(point->lost_events, 1e18)));
 }
 
-static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective)
+static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_ranking *objective,
+				 const cp_origin *origin)
 {
 	json_t *object = json_object();
 
@@ -172,6 +221,12 @@ static json_t *objective_to_json(const cp_ranking *ranking, const cp_objective_r
 	json_object_set_new(object, "settings",
 			    CP_JSON_ARRAY(index, objective->settings->len,
 					  setting_to_json(objective->settings->pdata[index])));
+	json_object_set_new(object, "ranges",
+			    CP_JSON_ARRAY(index, objective->curves->len,
+					  curve_to_json(objective->curves->pdata[index])));
+	json_object_set_new(object, "adopt",
+			    objective->adoption ? adoption_to_json(ranking, objective, origin)
+						: json_null());
 	json_object_set_new(object, "combined",
 			    objective->combined ? scenario_to_json(objective->combined)
 						: json_null());
@@ -221,7 +276,7 @@ static json_t *pareto_point_to_json(const cp_ranking *ranking, const cp_pareto_p
 }
 
 json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
-			   const cp_warnings *warnings)
+			   const cp_origin *origin, const cp_warnings *warnings)
 {
 	const cp_study *study = ranking->study;
 	json_t *result = cp_json_result("rank", FORMAT_VERSION, warnings);
@@ -236,8 +291,9 @@ json_t *cp_ranking_to_json(const cp_ranking *ranking, const cp_graph *graph,
 	json_object_set_new(result, "fixed", fixed);
 	json_object_set_new(
 		result, "objectives",
-		CP_JSON_ARRAY(index, ranking->objectives->len,
-			      objective_to_json(ranking, ranking->objectives->pdata[index])));
+		CP_JSON_ARRAY(
+			index, ranking->objectives->len,
+			objective_to_json(ranking, ranking->objectives->pdata[index], origin)));
 	json_object_set_new(result, "tradeoffs", tradeoffs_to_json(ranking));
 	json_object_set_new(
 		result, "pareto",

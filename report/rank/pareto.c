@@ -6,6 +6,22 @@
 
 #define MAX_PARETO_ROWS 10
 
+/* Of a quantity, only the values that some objective wants are worth a sentence. */
+static gboolean is_told_otherwise(const cp_ranking *ranking, const cp_setting *setting)
+{
+	const cp_objective_ranking *first = ranking->objectives->pdata[0];
+
+	CP_EACH_POINTER (cp_objective_ranking, objective, ranking->objectives) {
+		const cp_curve *curve = cp_find_curve(objective, setting->option);
+
+		if (curve && curve->is_continuous && curve->advised &&
+		    g_str_equal(curve->advised->value, setting->value)) {
+			return FALSE;
+		}
+	}
+	return setting->superseded_by || cp_is_redundant(first, setting);
+}
+
 void cp_describe_tradeoffs(cp_document *document, const cp_ranking *ranking)
 {
 	const cp_objective_ranking *first = ranking->objectives->pdata[0];
@@ -16,12 +32,16 @@ void cp_describe_tradeoffs(cp_document *document, const cp_ranking *ranking)
 		g_autoptr(GPtrArray) changes = cp_phrases_new();
 
 		for (size_t other = 0;
-		     cp_is_tradeoff(ranking, setting) && other < ranking->objectives->len;
+		     cp_is_tradeoff(ranking, setting) && !is_told_otherwise(ranking, setting) &&
+		     other < ranking->objectives->len;
 		     other++) {
 			const cp_objective_ranking *objective = ranking->objectives->pdata[other];
 			const cp_setting *same =
 				cp_find_setting(objective, setting->option, setting->value);
 
+			if (!same) {
+				continue;
+			}
 			g_ptr_array_add(
 				changes,
 				g_strdup_printf("%s %s", objective->name,

@@ -60,7 +60,8 @@ void cp_draw_paths(cp_document *document, const cp_objective_ranking *objective)
 			objective->settings->pdata[turn < count ? turn : 2 * count - 1 - turn];
 
 		if (setting->change.verdict ==
-		    (turn < count ? CP_VERDICT_BETTER : CP_VERDICT_WORSE)) {
+			    (turn < count ? CP_VERDICT_BETTER : CP_VERDICT_WORSE) &&
+		    !cp_is_redundant(objective, setting)) {
 			add_setting(chart, setting, objective->name);
 			has_events |= setting->via->len > 0;
 			added++;

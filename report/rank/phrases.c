@@ -56,6 +56,53 @@ char *cp_setting_name(const cp_setting *setting)
 	return cp_phrase_setting(setting->option, setting->value);
 }
 
+cp_figure cp_phrase_before_and_after(const cp_objective_ranking *objective, const cp_change *change)
+{
+	const cp_unit unit = cp_objective_unit(objective);
+	cp_figure figure = cp_figure_in(unit, change->base);
+
+	g_strlcat(figure.text, " -> ", sizeof(figure.text));
+	g_strlcat(figure.text, cp_figure_in(unit, change->base + change->amount).text,
+		  sizeof(figure.text));
+	return figure;
+}
+
+char *cp_phrase_step(const cp_objective_ranking *objective, const cp_setting *setting)
+{
+	const cp_change *step = &setting->step;
+	const cp_figure change =
+		step->base != 0 ? cp_figure_difference(CP_UNIT_CHANGE, cp_change_percent(step))
+				: cp_figure_difference(cp_objective_unit(objective),
+						       cp_change_amount(step));
+
+	return g_strdup_printf("%s -> %s: %s %s, %s", *setting->from ? setting->from : "\"\"",
+			       *setting->value ? setting->value : "\"\"",
+			       cp_phrase_before_and_after(objective, step).text, objective->name,
+			       change.text);
+}
+
+gboolean cp_is_redundant(const cp_objective_ranking *objective, const cp_setting *setting)
+{
+	const cp_setting *first = NULL;
+	size_t count = 0;
+
+	CP_EACH_POINTER (cp_setting, other, objective->settings) {
+		if (other->factor == setting->factor) {
+			first = first ? first : other;
+			count++;
+		}
+	}
+	if (setting->superseded_by) {
+		return setting->change.verdict != CP_VERDICT_WORSE;
+	}
+	if (setting->is_held) {
+		return TRUE;
+	}
+	return count == 2 && first != setting && !first->is_held && !setting->is_forbidden &&
+	       (first->change.verdict == CP_VERDICT_BETTER ||
+		first->change.verdict == setting->change.verdict);
+}
+
 static const char *direction_of(const cp_part *event)
 {
 	const cp_column_kind kind = cp_header_kind(event->name);
@@ -174,4 +221,12 @@ char *cp_phrase_reasons(const cp_setting *setting, const char *heading)
 	append_events(text, setting->via, CP_EVIDENCE_SUGGESTED,
 		      g_strcmp0(heading, "with") != 0 ? "with " : "");
 	return g_string_free(text, FALSE);
+}
+
+cp_interval cp_mean_after(const cp_change *change)
+{
+	const double base = change->verdict == CP_VERDICT_UNSUPPORTED ? NAN : change->base;
+	const cp_interval amount = cp_change_amount(change);
+
+	return (cp_interval){base + amount.value, base + amount.low, base + amount.high};
 }

@@ -26,3 +26,18 @@ char *cp_setting_name(const cp_setting *setting);
  * reads "because". Under a column's `heading` of "because" or "with", that word is left out.
  */
 char *cp_phrase_reasons(const cp_setting *setting, const char *heading);
+
+/* "1,280 -> 2,270". */
+cp_figure cp_phrase_before_and_after(const cp_objective_ranking *objective,
+				     const cp_change *change);
+/* Of a setting that has a `from`: "on -> off: 1,280 -> 2,270 tps, +78% (+71 .. +85)". */
+char *cp_phrase_step(const cp_objective_ranking *objective, const cp_setting *setting);
+
+/*
+ * Whether a list for people can do without a setting: the user has it, another value of its
+ * quantity is advised, or it is the mirror image of its option's only other value.
+ */
+gboolean cp_is_redundant(const cp_objective_ranking *objective, const cp_setting *setting);
+
+/* The mean once a change is made, with the change's interval around it; NaN if unsupported. */
+cp_interval cp_mean_after(const cp_change *change);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "report/rank/formats.h"
 
-#include "analysis/stats/summary.h"
 #include "base/text.h"
 #include "report/each.h"
 #include "report/html/forest.h"
@@ -12,7 +11,6 @@
 #define SHOWN_BETTER 10
 #define SHOWN_SETTINGS 14
 #define SHOWN_QUERIES 20
-#define SHOWN_OPTIONS 9
 #define MAX_PARETO_PLOTS 3
 /* The running mean of the drift takes in this part of the windows on each side. */
 #define DRIFT_REACH_DIVISOR 30
@@ -56,31 +54,33 @@ static void add_setting(cp_forest *forest, const cp_objective_ranking *objective
 			      });
 }
 
-/* The unsupported settings come after these. */
-static size_t count_supported(const cp_objective_ranking *objective)
-{
-	return objective->settings->len - cp_count_verdicts(objective, CP_VERDICT_UNSUPPORTED);
-}
-
 void cp_draw_settings(cp_document *document, const cp_objective_ranking *objective)
 {
-	const size_t count = count_supported(objective);
-	const size_t best_count =
-		MIN(cp_count_verdicts(objective, CP_VERDICT_BETTER), SHOWN_BETTER);
 	g_autoptr(cp_forest) forest = cp_forest_new(CP_FOREST_POINTS, cp_shown_unit(objective));
+	g_autoptr(GPtrArray) listed = g_ptr_array_new();
+	size_t best_count = 0;
 	size_t shown = 0;
 
-	if (count == 0) {
+	CP_EACH_POINTER (cp_setting, setting, objective->settings) {
+		if (setting->change.verdict != CP_VERDICT_UNSUPPORTED &&
+		    !cp_is_redundant(objective, setting)) {
+			g_ptr_array_add(listed, (void *)setting);
+			best_count += setting->change.verdict == CP_VERDICT_BETTER &&
+				      best_count < SHOWN_BETTER;
+		}
+	}
+	if (listed->len == 0) {
 		return;
 	}
 	/* The best and the worst are in view, and what lies between them only if there is room. */
 	for (int is_folded = FALSE; is_folded <= TRUE; is_folded++) {
-		for (size_t index = 0; index < count; index++) {
-			const gboolean is_in_view = count <= SHOWN_SETTINGS || index < best_count ||
-						    count - index <= SHOWN_SETTINGS - SHOWN_BETTER;
+		for (size_t index = 0; index < listed->len; index++) {
+			const gboolean is_in_view =
+				listed->len <= SHOWN_SETTINGS || index < best_count ||
+				listed->len - index <= SHOWN_SETTINGS - SHOWN_BETTER;
 
 			if (is_in_view != is_folded) {
-				add_setting(forest, objective, objective->settings->pdata[index]);
+				add_setting(forest, objective, listed->pdata[index]);
 				shown += is_in_view;
 			}
 		}
@@ -90,117 +90,6 @@ void cp_draw_settings(cp_document *document, const cp_objective_ranking *objecti
 			    objective->name,
 			    isnan(objective->baseline_mean) ? "every window" : "the baseline");
 	cp_forest_draw(forest, cp_document_plot(document), shown);
-}
-
-/* For each option, in the order of their best settings, an array of its supported settings. */
-static GPtrArray *group_by_option(const cp_objective_ranking *objective)
-{
-	GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GHashTable) by_option = g_hash_table_new(g_str_hash, g_str_equal);
-	const size_t count = count_supported(objective);
-
-	for (size_t index = 0; index < count; index++) {
-		cp_setting *setting = objective->settings->pdata[index];
-		GPtrArray *group = g_hash_table_lookup(by_option, setting->option);
-
-		if (!group) {
-			group = g_ptr_array_new();
-			g_hash_table_insert(by_option, setting->option, group);
-			g_ptr_array_add(groups, group);
-		}
-		g_ptr_array_add(group, setting);
-	}
-	return groups;
-}
-
-/* NULL unless all the values are numbers. */
-static size_t *order_by_value(const GPtrArray *settings)
-{
-	g_autofree double *values = g_new(double, settings->len);
-
-	for (size_t index = 0; index < settings->len; index++) {
-		if (!cp_parse_number(((cp_setting *)settings->pdata[index])->value,
-				     &values[index])) {
-			return NULL;
-		}
-	}
-	return cp_sort_order(values, settings->len);
-}
-
-static cp_interval mean_with(double base, const cp_setting *setting)
-{
-	const cp_interval change = cp_change_amount(&setting->change);
-
-	return (cp_interval){base + change.value, base + change.low, base + change.high};
-}
-
-static void draw_response(cp_plot plot, double base, const GPtrArray *settings)
-{
-	g_autofree size_t *order = order_by_value(settings);
-	g_autofree const char **values = g_new0(const char *, settings->len + 1);
-	g_autoptr(GArray) points = cp_plot_points_new();
-
-	for (size_t slot = 0; slot < settings->len; slot++) {
-		const cp_setting *setting = settings->pdata[order ? order[slot] : slot];
-
-		values[slot] = setting->value;
-		plot.y_title = setting->option;
-		cp_plot_points_add(points, (double)slot, mean_with(base, setting).value);
-	}
-	cp_plot_set_slots(&plot, values);
-	cp_plot_begin(&plot);
-	cp_plot_level(&plot, "goal", base);
-	if (order) {
-		cp_plot_points(&plot, "reference", points, TRUE);
-	}
-	for (size_t slot = 0; slot < settings->len; slot++) {
-		const cp_setting *setting = settings->pdata[order ? order[slot] : slot];
-		const cp_interval mean = mean_with(base, setting);
-		g_autofree char *hint = g_strdup_printf("%s: %s", setting->value,
-							cp_figure_in(plot.y.unit, mean.value).text);
-
-		cp_plot_dot(&plot, cp_verdict_name(setting->change.verdict), (double)slot, mean,
-			    hint);
-	}
-	cp_plot_end(&plot);
-}
-
-static void draw_some_responses(cp_plot plot, double base, const GPtrArray *groups, size_t first,
-				size_t end)
-{
-	cp_html_add(plot.html, "<div class='plots'>\n");
-	for (size_t index = first; index < end; index++) {
-		draw_response(plot, base, groups->pdata[index]);
-	}
-	cp_html_add(plot.html, "</div>\n");
-}
-
-void cp_draw_responses(cp_document *document, const cp_objective_ranking *objective)
-{
-	const double base = cp_objective_base(objective);
-	const size_t count = count_supported(objective);
-	g_autoptr(GPtrArray) groups = group_by_option(objective);
-	cp_plot plot = {.y = cp_axis_empty(cp_objective_unit(objective))};
-
-	if (count == 0) {
-		return;
-	}
-	cp_axis_cover(&plot.y, base);
-	for (size_t index = 0; index < count; index++) {
-		cp_axis_cover_interval(&plot.y, mean_with(base, objective->settings->pdata[index]));
-	}
-	cp_axis_choose_ticks(&plot.y, MARGIN);
-	cp_document_section(
-		document, "Each option's response",
-		"Mean {%s} at each value, on one scale. The dashed line is %s.", objective->name,
-		isnan(objective->baseline_mean) ? "the mean as it ran" : "the baseline");
-	plot.html = cp_document_plot(document);
-	draw_some_responses(plot, base, groups, 0, MIN(groups->len, SHOWN_OPTIONS));
-	if (groups->len > SHOWN_OPTIONS) {
-		cp_html_begin_fold(plot.html, groups->len - SHOWN_OPTIONS);
-		draw_some_responses(plot, base, groups, SHOWN_OPTIONS, groups->len);
-		cp_html_end_fold(plot.html);
-	}
 }
 
 static void explain_history(cp_document *document, gboolean has_drift, gboolean has_loss)
@@ -294,6 +183,7 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 		g_strconcat(across->name, ", ", cp_phrase_goal(across->goal), NULL);
 	g_autofree char *y_title =
 		g_strconcat(upward->name, ", ", cp_phrase_goal(upward->goal), NULL);
+	g_autoptr(GArray) dominated = cp_plot_points_new();
 	cp_plot plot = {.html = html,
 			.x = cp_axis_empty(cp_objective_unit(across)),
 			.y = cp_axis_empty(cp_objective_unit(upward)),
@@ -306,9 +196,17 @@ static void draw_front(cp_html *html, const cp_ranking *ranking, const GPtrArray
 		cp_axis_cover(&plot.x, point->means[0]);
 		cp_axis_cover(&plot.y, point->means[other]);
 	}
+	for (size_t index = 0; index < ranking->dominated->len; index += ranking->objectives->len) {
+		const double *means = &g_array_index(ranking->dominated, double, index);
+
+		cp_axis_cover(&plot.x, means[0]);
+		cp_axis_cover(&plot.y, means[other]);
+		cp_plot_points_add(dominated, means[0], means[other]);
+	}
 	cp_axis_choose_ticks(&plot.x, MARGIN);
 	cp_axis_choose_ticks(&plot.y, MARGIN);
 	cp_plot_begin(&plot);
+	cp_plot_points(&plot, "reference", dominated, FALSE);
 	cp_plot_dot(&plot, "reference", across->mean, cp_interval_exact(upward->mean), NULL);
 	CP_EACH_POINTER (cp_pareto_point, point, ranking->pareto) {
 		g_autofree char *config = cp_config_to_text(point->config);
@@ -329,8 +227,10 @@ void cp_draw_pareto_front(cp_document *document, const cp_ranking *ranking, cons
 {
 	cp_html *html;
 
-	cp_document_note(document, "The numbers count the rows of the table. The hollow point is "
-				   "the mean of all windows.");
+	cp_document_note(
+		document,
+		"The numbers count the rows of the table. The hollow point is "
+		"the mean of all windows, and the grey ones are the other configurations that ran.");
 	html = cp_document_plot(document);
 	cp_html_add(html, "<div class='plots pair'>\n");
 	for (size_t other = 1; other < MIN(ranking->objectives->len, 1 + MAX_PARETO_PLOTS);

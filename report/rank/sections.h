@@ -3,6 +3,7 @@
 
 #include "analysis/rank/ranking.h"
 #include "report/document.h"
+#include "sink/origin.h"
 
 /* The parts of a ranking's document. Each adds nothing where there is nothing to say. */
 
@@ -13,6 +14,12 @@ void cp_describe_verdicts(cp_document *document, const cp_objective_ranking *obj
 /* Three cells: the change, its interval and the windows. */
 void cp_add_change_cells(cp_document *document, const cp_objective_ranking *objective,
 			 const cp_change *change, size_t windows);
+
+/* gain.c: before and after, the values that are as good as the best, and what to run. */
+void cp_describe_steps(cp_document *document, const cp_objective_ranking *objective);
+void cp_describe_ranges(cp_document *document, const cp_objective_ranking *objective);
+void cp_describe_adoption(cp_document *document, const cp_ranking *ranking,
+			  const cp_objective_ranking *objective, const cp_origin *origin);
 
 /* doubts.c: what the data leave open. The list is a table of every unsupported setting. */
 void cp_describe_unclear(cp_document *document, const cp_objective_ranking *objective);

@@ -134,7 +134,7 @@ squeeze() {
 }
 
 @test "a ranking of 300 events has its answer, its warnings and all its pictures" {
-	page_holds crowded '.text | test("Set threads=8: time_ns changes by -2\\d%") and test("But it is worse for memory")
+	page_holds crowded '.text | test("Set threads=8. From 1 -> 8: 1[45][.]\\d ms -> [78][.]\\d+ ms time_ns, -4\\d%") and test("But it is worse for memory")
 		and test("Warning: The tracer lost events") and test("the mean, with its drift") and test("The data cannot say for codec=rare")'
 	page_holds crowded '(.headings[0] | startswith("time_ns, lower is better")) and (.headings[-1] | startswith("Pareto set"))
 		and .headings[1:5] == ["What each setting changes", "Why", "Each option'"'"'s response", "The windows over time"]'

@@ -40,7 +40,8 @@ setting_holds() {
 	write_runs
 	run -0 --separate-stderr causalperf rank runs.csv --minimize time
 	[[ ${lines[0]} == 'time, lower is better: mean 4'*' over 72 windows' ]]
-	[[ ${lines[2]} =~ 1\ +buffer=big\ +-30%.*36\ +fewer\ read\ \((9.|100)%\) ]]
+	[[ ${lines[1]} =~ ^buffer\ small\ -\>\ big:\ 5[56].*\ -\>\ (29|30).*\ time,\ -4[56]% ]]
+	[[ ${lines[6]} =~ 1\ +buffer=big\ +-30%.*36\ +fewer\ read\ \((9.|100)%\) ]]
 	contains "$output" 'fewer fsync'
 	contains "$output" 'seen in 18 windows: buffer=big sync=off'
 	contains "$output" 'No detectable effect: placebo.'
