@@ -40,4 +40,5 @@ EXTRA_DIST += \
 	debian/libcausalperf-mark-dev.install \
 	debian/libcausalperf-mark1.install \
 	debian/rules \
-	debian/source/format
+	debian/source/format \
+	scripts/draw-pictures
