@@ -204,8 +204,8 @@ static const cp_parameter own_parameters[] = {
 		.name = "profile",
 		.type = CP_PARAMETER_TEXT,
 		.placeholder = "FILE",
-		.help = "Write a session for `lttng load` and `causalperf record --profile`. Unless "
-			"you rebuild, it picks functions with a filter that fits this build only.",
+		.help = "Write a session for `causalperf record --profile`, or for `lttng load` with "
+			"an `--override-url` to write to. Unless you rebuild, it picks functions with a filter that fits this build only.",
 	},
 	{
 		.name = "commands",

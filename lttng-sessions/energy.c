@@ -19,7 +19,7 @@ typedef struct {
 } sensor;
 
 struct cp_energy {
-	const char *source;
+	char *source;
 	GArray *sensors;
 	gint64 last_us;
 	double used_uj;
@@ -73,7 +73,7 @@ static gboolean measures_something_else(const char *device)
 {
 	static const char *const names[] = {
 		"bat*",  "*battery*", "*charger*", "ac",      "ac[0-9]", "acad",  "adp*", "ucsi*",
-		"tcpm*", "*gpu*",     "radeon",    "nouveau", "nvidia*", "i915*", "xe",   NULL};
+		"tcpm*", "*gpu*",     "radeon",    "nouveau", "nvidia*", "i915*", "xe", "mali*", "sfp*", "*_bat*", "*-bat*", NULL};
 	g_autofree char *name_path = g_build_filename(device, "name", NULL);
 	g_autofree char *type_path = g_build_filename(device, "device/type", NULL);
 	g_autofree char *class_path = g_build_filename(device, "device/class", NULL);
@@ -106,17 +106,34 @@ static void add_hwmon_devices(cp_energy *energy, const char *root)
 	}
 }
 
+/* Only the user can know what a board's sensor is wired to. */
+static char *name_hwmon_devices(const cp_energy *energy)
+{
+	GString *text = g_string_new("hwmon (");
+
+	for (size_t index = 0; index < energy->sensors->len; index++) {
+		const char *folder = g_array_index(energy->sensors, sensor, index).folder;
+		g_autofree char *path = g_build_filename(folder, "name", NULL);
+		g_autofree char *name = cp_file_read_text(path);
+
+		g_string_append_printf(text, "%s%s", index > 0 ? ", " : "",
+				       name ? name : strrchr(folder, '/') + 1);
+	}
+	return g_string_free(g_string_append_c(text, ')'), FALSE);
+}
+
 cp_energy *cp_energy_open(const char *root)
 {
 	g_autoptr(cp_energy) energy = g_new0(cp_energy, 1);
 
 	energy->sensors = g_array_new(FALSE, FALSE, sizeof(sensor));
 	g_array_set_clear_func(energy->sensors, clear_sensor);
-	energy->source = "powercap";
 	add_powercap_zones(energy, root);
-	if (energy->sensors->len == 0) {
-		energy->source = "hwmon";
+	if (energy->sensors->len > 0) {
+		energy->source = g_strdup("powercap");
+	} else {
 		add_hwmon_devices(energy, root);
+		energy->source = name_hwmon_devices(energy);
 	}
 	return energy->sensors->len > 0 ? g_steal_pointer(&energy) : NULL;
 }
@@ -125,6 +142,7 @@ void cp_energy_free(cp_energy *energy)
 {
 	if (energy) {
 		g_array_unref(energy->sensors);
+		g_free(energy->source);
 		g_free(energy);
 	}
 }

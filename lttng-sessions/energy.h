@@ -11,7 +11,7 @@ cp_energy *cp_energy_open(const char *root);
 void cp_energy_free(cp_energy *energy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_energy, cp_energy_free)
 
-/* "powercap" or "hwmon". */
+/* "powercap", or "hwmon" and the names of its devices. */
 const char *cp_energy_source(const cp_energy *energy);
 /* What to say in place of that where cp_energy_open() gives NULL. */
 const char *cp_energy_explain_absence(const char *root);

@@ -155,7 +155,8 @@ zone() {
 	rm -r study
 	put $devices/hwmon4/name amd_energy
 	put $devices/hwmon4/energy1_input 1000000
-	"${record[@]}" --vary to=3000000 --runs 1 -- sh -c "echo {to} >new; mv new $devices/hwmon4/energy1_input"
+	run -0 "${record[@]}" --vary to=3000000 --runs 1 -- sh -c "echo {to} >new; mv new $devices/hwmon4/energy1_input"
+	contains "$output" "Energy: hwmon (amd_energy)."
 	equals "$(cells metric.energy_j)" 2
 }
 
