@@ -71,9 +71,10 @@ static void add_powercap_zones(cp_energy *energy, const char *root)
  */
 static gboolean measures_something_else(const char *device)
 {
-	static const char *const names[] = {
-		"bat*",  "*battery*", "*charger*", "ac",      "ac[0-9]", "acad",  "adp*", "ucsi*",
-		"tcpm*", "*gpu*",     "radeon",    "nouveau", "nvidia*", "i915*", "xe", "mali*", "sfp*", "*_bat*", "*-bat*", NULL};
+	static const char *const names[] = {"bat*",   "*battery*", "*charger*", "ac",     "ac[0-9]",
+					    "acad",   "adp*",      "ucsi*",     "tcpm*",  "*gpu*",
+					    "radeon", "nouveau",   "nvidia*",   "i915*",  "xe",
+					    "mali*",  "sfp*",      "*_bat*",    "*-bat*", NULL};
 	g_autofree char *name_path = g_build_filename(device, "name", NULL);
 	g_autofree char *type_path = g_build_filename(device, "device/type", NULL);
 	g_autofree char *class_path = g_build_filename(device, "device/class", NULL);

@@ -62,6 +62,37 @@ static gboolean read_conditions(cp_comparison *comparison, const cp_settings *se
 	return TRUE;
 }
 
+/* A side whose trace is damaged has not counted the other's events, which would read as zeros. */
+static cp_table *with_unknown_events(const cp_table *table, const cp_table *other)
+{
+	cp_table *copy = cp_table_new();
+
+	cp_table_append(copy, table);
+	for (size_t index = 0; index < cp_table_column_count(other); index++) {
+		const cp_column *column = cp_table_column(other, index);
+
+		if (cp_column_role(column) == CP_ROLE_EVENT &&
+		    !cp_table_match(copy, cp_column_header(column))) {
+			cp_table_ensure_column(copy, cp_column_header(column), CP_COLUMN_NUMBERS);
+		}
+	}
+	return copy;
+}
+
+static const cp_table *table_of_side(cp_comparison *comparison, cp_side side)
+{
+	const cp_recording *own = comparison->recordings[side];
+	const cp_recording *other =
+		comparison->recordings[side == CP_SIDE_GOOD ? CP_SIDE_BAD : CP_SIDE_GOOD];
+
+	if (own == other || !cp_warnings_have(cp_recording_warnings(own), "trace-damaged")) {
+		return cp_recording_table(own);
+	}
+	comparison->padded[side] =
+		with_unknown_events(cp_recording_table(own), cp_recording_table(other));
+	return comparison->padded[side];
+}
+
 cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings,
 				  const cp_recording *input, cp_warnings *warnings, GError **error)
 {
@@ -82,7 +113,7 @@ cp_comparison *cp_comparison_read(const cp_job *job, const cp_settings *settings
 	comparison->recordings[CP_SIDE_BAD] = input;
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		comparison->selections[side] = (cp_selection){
-			cp_recording_table(comparison->recordings[side]),
+			table_of_side(comparison, side),
 			comparison->conditions[side],
 		};
 	}
@@ -93,6 +124,8 @@ void cp_comparison_free(cp_comparison *comparison)
 {
 	if (comparison) {
 		cp_recording_free(comparison->read_for_good);
+		cp_table_free(comparison->padded[CP_SIDE_GOOD]);
+		cp_table_free(comparison->padded[CP_SIDE_BAD]);
 		cp_config_free(comparison->conditions[CP_SIDE_GOOD]);
 		cp_config_free(comparison->conditions[CP_SIDE_BAD]);
 		g_free(comparison);

@@ -31,6 +31,9 @@ typedef struct {
 	cp_selection selections[CP_SIDE_COUNT];
 	cp_recording *read_for_good;
 	cp_config *conditions[CP_SIDE_COUNT];
+	/* The table of a side whose trace is damaged, with empty columns for the events; or NULL.
+	 */
+	cp_table *padded[CP_SIDE_COUNT];
 } cp_comparison;
 
 /* Reads the good side with the job's observer, if it is not in `input`. */

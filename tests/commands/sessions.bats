@@ -141,6 +141,9 @@ window_count() {
 	# The sound one's events would seem to stop in the other.
 	equals "$(window_count study copy)" 40
 	lacks "$(causalperf table study copy 2>/dev/null)" begin_ns
+	awk 'BEGIN { print "option.n,metric.y,count.app:hit"; for (i = 0; i < 20; i++) print i % 2 + 1 "," (i % 2 + 1) / 2 + i / 1000 "," 100 + i }' >slower.csv
+	run -3 causalperf regress --good copy --bad slower.csv --maximize y
+	lacks "$output" "more count.app:hit"
 	run -1 causalperf table copy --slice 1ms
 	run -1 causalperf table copy --partial
 	run -1 causalperf table study --sum absent.field
