@@ -21,8 +21,9 @@ typedef struct {
 	guint32 main_node;
 	/* The largest first. The rest are CP_ROOT. */
 	cp_caller_share direct_callers[CP_MOST_DIRECT_CALLERS];
-	/* Without the stacks of the findings before it. */
+	/* Without the stacks of the frames that were found before it, and whether it had any. */
 	cp_change change;
+	gboolean is_remainder;
 	/* Of the extra time. */
 	double share;
 } cp_grown_frame;

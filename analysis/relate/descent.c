@@ -94,7 +94,7 @@ static double *find_replaced(const stack_search *search)
 }
 
 /* The stacks not yet taken that have a frame's routine on top, or anywhere. */
-static gboolean *select_stacks(const stack_search *search, const cp_grown_frame *frame)
+static gboolean *select_stacks(const stack_search *search, cp_grown_frame *frame)
 {
 	gboolean *is_selected = g_new0(gboolean, search->node_count);
 
@@ -104,7 +104,9 @@ static gboolean *select_stacks(const stack_search *search, const cp_grown_frame 
 		is_selected[node] = step->routine == frame->routine ||
 				    (!frame->is_own && is_selected[step->parent]);
 	}
+	frame->is_remainder = FALSE;
 	for (guint32 node = 1; node < search->node_count; node++) {
+		frame->is_remainder |= is_selected[node] && search->is_taken[node];
 		is_selected[node] = is_selected[node] && !search->is_taken[node];
 	}
 	return is_selected;
@@ -259,12 +261,16 @@ static void take_stacks(stack_search *search, cp_grown_frame *frame)
 	}
 }
 
+/* The largest first, but what is left of a frame comes after all whole ones. */
 static int compare_frames(const void *left_pointer, const void *right_pointer)
 {
-	const double left = ((const cp_grown_frame *)left_pointer)->change.amount;
-	const double right = ((const cp_grown_frame *)right_pointer)->change.amount;
+	const cp_grown_frame *left = left_pointer;
+	const cp_grown_frame *right = right_pointer;
 
-	return (left < right) - (left > right);
+	if (left->is_remainder != right->is_remainder) {
+		return left->is_remainder - right->is_remainder;
+	}
+	return (left->change.amount < right->change.amount) - (left->change.amount > right->change.amount);
 }
 
 static void find_frames(stack_search *search, cp_descent *descent)

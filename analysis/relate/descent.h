@@ -16,7 +16,7 @@ typedef struct {
 	cp_descent_settings settings;
 	/* Of the whole, beyond the pace. */
 	cp_change extra;
-	/* Of cp_grown_frame, the largest first. There are candidates only without a cause. */
+	/* Of cp_grown_frame, in rank order. There are candidates only without a cause. */
 	GArray *causes;
 	GArray *candidates;
 	/* Of cp_difference: the routines whose own time grew, as measured, the largest first. */

@@ -10,13 +10,15 @@ perf record -q -e cpu-clock:u -o probe.data true 2>/dev/null || skip "perf may n
 run_count=6
 # The engine never has this bug, so it is a second good side.
 no_bug=99
+rate_hz=4000
 
 awk -f "$functions/edit.awk" "$functions/bugs.txt" "$duktape_source" >duktape.c
 build_scripts engine duktape.c
-plan 200 0.8 1.2 >windows
+plan 400 0.8 1.2 >windows
 bug_count=$(grep -cv '^#' "$functions/bugs.txt")
 # shellcheck disable=SC2016
-causalperf record --output study --profile samples --runs $(((bug_count + 2) * run_count)) \
+causalperf record --output study --profile samples --sample-rate $rate_hz \
+	--runs $(((bug_count + 2) * run_count)) \
 	--vary "bug=$(seq -s, 0 "$bug_count"),$no_bug" -- sh -c 'exec ./engine $$ "$0" <windows' '{bug}' \
 	>record.log 2>&1 || { cat record.log; exit 1; }
 
@@ -27,7 +29,7 @@ relate() {
 # perf_record BUG: as many runs, in the one file that `perf diff` takes of a side.
 perf_record() {
 	# shellcheck disable=SC2016
-	perf record -q -e cpu-clock:u -o "$1.data" -- \
+	perf record -q -e cpu-clock:u -F $rate_hz -o "$1.data" -- \
 		sh -c 'for seed in $(seq "$0"); do ./engine "$seed" "$1" <windows; done' $run_count "$1" \
 		</dev/null >/dev/null
 }
@@ -39,6 +41,15 @@ perf_diff() {
 		sort -gr | cut -d' ' -f2
 }
 
+# A finding's rank, with a question mark if it is only a candidate; whether the first one has the
+# edited function on its path; and that path.
+# shellcheck disable=SC2016
+judge='(if .causes == [] then "?" else "" end) as $doubt | .causes + .candidates |
+	[.[:1][] | .function, .callers[:4][]] as $path | [
+	(map(.function) | index($edited) | if . then "\(. + 1)\($doubt)" else "-" end),
+	($doubt == "" and any($path[]; . == $edited)),
+	($path | join(" < ")) + $doubt] | @tsv'
+
 perf_record 0
 bug=0
 first_count=0
@@ -49,10 +60,7 @@ while IFS='|' read -r edited _ _ kind _; do
 	bug=$((bug + 1))
 	perf_record $bug
 	plain_rank=$(perf_diff $bug | grep -nxF "$edited" | cut -d: -f1 || true)
-	read -r rank is_near finding < <(relate $bug | jq -r --arg edited "$edited" '.causes | [
-		(map(.function) | index($edited) | if . then . + 1 else "-" end),
-		any(.[:1][] | .function, .callers[:4][]; . == $edited),
-		([.[:1][] | .function, .callers[:4][]] | join(" < "))] | @tsv')
+	read -r rank is_near finding < <(relate $bug | jq -r --arg edited "$edited" "$judge")
 	printf '%-26s %7s %9s  %s\n' "$kind" "$rank" "${plain_rank:--}" "$finding"
 	[[ $rank != 1 ]] || first_count=$((first_count + 1))
 	[[ $is_near != true ]] || near_count=$((near_count + 1))

@@ -80,6 +80,12 @@ relate_json() {
 	json_holds "$json" '[.causes[].function] | sort == ["c", "x", "y"]'
 }
 
+@test "what is left of a caller is said to be that" {
+	local callees=('main;run;a;x' 'main;run;a;y' 'main;run;a;z')
+	sides "$(printf '%s 10,' "${callees[@]}")" "${callees[0]} 400,${callees[1]} 130,${callees[2]} 130"
+	json_holds "$json" '[.causes[] | [.function, (.text | contains("apart from"))]] == [["x", false], ["a", true]]'
+}
+
 @test "a machine that is slower all over is no finding, and hides no real one" {
 	PACE=1.5 sides 'main;run;scan 300' 'main;run;scan 300'
 	json_holds "$json" '.causes == [] and any(.warnings[]; .code == "other-pace")'
