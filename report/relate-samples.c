@@ -23,7 +23,8 @@ static char *describe_frame(const cp_descent *descent, const cp_grown_frame *fra
 	GString *text = g_string_new(NULL);
 
 	g_string_printf(text, "`%s` %s%s now takes %s, up from %s: %s, or %.0f%% of the extra time",
-			routine->name, frame->is_own ? own_words : "with its callees", frame->is_remainder ? ", apart from the other findings," : "",
+			routine->name, frame->is_own ? own_words : "with its callees",
+			frame->is_remainder ? ", apart from the other findings," : "",
 			cp_figure_duration(change->base + change->amount).text,
 			change->base > 0 ? cp_figure_duration(change->base).text : "nothing",
 			cp_figure_difference(CP_UNIT_DURATION, cp_change_amount(change)).text,

@@ -270,7 +270,8 @@ static int compare_frames(const void *left_pointer, const void *right_pointer)
 	if (left->is_remainder != right->is_remainder) {
 		return left->is_remainder - right->is_remainder;
 	}
-	return (left->change.amount < right->change.amount) - (left->change.amount > right->change.amount);
+	return (left->change.amount < right->change.amount) -
+	       (left->change.amount > right->change.amount);
 }
 
 static void find_frames(stack_search *search, cp_descent *descent)

@@ -10,7 +10,7 @@ MAX_ALARMS=3
 SLOWER_TRIES=10
 MAX_MISSES=1
 # The limit only shortens the benchmark: a try that reaches it has still had every earlier look.
-MAX_TIME=2s
+MAX_RUNS=160
 
 head --bytes=2000000 /dev/zero >"$scratch/small"
 head --bytes=3000000 /dev/zero >"$scratch/large"
@@ -20,7 +20,7 @@ regressions() {
 	local seed count=0 exit_status
 	for ((seed = 1; seed <= $1; seed++)); do
 		exit_status=0
-		causalperf compare --seed "$seed" --max-time "$MAX_TIME" --sampled-runs 0 "${@:2}" \
+		causalperf compare --seed "$seed" --runs "$MAX_RUNS" --sampled-runs 0 "${@:2}" \
 			&>"$scratch/log" || exit_status=$?
 		case $exit_status in
 		0) ;;

@@ -10,15 +10,15 @@ perf record -q -e cpu-clock:u -o probe.data true 2>/dev/null || skip "perf may n
 run_count=6
 # The engine never has this bug, so it is a second good side.
 no_bug=99
-rate_hz=4000
+# That of `record`.
+rate_hz=999
 
 awk -f "$functions/edit.awk" "$functions/bugs.txt" "$duktape_source" >duktape.c
 build_scripts engine duktape.c
-plan 400 0.8 1.2 >windows
+plan 1000 0.8 1.2 >windows
 bug_count=$(grep -cv '^#' "$functions/bugs.txt")
 # shellcheck disable=SC2016
-causalperf record --output study --profile samples --sample-rate $rate_hz \
-	--runs $(((bug_count + 2) * run_count)) \
+causalperf record --output study --profile samples --runs $(((bug_count + 2) * run_count)) \
 	--vary "bug=$(seq -s, 0 "$bug_count"),$no_bug" -- sh -c 'exec ./engine $$ "$0" <windows' '{bug}' \
 	>record.log 2>&1 || { cat record.log; exit 1; }
 
