@@ -3,6 +3,12 @@
 
 #include "analysis/queueing/network.h"
 
+/*
+ * Each request replays the steps of a traced one, drawn at random from its entry. Processors follow
+ * Linux's fair scheduler, in which a woken thread often preempts its waker; EEVDF (Linux 6.6 and
+ * later) is taken to do the same.
+ */
+
 typedef struct {
 	/* The threads of the first task. */
 	unsigned clients;

@@ -89,13 +89,32 @@ static void warn_of_length(const cp_activity *activity, cp_warnings *warnings)
 	}
 }
 
-static void warn_of_process_ids(const cp_activity *activity, cp_warnings *warnings)
+static gboolean lacks_process_id(const cp_group *group)
 {
-	if (!activity->has_process_ids) {
-		cp_warn(warnings, "no-process-ids",
-			"The trace does not say which threads form a process, so each counts as a program, "
-			"and a pool may be taken for the client. If any program has threads, record with "
-			"perf, or with LTTng's lttng_statedump_process_state.");
+	for (size_t index = 0; index < group->excerpts->len; index++) {
+		const cp_actor *actor = cp_group_excerpt(group, index)->request->actor;
+
+		if (actor && !actor->thread->is_pid_known) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static void warn_of_process_ids(const GPtrArray *groups, cp_warnings *warnings)
+{
+	for (size_t index = 0; index < groups->len; index++) {
+		const cp_group *group = groups->pdata[index];
+
+		if (lacks_process_id(group)) {
+			cp_warn(warnings, "no-process-ids",
+				"The trace does not say which threads form a process with %s, so each counts "
+				"as a program, and a pool may be taken for the client. With ftrace, record "
+				"task:task_newtask from before the programs start. With LTTng, record "
+				"lttng_statedump_process_state.",
+				group->name);
+			return;
+		}
 	}
 }
 
@@ -206,13 +225,13 @@ cp_extraction *cp_extract(cp_activity *activity, const cp_message_rules *rules, 
 	}
 	align_hosts(extraction, activity, warnings);
 	warn_of_length(activity, warnings);
-	warn_of_process_ids(activity, warnings);
 	cp_pair_sockets(activity);
 	replay = cp_follow_messages(activity, rules);
 	groups = cp_group_requests(replay, activity->periods, client, warnings, error);
 	if (!groups) {
 		return NULL;
 	}
+	warn_of_process_ids(groups, warnings);
 	if (groups->len == 1) {
 		cp_fail_input(error,
 			      "Nothing in the trace receives the messages of %s. Trace its servers "

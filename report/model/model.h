@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "report/document.h"
 
-/* The ways to write a queueing model. docs/model.md has the keys of the JSON. */
+/* The ways to write a queueing model. */
 
 void cp_model_describe(cp_document *document, const cp_extraction *extraction,
 		       const cp_capacity *capacity);

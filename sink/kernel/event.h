@@ -17,6 +17,8 @@ typedef enum {
 	CP_KERNEL_WAKEUP,
 	/* A thread goes to the queue of another CPU. */
 	CP_KERNEL_MIGRATE,
+	/* It comes before a fork, and says whether the child is a thread. */
+	CP_KERNEL_NEW_TASK,
 	CP_KERNEL_FORK,
 	CP_KERNEL_EXEC,
 	CP_KERNEL_EXIT,
@@ -121,6 +123,8 @@ typedef struct {
 	const char *subject_name;
 	/* The CPU that it is to wait for. */
 	int64_t subject_cpu;
+	/* Of a new task: whether it joins the process of its maker. */
+	gboolean is_thread;
 
 	/* The thread that a switch takes off the CPU has `tid`. */
 	const char *name;

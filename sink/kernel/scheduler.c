@@ -203,6 +203,7 @@ static void confirm_running(const scene *now)
 	}
 	if (cpu->running && event->pid > 0) {
 		cpu->running->pid = event->pid;
+		cpu->running->is_pid_known = TRUE;
 	}
 }
 
@@ -302,6 +303,24 @@ static void on_wakeup(const scene *now)
 	choose_queue(now, sleeper);
 }
 
+static void on_new_task(cp_thread *parent, const cp_kernel_event *event)
+{
+	parent->next_child_tid = event->subject_tid;
+	parent->next_child_pid = event->is_thread ? parent->pid : event->subject_tid;
+}
+
+/* LTTng's fork names the child's process. With ftrace, only the event before it tells. */
+static void choose_process(cp_thread *child, const cp_thread *parent, const cp_kernel_event *fork)
+{
+	if (fork->subject_pid > 0) {
+		child->pid = fork->subject_pid;
+		child->is_pid_known = TRUE;
+	} else if (parent && parent->next_child_tid == child->tid) {
+		child->pid = parent->next_child_pid;
+		child->is_pid_known = child->pid == child->tid || parent->is_pid_known;
+	}
+}
+
 static void on_fork(const scene *now)
 {
 	const cp_kernel_event *event = now->event;
@@ -324,7 +343,7 @@ static void on_fork(const scene *now)
 	}
 	child = ensure_thread(now, event->subject_tid, event->subject_name);
 	child->born_ns = event->time_ns;
-	child->pid = event->subject_pid > 0 ? event->subject_pid : child->tid;
+	choose_process(child, parent, event);
 	if (parent) {
 		child->parent_pid = parent->pid == child->pid ? parent->parent_pid : parent->pid;
 	}
@@ -337,6 +356,7 @@ static void on_listed(const scene *now)
 	cp_thread *thread = ensure_thread(now, event->subject_tid, event->subject_name);
 
 	thread->pid = event->subject_pid > 0 ? event->subject_pid : thread->pid;
+	thread->is_pid_known |= event->subject_pid > 0;
 	thread->parent_pid = event->subject_parent_pid;
 }
 
@@ -372,6 +392,8 @@ static void dispatch(const scene *now)
 		on_wakeup(now);
 	} else if (event->kind == CP_KERNEL_MIGRATE) {
 		choose_queue(now, g_hash_table_lookup(now->host->threads, &event->subject_tid));
+	} else if (event->kind == CP_KERNEL_NEW_TASK && now->cpu->running) {
+		on_new_task(now->cpu->running, event);
 	} else if (event->kind == CP_KERNEL_FORK) {
 		on_fork(now);
 	} else if (event->kind == CP_KERNEL_LISTED) {

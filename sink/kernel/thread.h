@@ -74,7 +74,11 @@ struct cp_thread {
 	int64_t tid;
 	/* Its own tid, unless the trace says otherwise. */
 	int64_t pid;
+	gboolean is_pid_known;
 	int64_t parent_pid;
+	/* The task that it is about to fork, and the process which that will be in. */
+	int64_t next_child_tid;
+	int64_t next_child_pid;
 	char name[24];
 	int64_t born_ns;
 

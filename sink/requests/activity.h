@@ -131,8 +131,6 @@ typedef struct {
 	GArray *actions;
 	GArray *sightings;
 	GArray *periods;
-	/* Whether the trace says of any thread which process it is in. */
-	gboolean has_process_ids;
 } cp_activity;
 
 cp_activity *cp_activity_new(void);

@@ -385,7 +385,6 @@ void cp_recorder_add(cp_recorder *recorder, const cp_kernel_event *event)
 	if (event->cpu >= host->busy_ns->len && event->cpu < CP_MAX_CPUS) {
 		g_array_set_size(host->busy_ns, event->cpu + 1);
 	}
-	recorder->activity->has_process_ids |= event->pid > 0 || event->subject_pid > 0;
 	recorder->event = event;
 	cp_scheduler_add(scheduler, event);
 	recorder->event = NULL;

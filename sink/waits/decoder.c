@@ -8,6 +8,8 @@
 /* From the kernel's trace_flag_type: a hard interrupt, a soft one, or a non-maskable one. */
 #define INTERRUPT_FLAGS (0x08 | 0x10 | 0x40)
 #define MESSAGE_PEEK 0x02
+/* CLONE_THREAD, which is the same on every architecture. */
+#define MAKES_THREAD 0x10000
 
 /* The fields that are read, by what they mean. */
 typedef enum {
@@ -61,6 +63,8 @@ static const struct {
 	{KIND(SWITCH), STATE, "prev_state", NULL},
 	{KIND(SWITCH), SUBJECT_TID, "next_tid", "next_pid"},
 	{KIND(SWITCH), SUBJECT_NAME, "next_comm", NULL},
+	{KIND(NEW_TASK), SUBJECT_TID, "pid", NULL},
+	{KIND(NEW_TASK), FLAGS, "clone_flags", NULL},
 	{KIND(FORK), TID, "parent_tid", "parent_pid"},
 	{KIND(FORK), SUBJECT_TID, "child_tid", "child_pid"},
 	{KIND(FORK), SUBJECT_PID, "child_pid", NULL},
@@ -366,6 +370,11 @@ static void read_payload(cp_kernel_decoder *decoder, const kernel_class *plan,
 	case CP_KERNEL_FORK:
 	case CP_KERNEL_LISTED:
 		read_threads(decoded, plan->slots, event);
+		break;
+	case CP_KERNEL_NEW_TASK:
+		decoded->subject_tid = cp_event_integer(event, plan->slots[SUBJECT_TID], CP_NO_ID);
+		decoded->is_thread =
+			(cp_event_integer(event, plan->slots[FLAGS], 0) & MAKES_THREAD) != 0;
 		break;
 	case CP_KERNEL_EXEC:
 		decoded->path = cp_event_string(event, plan->slots[PATH]);

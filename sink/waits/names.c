@@ -15,6 +15,7 @@ static const struct {
 	{" sched_waking sched_ttwu ", CP_KERNEL_WAKING},
 	{" sched_wakeup sched_wakeup_new ", CP_KERNEL_WAKEUP},
 	{" sched_migrate_task ", CP_KERNEL_MIGRATE},
+	{" task_newtask ", CP_KERNEL_NEW_TASK},
 	{" sched_process_fork ", CP_KERNEL_FORK},
 	{" sched_process_exec ", CP_KERNEL_EXEC},
 	{" sched_process_exit ", CP_KERNEL_EXIT},
@@ -62,7 +63,8 @@ static const struct {
 	{" dup2 dup3 ", CP_SYSCALL_DUPLICATE, FALSE, "oldfd"},
 	{" close ", CP_SYSCALL_CLOSE, FALSE, "fd"},
 	{" futex futex_wait futex_wake ", CP_SYSCALL_FUTEX, FALSE, "uaddr"},
-	{" futex_waitv ", CP_SYSCALL_FUTEX, FALSE, NULL},
+	/* No tracer records its futexes, so the address of their list stands for them. */
+	{" futex_waitv ", CP_SYSCALL_FUTEX, FALSE, "waiters"},
 	{" nanosleep clock_nanosleep ", CP_SYSCALL_SLEEP, FALSE, NULL},
 	{" wait4 waitid waitpid ", CP_SYSCALL_WAIT_CHILD, FALSE, NULL},
 	{" exit exit_group ", CP_SYSCALL_EXIT, FALSE, NULL},

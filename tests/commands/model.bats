@@ -455,12 +455,12 @@ selecting_server() {
 			s/server recv 5/server call $receive $received fd=5/" | rounds 'thread server 20' | kernel_trace trace
 		model
 		calls_are 'client sync server 1'
-		json_holds "$model" '.traced.requests == 12 and .traced.response_ns == 300000'
+		json_holds "$model" '.traced.requests == 10 and .traced.response_ns == 300000'
 	done
 }
 
 @test "every name of a futex's wait is one" {
-	for call in 'futex_time64 uaddr=0xa0' 'futex_waitv nr_futexes=2'; do
+	for call in 'futex_time64 uaddr=0xa0' 'futex_waitv waiters=0xb0'; do
 		rm -rf trace
 		locking_server emit | grep -v pthread | sed "s/futex uaddr=0xa0/$call/" | kernel_trace trace
 		model
@@ -477,13 +477,49 @@ selecting_server() {
 	lacks "$(causalperf model whole --clients 1 2>&1)" "form a process"
 }
 
+# as_ftrace <EVENTS: a fork names no process, and task_newtask comes before it.
+as_ftrace() {
+	grep -v statedump | awk '$2 == "sched_process_fork" {
+		split($0, word, /[ =]/)
+		flags = word[8] == word[10] ? 17 : 4001536
+		print $1, "task:task_newtask common_pid=" word[4], "pid=" word[8], "clone_flags=" flags, $NF
+		$0 = $1 " " $2 " common_pid=" word[4] " parent_pid=" word[4] " " $4 " child_pid=" word[8] " " $NF
+	} 1'
+}
+
+@test "ftrace's threads are put in their processes by the flags of their forks" {
+	{
+		printf '%s\n' 'thread sh 5' 'sh fork client 10' 'sh fork server 20' 'server fork pool/1 21 20' 'server fork pool/2 22 20' \
+			'pool/1 in futex uaddr=0x10' 'pool/2 in futex uaddr=0x10' 'server in epoll_wait epfd=4'
+		rounds '' <<-'END' | tail -n +2
+			client send 3 server
+			client in recvfrom fd=3
+			server recv 5
+			server wake pool/1
+			server in epoll_wait epfd=4
+			pool/1 work 400
+			pool/1 send 5 client
+			pool/1 in futex uaddr=0x10
+			client recv 3
+		END
+	} | kernel_events | as_ftrace >events
+	write-ctf trace <events
+	model
+	calls_are 'client sync server 1'
+	task_has server '.threads == 2 and .demand_ns == 400000'
+	json_holds "$model" 'all(.warnings[]; .code != "no-process-ids")'
+	grep -v newtask events | write-ctf blind
+	contains "$(causalperf model blind --clients 1 2>&1)" "record task:task_newtask"
+}
+
 @test "the exports keep both kinds of call to one task, in an entry each" {
 	one_call | sed '1i client send 4 server\nclient in nanosleep\nserver recv 6\nserver work 70\nserver in epoll_wait epfd=4\ntimer client' |
 		rounds 'thread server 20' | kernel_trace trace
 	run -0 --separate-stderr causalperf model trace --format lqn
-	contains "$output" 'z e0_client e1_server__async_ 1.000000 -1'
-	contains "$output" 's e1_server__async_ 0.070000 -1'
-	contains "$output" 'y e0_client e2_server 1.000000 -1'
+	# The pause between them makes each call a round of its own.
+	contains "$output" 'y e0_client e1_server 0.500000 -1'
+	contains "$output" 'z e0_client e2_server__async_ 0.500000 -1'
+	contains "$output" 's e2_server__async_ 0.070000 -1'
 	lacks "$output" pragma
 }
 
