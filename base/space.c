@@ -101,15 +101,21 @@ size_t cp_space_add_variable(cp_space *space, const char *name, gboolean is_fixe
 	return space->variables->len - 1;
 }
 
+char *cp_value_as_text(const char *value)
+{
+	return g_utf8_validate(value, -1, NULL) ? g_strdup(value) : g_strescape(value, NULL);
+}
+
 int cp_space_add_value(cp_space *space, size_t variable, const char *value)
 {
 	GPtrArray *values = variable_at(space, variable)->values;
-	const int level = cp_space_find_value(space, variable, value);
+	g_autofree char *text = cp_value_as_text(value);
+	const int level = cp_space_find_value(space, variable, text);
 
 	if (level >= 0) {
 		return level;
 	}
-	g_ptr_array_add(values, g_strdup(value));
+	g_ptr_array_add(values, g_steal_pointer(&text));
 	return (int)values->len - 1;
 }
 

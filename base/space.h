@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_space, cp_space_free)
 
 /* Adds a variable without values and returns its index. */
 size_t cp_space_add_variable(cp_space *space, const char *name, gboolean is_fixed);
+/* A value as spaces, tables and traces hold it: one that is not UTF-8 is escaped, as caf\351. */
+char *cp_value_as_text(const char *value);
 /* Returns the value's level, which is new unless an equal value is there. */
 int cp_space_add_value(cp_space *space, size_t variable, const char *value);
 /* Adds a variable written as "name=v1,v2", or as "@name=v1,v2" if it is fixed. */

@@ -71,6 +71,7 @@ void cp_experiment_free(cp_experiment *experiment)
 		cp_config_free(experiment->roles);
 		g_free(experiment->table_path);
 		cp_template_files_free(experiment->recipe.templates);
+		cp_config_free(experiment->recipe.escaped_values);
 		cp_profile_free(experiment->profile);
 		g_free(experiment->trace_folder);
 		g_strfreev(experiment->study_program);
@@ -95,6 +96,7 @@ cp_experiment *cp_experiment_new(const cp_invocation *invocation, const char *co
 	experiment->settings = invocation->settings;
 	experiment->warnings = warnings;
 	experiment->recipe = cp_settings_recipe(invocation->settings, program);
+	experiment->recipe.escaped_values = cp_settings_escaped_values(invocation->settings);
 	experiment->recipe.templates =
 		cp_template_files_new(cp_settings_list(invocation->settings, "template"), error);
 	if (!experiment->recipe.templates) {

@@ -86,6 +86,9 @@ extern const cp_parameter cp_tracing_parameters[];
 /* The recipe borrows from the settings and the program. */
 cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *program);
 
+/* What a recipe needs to run the values of `vary` and `current` that are not UTF-8. */
+cp_config *cp_settings_escaped_values(const cp_settings *settings);
+
 cp_profile *cp_settings_profile(const cp_settings *settings, GError **error);
 
 /* Whether `--profile` has "samples", and whether anything is asked for that takes a session. */

@@ -10,10 +10,9 @@
 #include "cli/command.h"
 #include "cli/experiment.h"
 #include "cli/study-folder.h"
+#include "cli/study-plan.h"
 #include "jobs/parameters/cluster.h"
-#include "lttng-sessions/plan.h"
 #include "lttng-sessions/reading.h"
-#include "lttng-sessions/stage.h"
 #include "lttng-sessions/template.h"
 
 /* If this many runs fail before any succeeds, the command is wrong, and not some settings. */
@@ -141,74 +140,11 @@ static gboolean choose_share(recorder *self, GError **error)
 	return TRUE;
 }
 
-/* What the user runs today is measured, so its values join the space. */
-static cp_config *add_current(const recorder *self, GError **error)
-{
-	g_autoptr(cp_config) current =
-		cp_config_parse(cp_settings_text(self->settings, "current"), error);
-
-	for (size_t index = 0; current && index < cp_config_count(current); index++) {
-		const int variable =
-			cp_space_expect(self->space, cp_config_name(current, index), error);
-
-		if (variable < 0) {
-			g_clear_pointer(&current, cp_config_free);
-		} else {
-			cp_space_add_value(self->space, variable, cp_config_value(current, index));
-		}
-	}
-	if (!current) {
-		g_prefix_error(error, "--current: ");
-	}
-	return g_steal_pointer(&current);
-}
-
-static gboolean favour_current(const recorder *self, const cp_config *current, GError **error)
-{
-	g_autofree int *levels = g_new(int, cp_space_count(self->space));
-
-	for (size_t variable = 0; variable < cp_space_count(self->space); variable++) {
-		levels[variable] = -1;
-	}
-	for (size_t index = 0; index < cp_config_count(current); index++) {
-		const int variable = cp_space_find(self->space, cp_config_name(current, index));
-
-		levels[variable] =
-			cp_space_find_value(self->space, variable, cp_config_value(current, index));
-	}
-	return cp_run_plan_favour(self->plan, levels) ||
-	       cp_fail_usage(error, "--require or --forbid rules out --current, so it could not be "
-				    "measured. Change one of them.");
-}
-
-static void hold_slow_options(const recorder *self)
-{
-	const size_t count = cp_space_count(self->space);
-	g_autofree int *point = g_new0(int, count);
-	g_autofree gboolean *is_held = g_new(gboolean, count);
-	g_autoptr(cp_config) any = cp_space_config(self->space, point);
-
-	for (size_t variable = 0; variable < count; variable++) {
-		is_held[variable] =
-			cp_stage_is_slow_to_change(cp_experiment_recipe(self->experiment), any,
-						   cp_space_name(self->space, variable));
-	}
-	cp_run_plan_hold(self->plan, is_held, cp_settings_integer(self->settings, "runs"));
-}
-
 static gboolean make_plan(recorder *self, GError **error)
 {
-	g_autoptr(cp_config) current = NULL;
-
 	self->space = cp_settings_space(self->settings, error);
 	if (!self->space) {
 		return FALSE;
-	}
-	if (cp_settings_is_given(self->settings, "current")) {
-		current = add_current(self, error);
-		if (!current) {
-			return FALSE;
-		}
 	}
 	if (self->is_shard && cp_space_find(self->space, "host") >= 0) {
 		return cp_fail_usage(
@@ -218,17 +154,9 @@ static gboolean make_plan(recorder *self, GError **error)
 		cp_space_add_value(self->space, cp_space_add_variable(self->space, "host", TRUE),
 				   g_get_host_name());
 	}
-	if (!cp_settings_constrain(self->settings, self->space, error) ||
-	    !cp_recipe_check(cp_experiment_recipe(self->experiment), self->space, error)) {
-		return FALSE;
-	}
-	self->plan =
-		cp_run_plan_new(self->space, cp_settings_integer(self->settings, "seed"), error);
-	if (!self->plan) {
-		return FALSE;
-	}
-	hold_slow_options(self);
-	return !current || favour_current(self, current, error);
+	self->plan = cp_study_plan_new(self->settings, cp_experiment_recipe(self->experiment),
+				       self->space, error);
+	return self->plan != NULL;
 }
 
 /* Before the runs, while it costs nothing to stop and correct the command. */
@@ -434,10 +362,29 @@ static gboolean run_array(recorder *self, const char *const *commands, GError **
 			     reason);
 }
 
+/* The nodes work in one folder at the same time, so one could run what another has written. */
+static void point_out_shared_files(const cp_recipe *recipe)
+{
+	g_autoptr(cp_warnings) warnings = cp_warnings_new();
+	gboolean is_shared = recipe->build[0] && !cp_recipe_reaches(recipe, "host", CP_STEP_BUILD);
+
+	for (size_t index = 0; index < cp_template_files_count(recipe->templates); index++) {
+		is_shared |= !cp_template_uses(cp_template_files_output(recipe->templates, index),
+					       "host");
+	}
+	if (is_shared) {
+		cp_warn(warnings, "shared-files",
+			"The nodes may overwrite each other's --template or --build files. Put {host} "
+			"in their names, unless they are on each node's own disk.");
+	}
+	cp_print_warnings(warnings);
+}
+
 static gboolean record_on_slurm(recorder *self, GError **error)
 {
 	g_auto(GStrv) commands = list_unfinished(self, error);
 
+	point_out_shared_files(cp_experiment_recipe(self->experiment));
 	return commands && (!commands[0] || run_array(self, (const char *const *)commands, error));
 }
 

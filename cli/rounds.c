@@ -193,8 +193,14 @@ gboolean cp_rounds_measure(cp_rounds *rounds, const cp_config *chosen, cp_table 
 {
 	g_autoptr(cp_config) config = chosen ? cp_config_copy(chosen) : next_config(rounds);
 	g_autofree size_t *order = cp_random_permutation(rounds->random, CP_SIDE_COUNT);
+	g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
 	g_autoptr(cp_table) pair = cp_table_new();
 
+	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
+		choose_side(rounds, side, config);
+		g_ptr_array_add(sides, cp_config_copy(config));
+	}
+	cp_experiment_begin_round(rounds->experiment, sides, order);
 	for (size_t turn = 0; turn < CP_SIDE_COUNT; turn++) {
 		if (!run_side(rounds, order[turn], config, pair, error)) {
 			return FALSE;

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "cli/experiment.h"
 
+#include <string.h>
+
 #include "base/error.h"
+#include "base/text.h"
 
 /* The one profile that is not a session's. */
 #define SAMPLES "samples"
@@ -43,8 +46,8 @@ const cp_parameter cp_recipe_parameters[] = {
 		.name = "template",
 		.type = CP_PARAMETER_REPEATED,
 		.placeholder = "IN:OUT",
-		.help = "Write the file OUT as IN, with each {name} filled in. An OUT that was "
-			"there is put back at the end.",
+		.help = "Write the file OUT as IN, with each {name} filled in. At the end OUT is "
+			"put back as it was, or removed.",
 	},
 	{
 		.name = "build",
@@ -77,8 +80,8 @@ const cp_parameter cp_recipe_parameters[] = {
 		.name = "warm-up-runs",
 		.type = CP_PARAMETER_INTEGER,
 		.placeholder = "N",
-		.help = "How many unrecorded runs come first, and after each start of a server: by default 1, but 0 for "
-			"debug.",
+		.help = "How many unrecorded runs come first, and after each start of a server: by "
+			"default 1, but 0 for debug and tune.",
 		.maximum = 1000,
 	},
 	{
@@ -218,6 +221,37 @@ cp_recipe cp_settings_recipe(const cp_settings *settings, const char *const *pro
 		.time_limit_ns = cp_settings_duration_ns(settings, "timeout"),
 		.shows_output = cp_settings_flag(settings, "show-output"),
 	};
+}
+
+static void note_escaped(cp_config *escaped, const char *value)
+{
+	g_autofree char *text = cp_value_as_text(value);
+
+	if (!g_str_equal(text, value)) {
+		cp_config_set(escaped, text, value);
+	}
+}
+
+cp_config *cp_settings_escaped_values(const cp_settings *settings)
+{
+	const char *text = cp_settings_declares(settings, "current")
+				   ? cp_settings_text(settings, "current")
+				   : NULL;
+	g_autoptr(cp_config) current = cp_config_parse(text ? text : "", NULL);
+	cp_config *escaped = cp_config_new();
+
+	for (const char *const *list = cp_settings_list(settings, "vary"); *list; list++) {
+		const char *equals = strchr(*list, '=');
+		g_auto(GStrv) values = cp_split_list(equals ? equals + 1 : "");
+
+		for (char **value = values; *value; value++) {
+			note_escaped(escaped, g_strstrip(*value));
+		}
+	}
+	for (size_t index = 0; current && index < cp_config_count(current); index++) {
+		note_escaped(escaped, cp_config_value(current, index));
+	}
+	return escaped;
 }
 
 static void add_rules(cp_profile *profile, cp_rule_kind kind, const char *const *names)

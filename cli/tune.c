@@ -289,6 +289,19 @@ static void make_tuner(tune_state *self)
 	});
 }
 
+/* Pairs count as independent, so two of them may not share a start of the server. */
+static void begin_pair(const tune_state *self)
+{
+	g_autofree int *origin = g_new0(int, cp_space_count(self->task.space));
+	g_autoptr(GPtrArray) configs =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_config_free);
+
+	g_ptr_array_add(configs, cp_space_config(self->task.space, origin));
+	g_ptr_array_add(configs,
+			cp_space_config(self->task.space, cp_tuner_candidate(self->tuner)));
+	cp_experiment_begin_round(self->experiment, configs, (size_t[]){0, 1});
+}
+
 /* The tuner learns of each run from its row, whether that is new or from an earlier time. */
 static gboolean search(tune_state *self, GError **error)
 {
@@ -303,6 +316,9 @@ static gboolean search(tune_state *self, GError **error)
 
 			if (!next) {
 				break;
+			}
+			if (self->has_started && cp_tuner_begins_pair(self->tuner)) {
+				begin_pair(self);
 			}
 			if (!run_point(self, next, error)) {
 				return FALSE;

@@ -335,3 +335,10 @@ cp_table *cp_child_run(const cp_child *child, GError **error)
 	end_group(&running);
 	return reap(&running, duration_ns);
 }
+
+char *cp_child_describe_ending(const cp_child *child, int status)
+{
+	return status == CP_STATUS_TIMED_OUT && child->time_limit_ns
+		       ? g_strdup("passed the time limit")
+		       : g_strdup_printf("ended with status %d", status);
+}

@@ -30,8 +30,7 @@ typedef struct {
 	void (*on_output)(int stream, const char *bytes, size_t length, void *data);
 	/* Called ten times a second while the program runs. May be NULL. */
 	void (*on_tick)(void *data);
-	/* Called before and after the moment when no other thread may read or write. May be NULL.
-	 */
+	/* Called before and after a moment when no other thread may do I/O. May be NULL. */
 	void (*on_hush)(gboolean is_hushed, void *data);
 	void *data;
 	/* Whether it gets ten more seconds when this process is asked to end, as clean-up does. */
@@ -49,3 +48,6 @@ typedef struct {
  * program and the children that it waited for. Fails only if the program cannot be started.
  */
 cp_table *cp_child_run(const cp_child *child, GError **error);
+
+/* "passed the time limit", or "ended with status 3". */
+char *cp_child_describe_ending(const cp_child *child, int status);

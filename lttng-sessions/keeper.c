@@ -65,6 +65,8 @@ static pid_t start(const cp_keeper *keeper)
 		return pid;
 	}
 	setpgid(0, 0);
+	/* In case the keeper itself is killed. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	environ = (char **)keeper->environment;
@@ -131,6 +133,8 @@ void cp_keeper_become(const cp_keeper *keeper)
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	setsid();
+	/* Nor must one that is sent to every process with the study's name. */
+	prctl(PR_SET_NAME, "server-keeper");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	keep_own_descriptors(keeper);
 	sigemptyset(&signals);

@@ -20,6 +20,5 @@ typedef struct {
 	int64_t patience_us;
 } cp_keeper;
 
-/* For a process that was just forked. Exits when no descendant is left, with the server's status.
- */
+/* For a process just forked. Exits with the server's status, once no descendant is left. */
 G_GNUC_NORETURN void cp_keeper_become(const cp_keeper *keeper);

@@ -18,6 +18,10 @@
 #define FAVOURED_PERIOD 10
 /* A held variable with more values is a quantity, whose curve takes about as many parameters. */
 #define MAX_HELD_LEVELS 5
+/* Shorter stretches save few restarts, since each start has a warm-up run too. */
+#define LEAST_STRETCH 3
+/* With fewer stretches left over to show the noise between them, an interval is too wide to use. */
+#define LEAST_SPARE_STRETCHES 4
 
 struct cp_run_plan {
 	const cp_space *space;
@@ -39,6 +43,8 @@ struct cp_run_plan {
 	/* NULL if none is held. */
 	gboolean *is_held;
 	size_t stretch_length;
+	/* While their next levels are being chosen, the other variables count for nothing. */
+	gboolean weighs_held_alone;
 	/* NULL if no point is favoured. */
 	int *favoured;
 	size_t favoured_count;
@@ -130,8 +136,10 @@ static double staleness(const cp_run_plan *plan, const int *point, size_t variab
 	double sum = 0;
 
 	for (size_t other = 0; other < plan->count; other++) {
-		sum += *uses_of(plan, point, variable, other) *
-		       (other == variable ? SINGLE_WEIGHT : 1);
+		if (!plan->weighs_held_alone || (plan->is_held[variable] && plan->is_held[other])) {
+			sum += *uses_of(plan, point, variable, other) *
+			       (other == variable ? SINGLE_WEIGHT : 1);
+		}
 	}
 	return sum;
 }
@@ -234,11 +242,13 @@ void cp_run_plan_hold(cp_run_plan *plan, const gboolean *is_held, size_t run_cou
 		}
 	}
 	if (parameter_count > 1) {
-		/* Half the stretches, at least, are left over to show the noise between them. */
-		const size_t longest = run_count / (2 * parameter_count);
+		const size_t longest =
+			run_count / (parameter_count + MAX(parameter_count, LEAST_SPARE_STRETCHES));
+		/* A longer study gets both longer stretches and more of them. */
+		const size_t wanted = MAX(LEAST_STRETCH, lround(sqrt(run_count) / 2));
 
 		plan->is_held = g_memdup2(is_held, plan->count * sizeof(gboolean));
-		plan->stretch_length = MAX(1, MIN(longest, (size_t)lround(sqrt(run_count) / 2)));
+		plan->stretch_length = MAX(1, MIN(longest, wanted));
 	}
 }
 
@@ -255,19 +265,40 @@ gboolean cp_run_plan_favour(cp_run_plan *plan, const int *levels)
 			    : draw_allowed(plan, plan->point);
 }
 
+/* Balancing them with the other variables too would make them take strict turns, not random ones.
+ */
+static void choose_held_levels(cp_run_plan *plan)
+{
+	plan->weighs_held_alone = TRUE;
+	if (plan->points) {
+		memcpy(plan->point, find_freshest(plan, plan->points->len),
+		       plan->count * sizeof(int));
+	} else {
+		build_fresh_point(plan);
+	}
+	plan->weighs_held_alone = FALSE;
+}
+
 static void pin(cp_run_plan *plan)
 {
 	const gboolean is_in_stretch = plan->run_count % plan->stretch_length != 0;
-	const gboolean is_favoured =
-		plan->favoured &&
-		plan->favoured_count * FAVOURED_PERIOD <= plan->run_count / plan->stretch_length;
+	gboolean has_free_variable = FALSE;
 
-	for (size_t variable = 0; variable < plan->count; variable++) {
-		plan->pins[variable] =
-			is_in_stretch && plan->is_held[variable] ? plan->point[variable] : -1;
-	}
-	if (is_favoured && !is_in_stretch) {
+	if (plan->favoured && !is_in_stretch &&
+	    plan->favoured_count * FAVOURED_PERIOD <= plan->run_count / plan->stretch_length) {
 		memcpy(plan->pins, plan->favoured, plan->count * sizeof(int));
+		return;
+	}
+	for (size_t variable = 0; variable < plan->count; variable++) {
+		plan->pins[variable] = -1;
+		has_free_variable |= plan->stretch_length > 1 && !plan->is_held[variable];
+	}
+	if (has_free_variable && !is_in_stretch) {
+		choose_held_levels(plan);
+	}
+	for (size_t variable = 0; (is_in_stretch || has_free_variable) && variable < plan->count;
+	     variable++) {
+		plan->pins[variable] = plan->is_held[variable] ? plan->point[variable] : -1;
 	}
 }
 

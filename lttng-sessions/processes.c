@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,19 +66,23 @@ static gboolean read_process(pid_t pid, cp_process_state *process)
 	const char *rest = name ? strrchr(name, ')') : NULL;
 	uint64_t faults[4];
 	uint64_t ticks[2];
+	uint64_t ignored_signals;
 	int thread_count;
 	char state;
 
-	if (!rest || sscanf(rest,
-			    ") %c %d %d %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %" SCNu64
-			    " %" SCNu64 " %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %d",
-			    &state, &process->parent, &process->group, &faults[0], &faults[1],
-			    &faults[2], &faults[3], &ticks[0], &ticks[1], &thread_count) != 10) {
+	if (!rest ||
+	    sscanf(rest,
+		   ") %c %d %d %*s %*s %*s %*s %" SCNu64 " %" SCNu64 " %" SCNu64 " %" SCNu64
+		   " %*s %*s %" SCNu64 " %" SCNu64 " %*s %*s %d"
+		   " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64,
+		   &state, &process->parent, &process->group, &faults[0], &faults[1], &faults[2],
+		   &faults[3], &ticks[0], &ticks[1], &thread_count, &ignored_signals) != 11) {
 		return FALSE;
 	}
 	process->pid = pid;
 	g_strlcpy(process->name, name + 1, MIN(sizeof(process->name), (size_t)(rest - name)));
 	process->is_zombie = (state == 'Z' || state == 'X') && thread_count <= 1;
+	process->forgets_children = (ignored_signals >> (SIGCHLD - 1) & 1) != 0;
 	process->major_faults = (double)(faults[2] + faults[3]);
 	process->page_faults = (double)(faults[0] + faults[1]) + process->major_faults;
 	process->children_cpu_ms =
@@ -112,6 +117,32 @@ GArray *cp_process_tree(pid_t root, const GArray *ignored)
 		}
 	}
 	return tree;
+}
+
+static gboolean has_variable(pid_t pid, const char *entry)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+	g_autofree char *entries = NULL;
+	gsize length;
+
+	return g_file_get_contents(path, &entries, &length, NULL) &&
+	       memmem(entries, length, entry, strlen(entry) + 1);
+}
+
+GArray *cp_processes_with_variable(const char *entry)
+{
+	g_autoptr(GArray) ids = cp_process_ids();
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(cp_process_state));
+
+	for (size_t index = 0; index < ids->len; index++) {
+		const pid_t pid = g_array_index(ids, pid_t, index);
+		cp_process_state process;
+
+		if (has_variable(pid, entry) && read_process(pid, &process)) {
+			g_array_append_val(found, process);
+		}
+	}
+	return found;
 }
 
 cp_io_totals cp_process_io(pid_t pid)

@@ -13,6 +13,8 @@ typedef struct {
 	char name[16];
 	/* All its threads have ended, and its parent has yet to wait for it. */
 	gboolean is_zombie;
+	/* It ignores SIGCHLD, so the kernel drops the totals of its children as they end. */
+	gboolean forgets_children;
 	/* These two include the children that it has waited for. */
 	double page_faults;
 	double major_faults;
@@ -51,6 +53,9 @@ double cp_process_cpu_ms(pid_t pid);
 
 /* Its resident memory, with each shared page divided among those who map it; 0 if it is gone. */
 double cp_process_memory_bytes(pid_t pid);
+
+/* The processes that started with this "NAME=VALUE", unless they have written over it. */
+GArray *cp_processes_with_variable(const char *entry);
 
 /* A status of wait(2) as a shell gives it: 128 plus the signal, if one ended the process. */
 int cp_exit_status(int wait_status);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lttng-sessions/products.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "lttng-sessions/template.h"
@@ -118,12 +119,19 @@ gboolean cp_products_have(const cp_products *products, const char *key)
 	return is_intact;
 }
 
+/* An argument such as {level}, -O{level} or level={level} only passes a value on. */
+static gboolean looks_like_file(const char *path)
+{
+	return *path != '-' && !strpbrk(path, " =") &&
+	       !(*path == '{' && path[strcspn(path, "}")] && !path[strcspn(path, "}") + 1]);
+}
+
 gboolean cp_products_look_separate(const cp_recipe *recipe, const cp_config *config)
 {
 	g_auto(GStrv) paths = cp_recipe_paths(recipe, CP_STEP_SERVER | CP_STEP_PROGRAM);
 
 	for (char **path = paths; *path; path++) {
-		if (is_named_after_build(recipe, *path, config)) {
+		if (looks_like_file(*path) && is_named_after_build(recipe, *path, config)) {
 			return TRUE;
 		}
 	}

@@ -129,7 +129,9 @@ GStrv cp_recipe_paths(const cp_recipe *recipe, cp_steps steps)
 	return g_strv_builder_end(paths);
 }
 
-static gboolean names_file(const cp_recipe *recipe, cp_steps step, const char *file)
+/* Whether a step names the file, or else if `by_folder`, a folder that holds it. */
+static gboolean names_file(const cp_recipe *recipe, cp_steps step, const char *file,
+			   gboolean by_folder)
 {
 	g_auto(GStrv) paths = cp_recipe_paths(recipe, step);
 	g_autofree char *wanted = g_canonicalize_filename(file, NULL);
@@ -138,28 +140,19 @@ static gboolean names_file(const cp_recipe *recipe, cp_steps step, const char *f
 	for (char **path = paths; *path && !is_named; path++) {
 		g_autofree char *whole = g_canonicalize_filename(*path, NULL);
 
-		/* A server that is given a folder reads its settings there. */
 		is_named = g_str_equal(whole, wanted) ||
-			   (step == CP_STEP_SERVER && **path && g_str_has_prefix(wanted, whole) &&
+			   (by_folder && **path && g_str_has_prefix(wanted, whole) &&
 			    wanted[strlen(whole)] == '/');
 	}
 	return is_named;
 }
 
-static unsigned readers_of(const cp_recipe *recipe, const char *file)
+/* In doubt a step reads the file: a needless restart costs time, and a missed one the truth. */
+static gboolean is_read_by(const cp_recipe *recipe, const char *file, cp_steps steps)
 {
-	unsigned readers = 0;
-
-	for (unsigned step = CP_STEP_BUILD; step <= CP_STEP_PROGRAM; step <<= 1) {
-		readers |= names_file(recipe, step, file) ? step : 0;
-	}
-	if (readers) {
-		return readers;
-	}
-	if (recipe->server) {
-		return CP_STEP_SERVER;
-	}
-	return recipe->build[0] ? CP_STEP_BUILD : CP_STEP_PROGRAM;
+	return !names_file(recipe, CP_STEP_ANY, file, FALSE) ||
+	       names_file(recipe, steps, file, FALSE) ||
+	       names_file(recipe, steps & ~CP_STEP_PROGRAM, file, TRUE);
 }
 
 static gboolean any_uses(const char *const *texts, const char *option)
@@ -187,28 +180,72 @@ static gboolean reaches_program(const cp_recipe *recipe, const char *option)
 	return is_used;
 }
 
+static gboolean passes(const char *entry, const char *option)
+{
+	return g_str_equal(entry, option) || cp_template_uses(entry, option);
+}
+
+gboolean cp_recipe_exports(const cp_recipe *recipe, const char *option)
+{
+	const char *const *entry = recipe->environment;
+
+	while (*entry && !passes(*entry, option)) {
+		entry++;
+	}
+	return *entry != NULL;
+}
+
+/* A build that is a script for a shell may name an option by its variable. */
+static gboolean reaches_build(const cp_recipe *recipe, const char *option)
+{
+	g_autofree char *lines = g_strjoinv("\n", (GStrv)recipe->build);
+	gboolean is_named = any_uses(recipe->build, option);
+
+	for (const char *const *entry = recipe->environment; *entry && !is_named; entry++) {
+		g_autofree char *name = g_regex_escape_string(*entry, (int)strcspn(*entry, "="));
+		g_autofree char *pattern = g_strdup_printf("\\$\\{*%s\\b", name);
+
+		is_named = passes(*entry, option) &&
+			   g_regex_match_simple(pattern, lines, G_REGEX_RAW, 0);
+	}
+	return is_named;
+}
+
 gboolean cp_recipe_reaches(const cp_recipe *recipe, const char *option, cp_steps steps)
 {
-	const gboolean is_in_environment = g_strv_contains(recipe->environment, option) ||
-					   any_uses(recipe->environment, option);
-
-	for (size_t index = 0; index < cp_template_files_count(recipe->templates); index++) {
+	steps &= CP_STEP_PROGRAM | (recipe->build[0] ? CP_STEP_BUILD : 0) |
+		 (recipe->server ? CP_STEP_SERVER : 0);
+	for (size_t index = 0; steps && index < cp_template_files_count(recipe->templates);
+	     index++) {
 		if (cp_template_files_use(recipe->templates, index, option) &&
-		    (readers_of(recipe, cp_template_files_output(recipe->templates, index)) &
-		     steps)) {
+		    is_read_by(recipe, cp_template_files_output(recipe->templates, index), steps)) {
 			return TRUE;
 		}
 	}
-	return ((steps & CP_STEP_BUILD) && any_uses(recipe->build, option)) ||
-	       ((steps & CP_STEP_SERVER) && recipe->server &&
-		(is_in_environment || cp_template_uses(recipe->server, option))) ||
-	       ((steps & CP_STEP_PROGRAM) &&
-		(is_in_environment || reaches_program(recipe, option)));
+	return ((steps & CP_STEP_BUILD) && reaches_build(recipe, option)) ||
+	       ((steps & CP_STEP_SERVER) && cp_template_uses(recipe->server, option)) ||
+	       ((steps & CP_STEP_PROGRAM) && reaches_program(recipe, option)) ||
+	       ((steps & ~CP_STEP_BUILD) && cp_recipe_exports(recipe, option));
 }
 
 gboolean cp_recipe_uses(const cp_recipe *recipe, const char *option)
 {
-	return cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER | CP_STEP_PROGRAM);
+	return cp_recipe_reaches(recipe, option, CP_STEP_ANY);
+}
+
+cp_config *cp_recipe_unescape(const cp_recipe *recipe, const cp_config *config)
+{
+	cp_config *typed = cp_config_copy(config);
+
+	for (size_t index = 0; recipe->escaped_values && index < cp_config_count(config); index++) {
+		const char *value =
+			cp_config_lookup(recipe->escaped_values, cp_config_value(config, index));
+
+		if (value) {
+			cp_config_set(typed, cp_config_name(config, index), value);
+		}
+	}
+	return typed;
 }
 
 GStrv cp_recipe_environment(const cp_recipe *recipe, const cp_config *config, const char *preload)

@@ -22,6 +22,9 @@ typedef struct {
 	const char *const *prepare;
 	const char *const *clean_up;
 
+	/* For each cp_value_as_text() that differs from its value, the value. May be NULL. */
+	cp_config *escaped_values;
+
 	/* What runs share (stage.h). The templates may be NULL. */
 	cp_template_files *templates;
 	const char *const *build;
@@ -57,16 +60,23 @@ typedef enum {
 	CP_STEP_BUILD = 1 << 0,
 	CP_STEP_SERVER = 1 << 1,
 	CP_STEP_PROGRAM = 1 << 2,
+	CP_STEP_ANY = CP_STEP_BUILD | CP_STEP_SERVER | CP_STEP_PROGRAM,
 } cp_steps;
 
 /*
- * Whether it reaches one of these. A template reaches those that name its file. If none does, it is
- * for the server, or else for the build.
+ * Whether it reaches one of these. A template reaches those that name its file, a build or server
+ * that names its folder, and all if none names the file. A variable reaches a build that names it.
  */
 gboolean cp_recipe_reaches(const cp_recipe *recipe, const char *option, cp_steps steps);
 
+/* Whether the option's value is in an environment variable. */
+gboolean cp_recipe_exports(const cp_recipe *recipe, const char *option);
+
 /* The pieces of these commands that could be paths, with `{option}` left in. */
 GStrv cp_recipe_paths(const cp_recipe *recipe, cp_steps steps);
+
+/* The configuration with each value as the user typed it. */
+cp_config *cp_recipe_unescape(const cp_recipe *recipe, const cp_config *config);
 
 /* This process's environment with the recipe's variables, and `preload` first in LD_PRELOAD. */
 GStrv cp_recipe_environment(const cp_recipe *recipe, const cp_config *config, const char *preload);

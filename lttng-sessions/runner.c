@@ -22,7 +22,10 @@ struct cp_runner {
 	cp_warnings *warnings;
 	cp_printed *printed;
 	cp_counters *counters;
+	cp_chores *chores;
 	cp_stage *stage;
+	/* The configuration that is running, as text. */
+	char *settings;
 	char *last_failure;
 	size_t server_warm_up_count;
 	/* The first window under the server's present start, or 0. */
@@ -41,6 +44,7 @@ void cp_runner_free(cp_runner *runner)
 	if (runner) {
 		cp_stage_free(runner->stage);
 		cp_server_free(runner->server);
+		cp_chores_free(runner->chores);
 		cp_system_free(runner->system);
 		cp_session_free(runner->session);
 		cp_run_signals_release();
@@ -48,6 +52,7 @@ void cp_runner_free(cp_runner *runner)
 		cp_energy_free(runner->energy);
 		cp_printed_free(runner->printed);
 		g_free(runner->helpers);
+		g_free(runner->settings);
 		g_free(runner->last_failure);
 		g_free(runner);
 	}
@@ -125,7 +130,8 @@ cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_
 			cp_server_new(cp_runner_traces_kernel(runner) ? NULL : tracing->profile,
 				      recipe->shows_output, warnings);
 	}
-	runner->stage = cp_stage_new(recipe, runner->server, warnings);
+	runner->chores = cp_chores_new(recipe, warnings);
+	runner->stage = cp_stage_new(recipe, runner->chores, runner->server, warnings);
 	/* A daemon started after this would inherit the counters. */
 	runner->counters = cp_counters_new();
 	if (!cp_runner_traces_kernel(runner)) {
@@ -134,48 +140,6 @@ cp_runner *cp_runner_new(const cp_recipe *recipe, const cp_tracing *tracing, cp_
 	/* A program's peak memory starts from what this process holds when it forks. */
 	malloc_trim(0);
 	return g_steal_pointer(&runner);
-}
-
-static char *describe_ending(const cp_runner *runner, double status)
-{
-	return status == CP_STATUS_TIMED_OUT && runner->recipe->time_limit_ns
-		       ? g_strdup("passed the time limit")
-		       : g_strdup_printf("ended with status %.0f", status);
-}
-
-static gboolean run_line(const cp_runner *runner, const char *line, const cp_config *config,
-			 gboolean is_clean_up, GError **error)
-{
-	g_auto(GStrv) words = cp_template_expand_line(line, config);
-	g_auto(GStrv) environment = cp_recipe_environment(runner->recipe, config, NULL);
-	const cp_child child = {
-		.words = (const char *const *)words,
-		.environment = (const char *const *)environment,
-		.time_limit_ns = runner->recipe->time_limit_ns,
-		.outlasts_interrupt = is_clean_up,
-	};
-	g_autoptr(cp_table) reading = cp_child_run(&child, error);
-	g_autofree char *settings = cp_config_to_text(config);
-	g_autofree char *ending =
-		reading ? describe_ending(runner, cp_reading_get(reading, "status")) : NULL;
-
-	return reading && (cp_reading_get(reading, "status") == 0 ||
-			   cp_fail_input(error,
-					 "The --%s command \"%s\" %s%s%s. Correct "
-					 "it, so that every run starts from the same state.",
-					 is_clean_up ? "clean-up" : "prepare", line, ending,
-					 *settings ? " for " : "", settings));
-}
-
-static gboolean run_lines(const cp_runner *runner, const cp_config *config, gboolean is_clean_up,
-			  GError **error)
-{
-	const char *const *line = is_clean_up ? runner->recipe->clean_up : runner->recipe->prepare;
-
-	while (*line && run_line(runner, *line, config, is_clean_up, error)) {
-		line++;
-	}
-	return !*line;
 }
 
 static void take_output(int stream, const char *bytes, size_t length, void *data)
@@ -198,13 +162,12 @@ static void hush_server(gboolean is_hushed, void *data)
 	cp_server_pause_watching(((cp_runner *)data)->server, is_hushed);
 }
 
-static void note_failure(cp_runner *runner, cp_table *reading, const char *settings,
-			 cp_setback setback)
+static void note_failure(cp_runner *runner, cp_table *reading, cp_setback setback)
 {
 	GString *text = g_string_new(NULL);
 
-	if (*settings) {
-		g_string_printf(text, "With %s ", settings);
+	if (*runner->settings) {
+		g_string_printf(text, "With %s ", runner->settings);
 	}
 	g_string_append_printf(text, "%s %s", setback.subject, setback.ending);
 	if (*setback.last_words) {
@@ -230,8 +193,7 @@ static void warn_of_strays(const cp_runner *runner, GStrvBuilder *builder)
 	}
 }
 
-static cp_table *measure(cp_runner *runner, const cp_child *child, const char *settings,
-			 GError **error)
+static cp_table *measure(cp_runner *runner, const cp_child *child, GError **error)
 {
 	g_autofree char *tail = NULL;
 	cp_table *reading = cp_child_run(child, error);
@@ -251,13 +213,12 @@ static cp_table *measure(cp_runner *runner, const cp_child *child, const char *s
 	warn_of_strays(runner, child->strays);
 	setback = cp_stage_check(runner->stage);
 	if (setback.status != 0) {
-		note_failure(runner, reading, settings, setback);
+		note_failure(runner, reading, setback);
 	} else if (cp_reading_get(reading, "status") != 0) {
 		const int status = (int)cp_reading_get(reading, "status");
-		g_autofree char *ending = describe_ending(runner, status);
+		g_autofree char *ending = cp_child_describe_ending(child, status);
 
-		note_failure(runner, reading, settings,
-			     (cp_setback){status, "the program", ending, tail});
+		note_failure(runner, reading, (cp_setback){status, "the program", ending, tail});
 	}
 	return reading;
 }
@@ -332,7 +293,6 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	g_auto(GStrv) environment =
 		cp_sampler_environ(sampler, cp_recipe_environment(recipe, config, runner->helpers));
 	g_autofree char *input = cp_template_expand(recipe->input, config);
-	g_autofree char *settings = cp_config_to_text(config);
 	g_autoptr(cp_table) reading = NULL;
 	g_autoptr(GStrvBuilder) strays = g_strv_builder_new();
 	cp_child child = {
@@ -353,9 +313,9 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	}
 	begin_measuring(runner);
 	if (markers) {
-		markers->begin(window, settings);
+		markers->begin(window, runner->settings);
 	}
-	reading = measure(runner, &child, settings, error);
+	reading = measure(runner, &child, error);
 	/* The window stays open, since an end would blame the settings for the interruption. */
 	if (!reading || cp_interrupt_signal() ||
 	    (markers && !cp_session_check(runner->session, error))) {
@@ -390,16 +350,14 @@ static cp_table *label_reading(const cp_table *reading, const cp_config *config,
 }
 
 /* The failed run of a configuration that does not build, or whose server does not start. */
-static cp_table *skip_program(cp_runner *runner, const cp_config *config, uint64_t window,
-			      cp_setback setback)
+static cp_table *skip_program(cp_runner *runner, uint64_t window, cp_setback setback)
 {
 	const cp_markers *markers = markers_for(runner, window);
-	g_autofree char *settings = cp_config_to_text(config);
 	cp_table *reading = cp_reading_new();
 
-	note_failure(runner, reading, settings, setback);
+	note_failure(runner, reading, setback);
 	if (markers) {
-		markers->begin(window, settings);
+		markers->begin(window, runner->settings);
 		end_window(markers, window, reading);
 	}
 	return reading;
@@ -408,13 +366,13 @@ static cp_table *skip_program(cp_runner *runner, const cp_config *config, uint64
 static cp_table *run_with_lines(cp_runner *runner, const cp_config *config, uint64_t window,
 				GError **error)
 {
-	cp_table *reading = run_lines(runner, config, FALSE, error)
+	cp_table *reading = cp_chores_prepare(runner->chores, config, error)
 				    ? run_program(runner, config, window, error)
 				    : NULL;
 	g_autoptr(GError) cause = NULL;
 
 	/* The run is whole and in the trace, so this cannot undo it. */
-	if (!run_lines(runner, config, TRUE, &cause) && reading &&
+	if (!cp_chores_clean_up(runner->chores, config, &cause) && reading &&
 	    !cp_warnings_have(runner->warnings, "clean-up-failed")) {
 		cp_warn(runner->warnings, "clean-up-failed", "%s", cause->message);
 	}
@@ -450,18 +408,21 @@ static cp_table *run_on_stage(cp_runner *runner, const cp_config *config, uint64
 		setback = cp_stage_check(runner->stage);
 	}
 	return setback.status == 0 ? run_with_lines(runner, config, window, error)
-				   : skip_program(runner, config, window, setback);
+				   : skip_program(runner, window, setback);
 }
 
 cp_table *cp_runner_run(cp_runner *runner, const cp_config *config, uint64_t window, GError **error)
 {
+	g_autoptr(cp_config) typed = cp_recipe_unescape(runner->recipe, config);
 	g_autoptr(cp_table) reading = NULL;
 	g_autoptr(GError) cause = NULL;
 
+	g_free(runner->settings);
+	runner->settings = cp_config_to_text(config);
 	if (!cp_interrupt_signal() &&
 	    (!runner->system ||
-	     cp_recipe_set_system(runner->recipe, config, runner->system, &cause))) {
-		reading = run_on_stage(runner, config, window, &cause);
+	     cp_recipe_set_system(runner->recipe, typed, runner->system, &cause))) {
+		reading = run_on_stage(runner, typed, window, &cause);
 	}
 	if (runner->system && !cp_system_restore(runner->system, error)) {
 		return NULL;

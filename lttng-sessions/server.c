@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/progress.h"
+#include "base/units.h"
 #include "lttng-sessions/counters.h"
 #include "lttng-sessions/keeper.h"
 #include "lttng-sessions/printed.h"
@@ -40,6 +42,7 @@ struct cp_server {
 	pid_t keeper;
 	int lifeline;
 	cp_table *usage_before;
+	gboolean has_run;
 	int status;
 	char *last_words;
 
@@ -202,6 +205,7 @@ gboolean cp_server_start(cp_server *server, const cp_server_command *command, GE
 	fcntl(plan->output[0], F_SETFL, O_NONBLOCK);
 	plan->lifeline = lifeline[0];
 	server->lifeline = lifeline[1];
+	server->has_run = FALSE;
 	g_clear_pointer(&server->last_words, g_free);
 	g_thread_pool_push(server->thread, server, NULL);
 	g_async_queue_pop(server->answers);
@@ -221,6 +225,20 @@ gboolean cp_server_is_running(cp_server *server)
 	return server->keeper > 0 && !has_ended(server);
 }
 
+static void await_stop(cp_server *server)
+{
+	cp_progress_line progress = {0};
+
+	while (!g_async_queue_timeout_pop(server->answers, INT64_C(1000) * SAMPLE_INTERVAL_MS)) {
+		if (cp_progress_line_is_due(&progress)) {
+			cp_progress_line_show(
+				&progress, "Waiting for the server to end. It is killed after %s",
+				cp_figure_duration(1e3 * (double)server->plan.patience_us).text);
+		}
+	}
+	cp_progress_line_erase(&progress);
+}
+
 int cp_server_stop(cp_server *server)
 {
 	const gint64 start_us = g_get_monotonic_time();
@@ -230,7 +248,7 @@ int cp_server_stop(cp_server *server)
 		return server->status;
 	}
 	close(server->lifeline);
-	g_async_queue_pop(server->answers);
+	await_stop(server);
 	if (server->keeper > 0) {
 		waitpid(server->keeper, &status, 0);
 	}
@@ -273,6 +291,13 @@ void cp_server_end_run(cp_server *server, cp_table *reading)
 	cp_reading_set(own, CP_KIND_METRIC, "peak_memory_bytes",
 		       fmax(peak_bytes, cp_usage_memory_bytes(server->keeper)));
 	cp_reading_copy(own, printed);
+	if (!server->has_run && cp_usage_loses_workers(server->keeper)) {
+		cp_warn(server->warnings, "workers-uncounted",
+			"The server ignores SIGCHLD, so the kernel keeps no totals of the workers that "
+			"end. If it forks any, server.cpu_ms and its counts of faults, reads and "
+			"writes are too low.");
+	}
+	server->has_run = TRUE;
 	for (size_t index = 0; index < cp_table_column_count(own); index++) {
 		const cp_column *column = cp_table_column(own, index);
 		g_autofree char *name = g_strconcat(CP_SERVER_PREFIX, cp_column_name(column), NULL);

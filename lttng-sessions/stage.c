@@ -1,16 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 #include "lttng-sessions/stage.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
-#include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "lttng-sessions/child.h"
 #include "lttng-sessions/interrupt.h"
-#include "lttng-sessions/printed.h"
 #include "lttng-sessions/products.h"
-#include "lttng-sessions/reading.h"
 #include "lttng-sessions/template.h"
 
 /* The pause between tests of --ready doubles from the first to the last. */
@@ -35,24 +30,25 @@ typedef struct {
 
 struct cp_stage {
 	const cp_recipe *recipe;
+	cp_chores *chores;
 	cp_server *server;
 	cp_warnings *warnings;
 	cp_products *products;
-	cp_printed *printed;
 	attempt build;
 	attempt start;
 	size_t start_count;
 };
 
-cp_stage *cp_stage_new(const cp_recipe *recipe, cp_server *server, cp_warnings *warnings)
+cp_stage *cp_stage_new(const cp_recipe *recipe, cp_chores *chores, cp_server *server,
+		       cp_warnings *warnings)
 {
 	cp_stage *stage = g_new0(cp_stage, 1);
 
 	stage->recipe = recipe;
+	stage->chores = chores;
 	stage->server = server;
 	stage->warnings = warnings;
 	stage->products = cp_products_new(recipe);
-	stage->printed = cp_printed_new((const char *const[]){NULL}, warnings, NULL);
 	return stage;
 }
 
@@ -80,7 +76,6 @@ void cp_stage_free(cp_stage *stage)
 		cp_stage_stop_server(stage);
 		cp_template_files_restore(stage->recipe->templates, stage->warnings);
 		renew(&stage->build, NULL);
-		cp_printed_free(stage->printed);
 		cp_products_free(stage->products);
 		g_free(stage);
 	}
@@ -114,40 +109,6 @@ char *cp_stage_key(const cp_recipe *recipe, const cp_config *config)
 	return key_of(recipe, config, CP_STEP_BUILD | CP_STEP_SERVER);
 }
 
-static void take_output(G_GNUC_UNUSED int stream, const char *bytes, size_t length, void *data)
-{
-	const cp_stage *stage = data;
-
-	cp_printed_feed(stage->printed, STDERR_FILENO, bytes, length);
-	if (stage->recipe->shows_output) {
-		fwrite(bytes, 1, length, stderr);
-	}
-}
-
-/* Gives the status, or -1 for an error. `tail` may be NULL. */
-static int run_line(cp_stage *stage, const char *line, const cp_config *config, int64_t limit_ns,
-		    char **tail, GError **error)
-{
-	g_auto(GStrv) words = cp_template_expand_line(line, config);
-	g_auto(GStrv) environment = cp_recipe_environment(stage->recipe, config, NULL);
-	const cp_child child = {
-		.words = (const char *const *)words,
-		.environment = (const char *const *)environment,
-		.time_limit_ns = limit_ns,
-		.on_output = take_output,
-		.data = stage,
-	};
-	g_autoptr(cp_table) reading = cp_child_run(&child, error);
-	g_autoptr(cp_table) unwanted = cp_reading_new();
-	g_autofree char *last_words = cp_printed_finish(stage->printed, unwanted);
-
-	if (tail) {
-		g_free(*tail);
-		*tail = g_steal_pointer(&last_words);
-	}
-	return reading ? (int)cp_reading_get(reading, "status") : -1;
-}
-
 static gboolean build(cp_stage *stage, const cp_config *config, GError **error)
 {
 	g_autofree char *tail = NULL;
@@ -155,7 +116,7 @@ static gboolean build(cp_stage *stage, const cp_config *config, GError **error)
 
 	cp_products_expect(stage->products, config);
 	for (const char *const *line = stage->recipe->build; *line && status == 0; line++) {
-		status = run_line(stage, *line, config, 0, &tail, error);
+		status = cp_chores_run(stage->chores, *line, config, 0, &tail, error);
 	}
 	if (status == 0) {
 		cp_products_note(stage->products, config, stage->build.key);
@@ -168,8 +129,8 @@ static gboolean build(cp_stage *stage, const cp_config *config, GError **error)
 
 static gboolean check_nothing_answers(cp_stage *stage, const cp_config *config, GError **error)
 {
-	const int status =
-		run_line(stage, stage->recipe->ready, config, EARLY_TEST_NS, NULL, error);
+	const int status = cp_chores_run(stage->chores, stage->recipe->ready, config, EARLY_TEST_NS,
+					 NULL, error);
 
 	if (status == 0 && !cp_warnings_have(stage->warnings, "ready-too-early")) {
 		cp_warn(stage->warnings, "ready-too-early",
@@ -195,6 +156,7 @@ static gboolean await_server(cp_stage *stage, const cp_config *config, GError **
 	const char *ready = stage->recipe->ready;
 	const gint64 deadline_us = g_get_monotonic_time() +
 				   (ready ? stage->recipe->server_limit_ns / 1000 : BLIND_WAIT_US);
+	cp_progress_line progress = {0};
 	g_autofree char *tail = NULL;
 	int status = 1;
 
@@ -207,9 +169,16 @@ static gboolean await_server(cp_stage *stage, const cp_config *config, GError **
 			const gint64 left_us =
 				MAX(deadline_us - g_get_monotonic_time(), LAST_PAUSE_US);
 
-			status = run_line(stage, ready, config, 1000 * left_us, &tail, error);
+			status = cp_chores_run(stage->chores, ready, config, 1000 * left_us, &tail,
+					       error);
+		}
+		if (status > 0 && tail && cp_progress_line_is_due(&progress)) {
+			cp_progress_line_show(&progress,
+					      "Waiting for the server: --ready gives status %d",
+					      status);
 		}
 	}
+	cp_progress_line_erase(&progress);
 	if (!cp_server_is_running(stage->server)) {
 		note_ending(stage, "before it was ready");
 	} else if (ready && status != 0) {
@@ -245,11 +214,12 @@ gboolean cp_stage_set(cp_stage *stage, const cp_config *config, const cp_server_
 	const cp_recipe *recipe = stage->recipe;
 	g_autofree char *build_key = key_of(recipe, config, CP_STEP_BUILD);
 	g_autofree char *start_key = cp_stage_key(recipe, config);
-	/* One that has failed is not tried again until its options change. */
+	/* One that ended may have had bad luck, but a second wait for one that hung costs too much.
+	 */
 	const gboolean must_start =
-		stage->server &&
-		(g_strcmp0(start_key, stage->start.key) != 0 ||
-		 (stage->start.setback.status == 0 && !cp_server_is_running(stage->server)));
+		stage->server && (g_strcmp0(start_key, stage->start.key) != 0 ||
+				  (stage->start.setback.status != CP_STATUS_TIMED_OUT &&
+				   !cp_server_is_running(stage->server)));
 
 	/* The old server stops before its files change under it. */
 	if (must_start) {
@@ -319,12 +289,31 @@ static void describe_step(GString *text, const cp_recipe *recipe, const cp_confi
 			       options[0] ? names : "");
 }
 
+/* A build such as `make` may read any variable, and only its user knows which. */
+static void point_out_variables(GString *text, const cp_recipe *recipe, const cp_config *config)
+{
+	for (size_t index = 0; index < cp_config_count(config); index++) {
+		const char *name = cp_config_name(config, index);
+
+		name += *name == '@';
+		if (cp_recipe_exports(recipe, name) &&
+		    !cp_recipe_reaches(recipe, name, CP_STEP_BUILD)) {
+			g_string_append_printf(
+				text,
+				" --env alone starts no build: if it needs %s, put {%s} in --build.",
+				name, name);
+			return;
+		}
+	}
+}
+
 char *cp_stage_describe(const cp_recipe *recipe, const cp_config *config)
 {
 	GString *text = g_string_new(NULL);
 
 	if (recipe->build[0]) {
 		describe_step(text, recipe, config, CP_STEP_BUILD, "The build runs");
+		point_out_variables(text, recipe, config);
 	}
 	if (recipe->server) {
 		describe_step(text, recipe, config, CP_STEP_BUILD | CP_STEP_SERVER,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "lttng-sessions/recipe.h"
+#include "lttng-sessions/chores.h"
 #include "lttng-sessions/server.h"
 
 /* What a run needs in place, and later runs may share: filled templates, a build and a server. */
@@ -18,8 +18,9 @@ typedef struct {
 } cp_setback;
 
 /* `server` is NULL if the recipe has none. The arguments outlive the stage. */
-cp_stage *cp_stage_new(const cp_recipe *recipe, cp_server *server, cp_warnings *warnings);
-/* Stops the server, and puts back the files that templates replaced. */
+cp_stage *cp_stage_new(const cp_recipe *recipe, cp_chores *chores, cp_server *server,
+		       cp_warnings *warnings);
+/* Stops the server, and leaves the files that templates wrote as they were before. */
 void cp_stage_free(cp_stage *stage);
 
 /*

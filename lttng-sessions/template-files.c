@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "lttng-sessions/template-files.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,7 +16,9 @@
 struct cp_template_files {
 	GPtrArray *outputs;
 	GPtrArray *texts;
-	/* The paths that have been filled. */
+	/* The permissions (mode_t) of each template, which a new file gets. */
+	GArray *modes;
+	/* The paths that have been filled, each with whether it was made for that. */
 	GHashTable *filled;
 };
 
@@ -24,6 +27,7 @@ void cp_template_files_free(cp_template_files *files)
 	if (files) {
 		g_ptr_array_unref(files->outputs);
 		g_ptr_array_unref(files->texts);
+		g_array_unref(files->modes);
 		g_hash_table_unref(files->filled);
 		g_free(files);
 	}
@@ -59,6 +63,7 @@ static gboolean add(cp_template_files *files, const char *pair, GError **error)
 			input);
 	}
 	g_ptr_array_add(files->outputs, g_strdup(colon + 1));
+	g_array_append_val(files->modes, source.st_mode);
 	g_ptr_array_add(files->texts, g_steal_pointer(&text));
 	return TRUE;
 }
@@ -69,6 +74,7 @@ cp_template_files *cp_template_files_new(const char *const *pairs, GError **erro
 
 	files->outputs = g_ptr_array_new_with_free_func(g_free);
 	files->texts = g_ptr_array_new_with_free_func(g_free);
+	files->modes = g_array_new(FALSE, FALSE, sizeof(mode_t));
 	files->filled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	while (*pairs && add(files, *pairs, error)) {
 		pairs++;
@@ -116,13 +122,27 @@ static gboolean keep_original(const char *path, const char *text, gsize length, 
 			     cause->message);
 }
 
-static gboolean fill(cp_template_files *files, const char *path, const char *text, GError **error)
+/* FALSE if it is there already. Any other failure is for the write to explain. */
+static gboolean create(const char *path, mode_t mode)
 {
-	const gboolean is_first = g_hash_table_add(files->filled, g_strdup(path));
+	const int descriptor =
+		open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, (mode & ACCESSPERMS) | S_IWUSR);
+
+	return descriptor >= 0 && close(descriptor) == 0;
+}
+
+static gboolean fill(cp_template_files *files, const char *path, const char *text, mode_t mode,
+		     GError **error)
+{
+	const gboolean is_first = !g_hash_table_contains(files->filled, path);
+	const gboolean is_new = create(path, mode);
 	g_autofree char *present = NULL;
 	gsize length = 0;
 
-	if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+	if (is_first) {
+		g_hash_table_insert(files->filled, g_strdup(path), GINT_TO_POINTER(is_new));
+	}
+	if (!is_new && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
 		if (!g_file_get_contents(path, &present, &length, NULL)) {
 			return cp_fail_input(
 				error,
@@ -144,14 +164,14 @@ gboolean cp_template_files_fill(cp_template_files *files, const cp_config *confi
 		g_autofree char *path = cp_template_expand(files->outputs->pdata[index], config);
 		g_autofree char *text = cp_template_expand_file(files->texts->pdata[index], config);
 
-		if (!fill(files, path, text, error)) {
+		if (!fill(files, path, text, g_array_index(files->modes, mode_t, index), error)) {
 			return FALSE;
 		}
 	}
 	return TRUE;
 }
 
-static gboolean restore(void *path, G_GNUC_UNUSED void *value, void *warnings)
+static gboolean restore(void *path, void *is_new, void *warnings)
 {
 	g_autofree char *backup = backup_of(path);
 	g_autofree char *text = NULL;
@@ -159,6 +179,10 @@ static gboolean restore(void *path, G_GNUC_UNUSED void *value, void *warnings)
 	gsize length;
 
 	if (!g_file_get_contents(backup, &text, &length, NULL)) {
+		/* Left in place, the last run's settings would pass for the user's own. */
+		if (is_new) {
+			unlink(path);
+		}
 		return TRUE;
 	}
 	if (cp_write_file(path, text, length, &cause)) {

@@ -20,5 +20,5 @@ gboolean cp_template_files_use(const cp_template_files *files, size_t index, con
 /* Writes those whose text would change. A file that was there is first copied beside itself. */
 gboolean cp_template_files_fill(cp_template_files *files, const cp_config *config, GError **error);
 
-/* Puts back the files that were there, also those that a killed study had replaced. */
+/* Removes the new files, and puts back the others, also those that a killed study had replaced. */
 void cp_template_files_restore(cp_template_files *files, cp_warnings *warnings);

@@ -83,16 +83,30 @@ cp_table *cp_usage_so_far(pid_t root)
 
 void cp_usage_note(cp_table *reading, const cp_table *before, const cp_table *after)
 {
+	/* The user and the system time of a process are each cut to a clock tick once it ends. */
+	const double rounding_ms = 2e3 / (double)sysconf(_SC_CLK_TCK);
+
 	for (size_t index = 0; index < cp_table_column_count(after); index++) {
 		const char *header = cp_column_header(cp_table_column(after, index));
+		const double least = g_str_equal(header, "metric.cpu_ms") ? -rounding_ms : 0;
 		const double growth =
 			cp_reading_get(after, header) - cp_reading_get(before, header);
 
-		/* Totals shrink where a parent ignores SIGCHLD, and so never gets its children's.
-		 */
+		/* Totals shrink further where a parent forgets its children. */
 		cp_reading_set(reading, CP_KIND_PLAIN, header,
-			       growth >= 0 ? round(growth * 1e3) / 1e3 : NAN);
+			       growth >= least ? round(fmax(growth, 0) * 1e3) / 1e3 : NAN);
 	}
+}
+
+gboolean cp_usage_loses_workers(pid_t root)
+{
+	g_autoptr(GArray) tree = cp_process_tree(root, NULL);
+	gboolean loses = FALSE;
+
+	for (size_t index = 0; index < tree->len; index++) {
+		loses |= g_array_index(tree, cp_process_state, index).forgets_children;
+	}
+	return loses;
 }
 
 double cp_usage_memory_bytes(pid_t root)

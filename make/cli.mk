@@ -48,6 +48,8 @@ libcli_la_SOURCES = \
 	cli/study-file.h \
 	cli/study-folder.c \
 	cli/study-folder.h \
+	cli/study-plan.c \
+	cli/study-plan.h \
 	cli/table.c \
 	cli/trials.c \
 	cli/trials.h \

@@ -5,6 +5,8 @@ liblttng_sessions_la_LIBADD = $(LTTNG_CTL_LIBS)
 liblttng_sessions_la_SOURCES = \
 	lttng-sessions/child.c \
 	lttng-sessions/child.h \
+	lttng-sessions/chores.c \
+	lttng-sessions/chores.h \
 	lttng-sessions/counters.c \
 	lttng-sessions/counters.h \
 	lttng-sessions/daemon.c \

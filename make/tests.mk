@@ -96,6 +96,7 @@ command_tests = \
 	tests/commands/robustness.bats \
 	tests/commands/sampler.bats \
 	tests/commands/samples.bats \
+	tests/commands/servers.bats \
 	tests/commands/sessions.bats \
 	tests/commands/slurm.bats \
 	tests/commands/spans.bats \

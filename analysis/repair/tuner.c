@@ -406,6 +406,11 @@ const int *cp_tuner_candidate(const cp_tuner *tuner)
 	return tuner->candidate;
 }
 
+gboolean cp_tuner_begins_pair(const cp_tuner *tuner)
+{
+	return tuner->is_verifying && tuner->fresh->len % 2 == 0;
+}
+
 size_t cp_tuner_pair_count(const cp_tuner *tuner)
 {
 	return tuner->fresh->len / 2;

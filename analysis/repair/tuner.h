@@ -61,6 +61,9 @@ typedef struct {
 	double *candidate;
 } cp_run_pair;
 
+/* Whether the run that cp_tuner_next() has asked for is the first of a pair. */
+gboolean cp_tuner_begins_pair(const cp_tuner *tuner);
+
 size_t cp_tuner_pair_count(const cp_tuner *tuner);
 cp_run_pair cp_tuner_pair(const cp_tuner *tuner, size_t index);
 

@@ -110,6 +110,67 @@ record() {
 	wait_until has_ended "$(<left)"
 }
 
+@test "the time limit covers --prepare" {
+	run -1 record --vary a=1 --timeout 200ms --prepare 'sh -c "echo $$ >left; exec sleep 600"' -- true
+	contains "$output" "passed the time limit for a=1"
+	has_ended "$(<left)"
+}
+
+@test "a process that leaves the program's group is ended, and one that --prepare leaves is named" {
+	echo 'setsid sh -c "echo \$\$ >$1; exec sleep 600" >/dev/null 2>&1 3>&- &
+		until grep -qs sleep "/proc/$(cat "$1")/comm"; do sleep 0.01; done 2>/dev/null' >leave
+	run record --runs 1 --prepare 'sh leave kept' -- sh leave stray
+	kill "$(<kept)"
+	has_ended "$(<stray)"
+	contains "$output" "left processes running in the background: sleep."
+	contains "$output" "have left these running: sleep (process $(<kept))."
+}
+
+@test "metrics are found in much output, and past 64 MiB the wait for the search is pointed out" {
+	local program='echo a=1; head -c {size} /dev/zero; printf "\nb=2\n"' flags=(--runs 1 --metric 'a=a=(.)' --metric 'b=b=(.)')
+	run -0 record --vary size=60M "${flags[@]}" -- sh -c "$program"
+	lacks "$output" Warning
+	run -0 record --vary size=70M "${flags[@]}" --output more -- sh -c "$program"
+	contains "$output" "printed over 64 MiB"
+	equals "$(cells metric.a) $(cells metric.b) $(cells metric.a more/runs.csv) $(cells metric.b more/runs.csv)" "1 2 1 2"
+}
+
+@test "arguments that are not UTF-8 are stored, and run again, byte for byte" {
+	local name=$'caf\xe9 \\udce9 \xf0\x9f\x98\x80\xff'
+	local flags=(--env "NAME=$name" -- sh -c 'printf "%s\n" "$0" "$NAME" >>seen' "$name")
+	record --runs 1 "${flags[@]}"
+	record --runs 2 "${flags[@]}"
+	causalperf record --study study/study.conf --output again --runs 1
+	printf "%s\n" "$name"{,,,,,} | cmp - seen
+	iconv --from-code=UTF-8 study/study.conf >/dev/null
+}
+
+@test "an option's value that is not UTF-8 is escaped in the table, and runs as it was typed" {
+	local flags=(--vary $'file=caf\xe9,caf\xe8,naïve' --minimize y -- cat '{file}')
+	echo 'causalperf: metric y=1' >$'caf\xe9'
+	echo 'causalperf: metric y=2' >$'caf\xe8'
+	echo 'causalperf: metric y=4' >naïve
+	record --runs 6 "${flags[@]}"
+	record --runs 12 "${flags[@]}"
+	equals "$(paste <(cells option.file) <(cells metric.y) | tally)" 'caf\350 2:4 caf\351 1:4 naïve 4:4'
+	json_holds "$(causalperf verify study --study study/study.conf --baseline file=naïve --rounds 2 --format json)" \
+		'[.objectives[0].settings[].measured.change_pct] == [-75, -50]'
+}
+
+@test "what the user runs today is measured first and often, though --vary lacks its values" {
+	record --vary a=1,2,3 --vary b=1,2,3 --vary c=1,2,3 --current 'a=7 b=2 c=3' --runs 30 -- true '{a}{b}{c}'
+	paste -d '' <(cells option.a) <(cells option.b) <(cells option.c) >configurations
+	equals "$(head -1 configurations)" 723
+	(($(grep --count 723 configurations) >= 3))
+	grep --line-regexp 'current = a=7 b=2 c=3' study/study.conf
+	run -2 record --vary level=1,2 --current levle=1 -- true
+	contains "$output" '--current: '
+	run -2 record --range level=1..9 --current level=fast -- true
+	contains "$output" '"fast" is no number'
+	run -2 record --vary a=1,2 --current a=1 --forbid a=1 -- true
+	contains "$output" 'rules out --current'
+}
+
 @test "a command that always fails stops the study, says why, and can be corrected" {
 	run -1 record --vary a=1,2 --runs 500 -- sh -c 'echo {a} is no good >&2; exit 2'
 	contains "$output" "is no good"

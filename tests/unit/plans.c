@@ -65,6 +65,49 @@ static void test_large_plan_keeps_constraints(void)
 	}
 }
 
+static void check_held_option(const cp_space *space)
+{
+	const gboolean is_held[OPTION_COUNT] = {TRUE};
+	g_autoptr(cp_run_plan) plan = cp_run_plan_new(space, 1, NULL);
+	const int level_count = (int)cp_space_value_count(space, 0);
+	int levels[RUN_COUNT];
+	int uses[LEVEL_COUNT][LEVEL_COUNT] = {0};
+	int change_count = 0;
+	int out_of_turn_count = 0;
+	/* Half the root of the run count. */
+	const int stretch = 5;
+
+	cp_run_plan_hold(plan, is_held, RUN_COUNT);
+	for (int run = 0; run < RUN_COUNT; run++) {
+		const int *point = cp_run_plan_next(plan);
+
+		levels[run] = point[0];
+		uses[point[0]][point[1]]++;
+		change_count += run > 0 && levels[run] != levels[run - 1];
+		out_of_turn_count +=
+			levels[run] !=
+			levels[MAX(run - level_count * stretch, run % (level_count * stretch))];
+	}
+	g_assert_cmpint(change_count, <, RUN_COUNT / stretch);
+	g_assert_cmpint(out_of_turn_count, >, RUN_COUNT / 5);
+	for (int pair = 0; pair < level_count * level_count; pair++) {
+		g_assert_cmpint(abs(uses[pair / level_count][pair % level_count] -
+				    RUN_COUNT / level_count / level_count),
+				<=, 3);
+	}
+}
+
+/* An option that took strict turns would pass for any load with the same period. */
+static void test_held_option_changes_seldom_and_at_random(void)
+{
+	g_autoptr(cp_space) large = large_space();
+	g_autoptr(cp_space) small = cp_space_new();
+
+	g_assert_true(cp_space_vary(small, "a=0,1", NULL) && cp_space_vary(small, "b=0,1", NULL));
+	check_held_option(small);
+	check_held_option(large);
+}
+
 static void test_malformed_constraints(void)
 {
 	static const char *const texts[] = {
@@ -119,6 +162,8 @@ int main(int argc, char **argv)
 	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/plans/large-plan-is-balanced", test_large_plan_is_balanced);
 	g_test_add_func("/plans/large-plan-keeps-constraints", test_large_plan_keeps_constraints);
+	g_test_add_func("/plans/held-option-changes-seldom-and-at-random",
+			test_held_option_changes_seldom_and_at_random);
 	g_test_add_func("/plans/malformed-constraints", test_malformed_constraints);
 	g_test_add_func("/plans/commands-survive-a-study-file", test_commands_survive_a_study_file);
 	g_test_add_func("/plans/tracepoint-names", test_tracepoint_names);
