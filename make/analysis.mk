@@ -255,10 +255,10 @@ libanalysis_la_SOURCES = \
 	analysis/requests/sockets.c \
 	analysis/requests/workers.c \
 	analysis/requests/workers.h \
-	analysis/stats/decay.c \
-	analysis/stats/decay.h \
 	analysis/stats/fit.c \
 	analysis/stats/fit.h \
+	analysis/stats/inverse.c \
+	analysis/stats/inverse.h \
 	analysis/stats/matrix.c \
 	analysis/stats/matrix.h \
 	analysis/stats/minimize.c \
@@ -267,6 +267,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/models/bulk.h \
 	analysis/stats/models/design.c \
 	analysis/stats/models/design.h \
+	analysis/stats/models/encoded.c \
+	analysis/stats/models/encoded.h \
 	analysis/stats/models/encoding.c \
 	analysis/stats/models/encoding.h \
 	analysis/stats/models/folds.c \
@@ -285,6 +287,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/models/response.h \
 	analysis/stats/models/screening.c \
 	analysis/stats/models/screening.h \
+	analysis/stats/models/sparse.c \
+	analysis/stats/models/sparse.h \
 	analysis/stats/models/surrogate.c \
 	analysis/stats/models/surrogate.h \
 	analysis/stats/models/trees.c \
@@ -297,6 +301,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/sampling.h \
 	analysis/stats/summary.c \
 	analysis/stats/summary.h \
+	analysis/stats/vectors.c \
+	analysis/stats/vectors.h \
 	analysis/verify/candidates.c \
 	analysis/verify/candidates.h \
 	analysis/verify/tuned.c \

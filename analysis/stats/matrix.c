@@ -26,6 +26,15 @@ cp_matrix *cp_matrix_new(size_t rows, size_t columns)
 	return matrix;
 }
 
+cp_matrix *cp_matrix_new_unset(size_t rows, size_t columns)
+{
+	cp_matrix *matrix = g_malloc(size_in_bytes(rows, columns));
+
+	matrix->rows = rows;
+	matrix->columns = columns;
+	return matrix;
+}
+
 void cp_matrix_free(cp_matrix *matrix)
 {
 	g_free(matrix);
@@ -89,9 +98,10 @@ static void apply(const cp_matrix *matrix, enum CBLAS_TRANSPOSE form, const doub
 {
 	const size_t length = form == CblasTrans ? matrix->columns : matrix->rows;
 
-	for (size_t index = 0; index < length; index++) {
-		result[index] = 0;
+	if (length == 0) {
+		return;
 	}
+	memset(result, 0, length * sizeof(double));
 	cblas_dgemv(CblasRowMajor, form, matrix->rows, matrix->columns, 1, matrix->cells,
 		    stride_of(matrix), vector, 1, 1, result, 1);
 }
@@ -104,6 +114,20 @@ void cp_matrix_apply(const cp_matrix *matrix, const double *vector, double *resu
 void cp_matrix_apply_transposed(const cp_matrix *matrix, const double *vector, double *result)
 {
 	apply(matrix, CblasTrans, vector, result);
+}
+
+double *cp_matrix_margins(const cp_matrix *square)
+{
+	g_autofree double *ones = g_new(double, square->rows);
+	double *margins = g_new(double, square->rows);
+
+	for (size_t row = 0; row < square->rows; row++) {
+		ones[row] = 1;
+	}
+	cp_matrix_apply(square, ones, margins);
+	cblas_dgemv(CblasRowMajor, CblasTrans, square->rows, square->rows, 1, square->cells,
+		    stride_of(square), ones, 1, 1, margins, 1);
+	return margins;
 }
 
 void cp_matrix_mirror(cp_matrix *matrix)

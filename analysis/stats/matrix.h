@@ -12,6 +12,8 @@ typedef struct {
 
 /* All zeros. */
 cp_matrix *cp_matrix_new(size_t rows, size_t columns);
+/* For a caller that writes each cell before it reads it. */
+cp_matrix *cp_matrix_new_unset(size_t rows, size_t columns);
 void cp_matrix_free(cp_matrix *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_matrix, cp_matrix_free)
 
@@ -32,6 +34,9 @@ cp_matrix *cp_matrix_transposed_times(const cp_matrix *left, const cp_matrix *ri
 /* result = A x, and result = A' x. */
 void cp_matrix_apply(const cp_matrix *matrix, const double *vector, double *result);
 void cp_matrix_apply_transposed(const cp_matrix *matrix, const double *vector, double *result);
+
+/* For each index, the sum of its row plus that of its column. The caller frees it. */
+double *cp_matrix_margins(const cp_matrix *square);
 
 /* Copies the lower triangle over the upper one. */
 void cp_matrix_mirror(cp_matrix *matrix);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/stats/summary.h"
 
-#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <stdint.h>
 
 double cp_mean(const double *values, size_t count)
 {
@@ -15,39 +15,137 @@ double cp_mean(const double *values, size_t count)
 	return count ? sum / count : NAN;
 }
 
+/* Measured from the first value, so that equal values give exactly 0. */
 double cp_variance(const double *values, size_t count)
 {
-	return count > 1 ? gsl_stats_variance(values, 1, count) : NAN;
+	const double first = count > 0 ? values[0] : 0;
+	double mean = 0;
+	double squares = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		mean += values[index] - first;
+	}
+	mean /= (double)count;
+	for (size_t index = 0; index < count; index++) {
+		squares += pow(values[index] - first - mean, 2);
+	}
+	return count > 1 ? squares / (double)(count - 1) : NAN;
+}
+
+/* The greatest of the values if `sign` is 1, and the least if it is -1. */
+static double extreme(const double *values, size_t count, double sign)
+{
+	double best = values[0];
+
+	for (size_t index = 1; index < count; index++) {
+		best = sign * values[index] > sign * best ? values[index] : best;
+	}
+	return best;
+}
+
+/*
+ * Hoare's selection: no value before `place` is then greater than that there, nor any after less.
+ * The pivots are drawn, so that no order of a table is slow.
+ */
+static void select_place(double *values, gssize count, gssize place)
+{
+	uint64_t state = 1;
+
+	for (gssize low = 0, high = count - 1; low < high;) {
+		gssize left = low;
+		gssize right = high;
+		double pivot;
+
+		/* Knuth's linear congruential generator. */
+		state = state * UINT64_C(6364136223846793005) + 1;
+		pivot = values[low + (gssize)((state >> 32) % (uint64_t)(high - low + 1))];
+		while (left <= right) {
+			while (values[left] < pivot) {
+				left++;
+			}
+			while (pivot < values[right]) {
+				right--;
+			}
+			if (left <= right) {
+				const double value = values[left];
+
+				values[left++] = values[right];
+				values[right--] = value;
+			}
+		}
+		low = right < place ? left : low;
+		high = place < left ? right : high;
+	}
 }
 
 double cp_quantile(const double *values, size_t count, double share)
 {
-	g_autofree double *sorted = g_memdup2(values, count * sizeof(*values));
+	g_autofree double *parted = NULL;
+	size_t below;
+	double excess;
 
 	if (count == 0) {
 		return NAN;
 	}
-	gsl_sort(sorted, 1, count);
-	return gsl_stats_quantile_from_sorted_data(sorted, 1, count, share);
+	if (share <= 0 || share >= 1 || count == 1) {
+		return extreme(values, count, share <= 0 ? -1 : 1);
+	}
+	below = (size_t)(share * (double)(count - 1));
+	excess = share * (double)(count - 1) - (double)below;
+	parted = g_memdup2(values, count * sizeof(*values));
+	select_place(parted, (gssize)count, (gssize)below);
+	return excess > 0 ? (1 - excess) * parted[below] +
+				    excess * extreme(parted + below + 1, count - below - 1, -1)
+			  : parted[below];
 }
 
-static int compare_by_value(const void *left, const void *right, void *data)
+typedef struct {
+	double value;
+	size_t index;
+} sort_item;
+
+static void merge_runs(const sort_item *from, size_t first, size_t middle, size_t end,
+		       sort_item *to)
 {
-	const double *values = data;
-	const double left_value = values[*(const size_t *)left];
-	const double right_value = values[*(const size_t *)right];
+	size_t left = first;
+	size_t right = middle;
+	size_t place = first;
 
-	return (left_value > right_value) - (left_value < right_value);
+	while (left < middle && right < end) {
+		const gboolean takes_right = from[right].value < from[left].value;
+
+		to[place++] = from[takes_right ? right : left];
+		right += takes_right;
+		left += !takes_right;
+	}
+	for (size_t rest = left < middle ? left : right; place < end;) {
+		to[place++] = from[rest++];
+	}
 }
 
+/* The values go with their indexes: a library's sort would miss the cache at each comparison. */
 size_t *cp_sort_order(const double *values, size_t count)
 {
+	g_autofree sort_item *items = g_new(sort_item, count);
+	g_autofree sort_item *spare = g_new(sort_item, count);
 	size_t *order = g_new(size_t, count);
 
 	for (size_t index = 0; index < count; index++) {
-		order[index] = index;
+		items[index] = (sort_item){values[index], index};
 	}
-	g_qsort_with_data(order, count, sizeof(*order), compare_by_value, (void *)values);
+	for (size_t run = 1; run < count; run *= 2) {
+		sort_item *merged = spare;
+
+		for (size_t first = 0; first < count; first += 2 * run) {
+			merge_runs(items, first, MIN(first + run, count),
+				   MIN(first + 2 * run, count), merged);
+		}
+		spare = items;
+		items = merged;
+	}
+	for (size_t index = 0; index < count; index++) {
+		order[index] = items[index].index;
+	}
 	return order;
 }
 

@@ -2,7 +2,6 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "analysis/stats/decay.h"
 #include "analysis/stats/fit.h"
 #include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/process.h"
@@ -10,6 +9,7 @@
 #include "analysis/stats/models/response.h"
 #include "analysis/stats/models/screening.h"
 #include "analysis/stats/summary.h"
+#include "analysis/stats/vectors.h"
 #include "base/numerics.h"
 
 #define NOISE 0.2
@@ -255,9 +255,10 @@ static void test_decay_agrees_with_exp(void)
 	for (size_t index = 0; index < G_N_ELEMENTS(values); index++) {
 		values[index] = index * 0.07 - 0.5;
 	}
-	cp_decay(values, G_N_ELEMENTS(values), 3);
+	cp_decay(&(cp_decay_curve){.scale = 3, .rate = 2, .origin = 1}, values,
+		 G_N_ELEMENTS(values), values);
 	for (size_t index = 0; index < G_N_ELEMENTS(values); index++) {
-		const double expected = 3 * exp(-fmin(index * 0.07 - 0.5, 50));
+		const double expected = 3 * exp(-fmin(2 * fabs(index * 0.07 - 0.5 - 1), 50));
 
 		g_assert_cmpfloat_with_epsilon(values[index] / expected, 1, 2e-14);
 	}

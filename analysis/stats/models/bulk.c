@@ -6,6 +6,7 @@
 #include "analysis/stats/matrix.h"
 #include "analysis/stats/models/posterior.h"
 #include "analysis/stats/models/screening.h"
+#include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 
 #define FOLD_COUNT 8
@@ -19,6 +20,16 @@
 /* Fewer stalls than this too often share a setting by chance. */
 #define LEAST_TELLING_COUNT 8
 
+static double *predict(const cp_process *process, const cp_design *design)
+{
+	g_autofree size_t *strata = NULL;
+	g_autoptr(cp_design) distinct = cp_design_distinct(design, &strata);
+	g_autofree double *means = g_new(double, cp_design_row_count(distinct));
+
+	cp_process_predict(process, distinct, means, NULL);
+	return cp_select_values(means, strata, cp_design_row_count(design));
+}
+
 /* The errors in `target` of a process that was fitted to `fitted_target`, less their median. */
 static double *errors_of(const cp_process *process, const cp_design *design,
 			 const double *fitted_target, const double *target, gboolean is_held_out,
@@ -27,12 +38,9 @@ static double *errors_of(const cp_process *process, const cp_design *design,
 	const size_t count = cp_design_row_count(design);
 	double *errors = is_held_out ? cp_process_cross_predict(process, design, fitted_target,
 								FOLD_COUNT, seed)
-				     : g_new(double, count);
+				     : predict(process, design);
 	double median;
 
-	if (!is_held_out) {
-		cp_process_predict(process, design, errors, NULL);
-	}
 	for (size_t row = 0; row < count; row++) {
 		errors[row] = target[row] - errors[row] - cp_process_drift(process)[row];
 	}

@@ -42,6 +42,8 @@ cp_design *cp_design_select_features(const cp_design *design, const gboolean *is
 cp_design *cp_design_slice(const cp_design *design, size_t first, size_t count);
 /* For each row, a number from 0 that rows share if all their features are equal. */
 size_t *cp_design_strata(const cp_design *design);
+/* The first row of each stratum, in the order of their numbers. Sets `strata` to those above. */
+cp_design *cp_design_distinct(const cp_design *design, size_t **strata);
 
 size_t cp_design_row_count(const cp_design *design);
 size_t cp_design_feature_count(const cp_design *design);

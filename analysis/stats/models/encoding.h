@@ -25,3 +25,25 @@ size_t cp_encoding_feature(const cp_encoding *encoding, size_t column);
 
 /* A row for each row of a design that has the features of the first one. */
 cp_matrix *cp_encoding_apply(const cp_encoding *encoding, const cp_design *design);
+
+/*
+ * In the style with steps, the columns of names with many levels come last. Such a column is
+ * CP_LEVEL_SCALE times (whether a row has the level, less the share of the rows that have it), so
+ * encoded.h never writes it out.
+ */
+#define CP_LEVEL_SCALE M_SQRT1_2
+
+typedef struct {
+	/* The columns before those. */
+	size_t dense_count;
+	/* The features that have those, and the first column of each. */
+	size_t sparse_count;
+	size_t *first_columns;
+	/* For each of all the columns, its mean before it was centred and scaled. */
+	double *shares;
+} cp_column_layout;
+
+const cp_column_layout *cp_encoding_layout(const cp_encoding *encoding);
+/* Fills one column for `count` values of its feature. */
+void cp_encoding_fill(const cp_encoding *encoding, size_t column, const double *values,
+		      size_t count, double *cells);

@@ -4,8 +4,7 @@
 #include <gsl/gsl_cblas.h>
 #include <math.h>
 
-#include "analysis/stats/decay.h"
-#include "analysis/stats/sampling.h"
+#include "analysis/stats/vectors.h"
 
 /* No measurement is taken for exact, which also keeps every covariance well conditioned. */
 #define LEAST_NOISE_VARIANCE 1e-6
@@ -44,78 +43,28 @@ void cp_kernel_free(cp_kernel *kernel)
 	}
 }
 
-static cp_matrix *scale_columns(const cp_matrix *points, const double *scales)
+cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_encoded *left,
+				  const cp_encoded *right)
 {
-	cp_matrix *scaled = cp_matrix_copy(points);
+	const cp_decay_curve curve = {.scale = kernel->amplitude, .rate = 1};
+	cp_matrix *result = cp_encoded_distances(left, right, kernel->relevance);
 
-	for (size_t row = 0; row < scaled->rows; row++) {
-		for (size_t column = 0; column < scaled->columns; column++) {
-			cp_matrix_row(scaled, row)[column] *= scales[column];
-		}
-	}
-	return scaled;
-}
+	for (size_t row = 0; row < left->rows; row++) {
+		double *cells = cp_matrix_row(result, row);
 
-static double weighted_square(const double *point, const double *weights, size_t count)
-{
-	double sum = 0;
-
-	for (size_t column = 0; column < count; column++) {
-		sum += weights[column] * point[column] * point[column];
-	}
-	return sum;
-}
-
-static double *squared_lengths(const cp_kernel *kernel, const cp_matrix *points)
-{
-	double *lengths = g_new(double, points->rows);
-
-	for (size_t row = 0; row < points->rows; row++) {
-		lengths[row] = weighted_square(cp_matrix_row(points, row), kernel->relevance,
-					       points->columns);
-	}
-	return lengths;
-}
-
-cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_matrix *left,
-				  const cp_matrix *right)
-{
-	g_autoptr(cp_matrix) scaled = scale_columns(left, kernel->relevance);
-	g_autofree double *left_lengths = squared_lengths(kernel, left);
-	g_autofree double *right_lengths = squared_lengths(kernel, right);
-	cp_matrix *result = cp_matrix_times_transposed(scaled, right);
-	const gboolean is_symmetric = left == right;
-
-	for (size_t i = 0; i < left->rows; i++) {
-		double *cells = cp_matrix_row(result, i);
-		const size_t count = is_symmetric ? i + 1 : right->rows;
-
-		for (size_t j = 0; j < count; j++) {
-			cells[j] = left_lengths[i] + right_lengths[j] - 2 * cells[j];
-		}
-		cp_decay(cells, count, kernel->amplitude);
-	}
-	if (is_symmetric) {
-		cp_matrix_mirror(result);
+		cp_decay(&curve, cells, left == right ? row + 1 : right->rows, cells);
 	}
 	return result;
 }
 
-void cp_kernel_add_main_effects(const cp_kernel *kernel, const cp_matrix *left,
-				const cp_matrix *right, cp_matrix *covariance)
+void cp_kernel_add_main_effects(const cp_kernel *kernel, const cp_encoded *left,
+				const cp_encoded *right, cp_matrix *covariance)
 {
-	g_autoptr(cp_matrix) scaled = scale_columns(left, kernel->additive);
-	const int stride = (int)MAX(left->columns, 1);
-
-	for (size_t cell = 0; cell < covariance->rows * covariance->columns; cell++) {
-		covariance->cells[cell] += 1;
-	}
-	cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, left->rows, right->rows, left->columns,
-		    1, scaled->cells, stride, right->cells, stride, 1, covariance->cells,
-		    MAX(right->rows, 1));
+	cp_encoded_add_products(left, right, kernel->additive, 1, covariance);
 }
 
-cp_matrix *cp_kernel_signal(const cp_kernel *kernel, const cp_matrix *left, const cp_matrix *right)
+cp_matrix *cp_kernel_signal(const cp_kernel *kernel, const cp_encoded *left,
+			    const cp_encoded *right)
 {
 	cp_matrix *covariance = cp_kernel_interactions(kernel, left, right);
 
@@ -123,102 +72,146 @@ cp_matrix *cp_kernel_signal(const cp_kernel *kernel, const cp_matrix *left, cons
 	return covariance;
 }
 
-static void apply_interactions(const cp_kernel *kernel, const cp_matrix *left,
-			       const cp_matrix *right, const double *weights, double *result)
+static double sum_of(const double *values, size_t count)
 {
+	double sum = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		sum += values[index];
+	}
+	return sum;
+}
+
+void cp_kernel_apply(const cp_kernel *kernel, const cp_encoded *left, const cp_encoded *right,
+		     const double *weights, double *result)
+{
+	const double intercept = sum_of(weights, right->rows);
+	g_autofree double *slopes = cp_encoded_sums(right, weights);
+	g_autofree double *main_effects = NULL;
+
 	for (size_t first = 0; first < left->rows; first += ROWS_PER_BATCH) {
-		g_autoptr(cp_matrix) batch =
-			cp_matrix_slice(left, first, MIN(ROWS_PER_BATCH, left->rows - first));
-		g_autoptr(cp_matrix) covariance = cp_kernel_interactions(kernel, batch, right);
+		const cp_encoded batch =
+			cp_encoded_slice(left, first, MIN(ROWS_PER_BATCH, left->rows - first));
+		g_autoptr(cp_matrix) covariance = cp_kernel_interactions(kernel, &batch, right);
 
 		cp_matrix_apply(covariance, weights, result + first);
 	}
-}
-
-void cp_kernel_apply(const cp_kernel *kernel, const cp_matrix *left, const cp_matrix *right,
-		     const double *weights, double *result)
-{
-	g_autofree double *slopes = g_new(double, kernel->column_count);
-	double intercept = 0;
-
-	for (size_t row = 0; row < right->rows; row++) {
-		intercept += weights[row];
-	}
-	cp_matrix_apply_transposed(right, weights, slopes);
-	for (size_t column = 0; column < kernel->column_count; column++) {
-		slopes[column] *= kernel->additive[column];
-	}
-	apply_interactions(kernel, left, right, weights, result);
+	cp_multiply(slopes, kernel->additive, kernel->column_count, slopes);
+	main_effects = cp_encoded_times(left, slopes);
 	for (size_t row = 0; row < left->rows; row++) {
-		result[row] += intercept + cp_dot(cp_matrix_row(left, row), slopes, left->columns);
+		result[row] += intercept + main_effects[row];
 	}
 }
 
-double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_matrix *points,
+double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_encoded *points,
 			      const double *weights)
 {
-	g_autofree double *counted = g_new(double, points->rows);
-	double products[ROWS_PER_BATCH];
-	double variance = 0;
+	g_autofree double *sums = cp_encoded_sums(points, weights);
+	g_autoptr(cp_matrix) lower = cp_kernel_interactions(kernel, points, points);
+	double variance = pow(sum_of(weights, points->rows), 2);
 
-	/* A batch meets itself once, and the rows before it for both sides of the diagonal. */
-	for (size_t first = 0; first < points->rows; first += ROWS_PER_BATCH) {
-		const size_t count = MIN(ROWS_PER_BATCH, points->rows - first);
-		g_autoptr(cp_matrix) batch = cp_matrix_slice(points, first, count);
-		g_autoptr(cp_matrix) so_far = cp_matrix_slice(points, 0, first + count);
+	for (size_t column = 0; column < kernel->column_count; column++) {
+		variance += kernel->additive[column] * sums[column] * sums[column];
+	}
+	for (size_t row = 0; row < points->rows; row++) {
+		const double *cells = cp_matrix_row(lower, row);
 
-		for (size_t row = 0; row < first + count; row++) {
-			counted[row] = row < first ? 2 * weights[row] : weights[row];
-		}
-		cp_kernel_apply(kernel, batch, so_far, counted, products);
-		variance += cp_dot(weights + first, products, count);
+		variance += weights[row] *
+			    (2 * cp_dot(cells, weights, row) + cells[row] * weights[row]);
 	}
 	return variance;
 }
 
-double cp_kernel_own_signal(const cp_kernel *kernel, const double *point)
+double *cp_kernel_own_signals(const cp_kernel *kernel, const cp_encoded *points)
 {
-	return 1 + kernel->amplitude +
-	       weighted_square(point, kernel->additive, kernel->column_count);
-}
+	double *signals = cp_encoded_squares_times(points, kernel->additive);
 
-double cp_kernel_noise(const cp_kernel *kernel, const double *point)
-{
-	return kernel->noise_floor + kernel->noise_variance * exp(cp_dot(kernel->noise_slope, point,
-									 kernel->column_count));
-}
-
-cp_matrix *cp_kernel_drift(const cp_kernel *kernel, const size_t *left, size_t left_count,
-			   const size_t *right, size_t right_count)
-{
-	const size_t span =
-		1 + MAX(cp_largest_index(left, left_count), cp_largest_index(right, right_count));
-	const double step = exp(-1 / kernel->drift_length);
-	g_autofree double *at_lag = g_new0(double, span);
-	cp_matrix *drift = cp_matrix_new(left_count, right_count);
-
-	at_lag[0] = kernel->drift_variance;
-	for (size_t lag = 1; lag < span && at_lag[lag - 1] > 1e-20; lag++) {
-		at_lag[lag] = at_lag[lag - 1] * step;
+	for (size_t row = 0; row < points->rows; row++) {
+		signals[row] += 1 + kernel->amplitude;
 	}
-	for (size_t i = 0; i < left_count; i++) {
-		for (size_t j = 0; j < right_count; j++) {
-			cp_matrix_row(drift, i)[j] =
-				at_lag[MAX(left[i], right[j]) - MIN(left[i], right[j])];
-		}
-	}
-	return drift;
+	return signals;
 }
 
-void cp_kernel_add_noise(const cp_kernel *kernel, const cp_matrix *points, const size_t *groups,
+double *cp_kernel_noises(const cp_kernel *kernel, const cp_encoded *points)
+{
+	double *noises = cp_encoded_times(points, kernel->noise_slope);
+
+	for (size_t row = 0; row < points->rows; row++) {
+		noises[row] = kernel->noise_floor + kernel->noise_variance * exp(noises[row]);
+	}
+	return noises;
+}
+
+void cp_kernel_drift(const cp_kernel *kernel, double time, const double *times, size_t count,
+		     double *covariances)
+{
+	cp_decay(&(cp_decay_curve){kernel->drift_variance, 1 / kernel->drift_length, time}, times,
+		 count, covariances);
+}
+
+cp_row_ties cp_row_ties_of(const cp_design *design)
+{
+	const size_t count = cp_design_row_count(design);
+	const size_t *times = cp_design_times(design);
+	const size_t *groups = cp_design_groups(design);
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	const cp_row_ties ties = {
+		.times = times ? g_new(double, count) : NULL,
+		.earlier_in_group = groups ? g_new(size_t, count) : NULL,
+	};
+
+	for (size_t row = 0; times && row < count; row++) {
+		ties.times[row] = (double)times[row];
+	}
+	for (size_t row = 0; groups && row < count; row++) {
+		const void *earlier = g_hash_table_lookup(latest, GSIZE_TO_POINTER(groups[row]));
+
+		ties.earlier_in_group[row] = earlier ? GPOINTER_TO_SIZE(earlier) - 1 : row;
+		g_hash_table_insert(latest, GSIZE_TO_POINTER(groups[row]),
+				    GSIZE_TO_POINTER(row + 1));
+	}
+	return ties;
+}
+
+void cp_row_ties_clear(cp_row_ties *ties)
+{
+	g_free(ties->times);
+	g_free(ties->earlier_in_group);
+}
+
+void cp_kernel_add_noise(const cp_kernel *kernel, const cp_row_ties *ties, const double *noises,
 			 cp_matrix *covariance)
 {
-	for (size_t i = 0; i < points->rows; i++) {
-		double *cells = cp_matrix_row(covariance, i);
+	const size_t *earlier = ties->earlier_in_group;
+	g_autofree double *drift = g_new(double, covariance->rows);
 
-		cells[i] += cp_kernel_noise(kernel, cp_matrix_row(points, i));
-		for (size_t j = 0; groups && j < points->rows; j++) {
-			cells[j] += groups[i] == groups[j] ? kernel->group_variance : 0;
+	for (size_t row = 0; row < covariance->rows; row++) {
+		double *cells = cp_matrix_row(covariance, row);
+
+		cells[row] += noises[row] + (earlier ? kernel->group_variance : 0);
+		for (size_t other = row; earlier && earlier[other] != other;
+		     other = earlier[other]) {
+			cells[earlier[other]] += kernel->group_variance;
+		}
+		if (ties->times) {
+			cp_kernel_drift(kernel, ties->times[row], ties->times, row + 1, drift);
+			cblas_daxpy(row + 1, 1, drift, 1, cells, 1);
 		}
 	}
+}
+
+double cp_row_ties_sum_in_groups(const cp_row_ties *ties, const cp_matrix *lower)
+{
+	const size_t *earlier = ties->earlier_in_group;
+	double sum = 0;
+
+	for (size_t row = 0; earlier && row < lower->rows; row++) {
+		const double *cells = cp_matrix_row(lower, row);
+
+		sum += cells[row];
+		for (size_t other = row; earlier[other] != other; other = earlier[other]) {
+			sum += cells[earlier[other]];
+		}
+	}
+	return sum;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/stats/matrix.h"
+#include "analysis/stats/models/encoded.h"
 
 /*
  * The covariance of a standardised target between encoded rows x and x':
@@ -32,30 +32,48 @@ cp_kernel *cp_kernel_copy(const cp_kernel *kernel);
 void cp_kernel_free(cp_kernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_kernel, cp_kernel_free)
 
-/* The signal between each row of `left` and each of `right`; or its product term alone. */
-cp_matrix *cp_kernel_signal(const cp_kernel *kernel, const cp_matrix *left, const cp_matrix *right);
-cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_matrix *left,
-				  const cp_matrix *right);
+/*
+ * The signal between each row of `left` and each of `right`; or its product term alone. Where those
+ * are one pointer, only the lower triangle is filled.
+ */
+cp_matrix *cp_kernel_signal(const cp_kernel *kernel, const cp_encoded *left,
+			    const cp_encoded *right);
+cp_matrix *cp_kernel_interactions(const cp_kernel *kernel, const cp_encoded *left,
+				  const cp_encoded *right);
 /* Adds the constant and the sum, which turns the second into the first. */
-void cp_kernel_add_main_effects(const cp_kernel *kernel, const cp_matrix *left,
-				const cp_matrix *right, cp_matrix *covariance);
+void cp_kernel_add_main_effects(const cp_kernel *kernel, const cp_encoded *left,
+				const cp_encoded *right, cp_matrix *covariance);
 
 /* result_i = sum_j signal(left_i, right_j) weights_j, without holding the whole matrix. */
-void cp_kernel_apply(const cp_kernel *kernel, const cp_matrix *left, const cp_matrix *right,
+void cp_kernel_apply(const cp_kernel *kernel, const cp_encoded *left, const cp_encoded *right,
 		     const double *weights, double *result);
 
 /* The prior variance of the sum of weights times the signal at the points. */
-double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_matrix *points,
+double cp_kernel_sum_variance(const cp_kernel *kernel, const cp_encoded *points,
 			      const double *weights);
 
-/* The variances of one row. */
-double cp_kernel_own_signal(const cp_kernel *kernel, const double *point);
-double cp_kernel_noise(const cp_kernel *kernel, const double *point);
+/* The variances of each row. The caller frees them. */
+double *cp_kernel_own_signals(const cp_kernel *kernel, const cp_encoded *points);
+double *cp_kernel_noises(const cp_kernel *kernel, const cp_encoded *points);
 
-/* The drift between each pair of times. */
-cp_matrix *cp_kernel_drift(const cp_kernel *kernel, const size_t *left, size_t left_count,
-			   const size_t *right, size_t right_count);
+/* Fills the drift between one time and each of `times`. */
+void cp_kernel_drift(const cp_kernel *kernel, double time, const double *times, size_t count,
+		     double *covariances);
 
-/* Adds the noise of rows, and of their groups unless those are NULL. */
-void cp_kernel_add_noise(const cp_kernel *kernel, const cp_matrix *points, const size_t *groups,
+/* What ties the rows of a design together, in the form that the next two need. */
+typedef struct {
+	/* NULL if it has none. */
+	double *times;
+	/* For each row, the latest earlier one of its group, or itself. NULL without groups. */
+	size_t *earlier_in_group;
+} cp_row_ties;
+
+cp_row_ties cp_row_ties_of(const cp_design *design);
+void cp_row_ties_clear(cp_row_ties *ties);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cp_row_ties, cp_row_ties_clear)
+
+/* Adds the drift, the groups' noise and these noises of the rows to a lower triangle. */
+void cp_kernel_add_noise(const cp_kernel *kernel, const cp_row_ties *ties, const double *noises,
 			 cp_matrix *covariance);
+/* The sum of those cells of a lower triangle whose two rows are in one group. */
+double cp_row_ties_sum_in_groups(const cp_row_ties *ties, const cp_matrix *lower);

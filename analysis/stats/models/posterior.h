@@ -4,7 +4,7 @@
 #include "analysis/stats/models/encoding.h"
 #include "analysis/stats/models/kernel.h"
 
-/* Longer designs get the sparse form. */
+/* Longer designs get the sparse form (sparse.h). */
 #define CP_MAX_EXACT_ROWS 800
 
 /*
@@ -15,7 +15,7 @@
  *   covariance(x, x') = signal(x, x') - z(x) . z(x') + z(x) doubt z(x')
  */
 typedef struct {
-	cp_matrix *basis;
+	cp_encoded *basis;
 	double *weights;
 	cp_matrix *factor;
 	/* NULL in the exact form, where the factor holds the noise too. */
@@ -24,10 +24,7 @@ typedef struct {
 	double *drift;
 } cp_posterior;
 
-/*
- * The sparse form projects all rows on a few hundred of them (Snelson and Ghahramani's FITC), in
- * time that is linear in the rows and memory that does not depend on them.
- */
+/* Borrows the encoding. */
 cp_posterior *cp_posterior_new(const cp_kernel *kernel, const cp_encoding *encoding,
 			       const cp_design *design, const double *target);
 void cp_posterior_free(cp_posterior *posterior);

@@ -13,6 +13,8 @@
 #define OPEN_VARIANCE 1.0
 /* Each round comes closer from above, and the last leaves a few percent. */
 #define NOISE_SEARCH_ROUNDS 3
+/* Points are encoded so many at a time, so that memory does not grow with them. */
+#define ROWS_PER_BATCH 1024
 
 /* Refitted processes share this with the one that they came from. */
 typedef struct {
@@ -48,16 +50,16 @@ static double *slope_variances(const cp_encoding *encoding, const cp_design *des
 	const size_t count = MIN(row_count, CP_MAX_EXACT_ROWS);
 	g_autofree size_t *rows = cp_spread_rows(row_count, count);
 	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
-	g_autoptr(cp_matrix) points = cp_encoding_apply(encoding, sample);
-	double *variances = g_new(double, points->columns);
+	g_autoptr(cp_encoded) points = cp_encoded_new(encoding, sample);
+	g_autofree double *halves = g_new(double, count);
+	double *variances;
 
-	for (size_t column = 0; column < points->columns; column++) {
-		double information = 1 / (CP_NOISE_SLOPE_SPREAD * CP_NOISE_SLOPE_SPREAD);
-
-		for (size_t row = 0; row < count; row++) {
-			information += pow(cp_matrix_row(points, row)[column], 2) / 2;
-		}
-		variances[column] = 1 / information;
+	for (size_t row = 0; row < count; row++) {
+		halves[row] = 0.5;
+	}
+	variances = cp_encoded_sums_of_squares(points, halves);
+	for (size_t column = 0; column < cp_encoding_column_count(encoding); column++) {
+		variances[column] = 1 / (variances[column] + pow(CP_NOISE_SLOPE_SPREAD, -2));
 	}
 	return variances;
 }
@@ -182,10 +184,11 @@ double cp_process_noise_behind(const cp_process *process, const cp_design *desig
 
 /* Of the residuals, each over its own noise; 3 if they are normal. */
 static double residual_kurtosis(const cp_process *process, const cp_design *design,
-				const double *target, const cp_matrix *points, const size_t *rows)
+				const double *target, const cp_encoded *points, const size_t *rows)
 {
 	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, points->rows);
 	g_autofree double *means = g_new(double, points->rows);
+	g_autofree double *noises = cp_kernel_noises(process->kernel, points);
 	double squares = 0;
 	double fourth_powers = 0;
 
@@ -193,9 +196,7 @@ static double residual_kurtosis(const cp_process *process, const cp_design *desi
 	for (size_t index = 0; index < points->rows; index++) {
 		const double residual =
 			target[rows[index]] - means[index] - process->posterior->drift[rows[index]];
-		const double square =
-			pow(residual / process->units->scale, 2) /
-			cp_kernel_noise(process->kernel, cp_matrix_row(points, index));
+		const double square = pow(residual / process->units->scale, 2) / noises[index];
 
 		squares += square;
 		fourth_powers += square * square;
@@ -203,14 +204,11 @@ static double residual_kurtosis(const cp_process *process, const cp_design *desi
 	return squares > 0 ? points->rows * fourth_powers / (squares * squares) : 3;
 }
 
-static double total_noise(const cp_kernel *kernel, const cp_matrix *points)
+static double mean_noise(const cp_kernel *kernel, const cp_encoded *points)
 {
-	double total = 0;
+	g_autofree double *noises = cp_kernel_noises(kernel, points);
 
-	for (size_t row = 0; row < points->rows; row++) {
-		total += cp_kernel_noise(kernel, cp_matrix_row(points, row));
-	}
-	return total;
+	return cp_mean(noises, points->rows);
 }
 
 /*
@@ -224,15 +222,15 @@ static double even_out_noise(cp_kernel *kernel, const cp_process *process, const
 	const size_t count = MIN(cp_design_row_count(design), CP_MAX_EXACT_ROWS);
 	g_autofree size_t *rows = cp_spread_rows(cp_design_row_count(design), count);
 	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
-	g_autoptr(cp_matrix) points = cp_encoding_apply(process->units->encoding, sample);
+	g_autoptr(cp_encoded) points = cp_encoded_new(process->units->encoding, sample);
 	const double excess =
 		(fmax(residual_kurtosis(process, design, target, points, rows), 3) - 1) / 2;
-	const double total = total_noise(kernel, points);
+	const double before = mean_noise(kernel, points);
 
 	for (size_t column = 0; column < kernel->column_count; column++) {
 		kernel->noise_slope[column] /= excess;
 	}
-	kernel->noise_variance *= total / total_noise(kernel, points);
+	kernel->noise_variance *= before / mean_noise(kernel, points);
 	return excess;
 }
 
@@ -255,9 +253,9 @@ cp_process *cp_process_refit_openly(const cp_process *process, const cp_design *
 void cp_process_free(cp_process *process)
 {
 	if (process) {
-		g_atomic_rc_box_release_full(process->units, clear_units);
-		cp_kernel_free(process->kernel);
 		cp_posterior_free(process->posterior);
+		cp_kernel_free(process->kernel);
+		g_atomic_rc_box_release_full(process->units, clear_units);
 		g_free(process);
 	}
 }
@@ -279,47 +277,45 @@ static double explained_variance(const cp_posterior *posterior, const double *wh
 	return cp_dot(whitened, whitened, rank) - cp_dot(whitened, doubted, rank);
 }
 
-static cp_matrix *whiten(const cp_process *process, const cp_matrix *points)
+static void predict_variances(const cp_process *process, const cp_encoded *points,
+			      double *variances)
 {
-	cp_matrix *whitened = cp_kernel_signal(process->kernel, points, process->posterior->basis);
+	const cp_posterior *posterior = process->posterior;
+	g_autoptr(cp_matrix) whitened = cp_kernel_signal(process->kernel, points, posterior->basis);
+	g_autofree double *own_signals = cp_kernel_own_signals(process->kernel, points);
 
-	cp_cholesky_whiten_rows(process->posterior->factor, whitened);
-	return whitened;
+	cp_cholesky_whiten_rows(posterior->factor, whitened);
+	for (size_t row = 0; row < points->rows; row++) {
+		const double left = own_signals[row] -
+				    explained_variance(posterior, cp_matrix_row(whitened, row));
+
+		variances[row] = squared_scale(process) * fmax(left, 0);
+	}
 }
 
-static void predict_variances(const cp_process *process, const cp_matrix *points, double *variances)
+static cp_encoded *encode_batch(const cp_process *process, const cp_design *points, size_t first)
 {
-	const size_t batch_rows = 512;
-
-	for (size_t first = 0; first < points->rows; first += batch_rows) {
-		g_autoptr(cp_matrix) batch =
-			cp_matrix_slice(points, first, MIN(batch_rows, points->rows - first));
-		g_autoptr(cp_matrix) whitened = whiten(process, batch);
-
-		for (size_t row = 0; row < batch->rows; row++) {
-			const double left =
-				cp_kernel_own_signal(process->kernel, cp_matrix_row(batch, row)) -
-				explained_variance(process->posterior,
-						   cp_matrix_row(whitened, row));
-
-			variances[first + row] = squared_scale(process) * fmax(left, 0);
-		}
-	}
+	return cp_encoded_new_part(process->units->encoding, points, first,
+				   MIN(ROWS_PER_BATCH, cp_design_row_count(points) - first));
 }
 
 void cp_process_predict(const cp_process *process, const cp_design *points, double *means,
 			double *variances)
 {
 	const standardisation *units = process->units;
-	g_autoptr(cp_matrix) encoded = cp_encoding_apply(units->encoding, points);
 
-	cp_kernel_apply(process->kernel, encoded, process->posterior->basis,
-			process->posterior->weights, means);
-	for (size_t row = 0; row < encoded->rows; row++) {
-		means[row] = units->centre + units->scale * (means[row] + process->mean_drift);
-	}
-	if (variances) {
-		predict_variances(process, encoded, variances);
+	for (size_t first = 0; first < cp_design_row_count(points); first += ROWS_PER_BATCH) {
+		g_autoptr(cp_encoded) batch = encode_batch(process, points, first);
+
+		cp_kernel_apply(process->kernel, batch, process->posterior->basis,
+				process->posterior->weights, means + first);
+		for (size_t row = first; row < first + batch->rows; row++) {
+			means[row] =
+				units->centre + units->scale * (means[row] + process->mean_drift);
+		}
+		if (variances) {
+			predict_variances(process, batch, variances + first);
+		}
 	}
 }
 
@@ -327,7 +323,7 @@ double cp_process_sum_variance(const cp_process *process, const cp_design *point
 			       const double *weights)
 {
 	const cp_posterior *posterior = process->posterior;
-	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
+	g_autoptr(cp_encoded) encoded = cp_encoded_new(process->units->encoding, points);
 	g_autofree double *with_basis = g_new(double, posterior->basis->rows);
 
 	cp_kernel_apply(process->kernel, posterior->basis, encoded, weights, with_basis);
@@ -345,38 +341,39 @@ double cp_process_excess_doubt(const cp_process *process)
 
 double cp_process_noise_variance(const cp_process *process)
 {
-	g_autofree double *average_point = g_new0(double, process->kernel->column_count);
+	const cp_kernel *kernel = process->kernel;
 
 	return squared_scale(process) *
-	       (cp_kernel_noise(process->kernel, average_point) + process->kernel->group_variance);
+	       (kernel->noise_floor + kernel->noise_variance + kernel->group_variance);
 }
 
 void cp_process_scatter(const cp_process *process, const cp_design *points, double *variances)
 {
-	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
 	const double shared = process->kernel->group_variance + process->drift_variance;
 
-	for (size_t row = 0; row < encoded->rows; row++) {
-		const double noise = cp_kernel_noise(process->kernel, cp_matrix_row(encoded, row));
+	for (size_t first = 0; first < cp_design_row_count(points); first += ROWS_PER_BATCH) {
+		g_autoptr(cp_encoded) batch = encode_batch(process, points, first);
+		g_autofree double *noises = cp_kernel_noises(process->kernel, batch);
 
-		variances[row] = squared_scale(process) * (noise + shared);
+		for (size_t row = 0; row < batch->rows; row++) {
+			variances[first + row] = squared_scale(process) * (noises[row] + shared);
+		}
 	}
 }
 
 double cp_process_scatter_sum_variance(const cp_process *process, const cp_design *points,
 				       const double *weights)
 {
-	g_autoptr(cp_matrix) encoded = cp_encoding_apply(process->units->encoding, points);
-	g_autofree double *weighted_noise = g_new(double, encoded->rows);
-	g_autofree double *slopes = g_new(double, encoded->columns);
+	g_autoptr(cp_encoded) encoded = cp_encoded_new(process->units->encoding, points);
+	g_autofree double *weighted_noise = cp_kernel_noises(process->kernel, encoded);
+	g_autofree double *slopes = NULL;
 	double variance = 0;
 
 	for (size_t row = 0; row < encoded->rows; row++) {
-		weighted_noise[row] = weights[row] * squared_scale(process) *
-				      cp_kernel_noise(process->kernel, cp_matrix_row(encoded, row));
+		weighted_noise[row] *= weights[row] * squared_scale(process);
 	}
-	cp_matrix_apply_transposed(encoded, weighted_noise, slopes);
-	for (size_t column = 0; column < encoded->columns; column++) {
+	slopes = cp_encoded_sums(encoded, weighted_noise);
+	for (size_t column = 0; column < process->kernel->column_count; column++) {
 		variance +=
 			slopes[column] * slopes[column] * process->units->slope_variances[column];
 	}

@@ -425,13 +425,19 @@ gboolean cp_response_has_drift(const cp_response *response)
 cp_forecast *cp_forecast_new(const cp_response *response, const cp_design *points)
 {
 	cp_forecast *forecast = g_new0(cp_forecast, 1);
+	g_autoptr(cp_design) distinct = NULL;
+	g_autofree size_t *strata = NULL;
 
 	forecast->response = response;
 	forecast->points = cp_screened_design(points, response->is_kept);
+	distinct = cp_design_distinct(forecast->points, &strata);
 	for (size_t member = 0; member < response->member_count; member++) {
 		if (response->weights[member] > 0) {
+			g_autofree double *means =
+				cp_member_predict(response->members[member], distinct);
+
 			forecast->member_means[member] =
-				cp_member_predict(response->members[member], forecast->points);
+				cp_select_values(means, strata, cp_design_row_count(points));
 		}
 	}
 	forecast->means = mix(response, forecast->member_means, cp_design_row_count(points));
@@ -536,14 +542,20 @@ static double variance_within_process(const contrast *sum)
 	const size_t count = MIN(all_count, MAX_VARIANCE_ROWS);
 	g_autofree size_t *rows = cp_spread_rows(all_count, count);
 	g_autofree double *weights = g_new(double, 2 * count);
-	g_autofree double *means = g_new(double, 2 * count);
 	g_autoptr(cp_design) points = join_sides(sum, rows, count, weights);
+	g_autofree size_t *strata = NULL;
+	g_autoptr(cp_design) distinct = cp_design_distinct(points, &strata);
+	g_autofree double *totals = g_new0(double, cp_design_row_count(distinct));
+	g_autofree double *means = g_new(double, cp_design_row_count(distinct));
 
-	for (size_t index = 0; index < count; index++) {
-		means[index] = sum->changed->member_means[response->doubter][rows[index]];
-		means[count + index] = sum->reference->member_means[response->doubter][rows[index]];
+	for (size_t index = 0; index < 2 * count; index++) {
+		const cp_forecast *side = index < count ? sum->changed : sum->reference;
+
+		totals[strata[index]] += weights[index];
+		means[strata[index]] = side->member_means[response->doubter][rows[index % count]];
 	}
-	return cp_member_sum_variance(response->members[response->doubter], points, means, weights);
+	return cp_member_sum_variance(response->members[response->doubter], distinct, means,
+				      totals);
 }
 
 double cp_forecast_contrast_variance(const cp_forecast *changed, const cp_forecast *reference,

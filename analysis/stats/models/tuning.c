@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/stats/models/tuning.h"
 
+#include <gsl/gsl_cblas.h>
 #include <math.h>
+#include <string.h>
 
+#include "analysis/stats/inverse.h"
 #include "analysis/stats/minimize.h"
+#include "analysis/stats/vectors.h"
 
 #define MAX_BLOCK_ROWS 320
 #define MAX_BLOCKS 4
@@ -37,8 +41,10 @@ typedef struct {
 } parameter_family;
 
 typedef struct {
-	cp_design *design;
-	cp_matrix *points;
+	cp_encoded *points;
+	cp_row_ties ties;
+	/* The time between each pair of rows; NULL without times. */
+	cp_matrix *lags;
 	double *target;
 } row_block;
 
@@ -76,6 +82,18 @@ static void declare_parameters(tuner *tune, size_t row_count)
 	}
 }
 
+static cp_matrix *measure_lags(const double *times, size_t count)
+{
+	cp_matrix *lags = cp_matrix_new(count, count);
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; j < i; j++) {
+			cp_matrix_row(lags, i)[j] = fabs(times[i] - times[j]);
+		}
+	}
+	return lags;
+}
+
 static void deal_blocks(tuner *tune, const cp_design *design, const double *target)
 {
 	const size_t row_count = cp_design_row_count(design);
@@ -86,17 +104,22 @@ static void deal_blocks(tuner *tune, const cp_design *design, const double *targ
 	for (size_t index = 0; index < tune->block_count; index++) {
 		row_block *block = &tune->blocks[index];
 		const size_t hand = index * hands / tune->block_count;
+		g_autoptr(cp_design) dealt = NULL;
 		size_t count = 0;
 
 		block->target = g_new(double, row_count / hands + STRETCH_ROWS + 1);
-		for (size_t row = 0; row < row_count; row++) {
-			if (row / STRETCH_ROWS % hands == hand) {
+		for (size_t first = hand * STRETCH_ROWS; first < row_count;
+		     first += hands * STRETCH_ROWS) {
+			for (size_t row = first; row < MIN(first + STRETCH_ROWS, row_count);
+			     row++) {
 				block->target[count] = target[row];
 				rows[count++] = row;
 			}
 		}
-		block->design = cp_design_select_rows(design, rows, count);
-		block->points = cp_encoding_apply(tune->encoding, block->design);
+		dealt = cp_design_select_rows(design, rows, count);
+		block->points = cp_encoded_new(tune->encoding, dealt);
+		block->ties = cp_row_ties_of(dealt);
+		block->lags = block->ties.times ? measure_lags(block->ties.times, count) : NULL;
 	}
 }
 
@@ -109,16 +132,16 @@ static double parameter(const tuner *tune, const double *scores, parameter_kind 
 
 static cp_kernel *kernel_at(const tuner *tune, const double *scores)
 {
-	const cp_design *design = tune->blocks[0].design;
+	const cp_row_ties *ties = &tune->blocks[0].ties;
 	cp_kernel *kernel = cp_kernel_new(cp_encoding_column_count(tune->encoding));
 
 	kernel->amplitude = exp(parameter(tune, scores, AMPLITUDE, 0));
 	kernel->noise_variance = exp(parameter(tune, scores, NOISE, 0));
 	kernel->drift_length = exp(parameter(tune, scores, DRIFT_LENGTH, 0));
-	if (cp_design_times(design)) {
+	if (ties->times) {
 		kernel->drift_variance = exp(parameter(tune, scores, DRIFT_VARIANCE, 0));
 	}
-	if (cp_design_groups(design)) {
+	if (ties->earlier_in_group) {
 		kernel->group_variance = exp(parameter(tune, scores, GROUP_VARIANCE, 0));
 	}
 	for (size_t column = 0; column < kernel->column_count; column++) {
@@ -134,14 +157,15 @@ static cp_kernel *kernel_at(const tuner *tune, const double *scores)
 }
 
 /*
- * One block's share of the gradient. With W = (K^-1 - a a') / 2 and a = K^-1 y, the derivative of
- * the negative log likelihood is the sum of W times the derivative of K, cell by cell.
+ * One block's share of the gradient. With a = K^-1 y, the derivative of the negative log likelihood
+ * is the sum of (K^-1 - a a') / 2 times the derivative of K, cell by cell. Both are symmetric, so
+ * the sensitivity has K^-1 - a a' below its diagonal, half of that on it, and zeros above.
  */
 typedef struct {
 	const tuner *tune;
 	const cp_kernel *kernel;
 	const row_block *block;
-	const cp_matrix *sensitivity;
+	cp_matrix *sensitivity;
 	double *gradient;
 } gradient_pass;
 
@@ -152,48 +176,30 @@ static void add_slope(const gradient_pass *pass, parameter_kind kind, size_t ind
 	pass->gradient[family->offset + index] += family->spread * slope;
 }
 
-/* For each column x of the points, x' M x. */
-static double *quadratic_forms(const cp_matrix *middle, const cp_matrix *points)
+/* Overwrites the sensitivity. */
+static void differentiate_signal(const gradient_pass *pass, const cp_matrix *interactions)
 {
-	g_autoptr(cp_matrix) product = cp_matrix_times(middle, points);
-	double *forms = g_new0(double, points->columns);
+	const cp_encoded *points = pass->block->points;
+	g_autofree double *main_forms = cp_encoded_quadratic_forms(points, pass->sensitivity);
+	g_autofree double *product_forms = NULL;
+	g_autofree double *margins = NULL;
+	g_autofree double *squares = NULL;
 
 	for (size_t row = 0; row < points->rows; row++) {
-		for (size_t column = 0; column < points->columns; column++) {
-			forms[column] += cp_matrix_row(points, row)[column] *
-					 cp_matrix_row(product, row)[column];
-		}
+		double *cells = cp_matrix_row(pass->sensitivity, row);
+
+		cp_multiply(cells, cp_matrix_row(interactions, row), row + 1, cells);
 	}
-	return forms;
-}
-
-/* Overwrites `interactions`. */
-static void differentiate_signal(const gradient_pass *pass, cp_matrix *interactions)
-{
-	const cp_matrix *points = pass->block->points;
-	g_autofree double *squares = g_new0(double, points->columns);
-	g_autofree double *main_forms = quadratic_forms(pass->sensitivity, points);
-	g_autofree double *product_forms = NULL;
-
-	for (size_t i = 0; i < points->rows; i++) {
-		const double *point = cp_matrix_row(points, i);
-		double *cells = cp_matrix_row(interactions, i);
-		double row_sum = 0;
-
-		for (size_t j = 0; j < points->rows; j++) {
-			cells[j] *= cp_matrix_row(pass->sensitivity, i)[j];
-			row_sum += cells[j];
-		}
-		add_slope(pass, AMPLITUDE, 0, row_sum);
-		for (size_t column = 0; column < points->columns; column++) {
-			squares[column] += row_sum * point[column] * point[column];
-		}
+	product_forms = cp_encoded_quadratic_forms(points, pass->sensitivity);
+	margins = cp_matrix_margins(pass->sensitivity);
+	squares = cp_encoded_sums_of_squares(points, margins);
+	for (size_t row = 0; row < points->rows; row++) {
+		add_slope(pass, AMPLITUDE, 0, margins[row] / 2);
 	}
-	product_forms = quadratic_forms(interactions, points);
-	for (size_t column = 0; column < points->columns; column++) {
+	for (size_t column = 0; column < pass->kernel->column_count; column++) {
 		const size_t feature = cp_encoding_feature(pass->tune->encoding, column);
-		const double slope = 2 * pass->kernel->relevance[column] *
-				     (product_forms[column] - squares[column]);
+		const double slope = pass->kernel->relevance[column] *
+				     (2 * product_forms[column] - squares[column]);
 
 		add_slope(pass, FEATURE_RELEVANCE, feature, slope);
 		add_slope(pass, COLUMN_RELEVANCE, column, slope);
@@ -202,98 +208,84 @@ static void differentiate_signal(const gradient_pass *pass, cp_matrix *interacti
 	}
 }
 
-static void differentiate_noise(const gradient_pass *pass)
+/* Overwrites `noises`. */
+static void differentiate_noise(const gradient_pass *pass, double *noises)
 {
 	const cp_kernel *kernel = pass->kernel;
-	const cp_matrix *points = pass->block->points;
-	const size_t *groups = cp_design_groups(pass->block->design);
-	double within_groups = 0;
+	g_autofree double *slopes = NULL;
 
-	for (size_t i = 0; i < points->rows; i++) {
-		const double *point = cp_matrix_row(points, i);
-		const double *cells = cp_matrix_row(pass->sensitivity, i);
-		const double slope = cells[i] * kernel->noise_variance *
-				     exp(cp_dot(kernel->noise_slope, point, points->columns));
-
-		add_slope(pass, NOISE, 0, slope);
-		for (size_t column = 0; column < points->columns; column++) {
-			add_slope(pass, NOISE_SLOPE, column, slope * point[column]);
-		}
-		for (size_t j = 0; groups && j < points->rows; j++) {
-			within_groups += groups[i] == groups[j] ? cells[j] : 0;
-		}
+	for (size_t row = 0; row < pass->sensitivity->rows; row++) {
+		noises[row] = (noises[row] - kernel->noise_floor) *
+			      cp_matrix_row(pass->sensitivity, row)[row];
+		add_slope(pass, NOISE, 0, noises[row]);
 	}
-	add_slope(pass, GROUP_VARIANCE, 0, within_groups * kernel->group_variance);
+	slopes = cp_encoded_sums(pass->block->points, noises);
+	for (size_t column = 0; column < kernel->column_count; column++) {
+		add_slope(pass, NOISE_SLOPE, column, slopes[column]);
+	}
+	add_slope(pass, GROUP_VARIANCE, 0,
+		  kernel->group_variance *
+			  cp_row_ties_sum_in_groups(&pass->block->ties, pass->sensitivity));
 }
 
-static void differentiate_drift(const gradient_pass *pass, const cp_matrix *drift)
+static void differentiate_drift(const gradient_pass *pass)
 {
-	const size_t *times = cp_design_times(pass->block->design);
+	const double *times = pass->block->ties.times;
+	g_autofree double *drift = g_new(double, pass->sensitivity->rows);
+	double by_variance = 0;
 	double by_lag = 0;
 
-	for (size_t i = 0; i < drift->rows; i++) {
-		for (size_t j = 0; j < i; j++) {
-			const double lag = fabs((double)((gssize)times[i] - (gssize)times[j]));
+	for (size_t row = 0; row < pass->sensitivity->rows; row++) {
+		const double *cells = cp_matrix_row(pass->sensitivity, row);
 
-			by_lag += 2 * lag * cp_matrix_row(pass->sensitivity, i)[j] *
-				  cp_matrix_row(drift, i)[j];
-		}
+		cp_kernel_drift(pass->kernel, times[row], times, row + 1, drift);
+		by_variance += cp_dot(drift, cells, row + 1);
+		cp_multiply(drift, cp_matrix_row(pass->block->lags, row), row, drift);
+		by_lag += cp_dot(drift, cells, row);
 	}
-	add_slope(pass, DRIFT_VARIANCE, 0,
-		  cp_dot(pass->sensitivity->cells, drift->cells, drift->rows * drift->rows));
+	add_slope(pass, DRIFT_VARIANCE, 0, by_variance);
 	add_slope(pass, DRIFT_LENGTH, 0, by_lag / pass->kernel->drift_length);
 }
 
-/* Returns the negative log likelihood, and turns the covariance into W. */
+/* Returns the negative log likelihood, and turns the covariance into the sensitivity. */
 static double solve_block(cp_matrix *covariance, const double *target)
 {
 	const size_t count = covariance->rows;
 	g_autofree double *weights = g_memdup2(target, count * sizeof(double));
-	double loss;
+	const double log_determinant = cp_invert_lower(covariance, weights);
 
-	if (!cp_cholesky(covariance)) {
-		return INFINITY;
-	}
-	cp_cholesky_solve(covariance, weights);
-	loss = (cp_dot(weights, target, count) + cp_cholesky_log_determinant(covariance)) / 2;
-	cp_cholesky_invert(covariance);
-	for (size_t i = 0; i < count; i++) {
-		double *cells = cp_matrix_row(covariance, i);
+	for (size_t row = 0; row < count; row++) {
+		double *cells = cp_matrix_row(covariance, row);
 
-		for (size_t j = 0; j < count; j++) {
-			cells[j] = (cells[j] - weights[i] * weights[j]) / 2;
-		}
+		cblas_daxpy(row + 1, -weights[row], weights, 1, cells, 1);
+		cells[row] /= 2;
+		memset(cells + row + 1, 0, (count - row - 1) * sizeof(double));
 	}
-	return loss;
+	return (cp_dot(weights, target, count) + log_determinant) / 2;
 }
 
 static double block_loss(const tuner *tune, const cp_kernel *kernel, const row_block *block,
 			 double *gradient)
 {
-	const cp_matrix *points = block->points;
-	const size_t *times = cp_design_times(block->design);
+	const cp_encoded *points = block->points;
 	g_autoptr(cp_matrix) interactions = cp_kernel_interactions(kernel, points, points);
 	g_autoptr(cp_matrix) covariance = cp_matrix_copy(interactions);
-	g_autoptr(cp_matrix) drift = NULL;
+	g_autofree double *noises = cp_kernel_noises(kernel, points);
 	const gradient_pass pass = {tune, kernel, block, covariance, gradient};
 	double loss;
 
 	cp_kernel_add_main_effects(kernel, points, points, covariance);
-	cp_kernel_add_noise(kernel, points, cp_design_groups(block->design), covariance);
-	if (times) {
-		drift = cp_kernel_drift(kernel, times, points->rows, times, points->rows);
-		cp_matrix_add(covariance, drift);
-	}
+	cp_kernel_add_noise(kernel, &block->ties, noises, covariance);
 	loss = solve_block(covariance, block->target);
 	if (!isfinite(loss)) {
 		/* A finite wall, which the line search can back away from. */
 		return 1e12;
 	}
-	differentiate_signal(&pass, interactions);
-	differentiate_noise(&pass);
-	if (drift) {
-		differentiate_drift(&pass, drift);
+	differentiate_noise(&pass, noises);
+	if (block->lags) {
+		differentiate_drift(&pass);
 	}
+	differentiate_signal(&pass, interactions);
 	return loss;
 }
 
@@ -353,8 +345,9 @@ cp_kernel *cp_kernel_tune(const cp_encoding *encoding, const cp_design *design,
 	scores = find_best_scores(&tune, cp_design_row_count(design));
 	kernel = kernel_at(&tune, scores);
 	for (size_t index = 0; index < tune.block_count; index++) {
-		cp_design_free(tune.blocks[index].design);
-		cp_matrix_free(tune.blocks[index].points);
+		cp_encoded_free(tune.blocks[index].points);
+		cp_row_ties_clear(&tune.blocks[index].ties);
+		cp_matrix_free(tune.blocks[index].lags);
 		g_free(tune.blocks[index].target);
 	}
 	return kernel;
