@@ -82,6 +82,12 @@ static double failure_rate(failure_counts record)
 	return (double)record.failed / (double)MAX(record.failed + record.succeeded, 1);
 }
 
+/* Between a name and a level. That of a quantity stands for the values around it too. */
+static const char *sign_of(const cp_factor *factor)
+{
+	return factor->is_continuous ? " around " : "=";
+}
+
 /* Compares a level with those that fail less, so that a worse one cannot hide it. */
 void cp_check_failures(const cp_frame *frame, size_t index, int level, cp_change *change)
 {
@@ -102,10 +108,10 @@ void cp_check_failures(const cp_frame *frame, size_t index, int level, cp_change
 				own_tried + safer.failed + safer.succeeded)) {
 		cp_change_refuse(
 			change, "fails",
-			"%s=%s failed in %zu of %zu windows, against %.0f%% with other values, "
+			"%s%s%s failed in %zu of %zu windows, against %.0f%% with other values, "
 			"so those that are left flatter it. Find out why it fails.",
-			factor->name, factor->labels[level], own.failed, own.failed + own.succeeded,
-			100 * failure_rate(safer));
+			factor->name, sign_of(factor), factor->labels[level], own.failed,
+			own.failed + own.succeeded, 100 * failure_rate(safer));
 	}
 }
 
@@ -165,9 +171,9 @@ void cp_check_rivals(const cp_frame *frame, size_t index, int level, size_t obje
 	if (rival && !is_worse_than_rest(frame, factor, level, is_flattered, objective)) {
 		cp_change_refuse(
 			change, "rival-fails",
-			"It only looks worse beside what is left of %s=%s, which failed in %zu "
+			"It only looks worse beside what is left of %s%s%s, which failed in %zu "
 			"of %zu windows, against %zu of %zu with this one. Find out why that fails.",
-			factor->name, rival, worst.failed, worst.failed + worst.succeeded,
-			own.failed, own.failed + own.succeeded);
+			factor->name, sign_of(factor), rival, worst.failed,
+			worst.failed + worst.succeeded, own.failed, own.failed + own.succeeded);
 	}
 }

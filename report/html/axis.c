@@ -2,6 +2,7 @@
 #include "report/html/axis.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MAX_INTERVALS 6
 #define MAX_TICKS_ON_A_PHONE 4
@@ -119,6 +120,24 @@ cp_figure cp_axis_tick_label(const cp_axis *axis, size_t index)
 					      : cp_figure_number(tick);
 	g_strlcat(figure.text, "%", sizeof(figure.text));
 	return figure;
+}
+
+void cp_axis_thin_ticks(cp_axis *axis, size_t width)
+{
+	size_t kept = 0;
+	double taken = -INFINITY;
+
+	for (size_t index = 0; index < axis->tick_count; index++) {
+		const double middle = cp_axis_place(axis, axis->ticks[index]) / 100 * (double)width;
+		const double half = (double)strlen(cp_axis_tick_label(axis, index).text) / 2;
+
+		/* The margin beside a plot has room for two characters. */
+		if (middle - half >= taken + 1 && middle + half <= (double)width + 2) {
+			axis->ticks[kept++] = axis->ticks[index];
+			taken = middle + half;
+		}
+	}
+	axis->tick_count = kept;
 }
 
 const char *cp_axis_tick_class(const cp_axis *axis, size_t index)

@@ -27,6 +27,8 @@ void cp_axis_cover_interval(cp_axis *axis, cp_interval span);
 
 /* Widens the range by `margin` of itself at each end that is not 0, and finds round ticks in it. */
 void cp_axis_choose_ticks(cp_axis *axis, double margin);
+/* Drops the ticks whose labels would collide along an axis of so many characters. */
+void cp_axis_thin_ticks(cp_axis *axis, size_t width);
 
 /* A tick is a round number, so it has no more digits than it needs. */
 cp_figure cp_axis_tick_label(const cp_axis *axis, size_t index);

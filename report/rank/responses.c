@@ -10,6 +10,8 @@
 
 #define SHOWN_OPTIONS 9
 #define MARGIN 0.06
+/* The width of a plot when three stand side by side. */
+#define CURVE_CHARACTERS 30
 
 /* The unsupported settings come after these. */
 static size_t count_supported(const cp_objective_ranking *objective)
@@ -181,6 +183,7 @@ static void draw_curve(cp_plot plot, double base, const cp_curve *curve)
 		cp_axis_cover(&plot.x, point->value);
 	}
 	cp_axis_choose_ticks(&plot.x, 0);
+	cp_axis_thin_ticks(&plot.x, CURVE_CHARACTERS);
 	cp_plot_begin(&plot);
 	if (curve->advised) {
 		shade(&plot, curve->low, curve->high);

@@ -127,6 +127,13 @@ rank_json() {
 	contains "$(causalperf rank runs.csv --minimize cost,bytes)" 'heap=64 is a trade-off: cost +'
 }
 
+@test "a quantity's failures are not pinned on one value, and its long labels are thinned" {
+	write_table status,option.size,metric.ms 90 'size = int(6000 * draw()); print (size > 5200), size "0000000", (10 + size / 100) * noise()'
+	[[ $(causalperf rank runs.csv --minimize ms) =~ size\ around\ [0-9]+\ failed\ in ]]
+	equals "$(causalperf rank runs.csv --minimize ms --format html | grep -o ">[0-9]*,000,000,000<" | xargs)" \
+		'>10,000,000,000< >40,000,000,000<'
+}
+
 @test "a few numbers have a range too" {
 	write_table option.threads,metric.ms 48 'threads = row % 8 + 1; print threads, 120 / (threads < 4 ? threads : threads < 7 ? 4 : 3) * noise()'
 	json_holds "$(rank_json runs.csv --minimize ms --min-change 3)" '.objectives[0].ranges[0] | [.low, .high, .windows] == [4, 6, 18]'
