@@ -183,6 +183,7 @@ EXTRA_DIST += \
 	$(command_tests) \
 	$(benchmarks) \
 	tests/bench/common.bash \
+	tests/bench/containers.cc \
 	tests/bench/functions \
 	tests/bench/linear-model.awk \
 	tests/commands/calls.bash \

@@ -8,7 +8,7 @@ build_packages=(
 	liblbfgsb-dev libtraceevent-dev libtracecmd-dev libtracefs-dev libzstd-dev libdw-dev
 )
 test_packages=(
-	linux-perf trace-cmd bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2
+	g++ linux-perf trace-cmd bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2
 	bash-completion parallel mandoc chromium fonts-dejavu-core poppler-utils bsdutils cmark-gfm
 )
 

@@ -35,10 +35,15 @@ static inline cp_bytes cp_bytes_from(const cp_bytes *bytes, uint64_t offset)
 static inline cp_bytes cp_bytes_take(cp_bytes *bytes, uint64_t size)
 {
 	const cp_bytes taken = cp_bytes_slice(bytes, 0, size);
-	const gboolean is_overrun = bytes->is_overrun || taken.is_overrun;
+	const size_t passed = MIN(size, bytes->size);
 
-	*bytes = cp_bytes_from(bytes, MIN(size, bytes->size));
-	bytes->is_overrun = is_overrun;
+	if (passed > 0) {
+		bytes->data += passed;
+		bytes->size -= passed;
+	}
+	if (taken.is_overrun) {
+		bytes->is_overrun = TRUE;
+	}
 	return taken;
 }
 

@@ -22,8 +22,8 @@ struct cp_inlines {
 	/* By compilation unit: of code_range, sorted. dwarf_getscopes() walks the unit each time.
 	 */
 	GHashTable *ranges_of_unit;
-	/* The names that were put together here. */
-	GStringChunk *names;
+	/* By the entry that declares a function: the name that was put together here. */
+	GHashTable *names;
 };
 
 cp_inlines *cp_inlines_new(cp_binary *binary)
@@ -31,7 +31,7 @@ cp_inlines *cp_inlines_new(cp_binary *binary)
 	cp_inlines *inlines = g_new0(cp_inlines, 1);
 
 	inlines->binary = binary;
-	inlines->names = g_string_chunk_new(4096);
+	inlines->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	inlines->ranges_of_unit =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return inlines;
@@ -41,7 +41,7 @@ void cp_inlines_free(cp_inlines *inlines)
 {
 	if (inlines) {
 		g_hash_table_unref(inlines->ranges_of_unit);
-		g_string_chunk_free(inlines->names);
+		g_hash_table_unref(inlines->names);
 		g_free(inlines);
 	}
 }
@@ -188,10 +188,15 @@ static cp_source_function describe(cp_inlines *inlines, Dwarf_Die *function, con
 	const char *name = symbol ? symbol : find_mangled_name(function);
 
 	if (!name && dwarf_diename(function) && is_in_cxx(function)) {
-		g_autoptr(GString) scoped = g_string_new(NULL);
+		const Dwarf_Die origin = find_origin(*function);
 
-		append_scoped_name(scoped, *function, 0);
-		name = g_string_chunk_insert_const(inlines->names, scoped->str);
+		if (!g_hash_table_contains(inlines->names, origin.addr)) {
+			GString *scoped = g_string_new(NULL);
+
+			append_scoped_name(scoped, origin, 0);
+			g_hash_table_insert(inlines->names, origin.addr, g_string_free(scoped, FALSE));
+		}
+		name = g_hash_table_lookup(inlines->names, origin.addr);
 	}
 	return (cp_source_function){name ? name : dwarf_diename(function),
 				    find_declaration(function)};

@@ -64,6 +64,7 @@ static const char *skip_brackets(const char *text)
 static size_t operator_length(const char *text, const GString *before)
 {
 	const char *rest;
+	size_t length;
 
 	if (!g_str_has_prefix(text, OPERATOR) ||
 	    (before->len > 0 && before->str[before->len - 1] != ':')) {
@@ -73,8 +74,10 @@ static size_t operator_length(const char *text, const GString *before)
 	if (g_str_has_prefix(rest, "()")) {
 		return strlen(OPERATOR "()");
 	}
-	return strlen(OPERATOR) +
-	       (*rest == ' ' ? strcspn(rest, "(<") : strspn(rest, "<>=!+-*/%&|^~[],"));
+	length = *rest == ' ' ? strcspn(rest, "(<") : strspn(rest, "<>=!+-*/%&|^~[],");
+	/* In `operator-<T>`, the bracket opens a template's arguments. */
+	length -= length > 1 && *rest != '<' && rest[length - 1] == '<';
+	return strlen(OPERATOR) + length;
 }
 
 /* NULL if its brackets do not pair. */

@@ -15,6 +15,8 @@
 /* Most programs spend a little time in some stripped library. */
 #define NOTABLE_UNNAMED_SHARE 0.05
 #define MAX_NAME_BYTES 512
+/* Most frames of a stack were in the stacks just before it. */
+#define RECENT_PLACES 4093
 
 typedef enum {
 	CODE_IN_FILE,
@@ -53,6 +55,8 @@ struct cp_places {
 	gboolean takes_paths;
 	GPtrArray *modules;
 	GHashTable *module_of_key;
+	/* From a symbol to its frame. A function has many places. */
+	GHashTable *frame_of_symbol;
 	uint64_t sample_count;
 };
 
@@ -63,6 +67,13 @@ typedef struct {
 	uint64_t shift;
 } mapped_module;
 
+typedef struct {
+	uint64_t address;
+	uint64_t mappings_version;
+	int32_t pid;
+	cp_code_place *place;
+} recent_place;
+
 struct cp_place_finder {
 	cp_places *places;
 	const cp_perf_chains *chains;
@@ -71,6 +82,7 @@ struct cp_place_finder {
 	GPtrArray *notes;
 	GHashTable *jit_of_process;
 	code_module *kernel;
+	recent_place recent[RECENT_PLACES];
 };
 
 static void free_place(void *pointer)
@@ -102,6 +114,7 @@ cp_places *cp_places_new(const char *const *symbol_paths)
 	places->warnings = cp_warnings_new();
 	places->takes_paths = symbol_paths != NULL;
 	places->binaries = cp_binaries_new(symbol_paths, places->warnings);
+	places->frame_of_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	places->modules = g_ptr_array_new_with_free_func(free_module);
 	places->module_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return places;
@@ -111,6 +124,7 @@ void cp_places_free(cp_places *places)
 {
 	if (places) {
 		g_hash_table_unref(places->module_of_key);
+		g_hash_table_unref(places->frame_of_symbol);
 		g_ptr_array_unref(places->modules);
 		cp_binaries_free(places->binaries);
 		cp_warnings_free(places->warnings);
@@ -208,6 +222,17 @@ static gboolean is_later(struct timespec left, struct timespec right)
 					   : left.tv_nsec > right.tv_nsec;
 }
 
+/*
+ * It is in every stack, and nobody mends what is inlined in it. To unpack its debug information
+ * would take longer than to read most recordings.
+ */
+static gboolean is_c_library(const char *path)
+{
+	static const char *const patterns[] = {"*/libc.so*", "*/ld-linux*", NULL};
+
+	return cp_matches_any(path, patterns);
+}
+
 /* Without a build ID, a file is taken for what ran unless it changed after the recording. */
 static code_module *module_of_file(const cp_place_finder *finder, const cp_perf_mapping *mapping)
 {
@@ -223,7 +248,7 @@ static code_module *module_of_file(const cp_place_finder *finder, const cp_perf_
 	if (ensure_module(finder->places, key, CODE_IN_FILE, mapping->path, &module) && !is_stale) {
 		module->binary = cp_binaries_open(finder->places->binaries, mapping->path,
 						  mapping->build_id);
-		module->inlines = module->binary ? cp_inlines_new(module->binary) : NULL;
+		module->inlines = module->binary && !is_c_library(mapping->path) ? cp_inlines_new(module->binary) : NULL;
 	}
 	return module;
 }
@@ -266,20 +291,30 @@ static char *as_frame(const char *text)
 	return frame;
 }
 
+static const char *frame_of(cp_places *places, const char *symbol)
+{
+	char *frame = g_hash_table_lookup(places->frame_of_symbol, symbol);
+
+	if (!frame) {
+		g_autofree char *name = cp_short_function_name(symbol);
+
+		frame = as_frame(name);
+		g_hash_table_insert(places->frame_of_symbol, g_strdup(symbol), frame);
+	}
+	return frame;
+}
+
 static void add_frame(known_place *place, GString *frames, const cp_source_function *function)
 {
-	static const char *const starts[] = {"main",           "_start",   "start_thread",
-					     "_dl_start",      "_dl_init", "__libc_start_*",
-					     "runtime.goexit", "exit",     NULL};
-	g_autofree char *name = cp_short_function_name(function->name);
-	g_autofree char *frame = as_frame(name);
+	static const char *const starts[] = {"main", "_start", "start_thread", "_dl_start", "_dl_init", "runtime.goexit", "exit", NULL};
+	const char *frame = frame_of(place->module->places, function->name);
 
-	g_string_append_printf(frames, "%s%s", frames->len > 0 ? ";" : "", frame);
-	place->base.is_start |= cp_matches_any(frame, starts);
+	g_string_append(g_string_append(frames, frames->len > 0 ? ";" : ""), frame);
+	place->base.is_start |= g_strv_contains(starts, frame) || g_str_has_prefix(frame, "__libc_start_");
 	if (function->location.file) {
 		g_autofree char *file = as_frame(function->location.file);
 
-		g_ptr_array_add(place->base.sources, g_steal_pointer(&frame));
+		g_ptr_array_add(place->base.sources, g_strdup(frame));
 		g_ptr_array_add(place->base.sources,
 				g_strdup_printf("%s:%d", file, function->location.line));
 	}
@@ -288,8 +323,8 @@ static void add_frame(known_place *place, GString *frames, const cp_source_funct
 static void name_place(known_place *place)
 {
 	const code_module *module = place->module;
-	const char *listed =
-		module->list ? cp_symbol_list_find(module->list, place->address) : NULL;
+	const char *listed = module->list ? cp_symbol_list_find(module->list, place->address)
+		: module->binary && !module->inlines ? cp_binary_symbol(module->binary, place->address) : NULL;
 	g_autoptr(GArray) functions =
 		module->inlines ? cp_inlines_at(module->inlines, place->address) : NULL;
 	g_autofree char *file = g_path_get_basename(module->path);
@@ -310,9 +345,10 @@ static void name_place(known_place *place)
 	if (module->kind == CODE_OF_KERNEL) {
 		g_string_append(frames, CP_KERNEL_MARK);
 	}
+	place->base.length = frames->len;
 	place->base.frames = g_string_free(frames, FALSE);
 	/* The C library starts every thread, in functions that it may have no symbols for. */
-	place->base.may_be_start = !place->is_named && g_str_has_prefix(file, "libc.so");
+	place->base.may_be_start = !place->is_named && is_c_library(module->path);
 }
 
 static cp_code_place *place_in(code_module *module, uint64_t address)
@@ -330,7 +366,7 @@ static cp_code_place *place_in(code_module *module, uint64_t address)
 	return &place->base;
 }
 
-cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64_t address)
+static cp_code_place *find_mapped(cp_place_finder *finder, int32_t pid, uint64_t address)
 {
 	cp_perf_mapping *mapping =
 		cp_perf_mappings_find(cp_perf_chains_mappings(finder->chains), pid, address);
@@ -354,6 +390,17 @@ cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64
 	note = mapping->note;
 	return place_in(note->module ? note->module : module_of_jit(finder, pid),
 			address + note->shift);
+}
+
+cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64_t address)
+{
+	const uint64_t version = cp_perf_mappings_version(cp_perf_chains_mappings(finder->chains));
+	recent_place *recent = &finder->recent[(address + (uint32_t)pid) % RECENT_PLACES];
+
+	if (recent->address != address || recent->pid != pid || recent->mappings_version != version) {
+		*recent = (recent_place){address, version, pid, find_mapped(finder, pid, address)};
+	}
+	return recent->place;
 }
 
 cp_code_place *cp_place_finder_kernel(cp_place_finder *finder, uint64_t address)

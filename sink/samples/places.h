@@ -11,6 +11,7 @@ typedef struct cp_places cp_places;
 typedef struct {
 	/* Its function, then those inlined there, as a part of a folded stack. */
 	char *frames;
+	size_t length;
 	/* Pairs of a function and its "FILE:LINE". */
 	GPtrArray *sources;
 	/* Whether a thread's stack begins here, or may if nothing is beyond it. */

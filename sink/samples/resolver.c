@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/samples/resolver.h"
 
+#include <string.h>
+
 #include "base/write.h"
 #include "sink/samples/places.h"
-
-/* Each may hold inlined frames, and all must fit in CP_MAX_STACK_DEPTH. */
-#define MAX_FRAMES 1024
 
 struct cp_resolver {
 	cp_places *places;
@@ -89,7 +88,7 @@ const cp_perf_chain *cp_stack_reader_next(cp_stack_reader *reader, GError **erro
 /* A return address may be in the next line or function already, so the call is looked up. */
 static cp_code_place *add_user_place(cp_stack_reader *reader, uint64_t address, gboolean is_return)
 {
-	cp_code_place *place = reader->places->len < MAX_FRAMES
+	cp_code_place *place = reader->places->len < CP_MAX_CHAIN_FRAMES
 				       ? cp_place_finder_user(reader->finder, reader->chain->pid,
 							      address - is_return)
 				       : NULL;
@@ -118,14 +117,14 @@ static gboolean unwind(cp_stack_reader *reader, cp_unwinder *unwinder)
 }
 
 /* Code without frame pointers leads the kernel to words that are no addresses. */
-static gboolean follow_chain(cp_stack_reader *reader, const GArray *addresses)
+static gboolean follow_chain(cp_stack_reader *reader, const cp_perf_frames *frames)
 {
 	gboolean has_start = FALSE;
 	gboolean may_be_at_start = FALSE;
 
-	for (size_t index = 0; index < addresses->len; index++) {
+	for (size_t index = 0; index < frames->count; index++) {
 		const cp_code_place *place = add_user_place(
-			reader, g_array_index(addresses, uint64_t, index), index > 0);
+			reader, frames->addresses[index], index > 0);
 
 		if (!place) {
 			break;
@@ -134,7 +133,7 @@ static gboolean follow_chain(cp_stack_reader *reader, const GArray *addresses)
 		may_be_at_start = index > 0 && place->may_be_start;
 	}
 	/* The kernel's own threads have no user part. */
-	return has_start || may_be_at_start || (addresses->len == 0 && reader->places->len > 0);
+	return has_start || may_be_at_start || (frames->count == 0 && reader->places->len > 0);
 }
 
 static void note_sources(cp_stack_reader *reader, cp_code_place *place)
@@ -149,6 +148,24 @@ static void note_sources(cp_stack_reader *reader, cp_code_place *place)
 	place->stamp = reader->stamp;
 }
 
+static void join_frames(cp_stack_reader *reader)
+{
+	cp_code_place *const *places = (cp_code_place *const *)reader->places->pdata;
+	size_t length = 0;
+	char *end;
+
+	for (size_t index = 0; index < reader->places->len; index++) {
+		length += places[index]->length + 1;
+	}
+	end = g_string_set_size(reader->stack, length)->str;
+	for (size_t index = reader->places->len; index-- > 0;) {
+		note_sources(reader, places[index]);
+		end = mempcpy(end, places[index]->frames, places[index]->length);
+		*end++ = ';';
+	}
+	g_string_truncate(reader->stack, length - 1);
+}
+
 static void resolve(cp_stack_reader *reader)
 {
 	const cp_perf_chain *chain = reader->chain;
@@ -156,31 +173,23 @@ static void resolve(cp_stack_reader *reader)
 	gboolean is_whole;
 
 	g_ptr_array_set_size(reader->places, 0);
-	for (size_t index = 0; index < MIN(chain->kernel->len, MAX_FRAMES); index++) {
-		const uint64_t address = g_array_index(chain->kernel, uint64_t, index);
+	for (size_t index = 0; index < chain->kernel.count; index++) {
+		const uint64_t address = chain->kernel.addresses[index];
 
 		g_ptr_array_add(reader->places,
 				cp_place_finder_kernel(reader->finder, address - (index > 0)));
 	}
 	is_whole =
-		chain->user->len <= 1 && cp_unwinder_start(&unwinder, reader->architecture, chain)
+		chain->user.count <= 1 && cp_unwinder_start(&unwinder, reader->architecture, chain)
 			? unwind(reader, &unwinder)
-			: follow_chain(reader, chain->user);
+			: follow_chain(reader, &chain->user);
 	reader->is_truncated = chain->has_callers && !is_whole;
-	for (size_t index = reader->places->len; index-- > 0;) {
-		cp_code_place *place = reader->places->pdata[index];
-
-		note_sources(reader, place);
-		g_string_append(reader->stack, place->frames);
-		if (index > 0) {
-			g_string_append_c(reader->stack, ';');
-		} else {
-			cp_code_place_count(place);
-		}
-	}
-	if (reader->stack->len == 0) {
+	if (reader->places->len == 0) {
 		g_string_append(reader->stack, "[unknown]");
+		return;
 	}
+	join_frames(reader);
+	cp_code_place_count(reader->places->pdata[0]);
 }
 
 void cp_stack_reader_add(cp_stack_reader *reader, cp_folded *folded)

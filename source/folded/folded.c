@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -30,11 +31,27 @@ static const char *const flaw_comments[] = {
 	[CP_SAMPLES_LOST] = "# lost=",
 };
 
+/* A stack has thousands of bytes, and g_str_hash() takes them one by one. */
+static guint hash_stack(const void *stack)
+{
+	const char *rest = stack;
+	uint64_t hash = 0;
+	uint64_t word;
+
+	for (size_t left = strlen(rest); left >= sizeof(word); left -= sizeof(word)) {
+		memcpy(&word, rest, sizeof(word));
+		rest += sizeof(word);
+		/* 2^64 over the golden ratio, as in Knuth's multiplicative hashing. */
+		hash = ((hash >> 32) ^ hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+	}
+	return (hash >> 32) ^ g_str_hash(rest);
+}
+
 cp_folded *cp_folded_new(void)
 {
 	cp_folded *folded = g_new0(cp_folded, 1);
 
-	folded->stacks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	folded->stacks = g_hash_table_new_full(hash_stack, g_str_equal, g_free, g_free);
 	folded->sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	return folded;
 }

@@ -162,8 +162,6 @@ cp_perf_chains *cp_perf_chains_open(const char *path, GError **error)
 	chains->state = cp_perf_state_of(reader);
 	chains->mappings = cp_perf_mappings_new(chains->state.header);
 	chains->leader = find_leader(chains->state.header);
-	chains->chain.kernel = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	chains->chain.user = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	chains->sampling.file = &reader->facts;
 	chains->sampling.throttled_count = chains->state.index->throttled_count;
 	for (size_t index = 0; index < chains->state.index->losses->len; index++) {
@@ -182,8 +180,6 @@ cp_perf_chains *cp_perf_chains_open(const char *path, GError **error)
 void cp_perf_chains_free(cp_perf_chains *chains)
 {
 	if (chains) {
-		g_array_unref(chains->chain.user);
-		g_array_unref(chains->chain.kernel);
 		cp_perf_mappings_free(chains->mappings);
 		cp_file_reader_free(chains->reader);
 		g_free(chains);
@@ -201,7 +197,7 @@ const cp_perf_mappings *cp_perf_chains_mappings(const cp_perf_chains *chains)
 }
 
 /* Entries say whose the following addresses are. Those of guests and hypervisors are left out. */
-static void add_addresses(cp_perf_chains *chains, cp_bytes entries, GArray *target)
+static void add_addresses(cp_perf_chains *chains, cp_bytes entries, cp_perf_frames *target)
 {
 	gboolean may_defer = TRUE;
 
@@ -211,14 +207,14 @@ static void add_addresses(cp_perf_chains *chains, cp_bytes entries, GArray *targ
 		if (entry == CONTEXT_USER_DEFERRED && may_defer) {
 			entries = cp_perf_index_deferred(chains->state.index,
 							 cp_bytes_read(&entries, 8));
-			target = chains->chain.user;
+			target = &chains->chain.user;
 			may_defer = FALSE;
 		} else if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
-			target = entry == (uint64_t)PERF_CONTEXT_KERNEL ? chains->chain.kernel
-				 : entry == (uint64_t)PERF_CONTEXT_USER ? chains->chain.user
+			target = entry == (uint64_t)PERF_CONTEXT_KERNEL ? &chains->chain.kernel
+				 : entry == (uint64_t)PERF_CONTEXT_USER ? &chains->chain.user
 									: NULL;
-		} else if (target) {
-			g_array_append_val(target, entry);
+		} else if (target && target->count < CP_MAX_CHAIN_FRAMES) {
+			target->addresses[target->count++] = entry;
 		}
 	}
 }
@@ -228,8 +224,8 @@ static void describe(cp_perf_chains *chains, const cp_file_record *record)
 	const cp_perf_sample *sample = chains->state.sample;
 	const uint64_t type = sample->attribute->sample_type;
 	cp_perf_chain *chain = &chains->chain;
-	GArray *own = sample->mode == PERF_RECORD_MISC_KERNEL ? chain->kernel
-		      : sample->mode == PERF_RECORD_MISC_USER ? chain->user
+	cp_perf_frames *own = sample->mode == PERF_RECORD_MISC_KERNEL ? &chain->kernel
+		      : sample->mode == PERF_RECORD_MISC_USER ? &chain->user
 							      : NULL;
 
 	chain->time_ns = record->time_ns;
@@ -244,11 +240,11 @@ static void describe(cp_perf_chains *chains, const cp_file_record *record)
 	chain->register_mask = sample->attribute->user_registers;
 	chain->registers = sample->registers;
 	chain->stack = sample->stack;
-	g_array_set_size(chain->kernel, 0);
-	g_array_set_size(chain->user, 0);
+	chain->kernel.count = 0;
+	chain->user.count = 0;
 	add_addresses(chains, sample->callchain, own);
-	if (own && own->len == 0 && (type & PERF_SAMPLE_IP)) {
-		g_array_append_val(own, sample->values.ip);
+	if (own && own->count == 0 && (type & PERF_SAMPLE_IP)) {
+		own->addresses[own->count++] = sample->values.ip;
 	}
 }
 

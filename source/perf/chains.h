@@ -19,6 +19,15 @@ typedef enum {
 /* By the header alone. A file that cannot be read samples no time. */
 cp_perf_content cp_perf_content_of(const char *path);
 
+/* Callers beyond are left out. perf keeps 127 unless it is told otherwise. */
+#define CP_MAX_CHAIN_FRAMES 1024
+
+/* The innermost first. All but that one are return addresses. */
+typedef struct {
+	size_t count;
+	uint64_t addresses[CP_MAX_CHAIN_FRAMES];
+} cp_perf_frames;
+
 /* Valid until the next one is read. */
 typedef struct {
 	uint64_t time_ns;
@@ -28,9 +37,8 @@ typedef struct {
 	const char *procname;
 	/* How many usual samples it stands for. */
 	double weight;
-	/* Of uint64_t, the innermost first. All but the first of each are return addresses. */
-	GArray *kernel;
-	GArray *user;
+	cp_perf_frames kernel;
+	cp_perf_frames user;
 	/* Whether callers were recorded at all. */
 	gboolean has_callers;
 	/* With --call-graph dwarf: a word for each bit of the mask, and the top of the stack. */

@@ -15,6 +15,7 @@ struct cp_perf_mappings {
 	/* By process: of cp_perf_mapping, sorted and without overlaps. Never changed once made. */
 	GHashTable *of_process;
 	cp_perf_mapping kernel;
+	uint64_t record_count;
 };
 
 cp_perf_mappings *cp_perf_mappings_new(const cp_perf_header *header)
@@ -98,6 +99,7 @@ void cp_perf_mappings_see(cp_perf_mappings *mappings, const cp_perf_record *reco
 	void *pid = GINT_TO_POINTER((int32_t)cp_bytes_peek(&record->body, 0, 4));
 	void *parent = GINT_TO_POINTER((int32_t)cp_bytes_peek(&record->body, 4, 4));
 
+	mappings->record_count++;
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
 		see_mapping(mappings, record);
 	} else if (record->type == PERF_RECORD_COMM &&
@@ -128,6 +130,11 @@ cp_perf_mapping *cp_perf_mappings_find(const cp_perf_mappings *mappings, int32_t
 	return all ? bsearch(&address, all->data, all->len, sizeof(cp_perf_mapping),
 			     compare_to_mapping)
 		   : NULL;
+}
+
+uint64_t cp_perf_mappings_version(const cp_perf_mappings *mappings)
+{
+	return mappings->record_count;
 }
 
 const cp_perf_mapping *cp_perf_mappings_kernel(const cp_perf_mappings *mappings)

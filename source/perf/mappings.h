@@ -29,5 +29,8 @@ void cp_perf_mappings_see(cp_perf_mappings *mappings, const cp_perf_record *reco
 cp_perf_mapping *cp_perf_mappings_find(const cp_perf_mappings *mappings, int32_t pid,
 				       uint64_t address);
 
+/* It grows whenever they may have changed. */
+uint64_t cp_perf_mappings_version(const cp_perf_mappings *mappings);
+
 /* That of the kernel's image, whose path ends in a symbol and whose offset is its address. */
 const cp_perf_mapping *cp_perf_mappings_kernel(const cp_perf_mappings *mappings);

@@ -19,7 +19,7 @@ static size_t size_of(uint64_t present, uint64_t members)
 	return 8 * (size_t)__builtin_popcountll(present & members);
 }
 
-static uint64_t read_if(cp_bytes *body, uint64_t is_present)
+static inline uint64_t read_if(cp_bytes *body, uint64_t is_present)
 {
 	return is_present ? cp_bytes_read(body, 8) : 0;
 }

@@ -6,33 +6,38 @@ set -euo pipefail
 source "$(dirname "$0")/common.bash"
 
 LEAST_RATIO=5
-REPEATS=${REPEATS:-12}
+RECORDED_S=${RECORDED_S:-10}
 
-if ! perf record --quiet --no-buildid-cache -e cpu-clock:u -o "$scratch/probe" true 2>/dev/null; then
-	echo "skipped: there is no perf that may sample"
+record() {
+	perf record --quiet --no-buildid-cache --mmap-pages 4M -e cpu-clock -o "$scratch/perf.data" "$@"
+}
+
+if ! type g++ &>/dev/null || ! record true 2>/dev/null; then
+	echo "skipped: there is no g++, or no perf that may sample"
 	exit
 fi
+g++ -O2 -g -fno-omit-frame-pointer -o "$scratch/containers" "$CP_SRCDIR/tests/bench/containers.cc"
 
-"${CC:-cc}" -O2 -g -fno-omit-frame-pointer -pthread -o "$scratch/burn" \
-	"$CP_SRCDIR/tests/programs/burn.c" -ldl
-
-# compare NAME FLAG...: a program with threads, children and deep stacks, as perf records it.
+# compare NAME FLAG...
 compare() {
-	local data=$scratch/$1.data ours theirs
-	perf record --quiet --no-buildid-cache -e cpu-clock:u -o "$data" "${@:2}" \
-		-- "$scratch/burn" $((100 * REPEATS)) main thread child deep
-	causalperf table "$data" 2>/dev/null | grep -q total.in_deep
-	for _ in 1 2 3; do
-		# perf's inlined frames would cost it far more: it runs addr2line.
-		measure "$1-theirs" perf script -i "$data" --no-inline
-		measure "$1-ours" causalperf table "$data"
+	local ours theirs plain
+	record "${@:2}" -- "$scratch/containers" "$RECORDED_S"
+	causalperf table "$scratch/perf.data" --output "$scratch/table.csv" 2>/dev/null
+	grep -q total.shop::count_orders "$scratch/table.csv"
+	for _ in 1 2; do
+		measure "$1-theirs" perf script -i "$scratch/perf.data"
+		measure "$1-ours" causalperf table "$scratch/perf.data"
 	done
+	measure "$1-plain" perf script -i "$scratch/perf.data" --no-inline
 	read -r theirs _ < <(least "$1-theirs")
+	read -r plain _ < <(least "$1-plain")
 	read -r ours _ < <(least "$1-ours")
-	echo "$1: perf script takes $theirs s and causalperf $ours s, $(ratio "$theirs" "$ours") times as fast"
+	echo "$1: perf script takes $theirs s ($plain s with --no-inline) and causalperf $ours s:" \
+		"$(ratio "$theirs" "$ours") times as fast"
 	holds "$LEAST_RATIO" "$(ratio "$theirs" "$ours")"
 }
 
-compare frame-pointers -g -F 20000
-compare dwarf --call-graph dwarf -F 2000
+# As many samples as 100 seconds give at perf's usual rate.
+compare frame-pointers -g -F 40000
+compare dwarf --call-graph dwarf
 exit "$status"

@@ -29,6 +29,7 @@ static void test_names(void)
 		{"Box<long>::operator<(Box<long> const&) const", "Box::operator<"},
 		{"app::run(int)::{lambda(int)#1}::operator()(int) const",
 		 "app::run::{lambda#1}::operator()"},
+		{"std::operator-<Box<long>*, std::vector<Box<long> > >", "std::operator-"},
 		{"operator new(unsigned long)", "operator new"},
 		{"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
 		{"net/http.(*Server).Serve", "net/http.(*Server).Serve"},
