@@ -24,7 +24,7 @@ dist_doc_DATA = \
 	docs/regress.md \
 	docs/relate.md \
 	docs/reports.md \
-	docs/sampling.md \
+	docs/samples.md \
 	docs/tables.md \
 	docs/trace-compass.md \
 	docs/tutorial.md \

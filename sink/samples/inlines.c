@@ -194,7 +194,8 @@ static cp_source_function describe(cp_inlines *inlines, Dwarf_Die *function, con
 			GString *scoped = g_string_new(NULL);
 
 			append_scoped_name(scoped, origin, 0);
-			g_hash_table_insert(inlines->names, origin.addr, g_string_free(scoped, FALSE));
+			g_hash_table_insert(inlines->names, origin.addr,
+					    g_string_free(scoped, FALSE));
 		}
 		name = g_hash_table_lookup(inlines->names, origin.addr);
 	}

@@ -248,7 +248,9 @@ static code_module *module_of_file(const cp_place_finder *finder, const cp_perf_
 	if (ensure_module(finder->places, key, CODE_IN_FILE, mapping->path, &module) && !is_stale) {
 		module->binary = cp_binaries_open(finder->places->binaries, mapping->path,
 						  mapping->build_id);
-		module->inlines = module->binary && !is_c_library(mapping->path) ? cp_inlines_new(module->binary) : NULL;
+		module->inlines = module->binary && !is_c_library(mapping->path)
+					  ? cp_inlines_new(module->binary)
+					  : NULL;
 	}
 	return module;
 }
@@ -306,11 +308,14 @@ static const char *frame_of(cp_places *places, const char *symbol)
 
 static void add_frame(known_place *place, GString *frames, const cp_source_function *function)
 {
-	static const char *const starts[] = {"main", "_start", "start_thread", "_dl_start", "_dl_init", "runtime.goexit", "exit", NULL};
+	static const char *const starts[] = {"main",      "_start",   "start_thread",
+					     "_dl_start", "_dl_init", "runtime.goexit",
+					     "exit",      NULL};
 	const char *frame = frame_of(place->module->places, function->name);
 
 	g_string_append(g_string_append(frames, frames->len > 0 ? ";" : ""), frame);
-	place->base.is_start |= g_strv_contains(starts, frame) || g_str_has_prefix(frame, "__libc_start_");
+	place->base.is_start |=
+		g_strv_contains(starts, frame) || g_str_has_prefix(frame, "__libc_start_");
 	if (function->location.file) {
 		g_autofree char *file = as_frame(function->location.file);
 
@@ -324,7 +329,9 @@ static void name_place(known_place *place)
 {
 	const code_module *module = place->module;
 	const char *listed = module->list ? cp_symbol_list_find(module->list, place->address)
-		: module->binary && !module->inlines ? cp_binary_symbol(module->binary, place->address) : NULL;
+			     : module->binary && !module->inlines
+				     ? cp_binary_symbol(module->binary, place->address)
+				     : NULL;
 	g_autoptr(GArray) functions =
 		module->inlines ? cp_inlines_at(module->inlines, place->address) : NULL;
 	g_autofree char *file = g_path_get_basename(module->path);
@@ -397,7 +404,8 @@ cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64
 	const uint64_t version = cp_perf_mappings_version(cp_perf_chains_mappings(finder->chains));
 	recent_place *recent = &finder->recent[(address + (uint32_t)pid) % RECENT_PLACES];
 
-	if (recent->address != address || recent->pid != pid || recent->mappings_version != version) {
+	if (recent->address != address || recent->pid != pid ||
+	    recent->mappings_version != version) {
 		*recent = (recent_place){address, version, pid, find_mapped(finder, pid, address)};
 	}
 	return recent->place;

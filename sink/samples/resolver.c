@@ -123,8 +123,8 @@ static gboolean follow_chain(cp_stack_reader *reader, const cp_perf_frames *fram
 	gboolean may_be_at_start = FALSE;
 
 	for (size_t index = 0; index < frames->count; index++) {
-		const cp_code_place *place = add_user_place(
-			reader, frames->addresses[index], index > 0);
+		const cp_code_place *place =
+			add_user_place(reader, frames->addresses[index], index > 0);
 
 		if (!place) {
 			break;

@@ -19,6 +19,8 @@ struct cp_symbol_list {
 	/* The file, cut into lines. */
 	char *text;
 	GArray *symbols;
+	/* What the recorded addresses are higher by. Each boot puts the kernel somewhere else. */
+	uint64_t shift;
 };
 
 static cp_symbol_list *read_text(const char *path)
@@ -101,33 +103,47 @@ static char *find_kallsyms(const char *build_id, const char *release)
 		       : NULL;
 }
 
+/* "ADDRESS TYPE name", and after a tab the module. FALSE unless it is a function. */
+static gboolean parse_kernel_line(char *line, listed_symbol *symbol)
+{
+	*symbol = (listed_symbol){.size = MAX_KERNEL_FUNCTION_BYTES};
+	/* strtoull() would take a fifth of the time of a short recording. */
+	for (; g_ascii_isxdigit(*line); line++) {
+		symbol->start = 16 * symbol->start + (*line & 15) + (*line > '9' ? 9 : 0);
+	}
+	if (symbol->start == 0 || strnlen(line, 4) < 4 || !strchr("TtWw", line[1])) {
+		return FALSE;
+	}
+	symbol->name = line + 3;
+	*strchrnul(symbol->name, '\t') = '\0';
+	return TRUE;
+}
+
 cp_symbol_list *cp_symbol_list_of_kernel(const cp_perf_mapping *image, const char *release)
 {
 	g_autofree char *path = find_kallsyms(image ? image->build_id : "", release);
-	const char *anchor = image ? strchr(image->path, ']') + 1 : "";
+	const char *anchor = image && image->offset != 0 ? strchr(image->path, ']') + 1 : NULL;
 	cp_symbol_list *list = read_text(path);
-	uint64_t shift = 0;
+	gboolean is_sorted = TRUE;
+	listed_symbol symbol;
+	uint64_t last = 0;
 
-	/* "ADDRESS TYPE name", and after a tab the module. */
-	for (char *rest = list->text, *line; (line = strsep(&rest, "\n"));) {
-		listed_symbol symbol = {g_ascii_strtoull(line, &line, 16),
-					MAX_KERNEL_FUNCTION_BYTES, NULL};
-
-		if (symbol.start == 0 || strlen(line) < 4 || !strchr("TtWw", line[1])) {
+	for (char *line = list->text, *end; (end = strchr(line, '\n')); line = end + 1) {
+		*end = '\0';
+		if (!parse_kernel_line(line, &symbol)) {
 			continue;
 		}
-		symbol.name = line + 3;
-		line[3 + strcspn(symbol.name, "\t")] = '\0';
 		g_array_append_val(list->symbols, symbol);
-		/* Each boot puts the kernel somewhere else. */
-		if (image && image->offset != 0 && g_str_equal(symbol.name, anchor)) {
-			shift = image->offset - symbol.start;
+		is_sorted &= symbol.start >= last;
+		last = symbol.start;
+		if (anchor && g_str_equal(symbol.name, anchor)) {
+			list->shift = image->offset - symbol.start;
+			anchor = NULL;
 		}
 	}
-	for (size_t index = 0; index < list->symbols->len; index++) {
-		g_array_index(list->symbols, listed_symbol, index).start += shift;
+	if (!is_sorted) {
+		g_array_sort(list->symbols, compare_listed);
 	}
-	g_array_sort(list->symbols, compare_listed);
 	return list;
 }
 
@@ -146,6 +162,7 @@ const char *cp_symbol_list_find(const cp_symbol_list *list, uint64_t address)
 	size_t low = 0;
 	size_t high = list->symbols->len;
 
+	address -= list->shift;
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 

@@ -225,8 +225,8 @@ static void describe(cp_perf_chains *chains, const cp_file_record *record)
 	const uint64_t type = sample->attribute->sample_type;
 	cp_perf_chain *chain = &chains->chain;
 	cp_perf_frames *own = sample->mode == PERF_RECORD_MISC_KERNEL ? &chain->kernel
-		      : sample->mode == PERF_RECORD_MISC_USER ? &chain->user
-							      : NULL;
+			      : sample->mode == PERF_RECORD_MISC_USER ? &chain->user
+								      : NULL;
 
 	chain->time_ns = record->time_ns;
 	chain->pid = sample->values.pid;

@@ -21,6 +21,9 @@ typedef struct {
 
 	cp_perf_sample sample;
 	GHashTable *name_of_thread;
+	/* The last look-up there; the name is NULL if that is out of date. */
+	int32_t named_tid;
+	const char *name;
 	/* A set of counter_total: the last reading of each sampled counter. */
 	GHashTable *totals;
 
@@ -65,17 +68,20 @@ static uint64_t advance_counter(perf_reader *reader, uint64_t id, uint64_t total
 	return advance;
 }
 
-static void describe_sample(const perf_reader *reader, const cp_perf_attribute *attribute,
+static void describe_sample(perf_reader *reader, const cp_perf_attribute *attribute,
 			    cp_file_record *record)
 {
 	const cp_perf_sample *sample = &reader->sample;
-	const char *name =
-		g_hash_table_lookup(reader->name_of_thread, GINT_TO_POINTER(sample->values.tid));
 
+	if (!reader->name || reader->named_tid != sample->values.tid) {
+		reader->named_tid = sample->values.tid;
+		reader->name = g_hash_table_lookup(reader->name_of_thread,
+						   GINT_TO_POINTER(sample->values.tid));
+	}
 	record->type = reader->types->pdata[attribute->index];
 	record->time_ns = sample->time_ns;
 	record->cpu = sample->cpu;
-	record->procname = name ? name : "";
+	record->procname = reader->name ? reader->name : "";
 	/* The data is that of the group's leader, and would be misread as a member's. */
 	record->areas[CP_AREA_TRACEPOINT] =
 		attribute == sample->attribute ? sample->raw : (cp_bytes){0};
@@ -119,6 +125,7 @@ static void name_thread(perf_reader *reader, const cp_perf_record *record)
 			     : cp_bytes_to_text(&text);
 
 	if (name) {
+		reader->name = NULL;
 		g_hash_table_insert(reader->name_of_thread, GINT_TO_POINTER(tid), name);
 	}
 }

@@ -67,7 +67,8 @@ static gboolean identify(cp_perf_sample *sample, const cp_perf_header *header,
 }
 
 /* Reads the members from the thread to the CPU, which samples and other records share. */
-static void read_place(cp_perf_sample *sample, uint64_t type, cp_bytes *body)
+__attribute__((always_inline)) static inline void read_place(cp_perf_sample *sample, uint64_t type,
+							     cp_bytes *body)
 {
 	sample->values.pid = type & PERF_SAMPLE_TID ? (int32_t)cp_bytes_read(body, 4) : -1;
 	sample->values.tid = type & PERF_SAMPLE_TID ? (int32_t)cp_bytes_read(body, 4) : -1;
@@ -84,8 +85,11 @@ static void read_place(cp_perf_sample *sample, uint64_t type, cp_bytes *body)
 	}
 }
 
-static gboolean read_start(cp_perf_sample *sample, const cp_perf_header *header,
-			   const cp_perf_record *record, cp_bytes *body)
+/* Inlined, `body` stays in registers. */
+__attribute__((always_inline)) static inline gboolean read_start(cp_perf_sample *sample,
+								 const cp_perf_header *header,
+								 const cp_perf_record *record,
+								 cp_bytes *body)
 {
 	const uint64_t trailer = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
 				 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Usage: containers SECONDS. Fills and sorts the standard containers for that much CPU time. */
+/* Usage: containers SECONDS DEPTH. Fills and sorts containers for so long, so many calls down. */
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
@@ -22,14 +22,21 @@ __attribute__((noinline)) size_t count_orders(long count)
 		  [](const auto &left, const auto &right) { return left > right; });
 	return orders.size();
 }
+
+__attribute__((noinline)) size_t handle(int depth)
+{
+	volatile size_t result = depth > 0 ? handle(depth - 1) : count_orders(50000);
+
+	return result;
+}
 } // namespace shop
 
 int main(int argc, char **argv)
 {
 	size_t sum = 0;
 
-	while (argc > 1 && clock() < atof(argv[1]) * CLOCKS_PER_SEC) {
-		sum += shop::count_orders(50000);
+	while (argc > 2 && clock() < atof(argv[1]) * CLOCKS_PER_SEC) {
+		sum += shop::handle(atoi(argv[2]));
 	}
 	return sum == 0;
 }
