@@ -51,6 +51,14 @@ const cp_heap_item *cp_heap_first(const cp_heap *heap)
 	return heap->size > 0 ? heap->items : NULL;
 }
 
+int64_t cp_heap_second_key(const cp_heap *heap)
+{
+	if (heap->size < 3) {
+		return heap->size == 2 ? heap->items[1].key : INT64_MAX;
+	}
+	return MIN(heap->items[1].key, heap->items[2].key);
+}
+
 static void replace_first(cp_heap *heap, cp_heap_item item)
 {
 	size_t hole = 0;

@@ -24,6 +24,9 @@ void cp_heap_push(cp_heap *heap, cp_heap_item item);
 /* NULL if the heap is empty. Valid until the heap changes. */
 const cp_heap_item *cp_heap_first(const cp_heap *heap);
 
+/* The least key after the first item's, or INT64_MAX. */
+int64_t cp_heap_second_key(const cp_heap *heap);
+
 /* Both need an item. Giving the first a new key is quicker than a pop and a push. */
 cp_heap_item cp_heap_pop(cp_heap *heap);
 void cp_heap_postpone(cp_heap *heap, int64_t key);

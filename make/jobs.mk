@@ -21,8 +21,6 @@ libjobs_la_SOURCES = \
 	jobs/inputs/interrupt.h \
 	jobs/inputs/pipeline.c \
 	jobs/inputs/pipeline.h \
-	jobs/inputs/salvage.c \
-	jobs/inputs/salvage.h \
 	jobs/inputs/samples.c \
 	jobs/inputs/samples.h \
 	jobs/inputs/standby.c \

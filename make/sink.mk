@@ -34,6 +34,8 @@ libsink_la_SOURCES = \
 	sink/clocks.h \
 	sink/configs.c \
 	sink/configs.h \
+	sink/cursor.c \
+	sink/cursor.h \
 	sink/cutter-set.c \
 	sink/cutter-set.h \
 	sink/cutters/activations.c \
@@ -54,6 +56,8 @@ libsink_la_SOURCES = \
 	sink/histogram.h \
 	sink/hosts.c \
 	sink/hosts.h \
+	sink/instant.c \
+	sink/instant.h \
 	sink/kernel/context.c \
 	sink/kernel/context.h \
 	sink/kernel/event.c \

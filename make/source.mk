@@ -1,7 +1,7 @@
 # The trace formats.
 
 noinst_LTLIBRARIES += libsource.la
-libsource_la_LIBADD = $(BABELTRACE_LIBS) $(TRACE_FORMATS_LIBS)
+libsource_la_LIBADD = $(BABELTRACE_LIBS) $(TRACE_FORMATS_LIBS) -lpthread
 libsource_la_SOURCES = \
 	source/babeltrace/decoder.c \
 	source/babeltrace/decoder.h \
@@ -11,6 +11,32 @@ libsource_la_SOURCES = \
 	source/babeltrace/ports.h \
 	source/bytes.c \
 	source/bytes.h \
+	source/ctf/ctf.c \
+	source/ctf/ctf.h \
+	source/ctf/decoder.c \
+	source/ctf/decoder.h \
+	source/ctf/fragments.c \
+	source/ctf/index.c \
+	source/ctf/index.h \
+	source/ctf/metadata-file.c \
+	source/ctf/metadata-file.h \
+	source/ctf/metadata.c \
+	source/ctf/metadata.h \
+	source/ctf/parsers.h \
+	source/ctf/plan.c \
+	source/ctf/plan.h \
+	source/ctf/pool.c \
+	source/ctf/pool.h \
+	source/ctf/resolve.c \
+	source/ctf/tokens.c \
+	source/ctf/tokens.h \
+	source/ctf/tsdl-types.c \
+	source/ctf/tsdl-types.h \
+	source/ctf/tsdl.c \
+	source/ctf/walk.c \
+	source/ctf/walk.h \
+	source/environment.c \
+	source/environment.h \
 	source/event-class.c \
 	source/event-class.h \
 	source/fields.c \

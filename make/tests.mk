@@ -1,6 +1,8 @@
 # `make check`, `make bench` and `make fuzz`.
 
 unit_tests = \
+	tests/fuzz/ctf \
+	tests/fuzz/ctf2 \
 	tests/fuzz/experiment \
 	tests/fuzz/folded \
 	tests/fuzz/ftrace \
@@ -9,6 +11,7 @@ unit_tests = \
 	tests/fuzz/perf \
 	tests/fuzz/stacks \
 	tests/fuzz/table \
+	tests/fuzz/tsdl \
 	tests/unit/ancestral \
 	tests/unit/causes \
 	tests/unit/dependence \
@@ -37,6 +40,9 @@ unit_tests = \
 
 simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
 fuzz_replay = tests/fuzz/replay.c tests/fuzz/target.h
+tests_fuzz_ctf_SOURCES = tests/fuzz/ctf.c $(fuzz_replay)
+tests_fuzz_ctf2_SOURCES = tests/fuzz/ctf2.c $(fuzz_replay)
+tests_fuzz_tsdl_SOURCES = tests/fuzz/tsdl.c $(fuzz_replay)
 tests_fuzz_experiment_SOURCES = tests/fuzz/experiment.c $(fuzz_replay)
 tests_fuzz_folded_SOURCES = tests/fuzz/folded.c $(fuzz_replay)
 tests_fuzz_ftrace_SOURCES = tests/fuzz/ftrace.c $(fuzz_replay)
@@ -87,6 +93,7 @@ command_tests = \
 	tests/commands/plugin.bats \
 	tests/commands/prune.bats \
 	tests/commands/rank.bats \
+	tests/commands/readers.bats \
 	tests/commands/record.bats \
 	tests/commands/regress-harm.bats \
 	tests/commands/regress.bats \
@@ -147,6 +154,12 @@ choose_windows_SOURCES = tests/tools/choose-windows.c
 check_PROGRAMS += list-delays
 list_delays_SOURCES = tests/tools/list-delays.c
 
+# For holding the direct reader of CTF against Babeltrace.
+check_PROGRAMS += list-records write-random-ctf
+list_records_SOURCES = tests/tools/list-records.c
+write_random_ctf_SOURCES = tests/tools/write-random-ctf.c
+write_random_ctf_LDADD = $(GLIB_LIBS)
+
 # Refuses perf_event_open to a command, so that it has to use the preloaded timer.
 noinst_PROGRAMS += without-perf
 without_perf_SOURCES = tests/tools/without-perf.c
@@ -159,7 +172,7 @@ write_ctf_LDADD = $(GLIB_LIBS)
 
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
-fuzz_targets = marker table graph experiment perf stacks folded ftrace
+fuzz_targets = tsdl ctf2 ctf marker table graph experiment perf stacks folded ftrace
 FUZZ_SECONDS = 600
 
 .PHONY: fuzz
@@ -186,6 +199,7 @@ EXTRA_DIST += \
 	tests/bench/containers.cc \
 	tests/bench/functions \
 	tests/bench/linear-model.awk \
+	tests/bench/reading \
 	tests/commands/calls.bash \
 	tests/commands/cluster.bash \
 	tests/commands/common.bash \

@@ -70,7 +70,7 @@ cp_messages *cp_messages_open(const char *format, const char *path, GError **err
 	cp_messages *messages = g_new0(cp_messages, 1);
 
 	messages->consumer =
-		(cp_consumer){add_trace, add_stream, NULL, add_class, &messages->damage};
+		(cp_consumer){add_trace, add_stream, NULL, add_class, .failure = &messages->damage};
 	messages->reader = cp_reader_open(format, path, &messages->consumer, error);
 	if (!messages->reader) {
 		g_free(messages);

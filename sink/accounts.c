@@ -298,9 +298,11 @@ static void book_subtotals(cp_accounts *accounts)
 			cp_account *account = accounts->shared->pdata[index];
 
 			if (reaches(accounts, &account->key, subtotal->trace)) {
-				add_pending(account, subtotal->column, subtotal->amount);
+				add_pending(account, subtotal->column,
+					    (double)subtotal->count + subtotal->amount);
 			}
 		}
+		subtotal->count = 0;
 		subtotal->amount = 0;
 		subtotal->is_listed = FALSE;
 	}

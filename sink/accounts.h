@@ -48,6 +48,8 @@ gboolean cp_accounts_reach(const cp_accounts *accounts, const cp_window_totals *
 typedef struct {
 	const cp_trace *trace;
 	size_t column;
+	/* Both count. Adding to an integer is quicker. */
+	uint64_t count;
 	double amount;
 	gboolean is_listed;
 } cp_subtotal;
@@ -61,6 +63,14 @@ static inline void cp_subtotal_add(cp_accounts *accounts, cp_subtotal *subtotal,
 		cp_accounts_list_subtotal(accounts, subtotal);
 	}
 	subtotal->amount += amount;
+}
+
+static inline void cp_subtotal_count(cp_accounts *accounts, cp_subtotal *subtotal)
+{
+	if (G_UNLIKELY(!subtotal->is_listed)) {
+		cp_accounts_list_subtotal(accounts, subtotal);
+	}
+	subtotal->count++;
 }
 
 /* The begin of the latest window. What began since then began within every open one. */

@@ -121,13 +121,22 @@ static void add_class(cp_consumer *consumer, cp_event_class *class)
 	cp_timeline_declare(catalog->timeline, class);
 }
 
+static cp_history_need need_of(cp_consumer *consumer, const cp_event_class *class)
+{
+	return cp_timeline_need(((cp_catalog *)consumer)->timeline, class);
+}
+
 cp_catalog *cp_catalog_new(cp_timeline *timeline, const char *input_path)
 {
 	const cp_reading *reading = cp_timeline_reading(timeline);
 	cp_catalog *catalog = g_new0(cp_catalog, 1);
 
-	catalog->consumer = (cp_consumer){add_trace, add_stream, add_event_name, add_class,
-					  &cp_timeline_readout(timeline)->error};
+	catalog->consumer = (cp_consumer){add_trace,
+					  add_stream,
+					  add_event_name,
+					  add_class,
+					  &cp_timeline_readout(timeline)->error,
+					  need_of};
 	catalog->timeline = timeline;
 	catalog->traces = g_ptr_array_new_with_free_func(g_free);
 	catalog->classes = g_ptr_array_new_with_free_func((GDestroyNotify)cp_event_class_free);

@@ -189,12 +189,14 @@ void cp_cutter_set_declare(cp_cutter_set *set, cp_event_class *class)
 	}
 }
 
-gboolean cp_cutter_set_heeds(const cp_cutter_set *set, const cp_event_class *class)
+gboolean cp_cutter_set_heeds(const cp_cutter_set *set, const cp_event_class *class, cp_slot *text)
 {
 	const class_role *role = role_at(set, class->index);
+	const cp_event event = {.class = class};
 
-	return role->may_be_marker || role->is_config || set->survey || set->events ||
-	       set->episodes;
+	*text = cp_marker_cutter_text(set->markers, class);
+	return (role->may_be_marker && !*text) || role->is_config || set->survey || set->episodes ||
+	       (set->events && cp_event_cutter_preview(set->events, &event) != CP_CUT_NONE);
 }
 
 gboolean cp_cutter_set_is_chosen(const cp_cutter_set *set)

@@ -26,8 +26,11 @@ void cp_cutter_set_free(cp_cutter_set *set);
 /* Says that the marker library's events may occur. */
 void cp_cutter_set_expect_markers(cp_cutter_set *set);
 void cp_cutter_set_declare(cp_cutter_set *set, cp_event_class *class);
-/* Whether events of this class may yet do anything to a window. */
-gboolean cp_cutter_set_heeds(const cp_cutter_set *set, const cp_event_class *class);
+/*
+ * Whether any event of this class may yet do something to a window. If not, one still may whose
+ * field `text` is a marker.
+ */
+gboolean cp_cutter_set_heeds(const cp_cutter_set *set, const cp_event_class *class, cp_slot *text);
 gboolean cp_cutter_set_is_chosen(const cp_cutter_set *set);
 
 /*

@@ -105,8 +105,9 @@ static const char **list_events(const cp_readout *readout)
 	return names;
 }
 
-static gboolean check_event(cp_readout *readout, const char *flag, const char *pattern,
-			    GError **error)
+/* `is_whole` says whether the counts are of the whole trace. */
+static gboolean check_event(cp_readout *readout, gboolean is_whole, const char *flag,
+			    const char *pattern, GError **error)
 {
 	g_autofree const char **names = list_events(readout);
 
@@ -114,7 +115,7 @@ static gboolean check_event(cp_readout *readout, const char *flag, const char *p
 		if (!g_pattern_match_simple(pattern, *name)) {
 			continue;
 		}
-		if (count_of(readout, *name) == 0) {
+		if (is_whole && count_of(readout, *name) == 0) {
 			cp_warn(readout->warnings, "event-never-fired",
 				"%s, named by --%s, never occurs in the trace.", pattern, flag);
 		}
@@ -129,13 +130,14 @@ static gboolean check_event(cp_readout *readout, const char *flag, const char *p
 }
 
 /* `episode` is a name that stands for an event there, or NULL. */
-static gboolean check_selectors(cp_readout *readout, const char *flag, const GArray *selectors,
-				const char *episode, GError **error)
+static gboolean check_selectors(cp_readout *readout, gboolean is_whole, const char *flag,
+				const GArray *selectors, const char *episode, GError **error)
 {
 	for (size_t index = 0; index < selectors->len; index++) {
 		const char *event = g_array_index(selectors, cp_selector, index).event;
 
-		if (g_strcmp0(event, episode) != 0 && !check_event(readout, flag, event, error)) {
+		if (g_strcmp0(event, episode) != 0 &&
+		    !check_event(readout, is_whole, flag, event, error)) {
 			return FALSE;
 		}
 	}
@@ -144,23 +146,25 @@ static gboolean check_selectors(cp_readout *readout, const char *flag, const GAr
 
 static gboolean check_events(cp_readout *readout, const cp_reading *reading, GError **error)
 {
+	const gboolean is_whole = !cp_reading_is_bounded(reading);
+
 	for (const char *const *pattern = reading->events; *pattern; pattern++) {
-		if (!check_event(readout, "events", *pattern, error)) {
+		if (!check_event(readout, is_whole, "events", *pattern, error)) {
 			return FALSE;
 		}
 	}
 	if (reading->begin_event &&
-	    (!check_event(readout, "begin-event", reading->begin_event, error) ||
-	     !check_event(readout, "end-event", reading->end_event, error))) {
+	    (!check_event(readout, is_whole, "begin-event", reading->begin_event, error) ||
+	     !check_event(readout, is_whole, "end-event", reading->end_event, error))) {
 		return FALSE;
 	}
 	if (reading->config_event &&
-	    !check_event(readout, "config-event", reading->config_event, error)) {
+	    !check_event(readout, is_whole, "config-event", reading->config_event, error)) {
 		return FALSE;
 	}
-	return check_selectors(readout, "sum", reading->sums, NULL, error) &&
-	       check_selectors(readout, "split", reading->splits, NULL, error) &&
-	       check_selectors(readout, "percentile", reading->percentiles,
+	return check_selectors(readout, is_whole, "sum", reading->sums, NULL, error) &&
+	       check_selectors(readout, is_whole, "split", reading->splits, NULL, error) &&
+	       check_selectors(readout, is_whole, "percentile", reading->percentiles,
 			       reading->span ? reading->span : reading->activations, error);
 }
 
@@ -187,8 +191,7 @@ static const char *explain_no_windows(const cp_readout *readout, const cp_readin
 	    cp_warnings_have(readout->warnings, "interrupted")) {
 		return "no window ended in the part that was read.";
 	}
-	if (readout->tallies[CP_TALLY_LEFT_OUT] > 0 || reading->from.ns != CP_NO_TIME ||
-	    reading->to.ns != CP_NO_TIME || reading->warm_up_ns > 0) {
+	if (readout->tallies[CP_TALLY_LEFT_OUT] > 0 || cp_reading_is_bounded(reading)) {
 		return "no window is left after --warm-up, --from and --to. Widen them.";
 	}
 	if (reading->slice_ns > 0) {
@@ -323,6 +326,7 @@ gboolean cp_diagnose(cp_readout *readout, const cp_reading *reading, gboolean ne
 	    readout->tallies[CP_TALLY_BEGUN] == 0) {
 		return fail_no_episode(readout, reading, error);
 	}
-	return cp_fail_input(error, "The trace holds %s, but %s", events,
+	return cp_fail_input(error, "The trace holds %s, but %s",
+			     cp_reading_is_bounded(reading) ? "events" : events,
 			     cp_advice(explain_no_windows(readout, reading)));
 }

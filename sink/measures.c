@@ -57,6 +57,8 @@ struct cp_measures {
 	GHashTable *kind_of_stem;
 	gboolean has_filters;
 	const int64_t *latest_begin_ns;
+	/* Takes the counts of ignored events. It is never booked. */
+	cp_subtotal waste;
 };
 
 static void free_plan(void *data)
@@ -82,6 +84,7 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_se
 	measures->readout = readout;
 	measures->latest_begin_ns = cp_accounts_latest_begin_ns(measures->accounts);
 	measures->classes = g_ptr_array_new_with_free_func(free_plan);
+	measures->waste.is_listed = TRUE;
 	measures->pairs = cp_pairs_new();
 	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	measures->has_filters = reading->cpus->len > 0 || reading->processes[0];
@@ -460,7 +463,7 @@ void cp_measures_event(cp_measures *measures, const cp_event *event)
 		measure_in_full(measures, entry, event);
 		return;
 	}
-	cp_subtotal_add(measures->accounts, &entry->count_subtotal, 1);
+	cp_subtotal_count(measures->accounts, &entry->count_subtotal);
 	if (entry->side == CP_PAIR_ENTRY) {
 		cp_pairs_enter(measures->pairs, event, entry->pair_kind, entry->columns.time,
 			       entry);
@@ -468,6 +471,49 @@ void cp_measures_event(cp_measures *measures, const cp_event *event)
 		   cp_pairs_leave(measures->pairs, event, entry->pair_kind, &pair)) {
 		measure_plain_exit(measures, event, &pair);
 	}
+}
+
+cp_subtotal *cp_measures_counter(cp_measures *measures, const cp_event_class *class)
+{
+	class_measures *entry = measures->classes->pdata[class->index];
+
+	if (!entry || entry->side != CP_PAIR_NONE || measures->reading->scope != CP_SCOPE_ALL) {
+		return NULL;
+	}
+	if (entry->is_ignored) {
+		return &measures->waste;
+	}
+	return entry->is_plain ? &entry->count_subtotal : NULL;
+}
+
+static gboolean lacks_number(const cp_event_class *class, const GArray *selectors)
+{
+	for (size_t index = 0; index < selectors->len; index++) {
+		const cp_selector *selector = &g_array_index(selectors, cp_selector, index);
+		const gboolean is_named =
+			selector->field && g_str_equal(selector->event, class->name);
+		const cp_slot slot = is_named ? cp_event_class_slot(class, selector->field) : 0;
+
+		if (is_named &&
+		    (!slot ||
+		     cp_event_class_field(class, g_array_index(class->requested, guint, slot - 1))
+				     ->shape != CP_SHAPE_INTEGER)) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_class *class)
+{
+	const cp_reading *reading = measures->reading;
+	g_autofree char *stem = NULL;
+
+	/* A slice has the whole time of a pair that ends in it; and any event may show a bad field.
+	 */
+	return (reading->slice_ns > 0 && cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE) ||
+	       lacks_number(class, reading->sums) || lacks_number(class, reading->percentiles) ||
+	       lacks_number(class, reading->splits);
 }
 
 void cp_measures_interval(cp_measures *measures, const cp_event *event, const char *begin_name,

@@ -25,3 +25,9 @@ void cp_measures_interval(cp_measures *measures, const cp_event *event, const ch
 
 /* Fails with a message that lists the fields which the event has instead. */
 void cp_fail_missing_field(GError **error, const cp_event *event, const char *field);
+
+/* Where to count the events of a class if that is all that they need; else, or until known, NULL.
+ */
+cp_subtotal *cp_measures_counter(cp_measures *measures, const cp_event_class *class);
+/* Whether its events can matter even if they come before any window. */
+gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_class *class);

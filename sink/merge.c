@@ -1,32 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/merge.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/heap.h"
 #include "sink/catalog.h"
 #include "sink/clocks.h"
+#include "sink/cursor.h"
 #include "sink/hosts.h"
+#include "sink/instant.h"
 
 /* A few milliseconds' worth, between looks at Ctrl-C and at the progress line. */
 #define RECORDS_PER_STEP 16384
-
-/* A position in the records of one reader. */
-typedef struct {
-	cp_reader *reader;
-	cp_batch *batch;
-	size_t head;
-	/* What follows the batch, and after CP_FLOW_FAILED why. */
-	cp_flow flow;
-	GError *failure;
-	/* Whether it passes only the traces that alignment shifts by this much. */
-	gboolean keeps_one_shift;
-	int64_t shift_ns;
-} merge_cursor;
-
-/* Of more simultaneous events than this, the rest keep the order in which they came. */
-#define MAX_SIMULTANEOUS 64
+/* Looking at so many cursors costs as much as delivering a record by itself. */
+#define CURSORS_PER_RECORD 8
 
 struct cp_merge {
 	cp_timeline *timeline;
@@ -35,7 +21,7 @@ struct cp_merge {
 	/* The records of the present instant, held back until time moves on to be put in order. */
 	int64_t now_ns;
 	size_t held_count;
-	const cp_record *held[MAX_SIMULTANEOUS];
+	const cp_record *held[CP_MAX_SIMULTANEOUS];
 	gboolean is_surveying;
 	cp_readout *readout;
 	const char *input_path;
@@ -47,6 +33,12 @@ struct cp_merge {
 	/* Of cursors, by the time of their next record. The first one's may be out of date. */
 	cp_heap *heap;
 	gboolean is_first_stale;
+	/* All records before this time are plain; see cp_timeline_scan(). */
+	int64_t plain_until_ns;
+	/* How many were delivered one by one since that time was found. */
+	size_t single_count;
+	/* Whether the readers have yet to hear where the wanted part begins. */
+	gboolean may_skip;
 	/* Batches that no cursor has. The instant may hold records of those from `free_count` on.
 	 */
 	GPtrArray *spares;
@@ -80,43 +72,15 @@ static inline void hand_over(const cp_merge *merge, const cp_record *record, int
 	}
 }
 
-/*
- * A window holds the events at the very times of its begin and its end, whichever stream the merge
- * happened to take first. So begins go early and ends late, while each stream keeps its order.
- */
 G_GNUC_NO_INLINE static void hand_over_in_order(const cp_merge *merge,
 						const cp_record *const *records, size_t count,
 						int64_t time_ns)
 {
-	enum {
-		EARLY,
-		MIDDLE,
-		LATE
-	} turns[MAX_SIMULTANEOUS];
+	const cp_record *ordered[CP_MAX_SIMULTANEOUS];
 
+	cp_instant_order(merge->cutters, records, count, ordered);
 	for (size_t index = 0; index < count; index++) {
-		const cp_cut cut = records[index]->type == CP_RECORD_EVENT
-					   ? cp_cutter_set_preview(merge->cutters, records[index])
-					   : CP_CUT_NONE;
-
-		turns[index] = cut == CP_CUT_BEGINS ? EARLY : cut == CP_CUT_ENDS ? LATE : MIDDLE;
-		for (size_t earlier = 0; earlier < index; earlier++) {
-			const gboolean shares_stream =
-				records[earlier]->stream == records[index]->stream;
-
-			if (shares_stream && cut == CP_CUT_BEGINS) {
-				turns[earlier] = EARLY;
-			} else if (shares_stream) {
-				turns[index] = MAX(turns[index], turns[earlier]);
-			}
-		}
-	}
-	for (unsigned turn = EARLY; turn <= LATE; turn++) {
-		for (size_t index = 0; index < count; index++) {
-			if (turns[index] == turn) {
-				hand_over(merge, records[index], time_ns);
-			}
-		}
+		hand_over(merge, ordered[index], time_ns);
 	}
 }
 
@@ -137,12 +101,12 @@ static void replay(cp_merge *merge, cp_backlog *backlog)
 
 	for (size_t index = 0; index < total && !merge->readout->error;) {
 		const int64_t time_ns = cp_backlog_record(backlog, index)->time_ns;
-		const cp_record *records[MAX_SIMULTANEOUS];
+		const cp_record *records[CP_MAX_SIMULTANEOUS];
 		size_t count = 0;
 
 		do {
 			records[count++] = &cp_backlog_record(backlog, index++)->record;
-		} while (index < total && count < MAX_SIMULTANEOUS && time_ns != CP_NO_TIME &&
+		} while (index < total && count < CP_MAX_SIMULTANEOUS && time_ns != CP_NO_TIME &&
 			 cp_backlog_record(backlog, index)->time_ns == time_ns);
 		hand_over_instant(merge, records, count, time_ns);
 	}
@@ -172,16 +136,6 @@ static void flush(cp_merge *merge)
 	merge->free_count = merge->spares->len;
 }
 
-static void free_cursor(void *data)
-{
-	merge_cursor *cursor = data;
-
-	cp_reader_free(cursor->reader);
-	cp_batch_free(cursor->batch);
-	g_clear_error(&cursor->failure);
-	g_free(cursor);
-}
-
 cp_merge *cp_merge_new(cp_timeline *timeline, const char *input_path)
 {
 	cp_merge *merge = g_new0(cp_merge, 1);
@@ -190,10 +144,11 @@ cp_merge *cp_merge_new(cp_timeline *timeline, const char *input_path)
 	merge->cutters = cp_timeline_cutters(timeline);
 	merge->catalog = cp_catalog_new(timeline, input_path);
 	merge->now_ns = CP_NO_TIME;
+	merge->plain_until_ns = INT64_MIN;
 	merge->is_surveying = cp_cutter_set_is_surveying(merge->cutters);
 	merge->readout = cp_timeline_readout(timeline);
 	merge->input_path = input_path ? input_path : "the trace";
-	merge->cursors = g_ptr_array_new_with_free_func(free_cursor);
+	merge->cursors = g_ptr_array_new_with_free_func((GDestroyNotify)cp_cursor_free);
 	merge->heap = cp_heap_new();
 	merge->spares = g_ptr_array_new_with_free_func((GDestroyNotify)cp_batch_free);
 	merge->damaged_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -238,9 +193,7 @@ const cp_timeline *cp_merge_timeline(const cp_merge *merge)
 
 void cp_merge_add(cp_merge *merge, cp_reader *reader)
 {
-	const merge_cursor cursor = {.reader = reader, .batch = cp_batch_new()};
-
-	g_ptr_array_add(merge->cursors, g_memdup2(&cursor, sizeof(cursor)));
+	g_ptr_array_add(merge->cursors, cp_cursor_new(reader));
 }
 
 void cp_merge_expect_damage(cp_merge *merge, const char *stream_path)
@@ -248,7 +201,7 @@ void cp_merge_expect_damage(cp_merge *merge, const char *stream_path)
 	g_hash_table_add(merge->damaged_paths, g_strdup(stream_path));
 }
 
-static gboolean is_known_damaged(const cp_merge *merge, const merge_cursor *cursor)
+static gboolean is_known_damaged(const cp_merge *merge, const cp_cursor *cursor)
 {
 	const cp_stream *stream = cursor->reader->stream;
 
@@ -256,58 +209,17 @@ static gboolean is_known_damaged(const cp_merge *merge, const merge_cursor *curs
 }
 
 /* What came before the damage has been delivered, since a cursor fails only at its turn. */
-static cp_flow report_damage(cp_merge *merge, const merge_cursor *cursor)
+static cp_flow report_damage(cp_merge *merge, const cp_cursor *cursor)
 {
-	const cp_stream *stream = cursor->reader->stream;
-	const char *message = cursor->failure->message;
-	g_autofree char *reason =
-		g_strndup(message, strlen(message) - g_str_has_suffix(message, "."));
-	const char *name;
-
-	if (!stream) {
-		cp_fail_input(cp_readout_failure(merge->readout), "Cannot read %s: %s.",
-			      merge->input_path, reason);
-		return CP_FLOW_FAILED;
-	}
-	if (is_known_damaged(merge, cursor)) {
+	flush(merge);
+	if (is_known_damaged(merge, cursor) || cp_timeline_is_over(merge->timeline)) {
 		return CP_FLOW_ENDED;
 	}
-	/* Behind a muxer, the last record need not be from the stream that failed. */
-	name = !cursor->reader->has_several_streams && stream->name &&
-			       g_file_test(stream->name, G_FILE_TEST_EXISTS)
-		       ? stream->name
-		       : stream->trace->location;
-	if (cp_timeline_reading(merge->timeline)->partial) {
-		cp_warn(merge->readout->warnings, "partial-trace",
-			"%s is damaged (%s). Only the windows before the damage were read.", name,
-			reason);
-		return CP_FLOW_ENDED;
-	}
-	cp_fail_input(cp_readout_failure(merge->readout),
-		      "Cannot read all of %s: %s. If it was cut short, --partial uses the windows "
-		      "before the damage.",
-		      name, reason);
-	return CP_FLOW_FAILED;
+	return cp_cursor_report(cursor, merge->input_path, cp_timeline_reading(merge->timeline),
+				merge->readout);
 }
 
-static void note_times(const cp_batch *batch)
-{
-	for (const cp_record *record = batch->records; record < batch->records + batch->count;
-	     record++) {
-		if (G_LIKELY(record->type == CP_RECORD_EVENT)) {
-			cp_trace *trace = record->class->trace;
-
-			trace->has_events = TRUE;
-			trace->last_ns = MAX(trace->last_ns, record->time_ns);
-			if (G_UNLIKELY(trace->first_ns == CP_NO_TIME ||
-				       record->time_ns < trace->first_ns)) {
-				trace->first_ns = record->time_ns;
-			}
-		}
-	}
-}
-
-G_GNUC_NO_INLINE static cp_flow refill(cp_merge *merge, merge_cursor *cursor)
+G_GNUC_NO_INLINE static cp_flow refill(cp_merge *merge, cp_cursor *cursor)
 {
 	if (cursor->flow == CP_FLOW_ENDED || cursor->flow == CP_FLOW_FAILED) {
 		return cursor->flow;
@@ -321,12 +233,9 @@ G_GNUC_NO_INLINE static cp_flow refill(cp_merge *merge, merge_cursor *cursor)
 	}
 	cp_batch_empty(cursor->batch);
 	cursor->head = 0;
+	cursor->scanned = 0;
 	cursor->flow = cursor->reader->fill(cursor->reader, cursor->batch, &cursor->failure);
-	if (cursor->batch->count == 0) {
-		return cursor->flow;
-	}
-	note_times(cursor->batch);
-	return CP_FLOW_GOES_ON;
+	return cursor->batch->count == 0 ? cursor->flow : CP_FLOW_GOES_ON;
 }
 
 static inline int64_t shift_of(const cp_record *record)
@@ -342,7 +251,7 @@ static inline int64_t aligned_time(const cp_record *record)
 }
 
 /* With CP_FLOW_GOES_ON, the cursor's head is its next record. */
-static inline cp_flow peek(cp_merge *merge, merge_cursor *cursor)
+static inline cp_flow peek(cp_merge *merge, cp_cursor *cursor)
 {
 	for (;; cursor->head++) {
 		const cp_flow flow = cursor->head < cursor->batch->count ? CP_FLOW_GOES_ON
@@ -355,11 +264,30 @@ static inline cp_flow peek(cp_merge *merge, merge_cursor *cursor)
 	}
 }
 
+static inline void note_time(const cp_record *record)
+{
+	if (G_LIKELY(record->type == CP_RECORD_EVENT)) {
+		cp_trace *trace = record->class->trace;
+
+		trace->has_events = TRUE;
+		trace->last_ns = MAX(trace->last_ns, record->time_ns);
+		if (G_UNLIKELY(trace->first_ns == CP_NO_TIME ||
+			       record->time_ns < trace->first_ns)) {
+			trace->first_ns = record->time_ns;
+		}
+	}
+}
+
 cp_flow cp_merge_survey(cp_merge *merge)
 {
 	for (; merge->surveyed_count < merge->cursors->len; merge->surveyed_count++) {
-		if (peek(merge, merge->cursors->pdata[merge->surveyed_count]) == CP_FLOW_WAITS) {
+		cp_cursor *cursor = merge->cursors->pdata[merge->surveyed_count];
+
+		if (peek(merge, cursor) == CP_FLOW_WAITS) {
 			return CP_FLOW_WAITS;
+		}
+		for (size_t index = 0; index < cursor->batch->count; index++) {
+			note_time(&cursor->batch->records[index]);
 		}
 	}
 	return CP_FLOW_GOES_ON;
@@ -373,13 +301,13 @@ static void separate_shifts(cp_merge *merge)
 {
 	const GPtrArray *traces = cp_merge_traces(merge);
 	g_autoptr(GHashTable) shifts = g_hash_table_new(g_int64_hash, g_int64_equal);
-	merge_cursor *first = merge->cursors->pdata[0];
+	cp_cursor *first = merge->cursors->pdata[0];
 
 	for (size_t index = 0; index < traces->len; index++) {
 		cp_trace *trace = traces->pdata[index];
 
 		if (trace->shift_ns != 0 && g_hash_table_add(shifts, &trace->shift_ns)) {
-			merge_cursor *added;
+			cp_cursor *added;
 
 			cp_merge_add(merge, first->reader->duplicate(first->reader));
 			added = merge->cursors->pdata[merge->cursors->len - 1];
@@ -394,9 +322,24 @@ static void align_hosts(const cp_merge *merge)
 	g_autoptr(GPtrArray) readers = g_ptr_array_new();
 
 	for (size_t index = 0; index < merge->cursors->len; index++) {
-		g_ptr_array_add(readers, ((merge_cursor *)merge->cursors->pdata[index])->reader);
+		g_ptr_array_add(readers, ((cp_cursor *)merge->cursors->pdata[index])->reader);
 	}
 	cp_hosts_align(readers, cp_merge_traces(merge), merge->readout->warnings);
+}
+
+/* Traces of other tracers are checked against each other from end to end. */
+static gboolean may_read_in_part(const cp_merge *merge)
+{
+	const GPtrArray *traces = cp_merge_traces(merge);
+
+	for (size_t index = 0; index < traces->len; index++) {
+		const cp_trace *trace = traces->pdata[index];
+
+		if (cp_trace_is_guest(trace) || (!trace->counts_from_epoch && traces->len > 1)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
 }
 
 static cp_flow start(cp_merge *merge)
@@ -411,9 +354,13 @@ static cp_flow start(cp_merge *merge)
 			separate_shifts(merge);
 		}
 		merge->is_aligned = TRUE;
+		merge->may_skip = may_read_in_part(merge);
+		if (merge->may_skip) {
+			cp_timeline_allow_early_end(merge->timeline);
+		}
 	}
 	for (; merge->joined_count < merge->cursors->len; merge->joined_count++) {
-		merge_cursor *cursor = merge->cursors->pdata[merge->joined_count];
+		cp_cursor *cursor = merge->cursors->pdata[merge->joined_count];
 		const cp_flow flow = peek(merge, cursor);
 
 		if (flow == CP_FLOW_WAITS || flow == CP_FLOW_FAILED) {
@@ -433,7 +380,7 @@ static cp_flow start(cp_merge *merge)
 /* Moves the first cursor to the place of its next record. */
 static cp_flow renew_first(cp_merge *merge)
 {
-	merge_cursor *cursor = cp_heap_first(merge->heap)->data;
+	cp_cursor *cursor = cp_heap_first(merge->heap)->data;
 	const cp_flow flow = peek(merge, cursor);
 
 	if (G_LIKELY(flow == CP_FLOW_GOES_ON)) {
@@ -447,33 +394,83 @@ static cp_flow renew_first(cp_merge *merge)
 	return CP_FLOW_GOES_ON;
 }
 
-/* Delivers the cursor's next record, and the rest of its batch if no other can come between. */
-static size_t deliver_run(cp_merge *merge, merge_cursor *cursor, gboolean is_alone)
+/* Holds the cursor's next record until its instant is over. */
+static void deliver_one(cp_merge *merge, cp_cursor *cursor, int64_t time_ns)
 {
+	const cp_record *record = &cursor->batch->records[cursor->head];
 
-	const cp_record *first = &cursor->batch->records[cursor->head];
-	const cp_record *end = cursor->keeps_one_shift || !is_alone
-				       ? first + 1
-				       : cursor->batch->records + cursor->batch->count;
-
-	for (const cp_record *record = first; record < end; record++) {
-		const int64_t time_ns = aligned_time(record);
-
-		/* A time that steps back, as between packets that overlap, is taken for now. */
-		if (time_ns > merge->now_ns || merge->now_ns == CP_NO_TIME ||
-		    merge->held_count == MAX_SIMULTANEOUS) {
-			flush(merge);
-			merge->now_ns = MAX(merge->now_ns, time_ns);
+	if (record->type == CP_RECORD_EVENT && record->time_ns != CP_NO_TIME) {
+		if (G_UNLIKELY(record->time_ns < cursor->latest_ns) &&
+		    !cp_timeline_is_over(merge->timeline) &&
+		    !cp_cursor_step_back(cursor, merge->readout->warnings)) {
+			return;
 		}
-		merge->held[merge->held_count++] = record;
+		cursor->latest_ns = MAX(cursor->latest_ns, record->time_ns);
 	}
-	cursor->head += end - first;
-	return end - first;
+	/* A time that steps back, as between packets that overlap, is taken for now. */
+	if (time_ns > merge->now_ns || merge->now_ns == CP_NO_TIME ||
+	    merge->held_count == CP_MAX_SIMULTANEOUS) {
+		flush(merge);
+		merge->now_ns = MAX(merge->now_ns, time_ns);
+	}
+	note_time(record);
+	merge->held[merge->held_count++] = record;
+	merge->single_count++;
+	cursor->head++;
+}
+
+/* It looks at every cursor, so with many of them it is not done after each record. */
+static void find_plain_stretch(cp_merge *merge)
+{
+	if (merge->single_count * CURSORS_PER_RECORD < merge->cursors->len) {
+		return;
+	}
+	flush(merge);
+	merge->single_count = 0;
+	merge->plain_until_ns =
+		merge->is_surveying ? INT64_MIN : cp_timeline_plain_until_ns(merge->timeline);
+	for (size_t index = 0; merge->plain_until_ns > INT64_MIN && index < merge->cursors->len;
+	     index++) {
+		cp_cursor *cursor = merge->cursors->pdata[index];
+		const cp_record *records = cursor->batch->records;
+
+		if (cursor->keeps_one_shift) {
+			merge->plain_until_ns = INT64_MIN;
+		} else if (cursor->head < cursor->batch->count) {
+			if (cursor->scanned <= cursor->head) {
+				cursor->scanned =
+					cp_timeline_scan(merge->timeline, records + cursor->head,
+							 records + cursor->batch->count) -
+					records;
+			}
+			merge->plain_until_ns =
+				MIN(merge->plain_until_ns, aligned_time(&records[cursor->scanned]));
+		}
+	}
+}
+
+/* Each cursor has a record at or after that time, so none of them runs out. */
+static size_t deliver_plain(cp_merge *merge)
+{
+	const int64_t until_ns = merge->plain_until_ns;
+	size_t count = 0;
+
+	for (const cp_heap_item *first = cp_heap_first(merge->heap); first->key < until_ns;) {
+		cp_cursor *cursor = first->data;
+		const cp_record *head = &cursor->batch->records[cursor->head];
+		const cp_record *next = cp_timeline_take_plain(merge->timeline, head, until_ns,
+							       cp_heap_second_key(merge->heap));
+
+		cursor->head += next - head;
+		count += next - head;
+		cp_heap_postpone(merge->heap, next->time_ns);
+	}
+	return count;
 }
 
 static cp_flow deliver_some(cp_merge *merge)
 {
-	for (size_t count = 0; count < RECORDS_PER_STEP && !merge->readout->error;) {
+	for (size_t count = 0; count < RECORDS_PER_STEP && !merge->readout->error; count++) {
 		const cp_flow flow = merge->is_first_stale ? renew_first(merge) : CP_FLOW_GOES_ON;
 		const cp_heap_item *first = cp_heap_first(merge->heap);
 
@@ -484,10 +481,30 @@ static cp_flow deliver_some(cp_merge *merge)
 			merge->is_complete = TRUE;
 			return CP_FLOW_ENDED;
 		}
-		count += deliver_run(merge, first->data, cp_heap_size(merge->heap) == 1);
+		if (first->key > merge->now_ns) {
+			find_plain_stretch(merge);
+			count += first->key < merge->plain_until_ns ? deliver_plain(merge) : 0;
+		}
+		deliver_one(merge, first->data, first->key);
 		merge->is_first_stale = TRUE;
 	}
 	return CP_FLOW_GOES_ON;
+}
+
+static void skip_unwanted(cp_merge *merge)
+{
+	const int64_t from_ns = merge->may_skip && !merge->is_surveying
+					? cp_timeline_wanted_from_ns(merge->timeline)
+					: CP_NO_TIME;
+
+	for (size_t index = 0; from_ns != CP_NO_TIME && index < merge->cursors->len; index++) {
+		cp_reader *reader = ((cp_cursor *)merge->cursors->pdata[index])->reader;
+
+		if (reader->skip) {
+			reader->skip(reader, from_ns);
+		}
+		merge->may_skip = FALSE;
+	}
 }
 
 cp_flow cp_merge_step(cp_merge *merge)
@@ -497,7 +514,13 @@ cp_flow cp_merge_step(cp_merge *merge)
 	if (flow == CP_FLOW_GOES_ON) {
 		flow = deliver_some(merge);
 	}
-	if (flow != CP_FLOW_GOES_ON) {
+	if (cp_timeline_is_over(merge->timeline)) {
+		merge->is_complete = TRUE;
+		flow = CP_FLOW_ENDED;
+	}
+	if (flow == CP_FLOW_GOES_ON) {
+		skip_unwanted(merge);
+	} else {
 		flush(merge);
 	}
 	return merge->readout->error ? CP_FLOW_FAILED : flow;

@@ -28,6 +28,13 @@ typedef struct {
 	cp_config *description;
 } cp_time_range;
 
+/* In the order of the words of --reader. */
+typedef enum {
+	CP_READER_AUTO,
+	CP_READER_DIRECT,
+	CP_READER_BABELTRACE,
+} cp_reader_choice;
+
 /* How traces become windows, and what is measured in them. Lists of text are borrowed. */
 typedef struct {
 	gboolean per_trace;
@@ -77,6 +84,9 @@ typedef struct {
 	const char *rate;
 
 	gboolean partial;
+	cp_reader_choice reader;
+	/* For decoding. The result does not depend on it. */
+	unsigned thread_count;
 	/* Whether rows say which input they came from. */
 	gboolean names_traces;
 } cp_reading;
@@ -98,6 +108,13 @@ static inline gboolean cp_reading_is_open(const cp_reading *reading)
 {
 	return !cp_reading_cuts_at_events(reading) && !cp_reading_is_sliced(reading) &&
 	       !reading->ranges;
+}
+
+/* Whether only a part of the time is wanted, so that the rest may not have been read. */
+static inline gboolean cp_reading_is_bounded(const cp_reading *reading)
+{
+	return reading->from.ns != CP_NO_TIME || reading->to.ns != CP_NO_TIME ||
+	       reading->warm_up_ns > 0;
 }
 
 /* Whether `processes` lets a thread pass. Its name may be NULL, and its ids CP_UNKNOWN. */

@@ -171,6 +171,11 @@ gboolean cp_threads_declare(cp_threads *threads, cp_event_class *class)
 	return is_wanted;
 }
 
+cp_history_need cp_threads_need(const cp_threads *threads)
+{
+	return threads->tracking == CP_TRACK_RUNNING ? CP_NEEDS_LATEST : CP_NEEDS_ALL;
+}
+
 void cp_threads_update(cp_threads *threads, const cp_event *event)
 {
 	const class_news *plan = &g_array_index(threads->classes, class_news, event->class->index);

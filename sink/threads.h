@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sink/event.h"
+#include "source/reader.h"
 
 /* Linux keeps this many characters of a thread's name. */
 #define CP_THREAD_NAME_LENGTH 15
@@ -21,6 +22,8 @@ void cp_threads_free(cp_threads *threads);
 
 /* Requests fields, and returns whether the class's events are to go to cp_threads_update(). */
 gboolean cp_threads_declare(cp_threads *threads, cp_event_class *class);
+/* Of a class for which that was TRUE. */
+cp_history_need cp_threads_need(const cp_threads *threads);
 /* Learns from an event, once everybody else has seen it. */
 void cp_threads_update(cp_threads *threads, const cp_event *event);
 

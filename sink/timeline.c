@@ -2,14 +2,18 @@
 #include "sink/timeline.h"
 
 #include "base/error.h"
+#include "base/marker.h"
 #include "sink/threads.h"
 
 typedef struct {
-	const char *name;
+	/* Its trace, once its events are known to be plain; else NULL. */
+	const cp_trace *plain_in;
+	/* Where they are counted, if they need nothing else. */
+	cp_subtotal *counter;
 	size_t count;
+	/* They are not plain if this field is a marker. */
+	cp_slot text;
 	gboolean tells_of_threads;
-	/* Whether neither it nor its time can cut a window, and nobody observes it. */
-	gboolean is_plain;
 } class_total;
 
 struct cp_timeline {
@@ -26,7 +30,11 @@ struct cp_timeline {
 	GPtrArray *extents;
 	/* By event class. */
 	GArray *totals;
+	GPtrArray *names;
+	cp_accounts *accounts;
 	uint64_t event_count;
+	gboolean may_end_early;
+	gboolean is_over;
 };
 
 static void free_extent(void *data)
@@ -100,6 +108,8 @@ cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *obse
 	timeline->threads = cp_threads_new(tracking_for(reading, timeline->observers));
 	timeline->extents = g_ptr_array_new_with_free_func(free_extent);
 	timeline->totals = g_array_new(FALSE, TRUE, sizeof(class_total));
+	timeline->names = g_ptr_array_new();
+	timeline->accounts = cp_window_set_accounts(cutting->window_set);
 	timeline->cutters = cp_cutter_set_new(cutting, &timeline->reading, timeline->extents,
 					      choosing_for(reading, observers));
 	return timeline;
@@ -147,7 +157,7 @@ static void note_host(cp_config *notes, const char *host)
 
 void cp_timeline_declare(cp_timeline *timeline, cp_event_class *class)
 {
-	class_total total = {.name = class->name};
+	class_total total = {0};
 
 	class->index = timeline->totals->len;
 	note_host(timeline->cutting.readout->notes, class->trace->hostname);
@@ -158,14 +168,14 @@ void cp_timeline_declare(cp_timeline *timeline, cp_event_class *class)
 	cp_measures_declare(timeline->cutting.measures, class);
 	CP_NOTIFY(timeline->observers, declare, class)
 	g_array_append_val(timeline->totals, total);
+	g_ptr_array_add(timeline->names, class->name);
 }
 
 static void report_no_clock(const cp_cutting *cutting, const char *path)
 {
 	const cp_reading *reading = cutting->reading;
 
-	if (reading->slice_ns > 0 || reading->ranges || reading->warm_up_ns > 0 ||
-	    reading->from.ns != CP_NO_TIME || reading->to.ns != CP_NO_TIME) {
+	if (reading->slice_ns > 0 || reading->ranges || cp_reading_is_bounded(reading)) {
 		cp_fail_input(cp_readout_failure(cutting->readout),
 			      "%s has no clock, so it cannot be cut by time. --per-trace counts "
 			      "its events.",
@@ -251,20 +261,33 @@ static void dismiss_standby(cp_timeline *timeline)
 	*place = NULL;
 }
 
-G_GNUC_NO_INLINE static void take_in_full(cp_timeline *timeline, class_total *total,
-					  const cp_event *event)
+/* The only input, if no observer follows it; else NULL. */
+static const cp_input_extent *unobserved_extent(const cp_timeline *timeline)
 {
-	cp_input_extent *extent = reach(timeline, event->class->trace, event->time_ns);
+	return timeline->extents->len == 1 && !timeline->observers[0] ? timeline->extents->pdata[0]
+								      : NULL;
+}
 
-	total->is_plain = !cp_cutter_set_heeds(timeline->cutters, event->class) &&
-			  !timeline->observers[0] && cp_reading_is_open(&timeline->reading);
-	CP_NOTIFY(timeline->observers, event, event)
-	if (!cp_cutter_set_take(timeline->cutters, extent, event)) {
-		cp_measures_event(timeline->cutting.measures, event);
-	}
-	if (*timeline->reading.standby && !cp_cutter_set_is_chosen(timeline->cutters) &&
-	    cp_window_set_has_options(timeline->cutting.window_set)) {
-		dismiss_standby(timeline);
+/* A window that began in time is followed to its end, since it may be a run that fails. */
+static gboolean comes_too_late(cp_timeline *timeline, int64_t time_ns)
+{
+	const cp_input_extent *extent =
+		timeline->may_end_early ? unobserved_extent(timeline) : NULL;
+
+	timeline->is_over |=
+		extent && time_ns > extent->to_ns &&
+		cp_window_set_oldest_begin_ns(timeline->cutting.window_set) > extent->to_ns &&
+		!cp_cutter_set_is_surveying(timeline->cutters);
+	return timeline->is_over;
+}
+
+static void classify(cp_timeline *timeline, class_total *total, const cp_event_class *class)
+{
+	if (!cp_cutter_set_heeds(timeline->cutters, class, &total->text)) {
+		total->plain_in = class->trace;
+		total->counter = total->tells_of_threads
+					 ? NULL
+					 : cp_measures_counter(timeline->cutting.measures, class);
 	}
 }
 
@@ -272,17 +295,127 @@ void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t t
 {
 	const cp_event event = {record->class, time_ns, record, timeline->threads};
 	class_total *total = &g_array_index(timeline->totals, class_total, record->class->index);
+	cp_input_extent *extent = reach(timeline, record->class->trace, time_ns);
 
+	if (G_UNLIKELY(timeline->may_end_early) && comes_too_late(timeline, time_ns)) {
+		return;
+	}
 	timeline->event_count++;
 	total->count++;
-	if (total->is_plain) {
+	CP_NOTIFY(timeline->observers, event, &event)
+	if (!cp_cutter_set_take(timeline->cutters, extent, &event)) {
 		cp_measures_event(timeline->cutting.measures, &event);
-	} else {
-		take_in_full(timeline, total, &event);
+	}
+	if (*timeline->reading.standby && !cp_cutter_set_is_chosen(timeline->cutters) &&
+	    cp_window_set_has_options(timeline->cutting.window_set)) {
+		dismiss_standby(timeline);
 	}
 	if (total->tells_of_threads) {
 		cp_threads_update(timeline->threads, &event);
 	}
+	if (!timeline->observers[0] && !total->counter) {
+		classify(timeline, total, record->class);
+	}
+}
+
+int64_t cp_timeline_plain_until_ns(const cp_timeline *timeline)
+{
+	const cp_input_extent *extent = unobserved_extent(timeline);
+	int64_t until_ns = INT64_MAX;
+
+	if (!extent || timeline->is_over) {
+		return INT64_MIN;
+	}
+	if (cp_reading_is_sliced(&timeline->reading)) {
+		until_ns = cp_slices_next_ns(&timeline->cutting, extent);
+	}
+	return timeline->ranges ? MIN(until_ns, cp_range_cutter_next_ns(timeline->ranges))
+				: until_ns;
+}
+
+const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *first,
+				  const cp_record *end)
+{
+	const class_total *totals = (const class_total *)timeline->totals->data;
+	const cp_trace *trace = first->type == CP_RECORD_EVENT ? first->class->trace : NULL;
+	const cp_record *record = first;
+
+	if (!trace || trace->shift_ns != 0 || trace->has_common_clock) {
+		return first;
+	}
+	for (int64_t time_ns = first->time_ns;
+	     record < end && record->type == CP_RECORD_EVENT && record->time_ns >= time_ns;
+	     time_ns = record++->time_ns) {
+		const class_total *total = &totals[record->class->index];
+
+		if (G_UNLIKELY(total->plain_in != trace)) {
+			return record - (record->class->trace != trace);
+		}
+		if (total->text &&
+		    cp_text_is_marker(cp_field_string(&record->slots[total->text - 1]))) {
+			return record;
+		}
+	}
+	return record - 1;
+}
+
+const cp_record *cp_timeline_take_plain(cp_timeline *timeline, const cp_record *first,
+					int64_t until_ns, int64_t rival_ns)
+{
+	class_total *totals = (class_total *)timeline->totals->data;
+	const cp_record *record = first;
+
+	for (; record->time_ns < until_ns; record++) {
+		class_total *total = &totals[record->class->index];
+
+		if (total->counter) {
+			cp_subtotal_count(timeline->accounts, total->counter);
+		} else if (record->time_ns < rival_ns || record == first) {
+			const cp_event event = {record->class, record->time_ns, record,
+						timeline->threads};
+
+			cp_measures_event(timeline->cutting.measures, &event);
+			if (total->tells_of_threads) {
+				cp_threads_update(timeline->threads, &event);
+			}
+		} else {
+			break;
+		}
+		total->count++;
+	}
+	timeline->event_count += record - first;
+	return record;
+}
+
+int64_t cp_timeline_wanted_from_ns(const cp_timeline *timeline)
+{
+	const cp_input_extent *extent = unobserved_extent(timeline);
+
+	return extent && !timeline->ranges ? extent->from_ns : CP_NO_TIME;
+}
+
+cp_history_need cp_timeline_need(const cp_timeline *timeline, const cp_event_class *class)
+{
+	cp_slot text;
+
+	if (cp_cutter_set_heeds(timeline->cutters, class, &text) || text ||
+	    cp_measures_need_history(timeline->cutting.measures, class)) {
+		return CP_NEEDS_ALL;
+	}
+	return g_array_index(timeline->totals, class_total, class->index).tells_of_threads
+		       ? cp_threads_need(timeline->threads)
+		       : CP_NEEDS_NONE;
+}
+
+void cp_timeline_allow_early_end(cp_timeline *timeline)
+{
+	timeline->may_end_early =
+		timeline->reading.to.ns != CP_NO_TIME && !timeline->reading.ranges;
+}
+
+gboolean cp_timeline_is_over(const cp_timeline *timeline)
+{
+	return timeline->is_over;
 }
 
 void cp_timeline_idle(cp_timeline *timeline, int64_t time_ns)
@@ -309,6 +442,9 @@ void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss)
 		   timeline->cutting.reading->from.ns == CP_NO_TIME) {
 		/* What was lost before the first event still belongs to the whole input. */
 		lasting.end_ns = INT64_MAX;
+	}
+	if (comes_too_late(timeline, loss->begin_ns)) {
+		return;
 	}
 	cp_window_set_loss(timeline->cutting.window_set, &lasting);
 	CP_NOTIFY(timeline->observers, loss, loss)
@@ -344,13 +480,14 @@ cp_readout *cp_timeline_finish(cp_timeline *timeline, gboolean is_complete)
 	for (size_t index = 0; index < timeline->totals->len; index++) {
 		const class_total *total = &g_array_index(timeline->totals, class_total, index);
 
-		cp_readout_count_event(readout, total->name, total->count);
+		cp_readout_count_event(readout, timeline->names->pdata[index], total->count);
 	}
 	cp_threads_free(timeline->threads);
 	cp_measures_free(cutting->measures);
 	cp_window_set_free(cutting->window_set);
 	g_ptr_array_unref(timeline->extents);
 	g_array_unref(timeline->totals);
+	g_ptr_array_unref(timeline->names);
 	g_free(timeline->observers);
 	g_free(timeline);
 	return readout;

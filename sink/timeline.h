@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sink/cutter-set.h"
+#include "source/reader.h"
 
 /* Takes the events of one timeline, in order of time, and makes a row of each window. */
 typedef struct cp_timeline cp_timeline;
@@ -27,6 +28,34 @@ void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t t
 void cp_timeline_loss(cp_timeline *timeline, const cp_loss *loss);
 /* Says that time has passed without events. */
 void cp_timeline_idle(cp_timeline *timeline, int64_t time_ns);
+
+/*
+ * Most events are plain: they cannot begin or end a window. Between the others, those that are only
+ * counted need no order, and the rest only that among themselves.
+ */
+
+/* Plain events from this time on must go to cp_timeline_event(). INT64_MIN if all must. */
+int64_t cp_timeline_plain_until_ns(const cp_timeline *timeline);
+/*
+ * Finds how far these records are plain events in order, and returns the last one that it looked
+ * at: all those before its time are. It is `first` if that is not plain.
+ */
+const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *first,
+				  const cp_record *end);
+/*
+ * Takes scanned events before `until_ns`, at least one. It stops at one that needs order and is not
+ * before `rival_ns`, the time of other readers' next event. Returns the first that it left.
+ */
+const cp_record *cp_timeline_take_plain(cp_timeline *timeline, const cp_record *first,
+					int64_t until_ns, int64_t rival_ns);
+
+/* The time before which only some events are needed, once that is known; else CP_NO_TIME. */
+int64_t cp_timeline_wanted_from_ns(const cp_timeline *timeline);
+cp_history_need cp_timeline_need(const cp_timeline *timeline, const cp_event_class *class);
+/* Allows it to ignore all that comes once no window can end by `to` any more. */
+void cp_timeline_allow_early_end(cp_timeline *timeline);
+gboolean cp_timeline_is_over(const cp_timeline *timeline);
+
 /* Says that an input has no more events, and whether it was read to its end. */
 void cp_timeline_end_input(cp_timeline *timeline, size_t input, gboolean is_complete);
 

@@ -117,6 +117,13 @@ gboolean cp_window_set_has_options(const cp_window_set *window_set)
 	return window_set->has_options;
 }
 
+int64_t cp_window_set_oldest_begin_ns(const cp_window_set *window_set)
+{
+	const GList *oldest = window_set->open.head;
+
+	return oldest ? ((const window_state *)oldest->data)->window.begin_ns : INT64_MAX;
+}
+
 void cp_window_set_abandon(const cp_window_set *window_set, cp_observer *observer)
 {
 	for (const GList *link = window_set->open.head; link; link = link->next) {
@@ -337,7 +344,7 @@ static void start_row(cp_window_set *window_set, window_state *entry, gboolean h
 	cp_input_extent *extent = entry->extent;
 
 	if (++extent->window_count <= window_set->reading->warm_up_windows ||
-	    entry->window.begin_ns < extent->from_ns) {
+	    entry->window.begin_ns < extent->from_ns || entry->window.begin_ns > extent->to_ns) {
 		window_set->readout->tallies[CP_TALLY_LEFT_OUT]++;
 		return;
 	}

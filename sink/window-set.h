@@ -35,6 +35,8 @@ void cp_window_set_free(cp_window_set *window_set);
 void cp_window_set_restart(cp_window_set *window_set);
 /* Whether any row has been given an option. */
 gboolean cp_window_set_has_options(const cp_window_set *window_set);
+/* Of the open windows, or INT64_MAX. */
+int64_t cp_window_set_oldest_begin_ns(const cp_window_set *window_set);
 /* Tells an observer that it will not see the open windows end. */
 void cp_window_set_abandon(const cp_window_set *window_set, cp_observer *observer);
 

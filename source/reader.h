@@ -3,6 +3,14 @@
 
 #include "source/record.h"
 
+/* Which events of a class the consumer needs from before the time that it is interested in. */
+typedef enum {
+	CP_NEEDS_NONE,
+	/* The last one of each stream. */
+	CP_NEEDS_LATEST,
+	CP_NEEDS_ALL,
+} cp_history_need;
+
 /*
  * What a reader tells of a trace before its records, always on the thread that calls `fill`. Make
  * it the first member of a larger structure. The consumer owns what it returns and what it is
@@ -20,6 +28,8 @@ struct cp_consumer {
 	/* Where to report a trace of which not even a part can be used, unless it is set already.
 	 */
 	GError **failure;
+	/* Only a consumer that calls `skip` has it. */
+	cp_history_need (*need_of)(cp_consumer *consumer, const cp_event_class *class);
 };
 
 typedef enum {
@@ -55,6 +65,8 @@ struct cp_reader {
 	/* Another reader of the same records, from their start. Only for one that has several
 	 * traces. */
 	cp_reader *(*duplicate)(cp_reader *reader);
+	/* Allows it to leave out the events before this time that are not needed. May be NULL. */
+	void (*skip)(cp_reader *reader, int64_t until_ns);
 	void (*free)(cp_reader *reader);
 
 	/* The last stream that it came to, or NULL, and whether there was another. */

@@ -49,7 +49,7 @@ typedef struct {
 	int64_t first_ns;
 	int64_t last_ns;
 	gboolean has_events;
-	/* Whether it declares the marker library's events. */
+	/* Whether it declares the marker library's events, or has begun a window by text. */
 	gboolean has_markers;
 } cp_trace;
 

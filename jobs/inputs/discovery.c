@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "jobs/inputs/stock.h"
 #include "sink/label.h"
+#include "source/ctf/metadata-file.h"
 #include "source/folded/folded.h"
 #include "source/registry.h"
 
@@ -198,7 +198,7 @@ gboolean cp_discover(GPtrArray *inputs, const char *path, GError **error)
 char *cp_feed_identity(const cp_feed *feed)
 {
 	const char *path = feed->paths->pdata[0];
-	char *uuid = feed->kind == CP_FEED_CTF ? cp_stock_trace_uuid(path) : NULL;
+	char *uuid = feed->kind == CP_FEED_CTF ? cp_ctf_identity(path) : NULL;
 	struct stat status;
 
 	if (uuid || stat(path, &status) != 0) {

@@ -60,7 +60,9 @@ static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeli
 				       plan->collection);
 	}
 	if (cp_is_folded_file(input->path)) {
+		cp_interrupt_blame_faults_on(input->path);
 		readout = cp_samples_read_folded(plan->collection, input->path);
+		cp_interrupt_blame_faults_on(NULL);
 		if (!readout->error) {
 			label_table(readout, input->path);
 		}
@@ -82,12 +84,15 @@ static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeli
 typedef struct {
 	const cp_input_plan *plan;
 	size_t first;
+	unsigned threads_each;
 } input_range;
 
 static cp_readout *read_in_worker(void *data, size_t index)
 {
 	const input_range *range = data;
 
+	/* The other workers have the other cores. */
+	cp_collection_reading(range->plan->collection)->thread_count = range->threads_each;
 	return read_input(range->plan, range->first + index, step_quietly);
 }
 
@@ -160,7 +165,9 @@ static void read_all(cp_input_plan *plan, GPtrArray *given)
 	const unsigned worker_count = given ? 1 : choose_worker_count(plan);
 	const cp_readout *total = cp_collection_readout(plan->collection);
 	g_autoptr(GPtrArray) readouts = given ? g_ptr_array_ref(given) : NULL;
-	input_range rest = {plan, 0};
+	input_range rest = {plan, 0,
+			    cp_collection_reading(plan->collection)->thread_count /
+				    MAX(worker_count, 1)};
 
 	for (size_t index = 0; index < plan->inputs->len && !total->error; index++) {
 		g_autoptr(cp_readout) readout = NULL;

@@ -10,7 +10,8 @@
 /* A signal handler can reach nothing but globals. */
 static bt_interrupter *interrupter;
 static gboolean is_catching;
-static char *last_words;
+static char *words_on_abort;
+static char *words_on_shrinking;
 
 static void handle_interrupt(G_GNUC_UNUSED int number)
 {
@@ -48,27 +49,36 @@ const bt_interrupter *cp_interrupt_interrupter(void)
 	return interrupter;
 }
 
-static void handle_abort(G_GNUC_UNUSED int number)
+static void handle_fault(int number)
 {
-	G_GNUC_UNUSED const ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+	const char *words = number == SIGBUS ? words_on_shrinking : words_on_abort;
+	G_GNUC_UNUSED const ssize_t written = write(STDERR_FILENO, words, strlen(words));
 
 	_exit(CP_ERROR_INPUT);
 }
 
-void cp_interrupt_blame_aborts_on(const char *path)
+void cp_interrupt_blame_faults_on(const char *path)
 {
-	static struct sigaction earlier;
-	const struct sigaction action = {.sa_handler = handle_abort};
+	static struct sigaction earlier_abort;
+	static struct sigaction earlier_bus;
+	const struct sigaction action = {.sa_handler = handle_fault};
 
-	if (last_words) {
-		sigaction(SIGABRT, &earlier, NULL);
-		g_clear_pointer(&last_words, g_free);
+	if (words_on_abort) {
+		sigaction(SIGABRT, &earlier_abort, NULL);
+		sigaction(SIGBUS, &earlier_bus, NULL);
+		g_clear_pointer(&words_on_abort, g_free);
+		g_clear_pointer(&words_on_shrinking, g_free);
 	}
 	if (path) {
-		last_words = g_strdup_printf(
+		words_on_abort = g_strdup_printf(
 			"causalperf: Reading %s stopped at the failed check above. It is most likely "
 			"damaged; if babeltrace2 prints all of it, the fault is ours.\n",
 			path);
-		sigaction(SIGABRT, &action, &earlier);
+		words_on_shrinking = g_strdup_printf(
+			"causalperf: Cannot read all of %s: it shrank or changed while it was read. "
+			"Wait until it is written, or read a copy.\n",
+			path);
+		sigaction(SIGABRT, &action, &earlier_abort);
+		sigaction(SIGBUS, &action, &earlier_bus);
 	}
 }

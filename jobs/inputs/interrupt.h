@@ -16,7 +16,7 @@ gboolean cp_interrupt_happened(void);
 const bt_interrupter *cp_interrupt_interrupter(void);
 
 /*
- * Babeltrace asserts on some damaged packets. While `path` is not NULL, an abort becomes a message
- * that names it, and the exit status of bad input.
+ * Babeltrace asserts on some damaged packets, and a mapped file that shrinks raises SIGBUS. While
+ * `path` is not NULL, either becomes a message that names it, and the exit status of bad input.
  */
-void cp_interrupt_blame_aborts_on(const char *path);
+void cp_interrupt_blame_faults_on(const char *path);

@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "jobs/inputs/interrupt.h"
-#include "jobs/inputs/salvage.h"
 #include "jobs/inputs/stock.h"
 #include "sink/label.h"
 #include "source/babeltrace/ports.h"
+#include "source/ctf/ctf.h"
 #include "source/open.h"
 
 #define LIVE_RETRY_US 50000
@@ -18,13 +18,16 @@ typedef struct {
 	cp_pipeline_step step;
 	void *data;
 
+	cp_ctf_pool *pool;
+	/* Of cp_ctf_index: those of the traces that are read directly. */
+	GPtrArray *indexes;
+	/* NULL unless a feed needs Babeltrace. */
 	bt_graph *graph;
+	unsigned source_count;
 	/* The output ports of all sources. */
 	GPtrArray *ports;
-	/* In the order of the feeds: the reader of each file, and NULL for each port. */
+	/* In the order of the feeds: our own readers, and NULL for each port. */
 	GPtrArray *readers;
-	/* By feed: what stands in for it, or NULL. */
-	GPtrArray *salvages;
 	cp_merge *merge;
 } pipeline;
 
@@ -58,14 +61,6 @@ static void start_merge(pipeline *run, GPtrArray *ports)
 		cp_merge_add(run->merge, file || !ports ? file : ports->pdata[port++]);
 	}
 	g_ptr_array_set_size(run->readers, 0);
-	for (size_t feed = 0; feed < run->salvages->len; feed++) {
-		const cp_salvage *salvage = run->salvages->pdata[feed];
-		const GPtrArray *paths = salvage ? salvage->shortened : NULL;
-
-		for (size_t index = 0; paths && index < paths->len; index++) {
-			cp_merge_expect_damage(run->merge, paths->pdata[index]);
-		}
-	}
 }
 
 static bt_component_class_sink_consume_method_status consume(bt_self_component_sink *self)
@@ -107,15 +102,24 @@ static gboolean add_file(pipeline *run, const char *path)
 	return TRUE;
 }
 
-static gboolean add_source(pipeline *run, size_t index, const bt_component_class_source *class)
+/* Sets `reason` if the source does not open. */
+static gboolean add_source(pipeline *run, const cp_feed *feed, char **reason)
 {
-	const cp_feed *feed = run->input->feeds->pdata[index];
-	const cp_salvage *salvage = run->salvages->pdata[index];
-	bt_value *parameters = cp_stock_parameters(salvage ? salvage->folders : feed->paths);
-	g_autofree char *name = g_strdup_printf("source%zu", index);
+	const bt_component_class_source *class = cp_stock_class(
+		feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs", cp_readout_failure(run->readout));
+	g_autofree char *name = g_strdup_printf("source%u", run->source_count++);
 	const bt_component_source *source;
+	bt_value *parameters;
 	gboolean is_added;
 
+	if (!class) {
+		return FALSE;
+	}
+	if (!run->graph) {
+		run->graph = cp_stock_graph_new();
+		bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());
+	}
+	parameters = cp_stock_parameters(feed->paths);
 	if (feed->kind == CP_FEED_LIVE) {
 		bt_value_map_insert_string_entry(parameters, "session-not-found-action", "end");
 	}
@@ -130,84 +134,113 @@ static gboolean add_source(pipeline *run, size_t index, const bt_component_class
 		g_ptr_array_add(run->readers, NULL);
 	}
 	bt_value_put_ref(parameters);
+	*reason = is_added ? NULL : cp_take_babeltrace_error();
 	return is_added;
 }
 
-/* Reports why a source did not open, or else finds it a stand-in. */
-static void recover_source(pipeline *run, size_t index)
+/* Whether the rest of the trace is to be read, with the timeline ending where this file does. */
+static gboolean admit_cut(const pipeline *run, const cp_ctf_cut *cut)
 {
-	const cp_feed *feed = run->input->feeds->pdata[index];
-	g_autofree char *reason = cp_take_babeltrace_error();
+	const cp_reading *reading = cp_timeline_reading(run->timeline);
 	GError **error = cp_readout_failure(run->readout);
-	const gboolean may_examine = feed->kind == CP_FEED_CTF && !run->salvages->pdata[index];
-	cp_salvage *salvage = may_examine ? cp_salvage_examine(feed) : NULL;
-	const char *culprit = salvage ? salvage->originals->pdata[0] : NULL;
 
-	if (!salvage) {
-		cp_fail_input(
-			error, "Cannot read %s: %s.%s", (const char *)feed->paths->pdata[0], reason,
-			feed->kind == CP_FEED_CTF
-				? " Check that its metadata is whole; CTF 2 needs Babeltrace 2.1."
-				: "");
-		return;
+	if (g_str_has_suffix(cut->path, "/" CP_LABEL_FILE)) {
+		return cp_fail_input(error,
+				     "Babeltrace takes %s for a stream, since it is beside the "
+				     "metadata. Call it ." CP_LABEL_FILE ".",
+				     cut->path);
 	}
-	run->salvages->pdata[index] = salvage;
-	if (g_str_has_suffix(culprit, "/" CP_LABEL_FILE)) {
-		cp_fail_input(error,
-			      "Babeltrace takes %s for a stream, since it is beside the metadata. "
-			      "Call it ." CP_LABEL_FILE ".",
-			      culprit);
-	} else if (!cp_timeline_reading(run->timeline)->partial) {
-		cp_fail_input(
+	if (!reading->partial) {
+		return cp_fail_input(
 			error,
-			"%s is cut short, or is not a stream of its trace. --partial uses the "
-			"windows before the damage; a stray file must be moved.",
-			culprit);
-	} else if (cp_salvage_mend(salvage, error)) {
+			"%s is cut short, or is not a stream of its trace. --partial uses "
+			"the windows before the damage; a stray file must be moved.",
+			cut->path);
+	}
+	if (!cut->stream) {
+		return cp_fail_input(
+			error,
+			"Nothing of %s can be read, so no window is known to be whole. "
+			"Move it out of the trace to read the other streams.",
+			cut->path);
+	}
+	if (reading->reader == CP_READER_BABELTRACE) {
+		return cp_fail_input(error,
+				     "%s is cut short, so Babeltrace reads nothing of its trace. "
+				     "Leave out --reader.",
+				     cut->path);
+	}
+	if (!cp_warnings_have(run->readout->warnings, "partial-trace")) {
 		cp_warn(run->readout->warnings, "partial-trace",
-			"%s is cut short. Only the windows before the damage were read.", culprit);
+			"%s is cut short. Only the windows before the damage were read.",
+			cut->path);
 	}
+	cp_merge_expect_damage(run->merge, cut->stream->name);
+	return TRUE;
 }
 
-static gboolean add_feed(pipeline *run, size_t index)
+static gboolean admit_cuts(const pipeline *run, const cp_ctf_index *index)
 {
-	const cp_feed *feed = run->input->feeds->pdata[index];
-	const bt_component_class_source *class;
-
-	if (feed->kind == CP_FEED_FILE) {
-		return add_file(run, feed->paths->pdata[0]);
-	}
-	for (size_t chunk = 0; feed->kind == CP_FEED_CTF && chunk < feed->paths->len; chunk++) {
-		if (cp_stock_metadata_is_cut(feed->paths->pdata[chunk])) {
-			return cp_fail_input(
-				cp_readout_failure(run->readout),
-				"Cannot read %s: its metadata is cut short. Copy or record it again.",
-				(const char *)feed->paths->pdata[chunk]);
-		}
-	}
-	class = cp_stock_class(feed->kind == CP_FEED_LIVE ? "lttng-live" : "fs",
-			       cp_readout_failure(run->readout));
-	if (class && !add_source(run, index, class)) {
-		recover_source(run, index);
-		return FALSE;
-	}
-	return class != NULL;
-}
-
-/* A graph is spoilt by a component that fails, so each attempt starts with a new one. */
-static gboolean add_feeds(pipeline *run)
-{
-	bt_graph_put_ref(run->graph);
-	run->graph = cp_stock_graph_new();
-	bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());
-	g_ptr_array_set_size(run->ports, 0);
-	g_ptr_array_set_size(run->readers, 0);
-	for (size_t index = 0; index < run->input->feeds->len; index++) {
-		if (!add_feed(run, index)) {
+	for (size_t place = 0; place < index->cuts->len; place++) {
+		if (!admit_cut(run, &g_array_index(index->cuts, cp_ctf_cut, place))) {
 			return FALSE;
 		}
 	}
 	return TRUE;
+}
+
+/* Our own reader is asked first in any case: Babeltrace may never return from cut metadata. */
+static gboolean add_ctf(pipeline *run, const cp_feed *feed)
+{
+	const cp_reader_choice choice = cp_timeline_reading(run->timeline)->reader;
+	const char *folder = feed->paths->pdata[0];
+	GError **error = cp_readout_failure(run->readout);
+	g_autoptr(GError) cause = NULL;
+	g_autoptr(cp_ctf_index) index = cp_ctf_index_new(feed->paths, &cause);
+	g_autofree char *reason = NULL;
+
+	if (g_error_matches(cause, CP_CTF_ERROR, CP_CTF_ERROR_CUT)) {
+		return cp_fail_input(error, "Cannot read %s: %s", folder, cause->message);
+	}
+	if (index && choice != CP_READER_BABELTRACE) {
+		g_ptr_array_extend_and_steal(
+			run->readers,
+			cp_ctf_readers_new(index, run->pool, cp_merge_consumer(run->merge)));
+		g_ptr_array_add(run->indexes, index);
+		return admit_cuts(run, g_steal_pointer(&index));
+	}
+	if (choice == CP_READER_DIRECT) {
+		return cp_fail_input(error,
+				     "The direct reader cannot read %s: %s. Without --reader, "
+				     "Babeltrace is tried.",
+				     folder, cause->message);
+	}
+	if (add_source(run, feed, &reason) || !reason) {
+		return !run->readout->error;
+	}
+	if (!index) {
+		return cp_fail_input(error,
+				     "Cannot read %s: %s. Babeltrace fails too (%s). Check whether "
+				     "%s/metadata is damaged.",
+				     folder, cause->message, reason, folder);
+	}
+	return admit_cuts(run, index) &&
+	       cp_fail_input(error,
+			     "Cannot read %s: %s. Leave out --reader; CTF 2 needs Babeltrace 2.1.",
+			     folder, reason);
+}
+
+static gboolean add_feed(pipeline *run, const cp_feed *feed)
+{
+	g_autofree char *reason = NULL;
+
+	if (feed->kind != CP_FEED_LIVE) {
+		return feed->kind == CP_FEED_CTF ? add_ctf(run, feed)
+						 : add_file(run, feed->paths->pdata[0]);
+	}
+	return add_source(run, feed, &reason) ||
+	       cp_fail_input(cp_readout_failure(run->readout), "Cannot read %s: %s.",
+			     (const char *)feed->paths->pdata[0], reason ? reason : "");
 }
 
 static gboolean add_sink(pipeline *run)
@@ -257,8 +290,8 @@ cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pip
 	g_autoptr(GPtrArray) ports = g_ptr_array_new();
 	g_autoptr(GPtrArray) readers =
 		g_ptr_array_new_with_free_func((GDestroyNotify)cp_reader_free);
-	g_autoptr(GPtrArray) salvages =
-		g_ptr_array_new_with_free_func((GDestroyNotify)cp_salvage_free);
+	g_autoptr(GPtrArray) indexes =
+		g_ptr_array_new_with_free_func((GDestroyNotify)cp_ctf_index_free);
 	pipeline run = {
 		.input = input,
 		.timeline = timeline,
@@ -267,14 +300,15 @@ cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pip
 		.data = data,
 		.ports = ports,
 		.readers = readers,
-		.salvages = salvages,
+		.indexes = indexes,
+		.pool = cp_ctf_pool_new(cp_timeline_reading(timeline)->thread_count),
 		.merge = cp_merge_new(timeline, input->path),
 	};
 	cp_readout *readout;
 
-	g_ptr_array_set_size(salvages, (int)input->feeds->len);
-	cp_interrupt_blame_aborts_on(input->path);
-	while (!run.readout->error && !add_feeds(&run)) {
+	cp_interrupt_blame_faults_on(input->path);
+	for (size_t index = 0;
+	     index < input->feeds->len && add_feed(&run, input->feeds->pdata[index]); index++) {
 	}
 	if (!run.readout->error && ports->len > 0) {
 		run_graph(&run);
@@ -283,8 +317,10 @@ cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pip
 		while (!cp_interrupt_happened() && step(data, run.merge) == CP_FLOW_GOES_ON) {
 		}
 	}
-	cp_interrupt_blame_aborts_on(NULL);
+	g_ptr_array_set_size(readers, 0);
 	readout = cp_merge_finish(run.merge);
+	cp_interrupt_blame_faults_on(NULL);
+	cp_ctf_pool_free(run.pool);
 	bt_graph_put_ref(run.graph);
 	return readout;
 }

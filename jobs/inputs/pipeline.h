@@ -8,8 +8,8 @@
 typedef cp_flow (*cp_pipeline_step)(void *data, cp_merge *merge);
 
 /*
- * Reads the input's feeds into the timeline, and finishes that. Files have readers of their own;
- * CTF goes through a Babeltrace graph. A failure is in the readout.
+ * Reads the input's feeds into the timeline, and finishes that. Live sessions, and CTF that our
+ * own reader does not support, go through a Babeltrace graph. A failure is in the readout.
  */
 cp_readout *cp_pipeline_run(const cp_input *input, cp_timeline *timeline, cp_pipeline_step step,
 			    void *data);

@@ -5,8 +5,11 @@
 
 #include "jobs/inputs/pipeline.h"
 #include "jobs/inputs/stock.h"
+#include "jobs/parameters/parameters.h"
+#include "jobs/parameters/reading.h"
 #include "sink/clocks.h"
 #include "sink/label.h"
+#include "source/ctf/index.h"
 
 /* What the start of an input tells. One that cannot be read tells nothing, and fails later. */
 typedef struct {
@@ -14,6 +17,9 @@ typedef struct {
 	/* The position of the input that it has been joined to; at first, its own. */
 	size_t leader;
 	gboolean has_markers;
+	/* Whether it has been searched for markers in text, which nothing declares. */
+	gboolean is_searched;
+	const cp_reading *reading;
 	/* Whether it has a trace of perf's, of ftrace's, and of another tracer's. */
 	gboolean has_perf;
 	gboolean has_ftrace;
@@ -84,12 +90,19 @@ static int64_t last_time_of(outline *sketch)
 		const cp_feed *feed = feeds->pdata[index];
 
 		if (feed->kind == CP_FEED_CTF) {
-			const int64_t end_ns = cp_stock_end_ns(feed->paths);
+			g_autoptr(cp_ctf_index) packets = cp_ctf_index_new(feed->paths, NULL);
+			const int64_t end_ns = packets ? cp_ctf_index_end_ns(packets)
+						       : cp_stock_end_ns(feed->paths);
 
 			sketch->last_ns = MAX(sketch->last_ns, end_ns);
 		}
 	}
 	return sketch->last_ns;
+}
+
+static gboolean overlap(outline *left, outline *right)
+{
+	return left->first_ns <= last_time_of(right) && right->first_ns <= last_time_of(left);
 }
 
 static size_t leader_of(const outline *outlines, size_t index)
@@ -134,15 +147,50 @@ static void join_same_traces(outline *outlines, size_t count)
 	}
 }
 
+static cp_flow seek_marker(void *data, cp_merge *merge)
+{
+	outline *sketch = data;
+	const cp_flow flow = cp_merge_step(merge);
+	const GPtrArray *traces = cp_merge_traces(merge);
+
+	for (size_t index = 0; index < traces->len; index++) {
+		sketch->has_markers |= ((const cp_trace *)traces->pdata[index])->has_markers;
+	}
+	return sketch->has_markers ? CP_FLOW_ENDED : flow;
+}
+
+/* Reads up to the first marker, without the user's flags, which could hide it. */
+static gboolean holds_markers(outline *sketch)
+{
+	static const cp_parameter *const groups[] = {cp_reading_parameters, NULL};
+	static cp_observer *const nobody[] = {NULL};
+	g_autoptr(cp_settings) defaults = NULL;
+	g_autoptr(cp_reading) reading = NULL;
+
+	if (!sketch->has_markers && !sketch->is_searched) {
+		defaults = cp_settings_new(groups);
+		reading = cp_reading_from_settings(defaults, NULL, NULL);
+		reading->reader = sketch->reading->reader;
+		reading->thread_count = sketch->reading->thread_count;
+		reading->partial = TRUE;
+		cp_readout_free(cp_pipeline_run(sketch->input, cp_timeline_new(reading, nobody, 0),
+						seek_marker, sketch));
+		sketch->is_searched = TRUE;
+	}
+	return sketch->has_markers;
+}
+
 /* Two sessions that each have markers are separate experiments, even if they ran at once. */
 static gboolean ran_together(outline *left, outline *right)
 {
-	if (are_labelled_apart(left, right) || !left->has_own_time || !right->has_own_time ||
-	    (left->has_markers && right->has_markers &&
-	     (!*left->session || !g_str_equal(left->session, right->session)))) {
+	if (are_labelled_apart(left, right) || !left->has_own_time || !right->has_own_time) {
 		return FALSE;
 	}
-	return left->first_ns <= last_time_of(right) && right->first_ns <= last_time_of(left);
+	if (*left->session && g_str_equal(left->session, right->session)) {
+		return overlap(left, right);
+	}
+	return !(left->has_markers && right->has_markers) && overlap(left, right) &&
+	       !(holds_markers(left) && holds_markers(right));
 }
 
 /* On the raw clock, how far from an input another one starts; 0 if during it. */
@@ -207,6 +255,7 @@ static GArray *outline_inputs(const GPtrArray *inputs, const cp_reading *reading
 		outline sketch = {
 			.input = inputs->pdata[index],
 			.leader = outlines->len,
+			.reading = reading,
 			.first_ns = CP_NO_TIME,
 			.last_ns = CP_NO_TIME,
 		};

@@ -192,6 +192,15 @@ const cp_parameter cp_reading_parameters[] = {
 		.help = "If a trace is damaged or cut short, use the windows before the damage.",
 	},
 	{
+		.name = "reader",
+		.type = CP_PARAMETER_CHOICE,
+		.placeholder = "auto|direct|babeltrace",
+		.fallback = "auto",
+		.help = "Who decodes CTF. The result is the same; auto takes the much faster direct "
+			"reader, and Babeltrace for what that does not support.",
+		.command_only = TRUE,
+	},
+	{
 		.name = "update",
 		.type = CP_PARAMETER_DURATION,
 		.placeholder = "TIME",

@@ -239,6 +239,9 @@ cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *w
 {
 	g_autoptr(cp_reading) reading = g_new0(cp_reading, 1);
 	const char *end_event = cp_settings_text(settings, "end-event");
+	const unsigned jobs = cp_settings_declares(settings, "jobs")
+				      ? (unsigned)cp_settings_integer(settings, "jobs")
+				      : 1;
 
 	*reading = (cp_reading){
 		.per_trace = cp_settings_flag(settings, "per-trace"),
@@ -266,6 +269,8 @@ cp_reading *cp_reading_from_settings(const cp_settings *settings, cp_warnings *w
 		.percentiles = new_selectors(),
 		.rate = cp_settings_text(settings, "rate"),
 		.partial = cp_settings_flag(settings, "partial"),
+		.reader = (cp_reader_choice)cp_settings_choice(settings, "reader"),
+		.thread_count = jobs > 0 ? jobs : g_get_num_processors(),
 	};
 	reading->names_traces = reading->per_trace;
 	if (!read_measures(reading, settings, error) ||

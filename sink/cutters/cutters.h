@@ -30,6 +30,8 @@ void cp_marker_cutter_free(cp_marker_cutter *cutter);
 cp_cut cp_marker_cutter_preview(cp_marker_cutter *cutter, const cp_event *event);
 /* Requests fields, and returns whether the class's events can be markers. */
 gboolean cp_marker_cutter_declare(cp_marker_cutter *cutter, cp_event_class *class);
+/* The field that makes an event of the class a marker if it reads like one; else CP_NO_SLOT. */
+cp_slot cp_marker_cutter_text(const cp_marker_cutter *cutter, const cp_event_class *class);
 /* Returns whether the event was a marker. */
 gboolean cp_marker_cutter_take(cp_marker_cutter *cutter, cp_input_extent *extent,
 			       const cp_event *event);
@@ -70,4 +72,6 @@ void cp_range_cutter_free(cp_range_cutter *cutter, gboolean is_complete);
 
 /* Windows that are a whole input, or equal slices of it. Their state is in the extent. */
 void cp_slices_advance(const cp_cutting *cutting, cp_input_extent *extent, int64_t time_ns);
+/* When cp_slices_advance() will next do anything, or INT64_MAX. */
+int64_t cp_slices_next_ns(const cp_cutting *cutting, const cp_input_extent *extent);
 void cp_slices_finish(const cp_cutting *cutting, cp_input_extent *extent, gboolean is_complete);

@@ -114,6 +114,13 @@ static const carrier *carrier_of(const cp_marker_cutter *cutter, const cp_event 
 	return &g_array_index(cutter->carriers, carrier, event->class->index);
 }
 
+cp_slot cp_marker_cutter_text(const cp_marker_cutter *cutter, const cp_event_class *class)
+{
+	const carrier *entry = &g_array_index(cutter->carriers, carrier, class->index);
+
+	return entry->is_native ? CP_NO_SLOT : entry->text;
+}
+
 static const char *marker_text(const carrier *entry, const cp_event *event)
 {
 	const char *text = entry->is_native ? NULL : cp_event_string(event, entry->text);
@@ -235,6 +242,7 @@ static void obey(cp_marker_cutter *cutter, cp_input_extent *extent, const cp_eve
 		g_snprintf(key, sizeof(key), "%" G_GUINT64_FORMAT, marker->id);
 	}
 	if (marker->kind == CP_MARKER_BEGIN) {
+		event->class->trace->has_markers = TRUE;
 		begin_window(cutter, extent, event, marker, key);
 		return;
 	}

@@ -67,6 +67,20 @@ void cp_slices_advance(const cp_cutting *cutting, cp_input_extent *extent, int64
 	}
 }
 
+int64_t cp_slices_next_ns(const cp_cutting *cutting, const cp_input_extent *extent)
+{
+	const int64_t begin_ns = MAX(extent->first_ns, extent->from_ns);
+
+	if (!extent->slice) {
+		return extent->window_count == 0 && begin_ns <= extent->to_ns ? begin_ns
+									      : INT64_MAX;
+	}
+	return MIN(cp_time_after(extent->to_ns, 1),
+		   cutting->reading->slice_ns > 0
+			   ? cp_time_after(extent->slice->begin_ns, cutting->reading->slice_ns)
+			   : INT64_MAX);
+}
+
 void cp_slices_finish(const cp_cutting *cutting, cp_input_extent *extent, gboolean is_complete)
 {
 	if (extent->slice && is_complete) {

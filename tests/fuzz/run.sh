@@ -35,6 +35,11 @@ folded)
 	sources+=("$top"/sink/samples/{names,store}.c "$top"/base/advice.c)
 	packages+=(libdw libelf)
 	;;
+tsdl | ctf2 | ctf)
+	sources+=("$top"/source/{bytes,environment,event-class,record}.c "$top"/source/ctf/*.c)
+	packages+=(jansson)
+	max_length=16384
+	;;
 ftrace)
 	sources+=("$top"/source/{bytes,formats}.c "$top"/source/ftrace/header.c)
 	max_length=32768
