@@ -10,6 +10,8 @@
 
 /* No budget of runs tells finer steps apart. */
 #define STEP_COUNT 50
+/* But a count of threads or a percentage should miss no value. */
+#define MAX_WHOLE_STEPS 128
 /* Up to here a double holds every whole number. */
 #define LARGEST_END 9e15
 #define SMALLEST_STEP 1e-12
@@ -19,6 +21,7 @@ typedef struct {
 	double high;
 	gboolean is_whole;
 	gboolean is_logarithmic;
+	int step_count;
 } number_range;
 
 static gboolean read_range(const char *text, number_range *range, GError **error)
@@ -50,13 +53,19 @@ static gboolean read_range(const char *text, number_range *range, GError **error
 		return cp_fail_usage(error, "Its ends are too large, too small or too close. Give "
 					    "them in another unit.");
 	}
+	range->step_count = range->is_whole && !range->is_logarithmic &&
+					    range->high - range->low <= MAX_WHOLE_STEPS
+				    ? (int)(range->high - range->low)
+				    : STEP_COUNT;
 	return TRUE;
 }
 
 static double at_step(const number_range *range, double step)
 {
-	return range->is_logarithmic ? range->low * pow(range->high / range->low, step / STEP_COUNT)
-				     : range->low + (range->high - range->low) * step / STEP_COUNT;
+	const double share = step / range->step_count;
+
+	return range->is_logarithmic ? range->low * pow(range->high / range->low, share)
+				     : range->low + (range->high - range->low) * share;
 }
 
 static gboolean is_power_of_two(double number)
@@ -107,7 +116,7 @@ static void add_number(GStrvBuilder *values, double number)
 GStrv cp_range_values(const char *text, GError **error)
 {
 	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
-	number_range range;
+	number_range range = {0};
 	double last;
 
 	if (!read_range(text, &range, error)) {
@@ -115,7 +124,7 @@ GStrv cp_range_values(const char *text, GError **error)
 	}
 	add_number(values, range.low);
 	last = range.low;
-	for (int step = 1; step < STEP_COUNT; step++) {
+	for (int step = 1; step < range.step_count; step++) {
 		const double number = roundest(&range, step);
 
 		if (number > last && number < range.high) {

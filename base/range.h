@@ -6,6 +6,7 @@
 /*
  * The values that stand for "64..4096", "0.1..0.9" or "64..4096:log", in rising order: both ends,
  * and round numbers at up to 49 about even steps between them. They are whole if both ends are
- * written so. A stored study is resumed with these values, so they must never change.
+ * written so, and then ends at most 128 apart give every number, unless with ":log". A stored study
+ * is resumed with these values, so they must never change.
  */
 GStrv cp_range_values(const char *text, GError **error);

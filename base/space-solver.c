@@ -149,5 +149,12 @@ gboolean cp_space_solve(const cp_space *space, gsl_rng *random, int *point)
 		offsets[variable + 1] = offsets[variable] + cp_space_value_count(space, variable);
 	}
 	open = memset(g_malloc(offsets[count] + 1), TRUE, offsets[count]);
+	for (size_t variable = 0; variable < count; variable++) {
+		if (point[variable] >= 0) {
+			memset(open + offsets[variable], FALSE,
+			       cp_space_value_count(space, variable));
+			open[offsets[variable] + point[variable]] = TRUE;
+		}
+	}
 	return guess_from(&solver, open, 0);
 }

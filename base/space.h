@@ -67,8 +67,8 @@ GArray *cp_space_list(const cp_space *space, size_t limit);
 /* Fills `point` with any values, whether they are allowed or not. */
 void cp_space_draw(const cp_space *space, gsl_rng *random, int *point);
 /*
- * Fills `point` with a random allowed one, however rare those are. FALSE if there is none, or if
- * the constraints are such a puzzle that 10,000 guesses do not solve it.
+ * Makes `point` a random allowed one, however rare those are, by filling in its levels that are -1.
+ * FALSE if there is none, or if the constraints are such a puzzle that 10,000 guesses fail.
  */
 gboolean cp_space_solve(const cp_space *space, gsl_rng *random, int *point);
 

@@ -6,10 +6,13 @@
 
 #include "base/error.h"
 #include "base/numerics.h"
+#include "base/places.h"
 
 #define MAX_LISTED_POINTS 1024
 #define MAX_TOTAL_VALUES 4096
 #define MAX_DRAWS 100000
+/* A long range is balanced in so many parts, since few of its values will run twice. */
+#define RANGE_STRATA 5
 
 /* Makes one use too many of a value cost more than any imbalance between pairs. */
 #define SINGLE_WEIGHT 1e6
@@ -27,8 +30,8 @@ struct cp_run_plan {
 	const cp_space *space;
 	size_t count;
 	gsl_rng *random;
-	/* Where each variable's values start among all values. */
-	size_t *offsets;
+	/* For each variable, the index of each level among all values. A stratum counts as one. */
+	GPtrArray *indexes;
 	size_t total_values;
 	/* How often two values ran together. The diagonal holds how often each ran. */
 	unsigned *uses;
@@ -37,6 +40,8 @@ struct cp_run_plan {
 	size_t unused;
 	int *point;
 	size_t run_count;
+	/* Whether drawing at random has failed to find an allowed point. */
+	gboolean is_sparse;
 
 	/* The level that each variable must have in the next point, or -1. */
 	int *pins;
@@ -54,7 +59,7 @@ void cp_run_plan_free(cp_run_plan *plan)
 {
 	if (plan) {
 		gsl_rng_free(plan->random);
-		g_free(plan->offsets);
+		g_ptr_array_unref(plan->indexes);
 		g_free(plan->uses);
 		g_clear_pointer(&plan->points, g_array_unref);
 		g_free(plan->point);
@@ -77,7 +82,7 @@ static gboolean has_levels(const cp_run_plan *plan, const int *point, const int 
 
 static gboolean draw_allowed(cp_run_plan *plan, int *point)
 {
-	for (int draw = 0; draw < MAX_DRAWS; draw++) {
+	for (int draw = 0; !plan->is_sparse && draw < MAX_DRAWS; draw++) {
 		cp_space_draw(plan->space, plan->random, point);
 		for (size_t variable = 0; variable < plan->count; variable++) {
 			point[variable] =
@@ -87,7 +92,24 @@ static gboolean draw_allowed(cp_run_plan *plan, int *point)
 			return TRUE;
 		}
 	}
+	plan->is_sparse = TRUE;
+	memcpy(point, plan->pins, plan->count * sizeof(int));
 	return cp_space_solve(plan->space, plan->random, point);
+}
+
+static void index_values(cp_run_plan *plan, size_t variable)
+{
+	const int count = (int)cp_space_value_count(plan->space, variable);
+	const int strata = cp_space_is_range(plan->space, variable) && count > 2 * RANGE_STRATA
+				   ? RANGE_STRATA
+				   : count;
+	int *indexes = cp_space_places(plan->space, variable);
+
+	for (int level = 0; level < count; level++) {
+		indexes[level] = (int)plan->total_values + indexes[level] * strata / count;
+	}
+	g_ptr_array_add(plan->indexes, indexes);
+	plan->total_values += strata;
 }
 
 cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **error)
@@ -97,7 +119,7 @@ cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **erro
 	plan->space = space;
 	plan->count = cp_space_count(space);
 	plan->random = cp_random_new(seed, 0);
-	plan->offsets = g_new(size_t, plan->count);
+	plan->indexes = g_ptr_array_new_with_free_func(g_free);
 	plan->point = g_new(int, plan->count);
 	plan->pins = g_new(int, plan->count);
 	plan->stretch_length = 1;
@@ -106,8 +128,7 @@ cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **erro
 	}
 	for (size_t variable = 0; variable < plan->count; variable++) {
 		plan->pins[variable] = -1;
-		plan->offsets[variable] = plan->total_values;
-		plan->total_values += cp_space_value_count(space, variable);
+		index_values(plan, variable);
 	}
 	if (plan->total_values > MAX_TOTAL_VALUES) {
 		cp_fail_usage(error, "A plan can vary at most %d values in all. Keep fewer.",
@@ -126,8 +147,10 @@ cp_run_plan *cp_run_plan_new(const cp_space *space, uint64_t seed, GError **erro
 
 static unsigned *uses_of(const cp_run_plan *plan, const int *point, size_t first, size_t second)
 {
-	return &plan->uses[(plan->offsets[first] + point[first]) * plan->total_values +
-			   plan->offsets[second] + point[second]];
+	const int *rows = plan->indexes->pdata[first];
+	const int *columns = plan->indexes->pdata[second];
+
+	return &plan->uses[rows[point[first]] * plan->total_values + columns[point[second]]];
 }
 
 /* How much the variable's value has been used, alone and with the point's other values. */

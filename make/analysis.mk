@@ -289,6 +289,10 @@ libanalysis_la_SOURCES = \
 	analysis/stats/models/screening.h \
 	analysis/stats/models/sparse.c \
 	analysis/stats/models/sparse.h \
+	analysis/stats/models/surrogate-kernel.c \
+	analysis/stats/models/surrogate-kernel.h \
+	analysis/stats/models/surrogate-sampler.c \
+	analysis/stats/models/surrogate-sampler.h \
 	analysis/stats/models/surrogate.c \
 	analysis/stats/models/surrogate.h \
 	analysis/stats/models/trees.c \

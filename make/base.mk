@@ -20,6 +20,8 @@ libbase_la_SOURCES = \
 	base/numerics.h \
 	base/parallel.c \
 	base/parallel.h \
+	base/places.c \
+	base/places.h \
 	base/points.c \
 	base/points.h \
 	base/progress.c \

@@ -9,31 +9,36 @@
 #include "analysis/stats/models/surrogate.h"
 #include "analysis/stats/summary.h"
 
-/* A space of up to this many points is searched whole, and a larger one by climbing. */
-#define MAX_LISTED_POINTS 20000
-#define RANDOM_STARTS 1000
 #define CLIMB_ROUNDS 6
-#define CLIMBERS 5
 #define RANDOM_SUBSETS 500
 /* Where rules allow none of the random starts, so many are solved for. */
 #define SOLVED_STARTS 10
 
-/* Recorded windows are mostly slow ones, so what they say of the fast ones is held loosely. */
-static const cp_surrogate_prior after_windows = {
-	.weight_spread = 0.7, .usual_noise = 0.02, .noise_spread = 0.7};
-/* Trials alone must show which of many options matter, and whether there is noise at all. */
-static const cp_surrogate_prior from_nothing = {
-	.weight_spread = 1.2, .usual_noise = 0.01, .noise_spread = 2, .smoothness = 0.8, .hope = 0};
+/* How many points are weighed for each run. */
+typedef struct {
+	/* A space of up to this many points is searched whole, and a larger one by climbing. */
+	size_t max_listed_points;
+	size_t random_starts;
+	size_t climbers;
+} search_effort;
+
+static const search_effort after_windows = {20000, 1000, 5};
+/* This model is an average of several, so each point costs more. */
+static const search_effort from_nothing = {500, 100, 2};
 
 struct cp_acquisition {
 	const cp_dataset *dataset;
 	const cp_space *space;
+	const search_effort *effort;
+	cp_search_policy policy;
 	gsl_rng *random;
+	/* For each row, and the rows from the least loss to the greatest. */
 	const double *loss;
 	double *scores;
+	size_t *order;
 	cp_surrogate *surrogate;
-	double exploration;
-	/* A model of the excess over the limits, or NULL. */
+	/* Models of the chance to succeed and of the excess over the limits. Each may be NULL. */
+	cp_process *success;
 	cp_acquisition *limit;
 };
 
@@ -52,21 +57,34 @@ static double *score(const double *loss, size_t count)
 	return scores;
 }
 
-cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss,
-				   double exploration, gsl_rng *random)
+static cp_acquisition *fit_loss(const cp_dataset *dataset, const double *loss,
+				cp_search_policy policy, gsl_rng *random)
 {
+	const size_t count = cp_dataset_row_count(dataset);
 	g_autoptr(cp_design) design = cp_dataset_design(dataset);
-	cp_acquisition *acquisition = g_new0(cp_acquisition, 1);
+	cp_acquisition *acquisition = g_new(cp_acquisition, 1);
 
-	acquisition->dataset = dataset;
-	acquisition->space = cp_dataset_space(dataset);
-	acquisition->random = random;
-	acquisition->exploration = exploration;
-	acquisition->loss = loss;
-	acquisition->scores = score(loss, cp_dataset_row_count(dataset));
+	*acquisition = (cp_acquisition){
+		.dataset = dataset,
+		.space = cp_dataset_space(dataset),
+		.effort = cp_dataset_study(dataset) ? &after_windows : &from_nothing,
+		.policy = policy,
+		.random = random,
+		.loss = loss,
+		.scores = score(loss, count),
+		.order = cp_sort_order(loss, count),
+	};
 	acquisition->surrogate =
-		cp_surrogate_fit(design, acquisition->scores,
-				 cp_dataset_study(dataset) ? &after_windows : &from_nothing);
+		cp_dataset_study(dataset) ? cp_surrogate_fit(design, acquisition->scores) : cp_surrogate_sample(design, acquisition->scores, random);
+	return acquisition;
+}
+
+cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss,
+				   cp_search_policy policy, gsl_rng *random)
+{
+	cp_acquisition *acquisition = fit_loss(dataset, loss, policy, random);
+
+	acquisition->success = cp_dataset_fit_success(dataset);
 	return acquisition;
 }
 
@@ -74,7 +92,9 @@ void cp_acquisition_free(cp_acquisition *acquisition)
 {
 	if (acquisition) {
 		cp_acquisition_free(acquisition->limit);
+		cp_process_free(acquisition->success);
 		cp_surrogate_free(acquisition->surrogate);
+		g_free(acquisition->order);
 		g_free(acquisition->scores);
 		g_free(acquisition);
 	}
@@ -82,28 +102,34 @@ void cp_acquisition_free(cp_acquisition *acquisition)
 
 void cp_acquisition_limit(cp_acquisition *acquisition, const double *excess)
 {
-	acquisition->limit =
-		cp_acquisition_fit(acquisition->dataset, excess, 1, acquisition->random);
+	acquisition->limit = fit_loss(acquisition->dataset, excess, (cp_search_policy){0}, acquisition->random);
 }
 
-/* Between losses and scores, for a figure that no row may have: between the nearest rows'. */
+/*
+ * Between losses and scores, for a figure that no row may have: on the line through the nearest
+ * rows', or beyond all rows, through the first and the last.
+ */
 static double convert(const cp_acquisition *acquisition, const double *from, const double *to,
 		      double figure)
 {
-	const size_t count = cp_dataset_row_count(acquisition->dataset);
-	g_autofree size_t *order = cp_sort_order(from, count);
+	const size_t *order = acquisition->order;
+	size_t below = 0;
+	size_t above = cp_dataset_row_count(acquisition->dataset) - 1;
+	const gboolean is_inside = figure >= from[order[below]] && figure < from[order[above]];
+	const size_t nearest = figure < from[order[below]] ? order[below] : order[above];
+	double width;
 
-	for (size_t place = 1; place < count; place++) {
-		const size_t below = order[place - 1];
-		const size_t above = order[place];
-		const double width = from[above] - from[below];
+	while (is_inside && above - below > 1) {
+		const size_t middle = (below + above) / 2;
 
-		if (figure < from[above] && width > 0) {
-			return to[below] +
-			       (to[above] - to[below]) * fmax(figure - from[below], 0) / width;
-		}
+		*(figure < from[order[middle]] ? &above : &below) = middle;
 	}
-	return to[order[count - 1]];
+	width = from[order[above]] - from[order[below]];
+	if (width <= 0) {
+		return to[nearest] + figure - from[nearest];
+	}
+	return to[order[below]] +
+	       (to[order[above]] - to[order[below]]) * (figure - from[order[below]]) / width;
 }
 
 static double score_of(const cp_acquisition *acquisition, double loss)
@@ -124,26 +150,31 @@ double *cp_acquisition_expect(const cp_acquisition *acquisition, const cp_points
 	return means;
 }
 
+static double cost_of_changes(const cp_acquisition *acquisition, const int *point)
+{
+	return acquisition->policy.change_cost * cp_point_change_count(acquisition->space, point);
+}
+
 typedef enum {
 	EXPECTED_IMPROVEMENT,
 	CHANCE_OF_IMPROVEMENT,
 } merit_kind;
 
 /* Multiplies each point's merit by what the model promises of it. */
-static void weigh(const cp_acquisition *acquisition, const cp_points *points, merit_kind kind,
-		  double score_to_beat, double *merits)
+static void weigh(const cp_acquisition *acquisition, const cp_points *points,
+		  const cp_design *design, merit_kind kind, double loss_to_beat, double *merits)
 {
 	const size_t count = cp_points_count(points);
-	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
 	g_autofree double *means = g_new(double, count);
 	g_autofree double *variances = g_new(double, count);
 
 	cp_surrogate_predict(acquisition->surrogate, design, means, variances);
 	for (size_t index = 0; index < count; index++) {
 		const double spread =
-			(kind == EXPECTED_IMPROVEMENT ? acquisition->exploration : 1) *
+			(kind == EXPECTED_IMPROVEMENT ? acquisition->policy.exploration : 1) *
 			sqrt(variances[index] + 1e-12);
-		const double z = (score_to_beat - means[index]) / spread;
+		const double cost = cost_of_changes(acquisition, cp_points_at(points, index));
+		const double z = (score_of(acquisition, loss_to_beat - cost) - means[index]) / spread;
 
 		merits[index] *= kind == CHANCE_OF_IMPROVEMENT
 					 ? gsl_cdf_ugaussian_P(z)
@@ -153,24 +184,20 @@ static void weigh(const cp_acquisition *acquisition, const cp_points *points, me
 	}
 }
 
-/* By the chance to keep to the limits (Gardner and others, 2014). */
-static void weigh_by_limit(const cp_acquisition *acquisition, const cp_points *points,
-			   double *merits)
-{
-	if (acquisition->limit) {
-		weigh(acquisition->limit, points, CHANCE_OF_IMPROVEMENT,
-		      score_of(acquisition->limit, 0), merits);
-	}
-}
-
-/* A point that cannot or need not be run has a merit of -1. */
+/*
+ * Weighed by the chances to succeed and to keep to the limits (Gardner and others, 2014). A point
+ * that cannot or need not be run has a merit of -1.
+ */
 static double *merits_at(const cp_acquisition *acquisition, const cp_points *points,
-			 merit_kind kind, double score_to_beat)
+			 merit_kind kind, double loss_to_beat)
 {
-	double *merits = cp_dataset_success_chances(acquisition->dataset, points);
+	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
+	double *merits = cp_dataset_success_chances(acquisition->dataset, acquisition->success, points);
 
-	weigh(acquisition, points, kind, score_to_beat, merits);
-	weigh_by_limit(acquisition, points, merits);
+	weigh(acquisition, points, design, kind, loss_to_beat, merits);
+	if (acquisition->limit) {
+		weigh(acquisition->limit, points, design, CHANCE_OF_IMPROVEMENT, 0, merits);
+	}
 	for (size_t index = 0; index < cp_points_count(points); index++) {
 		const int *point = cp_points_at(points, index);
 
@@ -194,15 +221,54 @@ static gboolean take_best(const cp_acquisition *acquisition, const cp_points *po
 	return merits[best] >= 0;
 }
 
-/* The lowest mean, not the lowest run, which may owe much to luck. Adds the best points'
- * neighbours. */
+/* Adds a point with one change undone after another, the least useful first. */
+static void add_simpler(const cp_acquisition *acquisition, const int *point, cp_points *candidates)
+{
+	const size_t count = cp_space_count(acquisition->space);
+	g_autoptr(cp_points) without = cp_points_new(acquisition->space);
+	g_autofree int *simpler = g_memdup2(point, count * sizeof(int));
+	g_autofree size_t *changed = g_new(size_t, count);
+	g_autofree double *losses = NULL;
+	g_autofree size_t *order = NULL;
+
+	for (size_t variable = 0; variable < count; variable++) {
+		if (point[variable] != 0) {
+			simpler[variable] = 0;
+			changed[cp_points_add(without, simpler)] = variable;
+			simpler[variable] = point[variable];
+		}
+	}
+	if (cp_points_count(without) == 0) {
+		return;
+	}
+	losses = cp_acquisition_expect(acquisition, without);
+	order = cp_sort_order(losses, cp_points_count(without));
+	for (size_t place = 0; place < cp_points_count(without); place++) {
+		simpler[changed[order[place]]] = 0;
+		cp_points_add(candidates, simpler);
+	}
+}
+
+static void add_nearby(const cp_acquisition *acquisition, const int *point, cp_points *candidates)
+{
+	cp_points_add_neighbours(candidates, point);
+	if (acquisition->policy.change_cost > 0) {
+		add_simpler(acquisition, point, candidates);
+	}
+}
+
+/*
+ * Adds what is near the best points, and returns the loss to beat: the lowest mean, and not the
+ * lowest run, which may owe much to luck.
+ */
 static double start_from_measured(const cp_acquisition *acquisition, cp_points *candidates)
 {
 	g_autoptr(cp_points) known = cp_points_new(acquisition->space);
 	const cp_points *measured = cp_dataset_measured(acquisition->dataset);
 	g_autofree int *origin = g_new0(int, cp_space_count(acquisition->space));
-	g_autoptr(cp_design) design = NULL;
-	g_autofree double *means = NULL;
+	const double worst =
+		acquisition->loss[acquisition->order[cp_dataset_row_count(acquisition->dataset) - 1]];
+	g_autofree double *losses = NULL;
 	g_autofree double *excess = NULL;
 	g_autofree size_t *order = NULL;
 
@@ -213,19 +279,22 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 			cp_points_add(known, cp_points_at(measured, index));
 		}
 	}
-	design = cp_dataset_design_at(acquisition->dataset, known);
-	means = g_new(double, cp_points_count(known));
-	cp_surrogate_predict(acquisition->surrogate, design, means, NULL);
+	losses = cp_acquisition_expect(acquisition, known);
 	excess = acquisition->limit ? cp_acquisition_expect(acquisition->limit, known) : NULL;
-	for (size_t index = 0; excess && index < cp_points_count(known); index++) {
-		means[index] = excess[index] > 0 ? score_of(acquisition, INFINITY) : means[index];
+	for (size_t index = 0; index < cp_points_count(known); index++) {
+		const int *point = cp_points_at(known, index);
+		const gboolean is_out =
+			(excess && excess[index] > 0) || !cp_space_allows(acquisition->space, point);
+
+		losses[index] = (is_out ? worst : losses[index]) + cost_of_changes(acquisition, point);
 	}
-	order = cp_sort_order(means, cp_points_count(known));
+	order = cp_sort_order(losses, cp_points_count(known));
 	cp_points_add(candidates, origin);
-	for (size_t place = 0; place < MIN(CLIMBERS, cp_points_count(known)); place++) {
-		cp_points_add_neighbours(candidates, cp_points_at(known, order[place]));
+	for (size_t place = 0; place < MIN(acquisition->effort->climbers, cp_points_count(known));
+	     place++) {
+		add_nearby(acquisition, cp_points_at(known, order[place]), candidates);
 	}
-	return means[order[0]];
+	return losses[order[0]];
 }
 
 static void add_random_starts(const cp_acquisition *acquisition, cp_points *candidates)
@@ -233,21 +302,23 @@ static void add_random_starts(const cp_acquisition *acquisition, cp_points *cand
 	g_autofree int *drawn = g_new(int, cp_space_count(acquisition->space));
 	gboolean has_allowed = FALSE;
 
-	for (size_t start = 0; start < RANDOM_STARTS; start++) {
+	for (size_t start = 0; start < acquisition->effort->random_starts; start++) {
 		cp_space_draw(acquisition->space, acquisition->random, drawn);
 		cp_points_add(candidates, drawn);
 		has_allowed = has_allowed || cp_space_allows(acquisition->space, drawn);
 	}
-	for (size_t start = 0; !has_allowed && start < SOLVED_STARTS &&
-			       cp_space_solve(acquisition->space, acquisition->random, drawn);
-	     start++) {
+	for (size_t start = 0; !has_allowed && start < SOLVED_STARTS; start++) {
+		memset(drawn, -1, cp_space_count(acquisition->space) * sizeof(int));
+		if (!cp_space_solve(acquisition->space, acquisition->random, drawn)) {
+			break;
+		}
 		cp_points_add(candidates, drawn);
 	}
 }
 
 /* Appends the merits of the candidates that have none yet. */
 static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *candidates,
-			    double score_to_beat, GArray *merits)
+			    double loss_to_beat, GArray *merits)
 {
 	g_autoptr(cp_points) newcomers = cp_points_new(acquisition->space);
 
@@ -256,7 +327,7 @@ static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *
 	}
 	if (cp_points_count(newcomers) > 0) {
 		g_autofree double *more =
-			merits_at(acquisition, newcomers, EXPECTED_IMPROVEMENT, score_to_beat);
+			merits_at(acquisition, newcomers, EXPECTED_IMPROVEMENT, loss_to_beat);
 
 		g_array_append_vals(merits, more, cp_points_count(newcomers));
 	}
@@ -265,9 +336,9 @@ static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *
 gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 {
 	const size_t variable_count = cp_space_count(acquisition->space);
-	g_autoptr(GArray) listed = cp_space_list(acquisition->space, MAX_LISTED_POINTS);
+	g_autoptr(GArray) listed = cp_space_list(acquisition->space, acquisition->effort->max_listed_points);
 	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
-	const double score_to_beat = start_from_measured(acquisition, candidates);
+	const double loss_to_beat = start_from_measured(acquisition, candidates);
 	g_autoptr(GArray) merits = g_array_new(FALSE, FALSE, sizeof(double));
 
 	for (size_t index = 0; listed && index < listed->len; index++) {
@@ -276,16 +347,15 @@ gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 	if (!listed) {
 		add_random_starts(acquisition, candidates);
 	}
-	judge_newcomers(acquisition, candidates, score_to_beat, merits);
+	judge_newcomers(acquisition, candidates, loss_to_beat, merits);
 	for (size_t round = 0; !listed && round < CLIMB_ROUNDS; round++) {
 		const size_t count = merits->len;
 		g_autofree size_t *order = cp_sort_order((double *)(void *)merits->data, count);
 
-		for (size_t place = 0; place < MIN(CLIMBERS, count); place++) {
-			cp_points_add_neighbours(
-				candidates, cp_points_at(candidates, order[count - 1 - place]));
+		for (size_t place = 0; place < MIN(acquisition->effort->climbers, count); place++) {
+			add_nearby(acquisition, cp_points_at(candidates, order[count - 1 - place]), candidates);
 		}
-		judge_newcomers(acquisition, candidates, score_to_beat, merits);
+		judge_newcomers(acquisition, candidates, loss_to_beat, merits);
 	}
 	return take_best(acquisition, candidates, (double *)(void *)merits->data, point);
 }
@@ -318,8 +388,7 @@ gboolean cp_acquisition_shrink(const cp_acquisition *acquisition, const int *rep
 {
 	const double change_count = cp_point_change_count(acquisition->space, repair);
 	g_autoptr(cp_points) candidates = smaller_repairs(acquisition, repair);
-	g_autofree double *merits = merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT,
-					      score_of(acquisition, limit));
+	g_autofree double *merits = merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT, limit);
 
 	for (size_t index = 0; index < cp_points_count(candidates); index++) {
 		const double saved =

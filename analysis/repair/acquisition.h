@@ -6,19 +6,23 @@
 /* A model of how bad configurations are, for choosing the next one to run. */
 typedef struct cp_acquisition cp_acquisition;
 
-/*
- * Borrows `loss`, a number for each row of the dataset. `exploration` widens the model's doubt
- * when it seeks an improvement, so above 1 it explores more.
- */
+typedef struct {
+	/* Scales the model's doubt when it seeks an improvement, so above 1 it explores more. */
+	double exploration;
+	/* The loss that each change from the origin must save to be an improvement. */
+	double change_cost;
+} cp_search_policy;
+
+/* Borrows `loss`, a number for each row of the dataset. */
 cp_acquisition *cp_acquisition_fit(const cp_dataset *dataset, const double *loss,
-				   double exploration, gsl_rng *random);
+				   cp_search_policy policy, gsl_rng *random);
 void cp_acquisition_free(cp_acquisition *acquisition);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_acquisition, cp_acquisition_free)
 
 /* Has it shun points where `excess`, a number for each row that it borrows, would be above 0. */
 void cp_acquisition_limit(cp_acquisition *acquisition, const double *excess);
 
-/* The loss that it expects at each point, within those of the rows. The caller frees it. */
+/* The loss that it expects at each point. The caller frees it. */
 double *cp_acquisition_expect(const cp_acquisition *acquisition, const cp_points *points);
 
 /* Each fills `point` with an allowed one that is not measured yet, or returns FALSE. */

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "analysis/stats/models/process.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 
@@ -374,8 +373,7 @@ static gboolean place_failed_window(const cp_dataset *dataset, size_t window, cp
 	return TRUE;
 }
 
-/* A model of 1 for a run that succeeded and 0 for one that failed; NULL if none did. */
-static cp_process *fit_success(const cp_dataset *dataset)
+cp_process *cp_dataset_fit_success(const cp_dataset *dataset)
 {
 	const size_t all_failed =
 		dataset->study ? cp_table_row_count(cp_study_failures(dataset->study)) : 0;
@@ -401,18 +399,18 @@ static cp_process *fit_success(const cp_dataset *dataset)
 	return count > cp_dataset_row_count(dataset) ? cp_process_fit(design, successes) : NULL;
 }
 
-double *cp_dataset_success_chances(const cp_dataset *dataset, const cp_points *points)
+double *cp_dataset_success_chances(const cp_dataset *dataset, const cp_process *success,
+				   const cp_points *points)
 {
-	g_autoptr(cp_process) process = fit_success(dataset);
 	double *chances = g_new(double, cp_points_count(points));
 
-	if (process) {
+	if (success) {
 		g_autoptr(cp_design) wanted = cp_dataset_design_at(dataset, points);
 
-		cp_process_predict(process, wanted, chances, NULL);
+		cp_process_predict(success, wanted, chances, NULL);
 	}
 	for (size_t index = 0; index < cp_points_count(points); index++) {
-		chances[index] = process ? CLAMP(chances[index], 0, 1) : 1;
+		chances[index] = success ? CLAMP(chances[index], 0, 1) : 1;
 	}
 	return chances;
 }

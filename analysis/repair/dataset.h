@@ -3,6 +3,7 @@
 
 #include "analysis/causal/frame.h"
 #include "analysis/repair/origin.h"
+#include "analysis/stats/models/process.h"
 
 /*
  * What a search knows: a study's frame, and the trials run since. Its designs are the frame's, of
@@ -47,8 +48,11 @@ double *cp_dataset_values(const cp_dataset *dataset, size_t objective);
 /* A row for each point, as it would run now. */
 cp_design *cp_dataset_design_at(const cp_dataset *dataset, const cp_points *points);
 
-/* For each point, the chance that a run of it succeeds. The caller frees it. */
-double *cp_dataset_success_chances(const cp_dataset *dataset, const cp_points *points);
+/* A model of 1 for a run that succeeded and 0 for one that failed; NULL if none failed. */
+cp_process *cp_dataset_fit_success(const cp_dataset *dataset);
+/* For each point, the chance by that model that a run of it succeeds. The caller frees it. */
+double *cp_dataset_success_chances(const cp_dataset *dataset, const cp_process *success,
+				   const cp_points *points);
 
 /* The starting point's value: the mean of its trials, or else its window's, or else NaN. */
 double cp_dataset_origin_value(const cp_dataset *dataset, size_t objective);

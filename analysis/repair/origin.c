@@ -6,11 +6,12 @@
 #include "analysis/stats/summary.h"
 #include "base/advice.h"
 #include "base/error.h"
-#include "base/space.h"
+#include "base/places.h"
 #include "base/text.h"
 
 #define MAX_SEEN_VALUES 32
 #define QUANTILE_COUNT 9
+#define SCALE_STEPS 200
 
 size_t cp_variable_count(const cp_study *study)
 {
@@ -251,26 +252,29 @@ cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const 
 	return design;
 }
 
-/* Each value's place: among the numbers in rising order, or else as listed. */
-static double *place_values(const cp_space *space, size_t variable)
+/*
+ * Each value's step on a fine scale. Sizes and counts mostly act by their ratios, so from 1 to 2 is
+ * a longer way than from 63 to 64: a positive number is halfway between its place and its logarithm.
+ */
+static int *scale_values(const cp_space *space, size_t variable)
 {
-	const size_t count = cp_space_value_count(space, variable);
-	const gboolean is_numeric = cp_space_is_numeric(space, variable);
+	const int count = (int)cp_space_value_count(space, variable);
+	int *steps = cp_space_places(space, variable);
 	g_autofree double *numbers = g_new(double, count);
-	g_autofree size_t *order = NULL;
+	double width;
 
-	for (size_t level = 0; level < count; level++) {
-		numbers[level] = (double)level;
-		if (is_numeric) {
-			cp_parse_number(cp_space_value(space, variable, (int)level),
-					&numbers[level]);
-		}
+	for (int level = 0; level < count; level++) {
+		cp_parse_number(cp_space_value(space, variable, level), &numbers[steps[level]]);
 	}
-	order = cp_sort_order(numbers, count);
-	for (size_t place = 0; place < count; place++) {
-		numbers[order[place]] = (double)place;
+	width = numbers[0] > 0 ? log(numbers[count - 1] / numbers[0]) : 0;
+	for (int level = 0; level < count; level++) {
+		const double by_place = (double)steps[level] / MAX(count - 1, 1);
+		const double by_ratio =
+			width > 0 ? log(numbers[steps[level]] / numbers[0]) / width : by_place;
+
+		steps[level] = (int)lround(SCALE_STEPS * (by_place + by_ratio) / 2);
 	}
-	return g_steal_pointer(&numbers);
+	return steps;
 }
 
 cp_design *cp_space_design(const cp_space *space, const cp_points *points, size_t count)
@@ -279,13 +283,18 @@ cp_design *cp_space_design(const cp_space *space, const cp_points *points, size_
 	g_autofree int *levels = g_new0(int, count);
 
 	for (size_t variable = 0; variable < cp_space_count(space); variable++) {
-		g_autofree double *places = place_values(space, variable);
+		const size_t value_count = cp_space_value_count(space, variable);
+		g_autofree int *steps = value_count > 2 && cp_space_is_numeric(space, variable)
+						? scale_values(space, variable)
+						: NULL;
 
 		for (size_t row = 0; points && row < count; row++) {
-			levels[row] = (int)places[cp_points_at(points, row)[variable]];
+			const int level = cp_points_at(points, row)[variable];
+
+			levels[row] = steps ? steps[level] : level;
 		}
-		cp_design_add_levels(design, levels, cp_space_value_count(space, variable),
-				     cp_space_is_numeric(space, variable));
+		cp_design_add_levels(design, levels, steps ? SCALE_STEPS + 1 : value_count,
+				     steps != NULL);
 	}
 	return design;
 }

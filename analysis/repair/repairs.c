@@ -92,11 +92,18 @@ static double assess_objective(const cp_fault_model *model, size_t objective, co
 			: chance_within(fitted, gap->target - to_expect, spread);
 }
 
+static double *success_chances(const cp_fault_model *model, const cp_points *points)
+{
+	g_autoptr(cp_process) success = cp_dataset_fit_success(model->dataset);
+
+	return cp_dataset_success_chances(model->dataset, success, points);
+}
+
 static GArray *assess(const cp_fault_model *model, const cp_points *points)
 {
 	GArray *repairs = g_array_new(FALSE, FALSE, sizeof(cp_repair));
 	g_autofree double *chances = cp_points_count(points) > 0
-					     ? cp_dataset_success_chances(model->dataset, points)
+					     ? success_chances(model, points)
 					     : NULL;
 
 	g_array_set_clear_func(repairs, clear_repair);
@@ -142,7 +149,7 @@ static double *shortfalls_at(const cp_fault_model *model, const cp_points *point
 {
 	const size_t count = cp_points_count(points);
 	g_autoptr(cp_design) design = cp_points_design(model->frame, model->space, points);
-	g_autofree double *chances = cp_dataset_success_chances(model->dataset, points);
+	g_autofree double *chances = success_chances(model, points);
 	double *shortfalls = g_new0(double, count);
 
 	for (size_t objective = 0; objective < model->count; objective++) {

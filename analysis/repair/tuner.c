@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/repair/tuner.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "analysis/repair/acquisition.h"
-#include "analysis/repair/cost.h"
 #include "analysis/stats/summary.h"
 #include "base/numerics.h"
 
-/* The shares of the search that screen, at most, and that try leaving changes out. */
+/* The shares of the search that screen, at most, and that close it by leaving changes out. */
 #define SCREENING_SHARE 0.25
-#define SHRINKING_SHARE 0.15
-/* Early runs look around, and from this share before the end they take the model at its word. */
-#define EXPLORATION 1
-#define EXPLOITING_SHARE 0.25
+#define CLOSING_SHARE 0.15
+/* The more runs are left to profit from a find, the more it explores. Closing runs hardly do. */
+#define EXPLORATION_PER_RUN 0.12
+#define MAX_EXPLORATION 4
+#define CLOSING_EXPLORATION 0.2
 /* What a change must bring to be kept, as a share of the objective. Noise alone brings some. */
 #define WORTH_OF_EXACT_CHANGE 0.002
-#define WORTH_OF_NOISY_CHANGE 0.005
-#define LEAST_CHANCE_TO_SHRINK 0.25
+#define WORTH_OF_NOISY_CHANGE 0.01
+/* A smaller budget cannot spare a run to learn whether there is noise, and assumes that there is. */
+#define LEAST_BUDGET_TO_TEST_NOISE 30
 /* A pair for every so many runs. Two give an interval three times as wide as three do. */
 #define RUNS_PER_PAIR 10
 #define EXACT_PAIRS 2
@@ -43,6 +45,7 @@ struct cp_tuner {
 	size_t chosen_for;
 	gboolean is_verifying;
 	int *candidate;
+	gboolean expects_gain;
 	size_t planned_pairs;
 	/* The values of the runs since the candidate was named. */
 	GPtrArray *fresh;
@@ -55,9 +58,9 @@ typedef struct {
 	double *loss;
 	double *excess;
 	cp_acquisition *acquisition;
-	/* The measured points that could be advised, best first, and what the best may lose. */
+	/* The measured points that could be advised, best first. */
 	GPtrArray *ranked;
-	double tolerated_loss;
+	gboolean expects_gain;
 } outlook;
 
 static void clear_outlook(outlook *view)
@@ -191,6 +194,21 @@ static double share_left(const cp_tuner *tuner)
 	return 1 - (double)tuner->run_count / (double)search_budget(tuner);
 }
 
+static double worth_of_change(const cp_tuner *tuner)
+{
+	return is_exact(tuner) ? WORTH_OF_EXACT_CHANGE : WORTH_OF_NOISY_CHANGE;
+}
+
+static cp_search_policy policy_of(const cp_tuner *tuner)
+{
+	const double open_runs = (share_left(tuner) - CLOSING_SHARE) * search_budget(tuner);
+
+	if (open_runs <= 0) {
+		return (cp_search_policy){CLOSING_EXPLORATION, worth_of_change(tuner)};
+	}
+	return (cp_search_policy){fmin(1 + EXPLORATION_PER_RUN * open_runs, MAX_EXPLORATION), 0};
+}
+
 /* Until some run is within the limits, getting there is all that counts. */
 static void fit_model(const cp_tuner *tuner, const double *start, const double *noise,
 		      outlook *view)
@@ -214,8 +232,7 @@ static void fit_model(const cp_tuner *tuner, const double *start, const double *
 		is_within |= view->excess[row] <= 0;
 	}
 	view->acquisition = cp_acquisition_fit(
-		tuner->dataset, is_within ? view->loss : view->excess,
-		1 + EXPLORATION * fmax(share_left(tuner) - EXPLOITING_SHARE, 0), view->random);
+		tuner->dataset, is_within ? view->loss : view->excess, policy_of(tuner), view->random);
 	if (is_within && tuner->request.limit_count > 0) {
 		cp_acquisition_limit(view->acquisition, view->excess);
 	}
@@ -225,26 +242,25 @@ static void fit_model(const cp_tuner *tuner, const double *start, const double *
 static void rank_points(const cp_tuner *tuner, const double *start, const double *noise,
 			outlook *view)
 {
-	const cp_space *space = tuner->request.space;
 	const cp_points *measured = cp_dataset_measured(tuner->dataset);
 	const size_t count = cp_points_count(measured);
-	const double worth = is_exact(tuner) ? WORTH_OF_EXACT_CHANGE : WORTH_OF_NOISY_CHANGE;
+	const size_t origin = cp_points_find(measured, tuner->origin);
 	g_autofree double *losses = cp_acquisition_expect(view->acquisition, measured);
 	g_autofree double *demerits = g_new(double, count);
 	g_autofree size_t *order = NULL;
 
 	for (size_t index = 0; index < count; index++) {
 		const int *point = cp_points_at(measured, index);
-		const size_t change_count = cp_point_change_count(space, point);
 		g_autofree double *means = means_at(tuner, point);
 
+		losses[index] = is_exact(tuner) ? cp_tuner_loss(tuner, start, means) : losses[index];
 		demerits[index] = INFINITY;
-		if (change_count > 0 &&
+		if (index != origin &&
 		    cp_dataset_measurements(tuner->dataset, point, 0).failures == 0 &&
 		    excess_of(tuner, means, noise) <= 0) {
-			losses[index] = is_exact(tuner) ? cp_tuner_loss(tuner, start, means)
-							: losses[index];
-			demerits[index] = losses[index] + worth * change_count;
+			demerits[index] =
+				losses[index] + worth_of_change(tuner) *
+							cp_point_change_count(tuner->request.space, point);
 		}
 	}
 	order = cp_sort_order(demerits, count);
@@ -252,7 +268,7 @@ static void rank_points(const cp_tuner *tuner, const double *start, const double
 	for (size_t place = 0; place < count && isfinite(demerits[order[place]]); place++) {
 		g_ptr_array_add(view->ranked, (int *)cp_points_at(measured, order[place]));
 	}
-	view->tolerated_loss = losses[order[0]] + 2 * worth;
+	view->expects_gain = demerits[order[0]] < losses[origin];
 }
 
 static outlook look(const cp_tuner *tuner)
@@ -307,25 +323,25 @@ static const int *next_to_search(const cp_tuner *tuner, const outlook *view)
 {
 	const int *leader = view->ranked->len > 0 ? view->ranked->pdata[0] : NULL;
 
-	/* One repeat tells whether there is noise, which decides how many pairs it takes. */
-	if (leader && !tuner->has_repeat && share_left(tuner) < 1.0 / 2) {
+	/* Noise decides how many pairs it takes, and how much room to leave below a limit. */
+	if (leader && !tuner->has_repeat && share_left(tuner) < 1.0 / 2 &&
+	    (tuner->request.budget >= LEAST_BUDGET_TO_TEST_NOISE || tuner->request.limit_count > 0)) {
 		return leader;
 	}
-	if ((leader && share_left(tuner) <= SHRINKING_SHARE &&
-	     cp_acquisition_shrink(view->acquisition, leader, view->tolerated_loss,
-				   LEAST_CHANCE_TO_SHRINK, tuner->point)) ||
-	    cp_acquisition_improve(view->acquisition, tuner->point)) {
+	if (cp_acquisition_improve(view->acquisition, tuner->point)) {
 		return tuner->point;
 	}
 	return next_to_repeat(tuner, view->ranked);
 }
 
 /* The number of pairs is set beforehand: stopping once a gain looks sure would flatter it. */
-static void begin_pairs(cp_tuner *tuner, const GPtrArray *ranked)
+static void begin_pairs(cp_tuner *tuner, const outlook *view)
 {
+	const GPtrArray *ranked = view->ranked;
 	const size_t left = tuner->request.budget - MIN(tuner->run_count, tuner->request.budget);
 
 	tuner->is_verifying = TRUE;
+	tuner->expects_gain = view->expects_gain;
 	tuner->candidate = ranked->len > 0 ? g_memdup2(ranked->pdata[0], point_bytes(tuner)) : NULL;
 	tuner->planned_pairs =
 		tuner->candidate ? MIN(left / 2, is_exact(tuner) ? USUAL_PAIRS : MAX_PAIRS) : 0;
@@ -360,7 +376,7 @@ const int *cp_tuner_next(cp_tuner *tuner)
 			memmove(tuner->point, chosen, point_bytes(tuner));
 			tuner->chosen_for = tuner->run_count + 1;
 		} else {
-			begin_pairs(tuner, view.ranked);
+			begin_pairs(tuner, &view);
 		}
 	}
 	return tuner->is_verifying ? next_of_pair(tuner) : tuner->point;
@@ -404,6 +420,11 @@ void cp_tuner_add(cp_tuner *tuner, const int *point, const double *values)
 const int *cp_tuner_candidate(const cp_tuner *tuner)
 {
 	return tuner->candidate;
+}
+
+gboolean cp_tuner_expects_gain(const cp_tuner *tuner)
+{
+	return tuner->expects_gain;
 }
 
 gboolean cp_tuner_begins_pair(const cp_tuner *tuner)

@@ -54,6 +54,8 @@ void cp_tuner_add(cp_tuner *tuner, const int *point, const double *values);
 
 /* The point that the pairs test; NULL if no other than the start ran well and within the limits. */
 const int *cp_tuner_candidate(const cp_tuner *tuner);
+/* Whether the search took the candidate to be worth its changes. */
+gboolean cp_tuner_expects_gain(const cp_tuner *tuner);
 
 /* Two runs that had no part in choosing the candidate. One that failed is NULL. */
 typedef struct {

@@ -3,23 +3,21 @@
 
 #include <math.h>
 
-#include "analysis/stats/matrix.h"
 #include "analysis/stats/minimize.h"
+#include "analysis/stats/models/surrogate-sampler.h"
 #include "analysis/stats/summary.h"
 
-/*
- * With each feature's distance d from 0 to 1, and weights w that sum to about 1, the covariance is
- *
- *   sum w (1 - d) + exp(-ROUGHNESS sum w d)
- *
- * for the features' own effects and their interactions. The logarithms of the weights and of the
- * noise have normal priors.
- */
-#define ROUGHNESS 3
-/* Half of a smooth response is forgotten at the square root of this distance (Cauchy's kernel). */
-#define SQUARED_REACH 0.25
+/* For recorded windows, the logarithms of the weights and of the noise have normal priors. */
+#define PRIOR_SPREAD 0.7
+#define USUAL_NOISE 0.02
 #define MAX_EVALUATIONS 15
-#define ROWS_PER_BATCH 512
+/* For trials alone. Most responses to a setting are curves, with diminishing returns or a valley. */
+#define SMOOTHNESS 0.85
+#define CONVEXITY 1
+#define HOPE 0.1
+/* So many gaps fit in the processor's cache. */
+#define GAPS_PER_BATCH 30000
+#define LEAST_POINTS_PER_BATCH 16
 
 /* Puts a feature's values between 0 and 1, or for levels in no order, at least 1 apart. */
 typedef struct {
@@ -29,18 +27,11 @@ typedef struct {
 } axis;
 
 struct cp_surrogate {
-	cp_surrogate_prior prior;
-	size_t feature_count;
 	axis *axes;
-	cp_matrix *rows;
+	cp_surrogate_data data;
 	double prior_mean;
-	double *residuals;
-	double *weights;
-	double total_weight;
-	double noise;
-	cp_matrix *factor;
-	/* The covariance's inverse times the residuals. */
-	double *coefficients;
+	/* Of cp_surrogate_kernel. Predictions are averaged over them. */
+	GPtrArray *kernels;
 };
 
 static double position(const axis *line, double value)
@@ -69,7 +60,7 @@ static axis axis_for(const cp_design *design, size_t feature)
 
 static cp_matrix *place(const cp_surrogate *surrogate, const cp_design *design)
 {
-	cp_matrix *points = cp_matrix_new(cp_design_row_count(design), surrogate->feature_count);
+	cp_matrix *points = cp_matrix_new(cp_design_row_count(design), cp_design_feature_count(design));
 
 	for (size_t feature = 0; feature < points->columns; feature++) {
 		const gboolean is_nominal = cp_design_kind(design, feature) == CP_FEATURE_NOMINAL;
@@ -85,193 +76,146 @@ static cp_matrix *place(const cp_surrogate *surrogate, const cp_design *design)
 	return points;
 }
 
-static double gap(const cp_surrogate *surrogate, double left, double right)
-{
-	const double size = fabs(left - right);
-
-	if (size >= 1 || size == 0 || surrogate->prior.smoothness == 0) {
-		return size < 1 ? size : 1;
-	}
-	return size +
-	       surrogate->prior.smoothness *
-		       ((1 + SQUARED_REACH) * size * size / (SQUARED_REACH + size * size) - size);
-}
-
-static double distance(const cp_surrogate *surrogate, const double *left, const double *right)
-{
-	double sum = 0;
-
-	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
-		sum += surrogate->weights[feature] * gap(surrogate, left[feature], right[feature]);
-	}
-	return sum;
-}
-
-static cp_matrix *covariance_with_rows(const cp_surrogate *surrogate, const cp_matrix *points)
-{
-	cp_matrix *covariance = cp_matrix_new(points->rows, surrogate->rows->rows);
-
-	for (size_t i = 0; i < covariance->rows; i++) {
-		for (size_t j = 0; j < covariance->columns; j++) {
-			const double apart = distance(surrogate, cp_matrix_row(points, i),
-						      cp_matrix_row(surrogate->rows, j));
-
-			cp_matrix_row(covariance, i)[j] =
-				surrogate->total_weight - apart + exp(-ROUGHNESS * apart);
-		}
-	}
-	return covariance;
-}
-
-/* The parameters are standard scores: one for each weight, then one for the noise. */
-static void condition(cp_surrogate *surrogate, const double *parameters)
-{
-	surrogate->total_weight = 0;
-	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
-		surrogate->weights[feature] =
-			exp(surrogate->prior.weight_spread * CLAMP(parameters[feature], -10, 10)) /
-			surrogate->feature_count;
-		surrogate->total_weight += surrogate->weights[feature];
-	}
-	surrogate->noise = surrogate->prior.usual_noise *
-			   exp(surrogate->prior.noise_spread *
-			       CLAMP(parameters[surrogate->feature_count], -10, 10));
-	cp_matrix_free(surrogate->factor);
-	surrogate->factor = covariance_with_rows(surrogate, surrogate->rows);
-	cp_matrix_add_to_diagonal(surrogate->factor, surrogate->noise);
-	cp_cholesky_with_jitter(surrogate->factor);
-	g_free(surrogate->coefficients);
-	surrogate->coefficients =
-		g_memdup2(surrogate->residuals, surrogate->rows->rows * sizeof(double));
-	cp_cholesky_solve(surrogate->factor, surrogate->coefficients);
-}
-
-static void add_pair_slopes(const cp_surrogate *surrogate, size_t i, size_t j, double sensitivity,
-			    double *gradient)
-{
-	const double *left = cp_matrix_row(surrogate->rows, i);
-	const double *right = cp_matrix_row(surrogate->rows, j);
-	const double steepness = 1 + ROUGHNESS * exp(-ROUGHNESS * distance(surrogate, left, right));
-
-	for (size_t feature = 0; feature < surrogate->feature_count; feature++) {
-		gradient[feature] +=
-			sensitivity * surrogate->weights[feature] *
-			(1 - steepness * gap(surrogate, left[feature], right[feature]));
-	}
-}
-
-/* Rasmussen and Williams, equations 5.8 and 5.9, and the priors. */
-static double negative_log_posterior(const double *parameters, double *gradient, void *data)
-{
-	cp_surrogate *surrogate = data;
-	const size_t count = surrogate->rows->rows;
-	const size_t last = surrogate->feature_count;
-	double loss;
-
-	condition(surrogate, parameters);
-	loss = (cp_dot(surrogate->coefficients, surrogate->residuals, count) +
-		cp_cholesky_log_determinant(surrogate->factor) +
-		cp_dot(parameters, parameters, last + 1)) /
-	       2;
-	cp_cholesky_invert(surrogate->factor);
-	for (size_t index = 0; index <= last; index++) {
-		gradient[index] = parameters[index];
-	}
-	for (size_t i = 0; i < count; i++) {
-		for (size_t j = 0; j <= i; j++) {
-			const double sensitivity =
-				(cp_matrix_row(surrogate->factor, i)[j] -
-				 surrogate->coefficients[i] * surrogate->coefficients[j]) /
-				(i == j ? 2 : 1);
-
-			add_pair_slopes(surrogate, i, j,
-					surrogate->prior.weight_spread * sensitivity, gradient);
-			gradient[last] += i == j ? surrogate->prior.noise_spread * sensitivity *
-							   surrogate->noise
-						 : 0;
-		}
-	}
-	return loss;
-}
-
-cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores,
-			       const cp_surrogate_prior *prior)
+/* It expects of what it has not seen the quantile `hope` of the scores. */
+static cp_surrogate *surrogate_new(const cp_design *design, const double *scores, double hope)
 {
 	const size_t count = cp_design_row_count(design);
 	const size_t feature_count = cp_design_feature_count(design);
-	g_autofree double *parameters = g_new0(double, feature_count + 1);
 	cp_surrogate *surrogate = g_new0(cp_surrogate, 1);
+
+	surrogate->axes = g_new(axis, feature_count);
+	surrogate->data.has_middle = g_new(gboolean, feature_count);
+	for (size_t feature = 0; feature < feature_count; feature++) {
+		surrogate->axes[feature] = axis_for(design, feature);
+		surrogate->data.has_middle[feature] =
+			cp_design_kind(design, feature) != CP_FEATURE_NOMINAL;
+	}
+	surrogate->data.rows = place(surrogate, design);
+	surrogate->prior_mean = cp_quantile(scores, count, hope);
+	surrogate->data.residuals = g_new(double, count);
+	for (size_t row = 0; row < count; row++) {
+		surrogate->data.residuals[row] = scores[row] - surrogate->prior_mean;
+	}
+	return surrogate;
+}
+
+/* The parameters are standard scores: one for each weight, then one for the noise. */
+static cp_matrix *set_kernel(const cp_surrogate *surrogate, const double *parameters, double *misfit)
+{
+	const size_t feature_count = surrogate->data.rows->columns;
+	cp_surrogate_kernel *kernel = surrogate->kernels->pdata[0];
+	cp_matrix *distances;
+
+	for (size_t feature = 0; feature < feature_count; feature++) {
+		kernel->weights[feature] =
+			exp(PRIOR_SPREAD * CLAMP(parameters[feature], -10, 10)) / feature_count;
+	}
+	kernel->noise = USUAL_NOISE * exp(PRIOR_SPREAD * CLAMP(parameters[feature_count], -10, 10));
+	distances = cp_surrogate_distances(&surrogate->data, kernel->weights);
+	*misfit = cp_surrogate_condition(&surrogate->data, distances, kernel);
+	return distances;
+}
+
+/* Rasmussen and Williams, equation 5.9, and the priors. */
+static double negative_log_posterior(const double *parameters, double *gradient, void *data)
+{
+	const cp_surrogate *surrogate = data;
+	const cp_matrix *rows = surrogate->data.rows;
+	const size_t last = rows->columns;
+	const cp_surrogate_kernel *kernel = surrogate->kernels->pdata[0];
+	double misfit;
+	g_autoptr(cp_matrix) distances = set_kernel(surrogate, parameters, &misfit);
+
+	cp_cholesky_invert(kernel->factor);
+	for (size_t index = 0; index <= last; index++) {
+		gradient[index] = parameters[index];
+	}
+	for (size_t i = 0; i < rows->rows; i++) {
+		for (size_t j = 0; j <= i; j++) {
+			const double sensitivity = PRIOR_SPREAD *
+						   (cp_matrix_row(kernel->factor, i)[j] -
+						    kernel->coefficients[i] * kernel->coefficients[j]) /
+						   (i == j ? 2 : 1);
+			const double steepness =
+				1 + CP_SURROGATE_ROUGHNESS *
+					    exp(-CP_SURROGATE_ROUGHNESS * cp_matrix_row(distances, i)[j]);
+
+			for (size_t feature = 0; feature < last; feature++) {
+				const double gap = cp_surrogate_gap(&surrogate->data, cp_matrix_row(rows, i)[feature], cp_matrix_row(rows, j)[feature]);
+
+				gradient[feature] +=
+					sensitivity * kernel->weights[feature] * (1 - steepness * gap);
+			}
+			gradient[last] += i == j ? sensitivity * kernel->noise : 0;
+		}
+	}
+	return misfit + cp_dot(parameters, parameters, last + 1) / 2;
+}
+
+cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores)
+{
+	cp_surrogate *surrogate = surrogate_new(design, scores, 0);
 	const cp_minimization tuning = {
 		.objective = negative_log_posterior,
 		.data = surrogate,
-		.dimension = feature_count + 1,
+		.dimension = cp_design_feature_count(design) + 1,
 		.max_evaluations = MAX_EVALUATIONS,
 		.tolerance = 1e-4,
 	};
+	g_autofree double *parameters = g_new0(double, tuning.dimension);
 
-	surrogate->prior = *prior;
-	surrogate->feature_count = feature_count;
-	surrogate->axes = g_new(axis, feature_count);
-	for (size_t feature = 0; feature < feature_count; feature++) {
-		surrogate->axes[feature] = axis_for(design, feature);
-	}
-	surrogate->rows = place(surrogate, design);
-	surrogate->weights = g_new(double, feature_count);
-	surrogate->prior_mean = cp_quantile(scores, count, prior->hope);
-	surrogate->residuals = g_new(double, count);
-	for (size_t row = 0; row < count; row++) {
-		surrogate->residuals[row] = scores[row] - surrogate->prior_mean;
-	}
+	surrogate->kernels = g_ptr_array_new_with_free_func(cp_surrogate_kernel_free);
+	g_ptr_array_add(surrogate->kernels, cp_surrogate_kernel_new(&surrogate->data));
 	cp_minimize(&tuning, parameters);
-	condition(surrogate, parameters);
+	cp_matrix_free(set_kernel(surrogate, parameters, &(double){0}));
+	return surrogate;
+}
+
+cp_surrogate *cp_surrogate_sample(const cp_design *design, const double *scores, gsl_rng *random)
+{
+	cp_surrogate *surrogate = surrogate_new(design, scores, HOPE);
+
+	surrogate->data.smoothness = SMOOTHNESS;
+	surrogate->data.convexity = CONVEXITY;
+	surrogate->kernels = cp_surrogate_draw_kernels(&surrogate->data, random);
 	return surrogate;
 }
 
 void cp_surrogate_free(cp_surrogate *surrogate)
 {
 	if (surrogate) {
-		cp_matrix_free(surrogate->rows);
-		cp_matrix_free(surrogate->factor);
+		g_ptr_array_unref(surrogate->kernels);
+		cp_matrix_free(surrogate->data.rows);
+		g_free(surrogate->data.residuals);
+		g_free(surrogate->data.has_middle);
 		g_free(surrogate->axes);
-		g_free(surrogate->residuals);
-		g_free(surrogate->weights);
-		g_free(surrogate->coefficients);
 		g_free(surrogate);
-	}
-}
-
-static void predict_batch(const cp_surrogate *surrogate, const cp_matrix *points, double *means,
-			  double *variances)
-{
-	g_autoptr(cp_matrix) covariance = covariance_with_rows(surrogate, points);
-
-	cp_matrix_apply(covariance, surrogate->coefficients, means);
-	for (size_t row = 0; row < points->rows; row++) {
-		means[row] += surrogate->prior_mean;
-	}
-	if (!variances) {
-		return;
-	}
-	cp_cholesky_whiten_rows(surrogate->factor, covariance);
-	for (size_t row = 0; row < points->rows; row++) {
-		const double *whitened = cp_matrix_row(covariance, row);
-
-		variances[row] = fmax(surrogate->total_weight + 1 -
-					      cp_dot(whitened, whitened, covariance->columns),
-				      0);
 	}
 }
 
 void cp_surrogate_predict(const cp_surrogate *surrogate, const cp_design *points, double *means,
 			  double *variances)
 {
+	const cp_matrix *rows = surrogate->data.rows;
+	const size_t batch_size =
+		MAX(GAPS_PER_BATCH / (rows->rows * rows->columns), LEAST_POINTS_PER_BATCH);
 	g_autoptr(cp_matrix) placed = place(surrogate, points);
+	g_autofree double *sums = g_new0(double, placed->rows);
+	g_autofree double *squares = g_new0(double, placed->rows);
 
-	for (size_t first = 0; first < placed->rows; first += ROWS_PER_BATCH) {
+	for (size_t first = 0; first < placed->rows; first += batch_size) {
 		g_autoptr(cp_matrix) batch =
-			cp_matrix_slice(placed, first, MIN(ROWS_PER_BATCH, placed->rows - first));
+			cp_matrix_slice(placed, first, MIN(batch_size, placed->rows - first));
 
-		predict_batch(surrogate, batch, means + first,
-			      variances ? variances + first : NULL);
+		cp_surrogate_accumulate(&surrogate->data, surrogate->kernels, batch, sums + first,
+					variances ? squares + first : NULL);
+	}
+	for (size_t row = 0; row < placed->rows; row++) {
+		const double mean = sums[row] / surrogate->kernels->len;
+
+		means[row] = surrogate->prior_mean + mean;
+		if (variances) {
+			variances[row] = fmax(squares[row] / surrogate->kernels->len - mean * mean, 0);
+		}
 	}
 }

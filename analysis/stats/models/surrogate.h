@@ -1,32 +1,27 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <gsl/gsl_rng.h>
+
 #include "analysis/stats/models/design.h"
 
-/*
- * A Gaussian process for searching. The windows at hand are mostly slow ones, and an option that
- * made no difference among them may decide between the fast ones. cp_process, which is tuned to
- * predict the windows, would never try it. This one rules no option out, and expects what it has
- * not seen to be as good as the best that it has.
- */
+/* A Gaussian process for searching. Lower scores are better. They have mean 0 and a variance of about 1. */
 typedef struct cp_surrogate cp_surrogate;
 
-/* What it believes before it sees the rows. */
-typedef struct {
-	/* The standard deviation of the logarithm of each feature's weight. */
-	double weight_spread;
-	/* The noise's variance, and the standard deviation of its logarithm. */
-	double usual_noise;
-	double noise_spread;
-	/* From 0, where the response to a number is a random walk, to 1, where it is a curve. */
-	double smoothness;
-	/* The quantile of the scores that it expects of what it has not seen. */
-	double hope;
-} cp_surrogate_prior;
+/*
+ * For recorded windows. Those at hand are mostly slow ones, and an option that made no difference
+ * among them may decide between the fast ones. cp_process, which is tuned to predict the windows,
+ * would never try it. This one rules no option out, and expects what it has not seen to be as good
+ * as the best that it has.
+ */
+cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores);
 
-/* Lower scores are better. They have mean 0 and a variance of about 1. */
-cp_surrogate *cp_surrogate_fit(const cp_design *design, const double *scores,
-			       const cp_surrogate_prior *prior);
+/*
+ * For a few trials of many options, which several sets of options could explain. It averages over
+ * those sets, as Eriksson and Jankowiak (2021) do, so an idle option gets next to no effect.
+ */
+cp_surrogate *cp_surrogate_sample(const cp_design *design, const double *scores, gsl_rng *random);
+
 void cp_surrogate_free(cp_surrogate *surrogate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_surrogate, cp_surrogate_free)
 
