@@ -113,6 +113,24 @@ static uint64_t seed_of(const tune_state *self)
 	return cp_settings_integer(self->task.settings, "seed");
 }
 
+/* Warm-up runs count too, and where options reach a server, each run may need its own. */
+static size_t count_recorded_runs(const tune_state *self)
+{
+	const cp_recipe *recipe = cp_experiment_recipe(self->experiment);
+	const cp_space *space = self->task.space;
+	const size_t budget = cp_settings_integer(self->task.settings, "budget");
+	const size_t warm_up_count = cp_experiment_warm_up_count(self->experiment, 0);
+
+	for (size_t variable = 0; recipe->server && variable < cp_space_count(space); variable++) {
+		if (cp_space_value_count(space, variable) > 1 &&
+		    cp_recipe_reaches(recipe, cp_space_name(space, variable),
+				      CP_STEP_BUILD | CP_STEP_SERVER)) {
+			return budget / (1 + warm_up_count);
+		}
+	}
+	return budget - MIN(warm_up_count, budget);
+}
+
 static gboolean open_folder(tune_state *self, GError **error)
 {
 	/* The runs hold all that was measured, so they serve other aims too. */
@@ -121,16 +139,14 @@ static gboolean open_folder(tune_state *self, GError **error)
 						 "limit",        "budget",   NULL};
 	const cp_settings *settings = self->task.settings;
 	const char *chosen = cp_settings_text(settings, "output");
-	const size_t budget = cp_settings_integer(settings, "budget");
-	const size_t warm_up_count = cp_experiment_warm_up_count(self->experiment, 0);
 	const char *table_path;
 
-	if (warm_up_count + CP_TUNER_LEAST_BUDGET > budget) {
+	self->budget = count_recorded_runs(self);
+	if (self->budget < CP_TUNER_LEAST_BUDGET) {
 		return cp_fail_usage(error,
 				     "The warm-up leaves fewer than %d runs. Raise --budget.",
 				     CP_TUNER_LEAST_BUDGET);
 	}
-	self->budget = budget - warm_up_count;
 	self->path = chosen ? g_strdup(chosen) : cp_unused_path("tune", "-", "");
 	self->folder = cp_study_folder_open(self->path, settings, study_parameters, changeable,
 					    cp_experiment_recipe(self->experiment)->program, error);
@@ -252,8 +268,10 @@ static gboolean find_start(tune_state *self, cp_run_plan *plan, GError **error)
 					   : cp_run_plan_next(plan);
 
 		if (row == cp_table_row_count(self->runs)) {
-			/* A name that is wrong would spend every try. */
-			if (row >= self->budget || (row > 1 && !check_names(self, NULL))) {
+			/* A program may print nothing for some settings, but not half its figures. */
+			if (row + CP_TUNER_LEAST_BUDGET > self->budget ||
+			    (cp_table_match(self->runs, self->task.names->pdata[0]) &&
+			     !check_names(self, NULL))) {
 				break;
 			}
 			if (!run_point(self, point, error)) {
@@ -261,7 +279,7 @@ static gboolean find_start(tune_state *self, cp_run_plan *plan, GError **error)
 			}
 		}
 		if (adopt_start(self, row)) {
-			return TRUE;
+			return cp_tuning_task_check_goals(&self->task, self->runs, error);
 		}
 	}
 	return fail_to_start(self, error);
@@ -381,7 +399,7 @@ static void report(const tune_state *self, const cp_study *study)
 	const size_t budget = cp_settings_integer(task->settings, "budget");
 	const cp_tune_runs runs = {
 		.folder = self->path,
-		.run_count = cp_table_row_count(self->runs) + budget - self->budget,
+		.run_count = cp_table_row_count(self->runs),
 		.budget = budget,
 		.limit_texts = cp_settings_list(task->settings, "limit"),
 		.limit_headers = (const char *const *)task->names->pdata + task->goals->len,

@@ -167,6 +167,21 @@ gboolean cp_tuning_task_read(cp_tuning_task *task, const cp_settings *given,
 	       settle_variables(task, current, warnings, error) && read_aims(task, error);
 }
 
+gboolean cp_tuning_task_check_goals(const cp_tuning_task *task, const cp_table *runs,
+				    GError **error)
+{
+	g_autoptr(GHashTable) columns = g_hash_table_new(NULL, NULL);
+
+	for (size_t index = 0; index < task->goals->len; index++) {
+		const char *name = task->names->pdata[index];
+
+		if (!g_hash_table_add(columns, (void *)cp_table_match(runs, name))) {
+			return cp_fail_usage(error, "%s is an objective twice. Name it once.", name);
+		}
+	}
+	return TRUE;
+}
+
 gboolean cp_tuning_task_point(const cp_tuning_task *task, const cp_table *runs, size_t row,
 			      int *point)
 {

@@ -26,6 +26,10 @@ gboolean cp_tuning_task_read(cp_tuning_task *task, const cp_settings *given,
 			     GError **error);
 void cp_tuning_task_clear(cp_tuning_task *task);
 
+/* Refuses two objectives that are one column of the runs. */
+gboolean cp_tuning_task_check_goals(const cp_tuning_task *task, const cp_table *runs,
+				    GError **error);
+
 /* Fills `point` with the configuration in a row of runs. FALSE if the space lacks it. */
 gboolean cp_tuning_task_point(const cp_tuning_task *task, const cp_table *runs, size_t row,
 			      int *point);

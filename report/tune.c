@@ -31,13 +31,23 @@ static cp_figure change_figure(const cp_tuned *tuned, size_t objective, const cp
 		       : cp_figure_difference(CP_UNIT_CHANGE, cp_change_percent(change));
 }
 
+static void append_rejection(const cp_tuned *tuned, const char *changes, cp_document *document)
+{
+	cp_document_append(document, " The best other configuration, {%s}, ", changes);
+	if (tuned->outcome != CP_TUNED_FAILED) {
+		cp_document_append(document, "%s in fresh runs.",
+				   tuned->outcome == CP_TUNED_NO_GAIN ? "showed no gain that matters"
+								      : "broke a limit");
+	} else if (tuned->candidate->failure_count > 0) {
+		cp_document_append(document, "failed in %zu of %zu fresh runs.",
+				   tuned->candidate->failure_count, tuned->pair_count);
+	} else {
+		cp_document_append(document, "is untested: the start failed in every fresh run.");
+	}
+}
+
 static void write_answer(const cp_tuned *tuned, cp_document *document)
 {
-	static const char *const faults[] = {
-		[CP_TUNED_NO_GAIN] = "did no better",
-		[CP_TUNED_FAILED] = "failed",
-		[CP_TUNED_OVER_LIMIT] = "broke a limit",
-	};
 	g_autofree char *changes =
 		tuned->candidate ? cp_config_to_text(tuned->candidate->set) : NULL;
 
@@ -57,9 +67,7 @@ static void write_answer(const cp_tuned *tuned, cp_document *document)
 			tuned->is_start_allowed ? "Keep the start."
 						: "Nothing was found within the limits and rules.");
 		if (changes) {
-			cp_document_append(document,
-					   " The best other configuration, {%s}, %s in fresh runs.",
-					   changes, faults[tuned->outcome]);
+			append_rejection(tuned, changes, document);
 		} else if (tuned->is_start_allowed) {
 			cp_document_append(
 				document,

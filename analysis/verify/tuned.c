@@ -17,10 +17,12 @@ static void add_pairs(cp_tuned *tuned, const cp_tuner *tuner)
 
 	cp_verification_add(tuned->verification, CP_CANDIDATE_TOGETHER, changes);
 	tuned->candidate = tuned->verification->candidates->pdata[0];
-	for (size_t index = 0; index < cp_tuner_pair_count(tuner); index++) {
+	tuned->pair_count = cp_tuner_pair_count(tuner);
+	for (size_t index = 0; index < tuned->pair_count; index++) {
 		const cp_run_pair pair = cp_tuner_pair(tuner, index);
 
 		tuned->candidate->failure_count += !pair.candidate;
+		tuned->start_failure_count += !pair.start;
 		if (pair.start && pair.candidate) {
 			cp_verification_add_pair(tuned->verification, tuned->candidate, pair.start,
 						 pair.candidate);
@@ -50,36 +52,51 @@ static cp_limit_check check_limit(const cp_tuner *tuner, size_t limit)
 	return check;
 }
 
+/* The loss by the pairs' changes: those that are confirmed, or else all that are large enough. */
+static double measured_loss(const cp_tuned *tuned, const cp_tuner *tuner, gboolean must_be_sure)
+{
+	const size_t count = tuned->request->goal_count;
+	g_autofree double *before = g_new(double, count);
+	g_autofree double *after = g_new(double, count);
+
+	for (size_t objective = 0; objective < count; objective++) {
+		const cp_change *change = &tuned->candidate->changes[objective].measured;
+		const gboolean is_left_out =
+			must_be_sure ? change->verdict == CP_VERDICT_UNCLEAR
+				     : fabs(cp_change_pct(change, change->amount)) < CP_LEAST_CHANGE_PCT;
+
+		before[objective] = change->base;
+		after[objective] = change->base + (is_left_out ? 0 : change->amount);
+	}
+	return cp_tuner_loss(tuner, before, after);
+}
+
 static cp_tuned_outcome judge(const cp_tuned *tuned, const cp_tuner *tuner)
 {
 	const cp_tuner_request *request = tuned->request;
-	g_autofree double *before = g_new(double, request->goal_count);
-	g_autofree double *after = g_new(double, request->goal_count);
-	gboolean is_sure = FALSE;
 
-	if (!tuned->candidate || tuned->candidate->failure_count > 0) {
-		return tuned->candidate ? CP_TUNED_FAILED : CP_TUNED_NOTHING;
+	if (!tuned->candidate) {
+		return CP_TUNED_NOTHING;
+	}
+	/* A program that fails now and then under any settings is not the candidate's fault. */
+	if (tuned->candidate->failure_count > tuned->start_failure_count ||
+	    tuned->verification->round_count == 0) {
+		return CP_TUNED_FAILED;
 	}
 	for (size_t limit = 0; limit < request->limit_count; limit++) {
-		if (!isnan(tuned->limits[limit].candidate) &&
-		    !cp_limit_holds(&request->limits[limit], tuned->limits[limit].candidate)) {
+		if (!cp_limit_holds(&request->limits[limit], tuned->limits[limit].candidate)) {
 			return CP_TUNED_OVER_LIMIT;
 		}
-	}
-	for (size_t objective = 0; objective < request->goal_count; objective++) {
-		const cp_change *measured = &tuned->candidate->changes[objective].measured;
-
-		before[objective] = measured->base;
-		after[objective] = measured->base + measured->amount;
-		is_sure |= measured->verdict == CP_VERDICT_BETTER;
 	}
 	if (!tuned->is_start_allowed) {
 		return CP_TUNED_ALLOWED;
 	}
-	if (cp_tuner_loss(tuner, before, after) >= 0) {
-		return CP_TUNED_NO_GAIN;
+	if (measured_loss(tuned, tuner, TRUE) < 0) {
+		return CP_TUNED_BETTER;
 	}
-	return is_sure ? CP_TUNED_BETTER : CP_TUNED_UNCLEAR;
+	return cp_tuner_expects_gain(tuner) && measured_loss(tuned, tuner, FALSE) < 0
+		       ? CP_TUNED_UNCLEAR
+		       : CP_TUNED_NO_GAIN;
 }
 
 /* A point as a choice. An option that never changed is no factor, and is left out. */

@@ -45,7 +45,10 @@ typedef struct {
 	/* These two are NULL with CP_TUNED_NOTHING. */
 	const int *point;
 	cp_candidate *candidate;
+	/* It has the pairs in which both runs succeeded. These two count them all. */
 	cp_verification *verification;
+	size_t pair_count;
+	size_t start_failure_count;
 	/* For each limit. */
 	cp_limit_check *limits;
 	/* Of cp_kept_change, the largest gain first. Empty if the start stays. */
