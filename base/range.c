@@ -135,3 +135,21 @@ GStrv cp_range_values(const char *text, GError **error)
 	add_number(values, range.high);
 	return g_strv_builder_end(values);
 }
+
+char *cp_range_middle(const char *text)
+{
+	g_auto(GStrv) values = cp_range_values(text, NULL);
+	number_range range = {0};
+	double middle;
+	size_t index = 0;
+
+	if (!read_range(text, &range, NULL)) {
+		return NULL;
+	}
+	middle = at_step(&range, range.step_count / 2.0);
+	while (values[index + 1] && g_ascii_strtod(values[index + 1], NULL) - middle <
+					    middle - g_ascii_strtod(values[index], NULL)) {
+		index++;
+	}
+	return g_strdup(values[index]);
+}

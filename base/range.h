@@ -10,3 +10,6 @@
  * is resumed with these values, so they must never change.
  */
 GStrv cp_range_values(const char *text, GError **error);
+
+/* The one of those that is nearest to halfway, or NULL if the text is no range. */
+char *cp_range_middle(const char *text);

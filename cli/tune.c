@@ -13,7 +13,7 @@
 #include "jobs/parameters/reading.h"
 #include "lttng-sessions/files.h"
 #include "lttng-sessions/plan.h"
-#include "lttng-sessions/template.h"
+#include "report/commands.h"
 #include "report/tune.h"
 #include "table/read.h"
 
@@ -81,6 +81,7 @@ static const cp_parameter *const parameters[] = {STUDY_GROUPS, format_parameters
 
 typedef struct {
 	cp_output *output;
+	cp_origin *origin;
 	cp_experiment *experiment;
 	cp_tuning_task task;
 	char *path;
@@ -104,6 +105,7 @@ static void clear_state(tune_state *self)
 	g_free(self->path);
 	cp_tuning_task_clear(&self->task);
 	cp_output_free(self->output);
+	cp_origin_free(self->origin);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tune_state, clear_state)
@@ -373,7 +375,8 @@ static cp_study *read_study(const tune_state *self, GError **error)
 	g_autofree const char **names = g_new0(const char *, cp_space_count(self->task.space) + 1);
 	const cp_roles roles = {.minimize = self->task.minimize,
 				.maximize = self->task.maximize,
-				.independent = names};
+				.independent = names,
+				.ranges = cp_settings_list(self->task.settings, "range")};
 
 	for (size_t variable = 0; variable < cp_space_count(self->task.space); variable++) {
 		names[variable] = cp_space_name(self->task.space, variable);
@@ -388,22 +391,20 @@ static cp_study *read_study(const tune_state *self, GError **error)
 static void report(const tune_state *self, const cp_study *study)
 {
 	const cp_tuning_task *task = &self->task;
-	g_autoptr(cp_tuned) tuned =
-		cp_tuned_new(self->tuner, study, &(cp_estimation){.seed = seed_of(self)});
+	g_autoptr(cp_tuned) tuned = cp_tuned_new(self->tuner, study);
 	g_autofree int *origin = g_new0(int, cp_space_count(task->space));
-	g_autoptr(cp_config) config =
-		cp_space_config(task->space, cp_tuned_keeps_start(tuned) ? origin : tuned->point);
-	g_auto(GStrv) words =
-		cp_template_expand_words(cp_experiment_recipe(self->experiment)->program, config);
-	g_autofree char *command = cp_template_join((const char *const *)words);
-	const size_t budget = cp_settings_integer(task->settings, "budget");
+	const int *best = cp_tuned_keeps_start(tuned) ? origin : tuned->point;
+	g_autoptr(cp_config) whole = cp_space_config(task->space, best);
+	g_autoptr(cp_config) changes = cp_point_options(task->space, best, TRUE);
+	g_autoptr(GArray) commands = cp_changed_commands(self->origin, changes, whole);
 	const cp_tune_runs runs = {
 		.folder = self->path,
 		.run_count = cp_table_row_count(self->runs),
-		.budget = budget,
+		.budget = cp_settings_integer(task->settings, "budget"),
 		.limit_texts = cp_settings_list(task->settings, "limit"),
 		.limit_headers = (const char *const *)task->names->pdata + task->goals->len,
-		.command = command,
+		.commands = commands,
+		.is_sampled = cp_settings_ask_samples(task->settings),
 	};
 
 	cp_report_tune(tuned, &runs, self->output);
@@ -447,6 +448,8 @@ static gboolean tune(tune_state *self, const cp_invocation *invocation, GError *
 	    !search(self, error)) {
 		return FALSE;
 	}
+	cp_origin_read(self->origin, (const char *const[]){self->path, NULL});
+	cp_output_set_origin(self->output, self->origin);
 	study = read_study(self, error);
 	if (study) {
 		report(self, study);
@@ -457,16 +460,14 @@ static gboolean tune(tune_state *self, const cp_invocation *invocation, GError *
 static int run(const cp_invocation *invocation, GError **error)
 {
 	g_auto(tune_state) self = {
-		.output = cp_output_new(cp_settings_text(invocation->settings, "format"), NULL)};
-	g_autoptr(cp_origin) origin = cp_origin_new();
+		.output = cp_output_new(cp_settings_text(invocation->settings, "format"), NULL),
+		.origin = cp_origin_new()};
 
 	if (!tune(&self, invocation, error)) {
 		g_clear_pointer(&self.experiment, cp_experiment_free);
 		cp_print_warnings(cp_output_warnings(self.output));
 		return EXIT_FAILURE;
 	}
-	cp_origin_read(origin, (const char *const[]){self.path, NULL});
-	cp_output_set_origin(self.output, origin);
 	if (!cp_output_deliver(self.output, error)) {
 		return EXIT_FAILURE;
 	}

@@ -2,8 +2,10 @@
 #include "cli/tuning.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "base/range.h"
 #include "base/text.h"
 #include "jobs/parameters/bounds.h"
 #include "jobs/parameters/spaces.h"
@@ -69,13 +71,13 @@ static gboolean read_aims(cp_tuning_task *task, GError **error)
 
 static gboolean choose_start(const cp_tuning_task *task, const cp_config *current, GError **error)
 {
+	const char *const *range = cp_settings_list(task->settings, "range");
+
 	for (size_t variable = 0; variable < cp_space_count(task->space); variable++) {
 		if (cp_space_is_range(task->space, variable)) {
-			const int middle =
-				(int)(cp_space_value_count(task->space, variable) - 1) / 2;
+			g_autofree char *middle = cp_range_middle(strchr(*range++, '=') + 1);
 
-			cp_space_put_first(task->space, variable,
-					   cp_space_value(task->space, variable, middle));
+			cp_space_put_first(task->space, variable, middle);
 		}
 	}
 	for (size_t index = 0; index < cp_config_count(current); index++) {

@@ -4,6 +4,8 @@ noinst_LTLIBRARIES += libreport.la
 libreport_la_LIBADD = $(JANSSON_LIBS)
 libreport_la_SOURCES = \
 	report/blocks.h \
+	report/commands.c \
+	report/commands.h \
 	report/compare.c \
 	report/compare.h \
 	report/debug-json.c \

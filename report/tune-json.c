@@ -72,11 +72,12 @@ static json_t *best_to_json(const cp_tuned *tuned, const cp_tune_runs *runs)
 {
 	json_t *changes =
 		CP_JSON_EACH(cp_kept_change, kept, tuned->kept, kept_to_json(tuned, kept));
+	json_t *commands =
+		CP_JSON_EACH(cp_command_line, line, runs->commands, cp_json_text(line->text));
 
 	return cp_json_set_percent(
-		json_pack("{s:o, s:o, s:o, s:o}", "config", cp_json_config(tuned->best), "changes",
-			  changes, "command", cp_json_text(runs->command), "server",
-			  cp_json_text(runs->server)),
+		json_pack("{s:o, s:o, s:o}", "config", cp_json_config(tuned->best), "changes",
+			  changes, "commands", commands),
 		cp_tuned_keeps_start(tuned)
 			? (cp_interval){0, 0, 0}
 			: cp_change_percent(&tuned->candidate->changes[0].measured));

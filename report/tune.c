@@ -137,7 +137,7 @@ static void write_effect(const cp_tuned *tuned, const cp_setting *effect, size_t
 			 *why                           ? why
 			 : verdict == CP_VERDICT_BETTER ? "no recorded event explains it"
 			 : verdict == CP_VERDICT_WORSE  ? "its price"
-							: "may not matter");
+							: "no clear effect");
 }
 
 static void write_kept(const cp_tuned *tuned, size_t objective, cp_document *document)
@@ -197,22 +197,36 @@ static void draw_course(const cp_tuned *tuned, size_t objective, cp_document *do
 	cp_plot_end(&plot);
 }
 
+static gboolean lacks_reason(const cp_tuned *tuned)
+{
+	CP_EACH (cp_kept_change, kept, tuned->kept) {
+		const cp_setting *effect = kept->effects->pdata[0];
+
+		if (effect->change.verdict == CP_VERDICT_BETTER &&
+		    effect->via->len + effect->waits->len == 0) {
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
 static void write_notes(const cp_tuned *tuned, const cp_tune_runs *runs, cp_document *document)
 {
 	g_autofree char *start = cp_config_to_text(tuned->start);
 
 	cp_document_gap(document);
-	if (!cp_tuned_keeps_start(tuned)) {
-		if (runs->server) {
-			cp_document_command(document, "Server", runs->server);
-		}
-		cp_document_command(document, "Command", runs->command);
+	CP_EACH (cp_command_line, line, runs->commands) {
+		cp_document_command(document, line->label, line->text);
+	}
+	if (!runs->is_sampled && lacks_reason(tuned)) {
+		cp_document_note(document, "With {--profile samples}, a reason can name the functions "
+					   "in which the time changes.");
 	}
 	cp_document_note(document, "Start: {%s}", start);
 	cp_document_note(
 		document,
-		"%zu of %zu runs were used, and are in {%s}. To go on, give it as {--output} with a larger {--budget}.",
-		runs->run_count, runs->budget, runs->folder);
+		"{%s} holds %zu runs. To go on, give it as {--output} with a {--budget} above %zu.",
+		runs->folder, runs->run_count, runs->budget);
 }
 
 void cp_report_tune(const cp_tuned *tuned, const cp_tune_runs *runs, cp_output *output)

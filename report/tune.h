@@ -12,9 +12,9 @@ typedef struct {
 	/* For each limit: as it was written, and the header of what it bounds. */
 	const char *const *limit_texts;
 	const char *const *limit_headers;
-	/* The command lines with the best configuration. That of a server may be NULL. */
-	const char *command;
-	const char *server;
+	/* Of cp_command_line: those that the best configuration changes. */
+	const GArray *commands;
+	gboolean is_sampled;
 } cp_tune_runs;
 
 /* As docs/tune.md describes it. */

@@ -10,6 +10,7 @@
 #include "analysis/stats/summary.h"
 
 #define CLIMB_ROUNDS 6
+#define LEAST_CHANCE 0.5
 #define RANDOM_SUBSETS 500
 /* Where rules allow none of the random starts, so many are solved for. */
 #define SOLVED_STARTS 10
@@ -158,6 +159,8 @@ static double cost_of_changes(const cp_acquisition *acquisition, const int *poin
 typedef enum {
 	EXPECTED_IMPROVEMENT,
 	CHANCE_OF_IMPROVEMENT,
+	/* By the mean alone. A point that has none, or will likely fail, is not worth a run. */
+	PREDICTED_IMPROVEMENT,
 } merit_kind;
 
 /* Multiplies each point's merit by what the model promises of it. */
@@ -174,13 +177,17 @@ static void weigh(const cp_acquisition *acquisition, const cp_points *points,
 			(kind == EXPECTED_IMPROVEMENT ? acquisition->policy.exploration : 1) *
 			sqrt(variances[index] + 1e-12);
 		const double cost = cost_of_changes(acquisition, cp_points_at(points, index));
-		const double z = (score_of(acquisition, loss_to_beat - cost) - means[index]) / spread;
+		const double gain = score_of(acquisition, loss_to_beat - cost) - means[index];
+		const double z = gain / spread;
 
-		merits[index] *= kind == CHANCE_OF_IMPROVEMENT
-					 ? gsl_cdf_ugaussian_P(z)
-					 : spread * fmax(z * gsl_cdf_ugaussian_P(z) +
-								 gsl_ran_ugaussian_pdf(z),
-							 0);
+		if (kind == PREDICTED_IMPROVEMENT) {
+			merits[index] = merits[index] < LEAST_CHANCE || gain <= 0 ? -1 : merits[index] * gain;
+		} else if (kind == CHANCE_OF_IMPROVEMENT) {
+			merits[index] *= gsl_cdf_ugaussian_P(z);
+		} else {
+			merits[index] *=
+				spread * fmax(z * gsl_cdf_ugaussian_P(z) + gsl_ran_ugaussian_pdf(z), 0);
+		}
 	}
 }
 
@@ -194,10 +201,10 @@ static double *merits_at(const cp_acquisition *acquisition, const cp_points *poi
 	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
 	double *merits = cp_dataset_success_chances(acquisition->dataset, acquisition->success, points);
 
-	weigh(acquisition, points, design, kind, loss_to_beat, merits);
 	if (acquisition->limit) {
 		weigh(acquisition->limit, points, design, CHANCE_OF_IMPROVEMENT, 0, merits);
 	}
+	weigh(acquisition, points, design, kind, loss_to_beat, merits);
 	for (size_t index = 0; index < cp_points_count(points); index++) {
 		const int *point = cp_points_at(points, index);
 
@@ -258,7 +265,7 @@ static void add_nearby(const cp_acquisition *acquisition, const int *point, cp_p
 }
 
 /*
- * Adds what is near the best points, and returns the loss to beat: the lowest mean, and not the
+ * Adds what is near the best points, unless to NULL, and returns the loss to beat: the lowest mean, and not the
  * lowest run, which may owe much to luck.
  */
 static double start_from_measured(const cp_acquisition *acquisition, cp_points *candidates)
@@ -289,8 +296,7 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 		losses[index] = (is_out ? worst : losses[index]) + cost_of_changes(acquisition, point);
 	}
 	order = cp_sort_order(losses, cp_points_count(known));
-	cp_points_add(candidates, origin);
-	for (size_t place = 0; place < MIN(acquisition->effort->climbers, cp_points_count(known));
+	for (size_t place = 0; candidates && place < MIN(acquisition->effort->climbers, cp_points_count(known));
 	     place++) {
 		add_nearby(acquisition, cp_points_at(known, order[place]), candidates);
 	}
@@ -318,7 +324,7 @@ static void add_random_starts(const cp_acquisition *acquisition, cp_points *cand
 
 /* Appends the merits of the candidates that have none yet. */
 static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *candidates,
-			    double loss_to_beat, GArray *merits)
+			    merit_kind kind, double loss_to_beat, GArray *merits)
 {
 	g_autoptr(cp_points) newcomers = cp_points_new(acquisition->space);
 
@@ -327,27 +333,30 @@ static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *
 	}
 	if (cp_points_count(newcomers) > 0) {
 		g_autofree double *more =
-			merits_at(acquisition, newcomers, EXPECTED_IMPROVEMENT, loss_to_beat);
+			merits_at(acquisition, newcomers, kind, loss_to_beat);
 
 		g_array_append_vals(merits, more, cp_points_count(newcomers));
 	}
 }
 
-gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
+static gboolean climb(const cp_acquisition *acquisition, merit_kind kind, double margin, int *point)
 {
 	const size_t variable_count = cp_space_count(acquisition->space);
 	g_autoptr(GArray) listed = cp_space_list(acquisition->space, acquisition->effort->max_listed_points);
 	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
-	const double loss_to_beat = start_from_measured(acquisition, candidates);
+	g_autofree int *origin = g_new0(int, variable_count);
+	double loss_to_beat;
 	g_autoptr(GArray) merits = g_array_new(FALSE, FALSE, sizeof(double));
 
+	cp_points_add(candidates, origin);
+	loss_to_beat = start_from_measured(acquisition, candidates) - margin;
 	for (size_t index = 0; listed && index < listed->len; index++) {
 		cp_points_add(candidates, &g_array_index(listed, int, index *variable_count));
 	}
 	if (!listed) {
 		add_random_starts(acquisition, candidates);
 	}
-	judge_newcomers(acquisition, candidates, loss_to_beat, merits);
+	judge_newcomers(acquisition, candidates, kind, loss_to_beat, merits);
 	for (size_t round = 0; !listed && round < CLIMB_ROUNDS; round++) {
 		const size_t count = merits->len;
 		g_autofree size_t *order = cp_sort_order((double *)(void *)merits->data, count);
@@ -355,9 +364,36 @@ gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 		for (size_t place = 0; place < MIN(acquisition->effort->climbers, count); place++) {
 			add_nearby(acquisition, cp_points_at(candidates, order[count - 1 - place]), candidates);
 		}
-		judge_newcomers(acquisition, candidates, loss_to_beat, merits);
+		judge_newcomers(acquisition, candidates, kind, loss_to_beat, merits);
 	}
 	return take_best(acquisition, candidates, (double *)(void *)merits->data, point);
+}
+
+gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
+{
+	return climb(acquisition, EXPECTED_IMPROVEMENT, 0, point);
+}
+
+gboolean cp_acquisition_exploit(const cp_acquisition *acquisition, int *point)
+{
+	return climb(acquisition, PREDICTED_IMPROVEMENT, acquisition->policy.change_cost / 2, point);
+}
+
+gboolean cp_acquisition_undo_one(const cp_acquisition *acquisition, const int *repair, int *point)
+{
+	const size_t count = cp_space_count(acquisition->space);
+	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
+	g_autofree int *undone = g_memdup2(repair, count * sizeof(int));
+	g_autofree double *merits = NULL;
+
+	for (size_t variable = 0; variable < count; variable++) {
+		undone[variable] = 0;
+		cp_points_add(candidates, undone);
+		undone[variable] = repair[variable];
+	}
+	merits = merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT,
+			   start_from_measured(acquisition, NULL));
+	return take_best(acquisition, candidates, merits, point);
 }
 
 /* The repair with some of its changes left out, and the origin with any one change. */

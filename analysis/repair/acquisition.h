@@ -30,6 +30,12 @@ double *cp_acquisition_expect(const cp_acquisition *acquisition, const cp_points
 /* The point that is expected to improve most on the measured ones. */
 gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point);
 
+/* The point with the best mean, if that beats the measured ones by half a change's cost. */
+gboolean cp_acquisition_exploit(const cp_acquisition *acquisition, int *point);
+
+/* `repair` without one of its changes, the least useful first. */
+gboolean cp_acquisition_undo_one(const cp_acquisition *acquisition, const int *repair, int *point);
+
 /* A point with fewer changes than `repair` and at least this chance to be no worse than `limit`. */
 gboolean cp_acquisition_shrink(const cp_acquisition *acquisition, const int *repair, double limit,
 			       double least_chance, int *point);

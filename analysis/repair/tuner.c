@@ -11,11 +11,10 @@
 
 /* The shares of the search that screen, at most, and that close it by leaving changes out. */
 #define SCREENING_SHARE 0.25
-#define CLOSING_SHARE 0.15
-/* The more runs are left to profit from a find, the more it explores. Closing runs hardly do. */
+#define CLOSING_SHARE 0.2
+/* The more runs are left to profit from a find, the more it explores. */
 #define EXPLORATION_PER_RUN 0.12
 #define MAX_EXPLORATION 4
-#define CLOSING_EXPLORATION 0.2
 /* What a change must bring to be kept, as a share of the objective. Noise alone brings some. */
 #define WORTH_OF_EXACT_CHANGE 0.002
 #define WORTH_OF_NOISY_CHANGE 0.01
@@ -204,7 +203,7 @@ static cp_search_policy policy_of(const cp_tuner *tuner)
 	const double open_runs = (share_left(tuner) - CLOSING_SHARE) * search_budget(tuner);
 
 	if (open_runs <= 0) {
-		return (cp_search_policy){CLOSING_EXPLORATION, worth_of_change(tuner)};
+		return (cp_search_policy){1, worth_of_change(tuner)};
 	}
 	return (cp_search_policy){fmin(1 + EXPLORATION_PER_RUN * open_runs, MAX_EXPLORATION), 0};
 }
@@ -328,6 +327,12 @@ static const int *next_to_search(const cp_tuner *tuner, const outlook *view)
 	    (tuner->request.budget >= LEAST_BUDGET_TO_TEST_NOISE || tuner->request.limit_count > 0)) {
 		return leader;
 	}
+	/* A run without one change shows whether it can go, and if not, how much it brings. */
+	if (share_left(tuner) <= CLOSING_SHARE &&
+	    (cp_acquisition_exploit(view->acquisition, tuner->point) ||
+	     (leader && cp_acquisition_undo_one(view->acquisition, leader, tuner->point)))) {
+		return tuner->point;
+	}
 	if (cp_acquisition_improve(view->acquisition, tuner->point)) {
 		return tuner->point;
 	}
@@ -448,6 +453,27 @@ cp_run_pair cp_tuner_pair(const cp_tuner *tuner, size_t index)
 const cp_tuner_request *cp_tuner_get_request(const cp_tuner *tuner)
 {
 	return &tuner->request;
+}
+
+cp_change cp_tuner_measure_part(const cp_tuner *tuner, size_t variable, size_t objective)
+{
+	const cp_dataset *dataset = tuner->dataset;
+	g_autofree int *undone = g_memdup2(tuner->candidate, point_bytes(tuner));
+	const cp_measurements with = cp_dataset_measurements(dataset, tuner->candidate, objective);
+	const cp_measurements start = cp_dataset_measurements(dataset, tuner->origin, objective);
+	const double with_count = (double)(with.runs - with.failures);
+	cp_measurements without;
+
+	undone[variable] = 0;
+	without = cp_dataset_measurements(dataset, undone, objective);
+	if (!(with.mean > 0 && without.mean > 0)) {
+		return cp_change_unknown();
+	}
+	return cp_change_from_log_ratio(
+		without.mean, log(with.mean / without.mean),
+		cp_dataset_relative_noise(dataset, objective) *
+			sqrt(1 / with_count + 1.0 / (double)(without.runs - without.failures)),
+		with_count + (double)(start.runs - start.failures) - 2);
 }
 
 double cp_tuner_start_value(const cp_tuner *tuner, size_t index)

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "analysis/causal/estimate.h"
 #include "base/points.h"
 #include "table/study.h"
 
@@ -74,6 +75,12 @@ cp_run_pair cp_tuner_pair(const cp_tuner *tuner, size_t index);
  * percentages count alike, but among several goals a loss counts more than a gain.
  */
 double cp_tuner_loss(const cp_tuner *tuner, const double *start, const double *values);
+
+/*
+ * The change from the candidate without one of its changes to the candidate, by their own runs and
+ * the noise of all repeats. It is unknown unless both ran, with positive means.
+ */
+cp_change cp_tuner_measure_part(const cp_tuner *tuner, size_t variable, size_t objective);
 
 const cp_tuner_request *cp_tuner_get_request(const cp_tuner *tuner);
 /* The mean of one value over all runs of the start. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "analysis/causal/inference.h"
 #include "analysis/rank/results.h"
 #include "analysis/repair/origin.h"
 
@@ -116,18 +117,49 @@ static double *choice_of(const cp_frame *frame, const cp_space *space, const int
 	return choice;
 }
 
-/* Each change is held against the best without it. A lone one is what the pairs measured. */
-static void explain(cp_tuned *tuned, const cp_frame *frame, size_t objective,
-		    const cp_estimation *method)
+/* What is asked about one objective. The inference is made when it is first needed. */
+typedef struct {
+	const cp_tuned *tuned;
+	const cp_tuner *tuner;
+	const cp_frame *frame;
+	size_t objective;
+	const double *best;
+	cp_inference *inference;
+} part_question;
+
+/* A lone change is what the pairs measured. The model answers only where no run left it out. */
+static cp_change estimate_part(part_question *asked, size_t variable, const double *without)
+{
+	const cp_tuned *tuned = asked->tuned;
+	const cp_goal goal = tuned->request->goals[asked->objective];
+	cp_change change = cp_tuner_measure_part(asked->tuner, variable, asked->objective);
+
+	if (tuned->kept->len == 1) {
+		return tuned->candidate->changes[asked->objective].measured;
+	}
+	if (isnan(change.amount)) {
+		if (!asked->inference) {
+			asked->inference = cp_inference_new(
+				asked->frame, cp_study_objective(tuned->study, asked->objective),
+				asked->best, &(cp_estimation){.seed = tuned->request->seed}, NULL);
+		}
+		change = cp_inference_change(asked->inference, asked->best, without, NULL);
+	}
+	cp_pass_verdict(&change, change.p_value <= CP_FALSE_DISCOVERY_RATE, goal,
+			CP_LEAST_CHANGE_PCT);
+	return change;
+}
+
+/* Each change is held against the best without it. */
+static void explain(const cp_tuned *tuned, const cp_tuner *tuner, const cp_frame *frame,
+		    size_t objective)
 {
 	const cp_space *space = tuned->request->space;
-	const cp_goal goal = tuned->request->goals[objective];
-	const cp_column *column = cp_study_objective(tuned->study, objective);
 	g_autofree double *best = choice_of(frame, space, tuned->point);
 	g_autofree int *undone = g_memdup2(tuned->point, cp_space_count(space) * sizeof(int));
-	g_autoptr(cp_mechanism) mechanism = cp_mechanism_new(frame, column);
-	g_autoptr(cp_inference) inference =
-		tuned->kept->len > 1 ? cp_inference_new(frame, column, best, method, NULL) : NULL;
+	g_autoptr(cp_mechanism) mechanism =
+		cp_mechanism_new(frame, cp_study_objective(tuned->study, objective));
+	part_question asked = {tuned, tuner, frame, objective, best, NULL};
 
 	for (size_t index = 0; index < tuned->kept->len; index++) {
 		const cp_kept_change *kept = &g_array_index(tuned->kept, cp_kept_change, index);
@@ -136,12 +168,8 @@ static void explain(cp_tuned *tuned, const cp_frame *frame, size_t objective,
 
 		undone[kept->variable] = 0;
 		without = choice_of(frame, space, undone);
-		if (!inference) {
-			effect->change = tuned->candidate->changes[objective].measured;
-		} else if (cp_space_allows(space, undone)) {
-			effect->change = cp_inference_change(inference, best, without, NULL);
-			cp_inference_judge(inference, best, without, goal, CP_LEAST_CHANGE_PCT,
-					   &effect->change);
+		if (tuned->kept->len == 1 || cp_space_allows(space, undone)) {
+			effect->change = estimate_part(&asked, kept->variable, without);
 		} else {
 			cp_change_refuse(&effect->change, "forbidden",
 					 "The rules allow the other changes only with this one.");
@@ -155,6 +183,7 @@ static void explain(cp_tuned *tuned, const cp_frame *frame, size_t objective,
 		}
 		undone[kept->variable] = tuned->point[kept->variable];
 	}
+	cp_inference_free(asked.inference);
 }
 
 static int compare_kept(const void *left, const void *right, void *goal)
@@ -165,7 +194,7 @@ static int compare_kept(const void *left, const void *right, void *goal)
 	return cp_compare_changes(&first->change, &second->change, *(const cp_goal *)goal);
 }
 
-static void list_kept(cp_tuned *tuned, const cp_estimation *method)
+static void list_kept(cp_tuned *tuned, const cp_tuner *tuner)
 {
 	const cp_tuner_request *request = tuned->request;
 	g_autoptr(cp_frame) frame = cp_frame_new(tuned->study, NULL, NULL);
@@ -186,12 +215,12 @@ static void list_kept(cp_tuned *tuned, const cp_estimation *method)
 		g_array_append_val(tuned->kept, kept);
 	}
 	for (size_t objective = 0; frame && objective < request->goal_count; objective++) {
-		explain(tuned, frame, objective, method);
+		explain(tuned, tuner, frame, objective);
 	}
 	g_array_sort_with_data(tuned->kept, compare_kept, (void *)request->goals);
 }
 
-cp_tuned *cp_tuned_new(const cp_tuner *tuner, const cp_study *study, const cp_estimation *method)
+cp_tuned *cp_tuned_new(const cp_tuner *tuner, const cp_study *study)
 {
 	const cp_tuner_request *request = cp_tuner_get_request(tuner);
 	g_autofree int *origin = g_new0(int, cp_space_count(request->space));
@@ -219,7 +248,7 @@ cp_tuned *cp_tuned_new(const cp_tuner *tuner, const cp_study *study, const cp_es
 	tuned->best = cp_point_options(request->space,
 				       cp_tuned_keeps_start(tuned) ? origin : tuned->point, FALSE);
 	if (tuned->point && !cp_tuned_keeps_start(tuned)) {
-		list_kept(tuned, method);
+		list_kept(tuned, tuner);
 	}
 	return tuned;
 }

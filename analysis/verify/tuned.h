@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "analysis/causal/inference.h"
 #include "analysis/rank/ranking.h"
 #include "analysis/repair/tuner.h"
 #include "analysis/verify/verification.h"
@@ -56,7 +55,7 @@ typedef struct {
 } cp_tuned;
 
 /* Borrows the tuner, which has ended, and the study of its runs, whose objectives are its goals. */
-cp_tuned *cp_tuned_new(const cp_tuner *tuner, const cp_study *study, const cp_estimation *method);
+cp_tuned *cp_tuned_new(const cp_tuner *tuner, const cp_study *study);
 void cp_tuned_free(cp_tuned *tuned);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_tuned, cp_tuned_free)
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "report/commands.h"
 #include "report/each.h"
 #include "report/rank/formats.h"
 #include "report/rank/phrases.h"
@@ -78,22 +79,9 @@ void cp_describe_ranges(cp_document *document, const cp_objective_ranking *objec
 GArray *cp_adopted_commands(const cp_ranking *ranking, const cp_objective_ranking *objective,
 			    const cp_origin *origin)
 {
-	g_autoptr(cp_config) nothing = cp_config_new();
 	g_autoptr(cp_config) changes = cp_study_spell(ranking->study, objective->adoption->set);
-	GArray *lines = cp_command_lines_new();
 
-	CP_EACH (cp_command_line, line, origin->commands) {
-		g_autofree char *bare = origin->expand(line->text, nothing);
-		g_autofree char *changed = origin->expand(line->text, changes);
-
-		if (!g_str_equal(bare, changed)) {
-			const cp_command_line adopted = {
-				line->label, origin->expand(line->text, objective->adopted)};
-
-			g_array_append_val(lines, adopted);
-		}
-	}
-	return lines;
+	return cp_changed_commands(origin, changes, objective->adopted);
 }
 
 /* The options and fixed variables that the baseline leaves open stay in braces. */
