@@ -6,7 +6,8 @@
 struct cp_points {
 	const cp_space *space;
 	size_t point_bytes;
-	/* Each is an array of int: the number of levels, which hashing needs, and then the point. */
+	/* Each is an array of int: the number of levels, which hashing needs, and then the point.
+	 */
 	GPtrArray *list;
 	/* From those to their index plus 1. */
 	GHashTable *positions;

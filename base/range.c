@@ -81,7 +81,7 @@ static double roundest(const number_range *range, int step)
 	const double middle = at_step(range, step);
 
 	/* Whoever writes 64..4096 wants 1024, and not 1000. */
-	if (is_power_of_two(range->high) && range->is_whole && from > 0 &&
+	if (is_power_of_two(range->high) && range->is_whole && from > 1 &&
 	    exp2(ceil(log2(from))) < to) {
 		return exp2(ceil(log2(from)));
 	}

@@ -270,7 +270,8 @@ static gboolean find_start(tune_state *self, cp_run_plan *plan, GError **error)
 					   : cp_run_plan_next(plan);
 
 		if (row == cp_table_row_count(self->runs)) {
-			/* A program may print nothing for some settings, but not half its figures. */
+			/* A program may print nothing for some settings, but not half its figures.
+			 */
 			if (row + CP_TUNER_LEAST_BUDGET > self->budget ||
 			    (cp_table_match(self->runs, self->task.names->pdata[0]) &&
 			     !check_names(self, NULL))) {

@@ -178,7 +178,8 @@ gboolean cp_tuning_task_check_goals(const cp_tuning_task *task, const cp_table *
 		const char *name = task->names->pdata[index];
 
 		if (!g_hash_table_add(columns, (void *)cp_table_match(runs, name))) {
-			return cp_fail_usage(error, "%s is an objective twice. Name it once.", name);
+			return cp_fail_usage(error, "%s is an objective twice. Name it once.",
+					     name);
 		}
 	}
 	return TRUE;

@@ -36,6 +36,7 @@ unit_tests = \
 	tests/unit/stacks \
 	tests/unit/study \
 	tests/unit/tables \
+	tests/unit/tuner \
 	tests/unit/units
 
 simulated_system = tests/unit/simulated-system.c tests/unit/simulated-system.h
@@ -112,6 +113,7 @@ command_tests = \
 	tests/commands/tables.bats \
 	tests/commands/terminal.bats \
 	tests/commands/trace-to-rank.bats \
+	tests/commands/tune.bats \
 	tests/commands/verify.bats \
 	tests/commands/waits.bats \
 	tests/commands/windows.bats
@@ -131,6 +133,7 @@ benchmarks = \
 	tests/bench/relate.sh \
 	tests/bench/sampling.sh \
 	tests/bench/scale.sh \
+	tests/bench/tune.sh \
 	tests/bench/waits.sh
 
 check_PROGRAMS = $(unit_tests)
@@ -200,6 +203,7 @@ EXTRA_DIST += \
 	tests/bench/functions \
 	tests/bench/linear-model.awk \
 	tests/bench/reading \
+	tests/bench/tune.py \
 	tests/commands/calls.bash \
 	tests/commands/cluster.bash \
 	tests/commands/common.bash \

@@ -36,8 +36,9 @@ static void append_rejection(const cp_tuned *tuned, const char *changes, cp_docu
 	cp_document_append(document, " The best other configuration, {%s}, ", changes);
 	if (tuned->outcome != CP_TUNED_FAILED) {
 		cp_document_append(document, "%s in fresh runs.",
-				   tuned->outcome == CP_TUNED_NO_GAIN ? "showed no gain that matters"
-								      : "broke a limit");
+				   tuned->outcome == CP_TUNED_NO_GAIN
+					   ? "showed no gain that matters"
+					   : "broke a limit");
 	} else if (tuned->candidate->failure_count > 0) {
 		cp_document_append(document, "failed in %zu of %zu fresh runs.",
 				   tuned->candidate->failure_count, tuned->pair_count);
@@ -219,8 +220,9 @@ static void write_notes(const cp_tuned *tuned, const cp_tune_runs *runs, cp_docu
 		cp_document_command(document, line->label, line->text);
 	}
 	if (!runs->is_sampled && lacks_reason(tuned)) {
-		cp_document_note(document, "With {--profile samples}, a reason can name the functions "
-					   "in which the time changes.");
+		cp_document_note(document,
+				 "With {--profile samples}, a reason can name the functions "
+				 "in which the time changes.");
 	}
 	cp_document_note(document, "Start: {%s}", start);
 	cp_document_note(

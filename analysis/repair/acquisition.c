@@ -75,8 +75,9 @@ static cp_acquisition *fit_loss(const cp_dataset *dataset, const double *loss,
 		.scores = score(loss, count),
 		.order = cp_sort_order(loss, count),
 	};
-	acquisition->surrogate =
-		cp_dataset_study(dataset) ? cp_surrogate_fit(design, acquisition->scores) : cp_surrogate_sample(design, acquisition->scores, random);
+	acquisition->surrogate = cp_dataset_study(dataset)
+					 ? cp_surrogate_fit(design, acquisition->scores)
+					 : cp_surrogate_sample(design, acquisition->scores, random);
 	return acquisition;
 }
 
@@ -103,7 +104,8 @@ void cp_acquisition_free(cp_acquisition *acquisition)
 
 void cp_acquisition_limit(cp_acquisition *acquisition, const double *excess)
 {
-	acquisition->limit = fit_loss(acquisition->dataset, excess, (cp_search_policy){0}, acquisition->random);
+	acquisition->limit =
+		fit_loss(acquisition->dataset, excess, (cp_search_policy){0}, acquisition->random);
 }
 
 /*
@@ -181,12 +183,15 @@ static void weigh(const cp_acquisition *acquisition, const cp_points *points,
 		const double z = gain / spread;
 
 		if (kind == PREDICTED_IMPROVEMENT) {
-			merits[index] = merits[index] < LEAST_CHANCE || gain <= 0 ? -1 : merits[index] * gain;
+			merits[index] = merits[index] < LEAST_CHANCE || gain <= 0
+						? -1
+						: merits[index] * gain;
 		} else if (kind == CHANCE_OF_IMPROVEMENT) {
 			merits[index] *= gsl_cdf_ugaussian_P(z);
 		} else {
 			merits[index] *=
-				spread * fmax(z * gsl_cdf_ugaussian_P(z) + gsl_ran_ugaussian_pdf(z), 0);
+				spread *
+				fmax(z * gsl_cdf_ugaussian_P(z) + gsl_ran_ugaussian_pdf(z), 0);
 		}
 	}
 }
@@ -199,7 +204,8 @@ static double *merits_at(const cp_acquisition *acquisition, const cp_points *poi
 			 merit_kind kind, double loss_to_beat)
 {
 	g_autoptr(cp_design) design = cp_dataset_design_at(acquisition->dataset, points);
-	double *merits = cp_dataset_success_chances(acquisition->dataset, acquisition->success, points);
+	double *merits =
+		cp_dataset_success_chances(acquisition->dataset, acquisition->success, points);
 
 	if (acquisition->limit) {
 		weigh(acquisition->limit, points, design, CHANCE_OF_IMPROVEMENT, 0, merits);
@@ -265,8 +271,8 @@ static void add_nearby(const cp_acquisition *acquisition, const int *point, cp_p
 }
 
 /*
- * Adds what is near the best points, unless to NULL, and returns the loss to beat: the lowest mean, and not the
- * lowest run, which may owe much to luck.
+ * Adds what is near the best points, unless to NULL, and returns the loss to beat: the lowest mean,
+ * and not the lowest run, which may owe much to luck.
  */
 static double start_from_measured(const cp_acquisition *acquisition, cp_points *candidates)
 {
@@ -274,7 +280,8 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 	const cp_points *measured = cp_dataset_measured(acquisition->dataset);
 	g_autofree int *origin = g_new0(int, cp_space_count(acquisition->space));
 	const double worst =
-		acquisition->loss[acquisition->order[cp_dataset_row_count(acquisition->dataset) - 1]];
+		acquisition
+			->loss[acquisition->order[cp_dataset_row_count(acquisition->dataset) - 1]];
 	g_autofree double *losses = NULL;
 	g_autofree double *excess = NULL;
 	g_autofree size_t *order = NULL;
@@ -290,13 +297,15 @@ static double start_from_measured(const cp_acquisition *acquisition, cp_points *
 	excess = acquisition->limit ? cp_acquisition_expect(acquisition->limit, known) : NULL;
 	for (size_t index = 0; index < cp_points_count(known); index++) {
 		const int *point = cp_points_at(known, index);
-		const gboolean is_out =
-			(excess && excess[index] > 0) || !cp_space_allows(acquisition->space, point);
+		const gboolean is_out = (excess && excess[index] > 0) ||
+					!cp_space_allows(acquisition->space, point);
 
-		losses[index] = (is_out ? worst : losses[index]) + cost_of_changes(acquisition, point);
+		losses[index] =
+			(is_out ? worst : losses[index]) + cost_of_changes(acquisition, point);
 	}
 	order = cp_sort_order(losses, cp_points_count(known));
-	for (size_t place = 0; candidates && place < MIN(acquisition->effort->climbers, cp_points_count(known));
+	for (size_t place = 0;
+	     candidates && place < MIN(acquisition->effort->climbers, cp_points_count(known));
 	     place++) {
 		add_nearby(acquisition, cp_points_at(known, order[place]), candidates);
 	}
@@ -332,8 +341,7 @@ static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *
 		cp_points_add(newcomers, cp_points_at(candidates, index));
 	}
 	if (cp_points_count(newcomers) > 0) {
-		g_autofree double *more =
-			merits_at(acquisition, newcomers, kind, loss_to_beat);
+		g_autofree double *more = merits_at(acquisition, newcomers, kind, loss_to_beat);
 
 		g_array_append_vals(merits, more, cp_points_count(newcomers));
 	}
@@ -342,7 +350,8 @@ static void judge_newcomers(const cp_acquisition *acquisition, const cp_points *
 static gboolean climb(const cp_acquisition *acquisition, merit_kind kind, double margin, int *point)
 {
 	const size_t variable_count = cp_space_count(acquisition->space);
-	g_autoptr(GArray) listed = cp_space_list(acquisition->space, acquisition->effort->max_listed_points);
+	g_autoptr(GArray) listed =
+		cp_space_list(acquisition->space, acquisition->effort->max_listed_points);
 	g_autoptr(cp_points) candidates = cp_points_new(acquisition->space);
 	g_autofree int *origin = g_new0(int, variable_count);
 	double loss_to_beat;
@@ -362,7 +371,8 @@ static gboolean climb(const cp_acquisition *acquisition, merit_kind kind, double
 		g_autofree size_t *order = cp_sort_order((double *)(void *)merits->data, count);
 
 		for (size_t place = 0; place < MIN(acquisition->effort->climbers, count); place++) {
-			add_nearby(acquisition, cp_points_at(candidates, order[count - 1 - place]), candidates);
+			add_nearby(acquisition, cp_points_at(candidates, order[count - 1 - place]),
+				   candidates);
 		}
 		judge_newcomers(acquisition, candidates, kind, loss_to_beat, merits);
 	}
@@ -376,7 +386,8 @@ gboolean cp_acquisition_improve(const cp_acquisition *acquisition, int *point)
 
 gboolean cp_acquisition_exploit(const cp_acquisition *acquisition, int *point)
 {
-	return climb(acquisition, PREDICTED_IMPROVEMENT, acquisition->policy.change_cost / 2, point);
+	return climb(acquisition, PREDICTED_IMPROVEMENT, acquisition->policy.change_cost / 2,
+		     point);
 }
 
 gboolean cp_acquisition_undo_one(const cp_acquisition *acquisition, const int *repair, int *point)
@@ -424,7 +435,8 @@ gboolean cp_acquisition_shrink(const cp_acquisition *acquisition, const int *rep
 {
 	const double change_count = cp_point_change_count(acquisition->space, repair);
 	g_autoptr(cp_points) candidates = smaller_repairs(acquisition, repair);
-	g_autofree double *merits = merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT, limit);
+	g_autofree double *merits =
+		merits_at(acquisition, candidates, CHANCE_OF_IMPROVEMENT, limit);
 
 	for (size_t index = 0; index < cp_points_count(candidates); index++) {
 		const double saved =

@@ -254,7 +254,8 @@ cp_design *cp_points_design(const cp_frame *frame, const cp_space *space, const 
 
 /*
  * Each value's step on a fine scale. Sizes and counts mostly act by their ratios, so from 1 to 2 is
- * a longer way than from 63 to 64: a positive number is halfway between its place and its logarithm.
+ * a longer way than from 63 to 64: a positive number is halfway between its place and its
+ * logarithm.
  */
 static int *scale_values(const cp_space *space, size_t variable)
 {

@@ -102,9 +102,8 @@ static double *success_chances(const cp_fault_model *model, const cp_points *poi
 static GArray *assess(const cp_fault_model *model, const cp_points *points)
 {
 	GArray *repairs = g_array_new(FALSE, FALSE, sizeof(cp_repair));
-	g_autofree double *chances = cp_points_count(points) > 0
-					     ? success_chances(model, points)
-					     : NULL;
+	g_autofree double *chances =
+		cp_points_count(points) > 0 ? success_chances(model, points) : NULL;
 
 	g_array_set_clear_func(repairs, clear_repair);
 	for (size_t index = 0; chances && index < cp_points_count(points); index++) {

@@ -332,8 +332,9 @@ const int *cp_search_next(cp_search *search, size_t runs_left)
 	}
 	ranked = rank_measured(search);
 	loss = row_loss(search);
-	acquisition = cp_acquisition_fit(search->dataset, loss, (cp_search_policy){.exploration = exploration(search, runs_left)},
-					 search->random);
+	acquisition = cp_acquisition_fit(
+		search->dataset, loss,
+		(cp_search_policy){.exploration = exploration(search, runs_left)}, search->random);
 	if (ranked->len > 0) {
 		return next_after_first(search, ranked, acquisition, runs_left);
 	}

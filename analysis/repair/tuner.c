@@ -11,14 +11,16 @@
 
 /* The shares of the search that screen, at most, and that close it by leaving changes out. */
 #define SCREENING_SHARE 0.25
-#define CLOSING_SHARE 0.2
+#define EXACT_CLOSING_SHARE 0.12
+#define NOISY_CLOSING_SHARE 0.2
 /* The more runs are left to profit from a find, the more it explores. */
 #define EXPLORATION_PER_RUN 0.12
 #define MAX_EXPLORATION 4
 /* What a change must bring to be kept, as a share of the objective. Noise alone brings some. */
 #define WORTH_OF_EXACT_CHANGE 0.002
 #define WORTH_OF_NOISY_CHANGE 0.01
-/* A smaller budget cannot spare a run to learn whether there is noise, and assumes that there is. */
+/* A smaller budget cannot spare a run to learn whether there is noise, and assumes that there is.
+ */
 #define LEAST_BUDGET_TO_TEST_NOISE 30
 /* A pair for every so many runs. Two give an interval three times as wide as three do. */
 #define RUNS_PER_PAIR 10
@@ -198,9 +200,15 @@ static double worth_of_change(const cp_tuner *tuner)
 	return is_exact(tuner) ? WORTH_OF_EXACT_CHANGE : WORTH_OF_NOISY_CHANGE;
 }
 
+static double runs_before_closing(const cp_tuner *tuner)
+{
+	return (share_left(tuner) - (is_exact(tuner) ? EXACT_CLOSING_SHARE : NOISY_CLOSING_SHARE)) *
+	       (double)search_budget(tuner);
+}
+
 static cp_search_policy policy_of(const cp_tuner *tuner)
 {
-	const double open_runs = (share_left(tuner) - CLOSING_SHARE) * search_budget(tuner);
+	const double open_runs = runs_before_closing(tuner);
 
 	if (open_runs <= 0) {
 		return (cp_search_policy){1, worth_of_change(tuner)};
@@ -230,8 +238,9 @@ static void fit_model(const cp_tuner *tuner, const double *start, const double *
 		view->excess[row] = excess_of(tuner, values + row * value_count(tuner), noise);
 		is_within |= view->excess[row] <= 0;
 	}
-	view->acquisition = cp_acquisition_fit(
-		tuner->dataset, is_within ? view->loss : view->excess, policy_of(tuner), view->random);
+	view->acquisition =
+		cp_acquisition_fit(tuner->dataset, is_within ? view->loss : view->excess,
+				   policy_of(tuner), view->random);
 	if (is_within && tuner->request.limit_count > 0) {
 		cp_acquisition_limit(view->acquisition, view->excess);
 	}
@@ -252,14 +261,16 @@ static void rank_points(const cp_tuner *tuner, const double *start, const double
 		const int *point = cp_points_at(measured, index);
 		g_autofree double *means = means_at(tuner, point);
 
-		losses[index] = is_exact(tuner) ? cp_tuner_loss(tuner, start, means) : losses[index];
+		losses[index] =
+			is_exact(tuner) ? cp_tuner_loss(tuner, start, means) : losses[index];
 		demerits[index] = INFINITY;
 		if (index != origin &&
 		    cp_dataset_measurements(tuner->dataset, point, 0).failures == 0 &&
 		    excess_of(tuner, means, noise) <= 0) {
 			demerits[index] =
-				losses[index] + worth_of_change(tuner) *
-							cp_point_change_count(tuner->request.space, point);
+				losses[index] +
+				worth_of_change(tuner) *
+					cp_point_change_count(tuner->request.space, point);
 		}
 	}
 	order = cp_sort_order(demerits, count);
@@ -324,11 +335,12 @@ static const int *next_to_search(const cp_tuner *tuner, const outlook *view)
 
 	/* Noise decides how many pairs it takes, and how much room to leave below a limit. */
 	if (leader && !tuner->has_repeat && share_left(tuner) < 1.0 / 2 &&
-	    (tuner->request.budget >= LEAST_BUDGET_TO_TEST_NOISE || tuner->request.limit_count > 0)) {
+	    (tuner->request.budget >= LEAST_BUDGET_TO_TEST_NOISE ||
+	     tuner->request.limit_count > 0)) {
 		return leader;
 	}
 	/* A run without one change shows whether it can go, and if not, how much it brings. */
-	if (share_left(tuner) <= CLOSING_SHARE &&
+	if (runs_before_closing(tuner) <= 0 &&
 	    (cp_acquisition_exploit(view->acquisition, tuner->point) ||
 	     (leader && cp_acquisition_undo_one(view->acquisition, leader, tuner->point)))) {
 		return tuner->point;

@@ -63,8 +63,9 @@ static double measured_loss(const cp_tuned *tuned, const cp_tuner *tuner, gboole
 	for (size_t objective = 0; objective < count; objective++) {
 		const cp_change *change = &tuned->candidate->changes[objective].measured;
 		const gboolean is_left_out =
-			must_be_sure ? change->verdict == CP_VERDICT_UNCLEAR
-				     : fabs(cp_change_pct(change, change->amount)) < CP_LEAST_CHANGE_PCT;
+			must_be_sure
+				? change->verdict == CP_VERDICT_UNCLEAR
+				: fabs(cp_change_pct(change, change->amount)) < CP_LEAST_CHANGE_PCT;
 
 		before[objective] = change->base;
 		after[objective] = change->base + (is_left_out ? 0 : change->amount);

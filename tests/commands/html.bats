@@ -29,6 +29,17 @@ write_empty() {
 	causalperf rank empty.csv --minimize $'a\342\200\256b' --format html >empty.html 2>/dev/null
 }
 
+# Its --output is a study. Once that is whole, each format only reads it.
+write_tuned() {
+	local format
+	for format in text html; do
+		# shellcheck disable=SC2016
+		causalperf tune --no-trace --output tuned --budget 8 --minimize y --format "$format" \
+			--vary "mode=safe,$MARKUP" -- sh -c 'echo causalperf: metric y=$((99 - ${#0}))' '{mode}' \
+			>"tune.${format/text/txt}" 2>tune.warnings
+	done
+}
+
 setup_file() {
 	type -P jq >/dev/null || return 0
 	cd "$BATS_FILE_TMPDIR" || return
@@ -36,6 +47,7 @@ setup_file() {
 	each_analysis write_page
 	each_analysis write_text
 	write_empty
+	write_tuned
 	draw-html >busy.html
 	crowded_table >crowded.csv
 	for format in text html; do
@@ -71,7 +83,7 @@ page_holds() {
 }
 
 @test "a page needs nothing else, has no figure that is not a number, and is always the same" {
-	[[ $(grep -l 'Made by causalperf' ./*.html | wc -l) == 16 ]]
+	[[ $(grep -l 'Made by causalperf' ./*.html | wc -l) == 17 ]]
 	run -1 grep -Eil '<(script|link|img|iframe)|url\(|@import|https?:' ./*.html
 	run -1 grep -Ewl -- '-?(nan|inf)|\(null\)' ./*.html
 	causalperf rank good.csv --format html --jobs 1 2>/dev/null | cmp - rank.html
@@ -97,7 +109,7 @@ squeeze() {
 		done < <({ cat "$text"; grep '^Warning: ' "${text%.txt}.warnings"; } | squeeze)
 		compared=$((compared + 1))
 	done
-	[[ $compared == 13 && $missing == 0 ]]
+	[[ $compared == 14 && $missing == 0 ]]
 }
 
 @test "only a format can mark code, whatever a name holds" {
@@ -111,7 +123,7 @@ squeeze() {
 
 @test "names that hold markup stay text" {
 	all_views '(.links == 0 and (.tags | any(IN("img", "script", "style")) | not))' .tags
-	for name in explain rank debug verify prune regress crowded; do
+	for name in explain rank debug verify tune prune regress crowded; do
 		page_holds "$name" '.text | contains($markup)'
 	done
 	page_holds graph 'any(.boxes[]; . == "sync" + $markup)'

@@ -14,7 +14,8 @@
 #define CP_SURROGATE_ROUGHNESS 3
 
 typedef struct {
-	/* Each feature's values are between 0 and 1, or for levels in no order, at least 1 apart. */
+	/* Each feature's values are between 0 and 1, or for levels in no order, at least 1 apart.
+	 */
 	cp_matrix *rows;
 	/* The scores, less what is expected of a point that is like none of the rows. */
 	double *residuals;
@@ -46,8 +47,9 @@ static inline double cp_surrogate_gap(const cp_surrogate_data *data, double left
 	if (size >= 1 || size == 0 || data->smoothness == 0) {
 		return size < 1 ? size : 1;
 	}
-	return size + data->smoothness *
-			      ((1 + squared_reach) * size * size / (squared_reach + size * size) - size);
+	return size +
+	       data->smoothness *
+		       ((1 + squared_reach) * size * size / (squared_reach + size * size) - size);
 }
 
 cp_surrogate_kernel *cp_surrogate_kernel_new(const cp_surrogate_data *data);

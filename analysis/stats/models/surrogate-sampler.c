@@ -77,8 +77,8 @@ static void step(chain *self, size_t index)
 {
 	const gboolean is_weight = index < self->data->rows->columns;
 	const double kept = gsl_rng_uniform(self->random) < 0.5 ? PERSISTENCE : 0;
-	const double normal = kept * self->normals[index] +
-			      gsl_ran_gaussian(self->random, sqrt(1 - kept * kept));
+	const double normal =
+		kept * self->normals[index] + gsl_ran_gaussian(self->random, sqrt(1 - kept * kept));
 	const double weight = is_weight ? self->kernel->weights[index] : 0;
 	g_autoptr(cp_matrix) distances = NULL;
 	double misfit = self->misfit;

@@ -11,7 +11,8 @@
 #define PRIOR_SPREAD 0.7
 #define USUAL_NOISE 0.02
 #define MAX_EVALUATIONS 15
-/* For trials alone. Most responses to a setting are curves, with diminishing returns or a valley. */
+/* For trials alone. Most responses to a setting are curves, with diminishing returns or a valley.
+ */
 #define SMOOTHNESS 0.85
 #define CONVEXITY 1
 #define HOPE 0.1
@@ -60,7 +61,8 @@ static axis axis_for(const cp_design *design, size_t feature)
 
 static cp_matrix *place(const cp_surrogate *surrogate, const cp_design *design)
 {
-	cp_matrix *points = cp_matrix_new(cp_design_row_count(design), cp_design_feature_count(design));
+	cp_matrix *points =
+		cp_matrix_new(cp_design_row_count(design), cp_design_feature_count(design));
 
 	for (size_t feature = 0; feature < points->columns; feature++) {
 		const gboolean is_nominal = cp_design_kind(design, feature) == CP_FEATURE_NOMINAL;
@@ -100,7 +102,8 @@ static cp_surrogate *surrogate_new(const cp_design *design, const double *scores
 }
 
 /* The parameters are standard scores: one for each weight, then one for the noise. */
-static cp_matrix *set_kernel(const cp_surrogate *surrogate, const double *parameters, double *misfit)
+static cp_matrix *set_kernel(const cp_surrogate *surrogate, const double *parameters,
+			     double *misfit)
 {
 	const size_t feature_count = surrogate->data.rows->columns;
 	cp_surrogate_kernel *kernel = surrogate->kernels->pdata[0];
@@ -132,19 +135,22 @@ static double negative_log_posterior(const double *parameters, double *gradient,
 	}
 	for (size_t i = 0; i < rows->rows; i++) {
 		for (size_t j = 0; j <= i; j++) {
-			const double sensitivity = PRIOR_SPREAD *
-						   (cp_matrix_row(kernel->factor, i)[j] -
-						    kernel->coefficients[i] * kernel->coefficients[j]) /
-						   (i == j ? 2 : 1);
+			const double sensitivity =
+				PRIOR_SPREAD *
+				(cp_matrix_row(kernel->factor, i)[j] -
+				 kernel->coefficients[i] * kernel->coefficients[j]) /
+				(i == j ? 2 : 1);
 			const double steepness =
-				1 + CP_SURROGATE_ROUGHNESS *
-					    exp(-CP_SURROGATE_ROUGHNESS * cp_matrix_row(distances, i)[j]);
+				1 + CP_SURROGATE_ROUGHNESS * exp(-CP_SURROGATE_ROUGHNESS *
+								 cp_matrix_row(distances, i)[j]);
 
 			for (size_t feature = 0; feature < last; feature++) {
-				const double gap = cp_surrogate_gap(&surrogate->data, cp_matrix_row(rows, i)[feature], cp_matrix_row(rows, j)[feature]);
+				const double gap = cp_surrogate_gap(
+					&surrogate->data, cp_matrix_row(rows, i)[feature],
+					cp_matrix_row(rows, j)[feature]);
 
-				gradient[feature] +=
-					sensitivity * kernel->weights[feature] * (1 - steepness * gap);
+				gradient[feature] += sensitivity * kernel->weights[feature] *
+						     (1 - steepness * gap);
 			}
 			gradient[last] += i == j ? sensitivity * kernel->noise : 0;
 		}
@@ -215,7 +221,8 @@ void cp_surrogate_predict(const cp_surrogate *surrogate, const cp_design *points
 
 		means[row] = surrogate->prior_mean + mean;
 		if (variances) {
-			variances[row] = fmax(squares[row] / surrogate->kernels->len - mean * mean, 0);
+			variances[row] =
+				fmax(squares[row] / surrogate->kernels->len - mean * mean, 0);
 		}
 	}
 }

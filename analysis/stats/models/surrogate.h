@@ -5,7 +5,8 @@
 
 #include "analysis/stats/models/design.h"
 
-/* A Gaussian process for searching. Lower scores are better. They have mean 0 and a variance of about 1. */
+/* A Gaussian process for searching. Lower scores are better. They have mean 0 and a variance of
+ * about 1. */
 typedef struct cp_surrogate cp_surrogate;
 
 /*
