@@ -7,7 +7,6 @@ dist_doc_DATA = \
 	docs/debug.md \
 	docs/effects.md \
 	docs/explain.md \
-	docs/functions.md \
 	docs/fuzzing.md \
 	docs/graph.md \
 	docs/inputs.md \
