@@ -16,6 +16,9 @@ static void fold(cp_stack_reader *reader)
 	while (cp_stack_reader_next(reader, NULL)) {
 		cp_stack_reader_add(reader, folded);
 	}
+	if (g_hash_table_size(folded->stacks) == 0) {
+		return;
+	}
 	cp_stack_reader_count_flaws(reader, folded->flaws);
 	text = cp_folded_format(folded);
 	again = cp_folded_parse("output", text->str, text->len, &error);
