@@ -3,8 +3,11 @@
 
 #include <stdint.h>
 
-/* 999 Hz, so that the samples do not fall in step with a program's own timers. */
-#define CP_SAMPLE_PERIOD_NS 1001001
+/*
+ * 499 Hz, which does not fall in step with a program's own timers. In a virtual machine each sample
+ * takes up to 50 us, so twice the rate would slow a program by 5%.
+ */
+#define CP_SAMPLE_PERIOD_NS 2004008
 /* How much of a stack a sample copies. Callers beyond it are lost. */
 #define CP_SAMPLE_STACK_BYTES 32768
 

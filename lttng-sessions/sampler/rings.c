@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A ring of this size lasts an eighth of a second on a busy CPU. */
+/* A ring of this size lasts a quarter of a second on a busy CPU. */
 #define LARGEST_RING (4 << 20)
 #define SMALLEST_RING (128 << 10)
 /* Half of the usual limit on a user's locked memory, so that a server can be sampled too. */

@@ -14,6 +14,8 @@
 
 /* Most programs spend a little time in some stripped library. */
 #define NOTABLE_UNNAMED_SHARE 0.05
+/* Even with all its symbols, a library has no names for the stubs that call other ones. */
+#define MOST_STUB_SHARE 0.25
 #define MAX_NAME_BYTES 512
 /* Most frames of a stack were in the stacks just before it. */
 #define RECENT_PLACES 4093
@@ -35,6 +37,7 @@ typedef struct {
 	cp_symbol_list *list;
 	/* Of known_place, by its address in the binary or the list. */
 	GHashTable *known;
+	uint64_t sample_count;
 	uint64_t unnamed_count;
 } code_module;
 
@@ -166,6 +169,8 @@ void cp_places_warn(const cp_places *places, cp_warnings *warnings)
 
 		if ((double)module->unnamed_count >
 			    NOTABLE_UNNAMED_SHARE * (double)places->sample_count &&
+		    (double)module->unnamed_count >
+			    MOST_STUB_SHARE * (double)module->sample_count &&
 		    !g_str_equal(module->path, "[vdso]")) {
 			warn_of_module(module, warnings);
 		}
@@ -447,5 +452,6 @@ void cp_code_place_count(cp_code_place *base)
 	const known_place *place = (const known_place *)base;
 
 	place->module->places->sample_count++;
+	place->module->sample_count++;
 	place->module->unnamed_count += !place->is_named;
 }
