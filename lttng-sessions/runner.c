@@ -28,7 +28,7 @@ struct cp_runner {
 	char *settings;
 	char *last_failure;
 	size_t server_warm_up_count;
-	/* The first window under the server's present start, or 0. */
+	/* The first window under the present start (stage.h), or 0. */
 	uint64_t server_start;
 	/* Each of these is NULL where it is not used. */
 	cp_system *system;
@@ -321,7 +321,7 @@ static cp_table *run_program(cp_runner *runner, const cp_config *config, uint64_
 	    (markers && !cp_session_check(runner->session, error))) {
 		return NULL;
 	}
-	if (runner->server && window != CP_WARM_UP) {
+	if (cp_stage_is_held(recipe, config) && window != CP_WARM_UP) {
 		runner->server_start = runner->server_start ? runner->server_start : window;
 		cp_reading_set(reading, CP_KIND_PLAIN, CP_SERVER_START_HEADER,
 			       (double)runner->server_start);
@@ -397,7 +397,7 @@ static cp_table *run_on_stage(cp_runner *runner, const cp_config *config, uint64
 	}
 	if (cp_stage_start_count(runner->stage) > start_count) {
 		runner->server_start = 0;
-		warm_up_count = window == CP_WARM_UP ? 0 : runner->server_warm_up_count;
+		warm_up_count = window == CP_WARM_UP || !runner->server ? 0 : runner->server_warm_up_count;
 	}
 	for (; setback.status == 0 && warm_up_count > 0; warm_up_count--) {
 		g_autoptr(cp_table) reading = run_with_lines(runner, config, CP_WARM_UP, error);

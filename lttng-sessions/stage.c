@@ -114,6 +114,7 @@ static gboolean build(cp_stage *stage, const cp_config *config, GError **error)
 	g_autofree char *tail = NULL;
 	int status = 0;
 
+	stage->start_count += !stage->server;
 	cp_products_expect(stage->products, config);
 	for (const char *const *line = stage->recipe->build; *line && status == 0; line++) {
 		status = cp_chores_run(stage->chores, *line, config, 0, &tail, error);
@@ -260,12 +261,15 @@ size_t cp_stage_start_count(const cp_stage *stage)
 	return stage->start_count;
 }
 
+gboolean cp_stage_is_held(const cp_recipe *recipe, const cp_config *config)
+{
+	return recipe->server || (recipe->build[0] && !cp_products_look_separate(recipe, config));
+}
+
 gboolean cp_stage_is_slow_to_change(const cp_recipe *recipe, const cp_config *config,
 				    const char *option)
 {
-	return recipe->server ? cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER)
-			      : cp_recipe_reaches(recipe, option, CP_STEP_BUILD) &&
-					!cp_products_look_separate(recipe, config);
+	return cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER) && cp_stage_is_held(recipe, config);
 }
 
 static void describe_step(GString *text, const cp_recipe *recipe, const cp_config *config,

@@ -39,7 +39,11 @@ void cp_stage_stop_server(cp_stage *stage);
 /* A text that configurations share if they can run on one build and one start. */
 char *cp_stage_key(const cp_recipe *recipe, const cp_config *config);
 
+/* How often the server was started, or without one the build. */
 size_t cp_stage_start_count(const cp_stage *stage);
+
+/* Whether runs in a row share a start: there is a server, or a build that replaces the last. */
+gboolean cp_stage_is_held(const cp_recipe *recipe, const cp_config *config);
 
 /* Whether a change in this option costs a new start of the server, or a build. */
 gboolean cp_stage_is_slow_to_change(const cp_recipe *recipe, const cp_config *config,

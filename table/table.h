@@ -10,7 +10,7 @@
 /* Which of several tables a row came from. */
 #define CP_INPUT_HEADER "note.input_file"
 
-/* Rows with one value ran under one start of a server. */
+/* Rows with one value ran under one start of a server, or in a row on one build. */
 #define CP_SERVER_START_HEADER "note.server_start"
 
 /* The level of a missing cell. */

@@ -127,7 +127,7 @@ static void warn_of_shifts(const cp_shifts *shifts, const cp_batch_model *model,
 			   const row_sample *sample, cp_batch_depth depth,
 			   const gboolean *is_constant, cp_warnings *warnings)
 {
-	static const char *const nouns[] = {"file", "trace", "start of the server", "run"};
+	static const char *const nouns[] = {"file", "trace", "build or start of the server", "run"};
 	const double scale =
 		shifts->is_relative ? 1 : fabs(cp_mean(sample->target, sample->points->rows));
 	const double spread_pct = 100 * cp_batch_model_spread(model) / scale;

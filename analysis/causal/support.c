@@ -12,6 +12,10 @@
 #define LEAST_SPARE_ROWS 3
 #define MAX_BALANCE_ROWS 20000
 #define MOST_STRETCHES_OF_A_BLOCK 6
+/* Blocks make this many times fewer stretches than a random order. */
+#define BLOCK_RARITY 3
+/* One stretch is a block, however few the starts. */
+#define LEAST_SHUFFLED_STRETCHES 2
 #define MOST_OUT_OF_REACH 0.2
 
 struct cp_support {
@@ -73,12 +77,41 @@ void cp_support_check_rivals(const cp_support *support, const double *choice, co
 	}
 }
 
+/* How many stretches `count` things would make in a random order of `total` (Wald and Wolfowitz). */
+static double stretches_by_chance(size_t count, size_t total)
+{
+	return (double)count * (double)(total - count + 1) / (double)total;
+}
+
+/* The runs under one start of a server cannot be shuffled, but the starts can. */
+static gboolean has_shuffled_starts(const cp_frame *frame, const int *levels, int level, size_t stretches)
+{
+	const size_t row_count = cp_frame_row_count(frame);
+	g_autofree size_t *starts = NULL;
+	size_t total = 0;
+	size_t count = 0;
+
+	if (stretches < LEAST_SHUFFLED_STRETCHES ||
+	    !cp_table_bookkeeping(cp_study_table(cp_frame_study(frame)), CP_SERVER_START_HEADER)) {
+		return FALSE;
+	}
+	/* They are numbered in the order of their first rows. */
+	starts = cp_frame_batches(frame, CP_BATCH_SERVER_START);
+	for (size_t row = 0; row < row_count; row++) {
+		if (starts[row] == total) {
+			total++;
+			count += levels[row] == level;
+		}
+	}
+	/* An option that changes under one start could have been shuffled run by run. */
+	return count >= stretches && BLOCK_RARITY * (double)stretches > stretches_by_chance(count, total);
+}
+
 gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int level)
 {
 	const size_t row_count = cp_frame_row_count(support->frame);
 	const int *levels = cp_frame_factor(support->frame, factor)->levels;
 	const size_t count = cp_frame_factor(support->frame, factor)->row_counts[level];
-	const double by_chance = (double)count * (row_count - count + 1) / row_count;
 	const size_t window_count = cp_study_row_count(cp_frame_study(support->frame));
 	const gboolean has_clock = cp_frame_clock(support->frame) != NULL;
 	size_t stretches = 0;
@@ -93,7 +126,7 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 			previous = levels[row];
 		}
 	}
-	return count > 0 && stretches <= MOST_STRETCHES_OF_A_BLOCK && 3.0 * stretches <= by_chance;
+	return count > 0 && stretches <= MOST_STRETCHES_OF_A_BLOCK && BLOCK_RARITY * (double)stretches <= stretches_by_chance(count, row_count) && !has_shuffled_starts(support->frame, levels, level, stretches);
 }
 
 gboolean cp_support_excludes(const cp_support *support, const double *choice)

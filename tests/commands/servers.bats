@@ -99,7 +99,19 @@ all_have_ended() {
 	}' >runs.csv
 	json_holds "$(causalperf rank runs.csv --minimize ms --format json 2>/dev/null)" '
 		([.objectives[0].settings[] | select(.verdict == "better") | .option] == ["b"]) and
-		any(.warnings[]; .message | contains("from one start of the server to another"))'
+		any(.warnings[]; .message | contains("start of the server to another"))'
+}
+
+# rank_starts VALUE...: ranks a start of the server with six runs for each value.
+rank_starts() {
+	printf '%s\n' "$@" | awk 'BEGIN { print "window,option.a,metric.ms,note.server_start" }
+		{ for (run = 0; run < 6; run++) print ++window "," $1 "," 100 * $1 + window * 7 % 11 "," NR }' >runs.csv
+	causalperf rank runs.csv --minimize ms --format json 2>/dev/null
+}
+
+@test "starts in random order are not taken for blocks, but starts in sorted order are" {
+	json_holds "$(rank_starts 1 2 2 1 1 2 2 1)" 'all(.warnings[]; .code | test("blocked|before-and-after") | not)'
+	json_holds "$(rank_starts 1 1 1 1 2 2 2 2)" 'any(.warnings[]; .code | test("blocked|before-and-after"))'
 }
 
 @test "the server and its daemons are stopped on any signal, and the study resumes" {
@@ -184,21 +196,22 @@ all_have_ended() {
 }
 
 @test "a build runs once for each configuration of its options, or again if it was overwritten" {
-	echo 'echo $1 >>builds; echo "echo causalperf: metric a=$1" >$2' >make
-	record --vary a=1,2,3 --vary b=1,2 --runs 18 --build 'sh make {a} app-{a}' -- sh 'app-{a}' '{b}'
+	echo 'echo $1 >>builds; echo "echo causalperf: metric a=$1" >$2' >compile
+	record --vary a=1,2,3 --vary b=1,2 --runs 18 --build 'sh compile {a} app-{a}' -- sh 'app-{a}' '{b}'
 	equals "$(tally <builds)" "1:1 2:1 3:1"
 	equals "$(cells metric.a)" "$(cells option.a)"
 	rm -r builds study
-	record --vary a=1,2 --vary b=1,2 --runs 24 --build 'sh make {a} app' -- sh app '{a}' '{b}'
+	record --vary a=1,2 --vary b=1,2 --runs 24 --build 'sh compile {a} app' -- sh app '{a}' '{b}'
 	equals "$(<builds)" "$(cells option.a | uniq)"
 	(($(wc -l <builds) <= 8))
+	equals "$(cells note.server_start | uniq | wc -l)" "$(wc -l <builds)"
 	equals "$(cells metric.a)" "$(cells option.a)"
 }
 
 @test "an option reaches a build through a template or a variable, and the build restarts the server" {
 	echo '{a}' >config.in
-	echo 'cp config built' >make
-	record --vary a=1,2 --runs 4 --template config.in:config --build 'sh make' --ready 'test -e up' \
+	echo 'cp config built' >compile
+	record --vary a=1,2 --runs 4 --template config.in:config --build 'sh compile' --ready 'test -e up' \
 		--server "sh -c 'exec sh serve \$(cat built)'" -- sh ask 'echo causalperf: metric a=$1'
 	equals "$(cells metric.a)" "$(cells option.a)"
 	rm -r study
