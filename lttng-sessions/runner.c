@@ -397,7 +397,8 @@ static cp_table *run_on_stage(cp_runner *runner, const cp_config *config, uint64
 	}
 	if (cp_stage_start_count(runner->stage) > start_count) {
 		runner->server_start = 0;
-		warm_up_count = window == CP_WARM_UP || !runner->server ? 0 : runner->server_warm_up_count;
+		warm_up_count =
+			window == CP_WARM_UP || !runner->server ? 0 : runner->server_warm_up_count;
 	}
 	for (; setback.status == 0 && warm_up_count > 0; warm_up_count--) {
 		g_autoptr(cp_table) reading = run_with_lines(runner, config, CP_WARM_UP, error);

@@ -269,7 +269,8 @@ gboolean cp_stage_is_held(const cp_recipe *recipe, const cp_config *config)
 gboolean cp_stage_is_slow_to_change(const cp_recipe *recipe, const cp_config *config,
 				    const char *option)
 {
-	return cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER) && cp_stage_is_held(recipe, config);
+	return cp_recipe_reaches(recipe, option, CP_STEP_BUILD | CP_STEP_SERVER) &&
+	       cp_stage_is_held(recipe, config);
 }
 
 static void describe_step(GString *text, const cp_recipe *recipe, const cp_config *config,

@@ -16,6 +16,7 @@ dist_doc_DATA = \
 	docs/method.md \
 	docs/model.md \
 	docs/perf-and-ftrace.md \
+	docs/postgresql.md \
 	docs/prune.md \
 	docs/rank.md \
 	docs/rank.png \

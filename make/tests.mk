@@ -92,6 +92,7 @@ command_tests = \
 	tests/commands/parts.bats \
 	tests/commands/perf.bats \
 	tests/commands/plugin.bats \
+	tests/commands/postgresql.bats \
 	tests/commands/prune.bats \
 	tests/commands/rank.bats \
 	tests/commands/readers.bats \

@@ -9,7 +9,7 @@ build_packages=(
 )
 test_packages=(
 	g++ linux-perf trace-cmd bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2
-	bash-completion parallel mandoc chromium fonts-dejavu-core poppler-utils bsdutils cmark-gfm
+	bash-completion parallel mandoc chromium fonts-dejavu-core poppler-utils bsdutils cmark-gfm postgresql
 )
 
 is_installed() {
@@ -20,7 +20,8 @@ is_installed() {
 
 # install_missing PACKAGE...
 install_missing() {
-	local package missing=() as_root=()
+	local package missing=() as_root=() status=0
+	local no_cluster=/etc/postgresql-common/createcluster.d/causalperf-tests.conf
 
 	if ! type -P apt-get dpkg-query >/dev/null; then
 		echo "This is not Debian. Make sure that you have the equivalents of: $*" >&2
@@ -41,6 +42,13 @@ install_missing() {
 	fi
 	echo "Installing ${missing[*]} ..." >&2
 	"${as_root[@]}" apt-get update -qq
+	# The tests start their own PostgreSQL. Without a cluster, the system's service runs nothing.
+	if [[ " ${missing[*]} " == *" postgresql "* ]]; then
+		"${as_root[@]}" mkdir -p "${no_cluster%/*}"
+		echo 'create_main_cluster = false' | "${as_root[@]}" tee "$no_cluster" >/dev/null
+	fi
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq \
-		--no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
+		--no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null || status=$?
+	[[ ! -e $no_cluster ]] || "${as_root[@]}" rm "$no_cluster"
+	return "$status"
 }

@@ -77,14 +77,16 @@ void cp_support_check_rivals(const cp_support *support, const double *choice, co
 	}
 }
 
-/* How many stretches `count` things would make in a random order of `total` (Wald and Wolfowitz). */
+/* How many stretches `count` things would make in a random order of `total` (Wald and Wolfowitz).
+ */
 static double stretches_by_chance(size_t count, size_t total)
 {
 	return (double)count * (double)(total - count + 1) / (double)total;
 }
 
 /* The runs under one start of a server cannot be shuffled, but the starts can. */
-static gboolean has_shuffled_starts(const cp_frame *frame, const int *levels, int level, size_t stretches)
+static gboolean has_shuffled_starts(const cp_frame *frame, const int *levels, int level,
+				    size_t stretches)
 {
 	const size_t row_count = cp_frame_row_count(frame);
 	g_autofree size_t *starts = NULL;
@@ -104,7 +106,8 @@ static gboolean has_shuffled_starts(const cp_frame *frame, const int *levels, in
 		}
 	}
 	/* An option that changes under one start could have been shuffled run by run. */
-	return count >= stretches && BLOCK_RARITY * (double)stretches > stretches_by_chance(count, total);
+	return count >= stretches &&
+	       BLOCK_RARITY * (double)stretches > stretches_by_chance(count, total);
 }
 
 gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int level)
@@ -126,7 +129,9 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 			previous = levels[row];
 		}
 	}
-	return count > 0 && stretches <= MOST_STRETCHES_OF_A_BLOCK && BLOCK_RARITY * (double)stretches <= stretches_by_chance(count, row_count) && !has_shuffled_starts(support->frame, levels, level, stretches);
+	return count > 0 && stretches <= MOST_STRETCHES_OF_A_BLOCK &&
+	       BLOCK_RARITY * (double)stretches <= stretches_by_chance(count, row_count) &&
+	       !has_shuffled_starts(support->frame, levels, level, stretches);
 }
 
 gboolean cp_support_excludes(const cp_support *support, const double *choice)
