@@ -27,7 +27,7 @@ PKG_CHECK_MODULES([OPENBLAS], [openblas])
 PKG_CHECK_MODULES([LAPACKE], [lapacke])
 PKG_CHECK_MODULES([LTTNG_UST], [lttng-ust >= 2.13])
 PKG_CHECK_MODULES([LTTNG_CTL], [lttng-ctl >= 2.13])
-PKG_CHECK_MODULES([TRACE_FORMATS], [libtraceevent libtracecmd libzstd])
+PKG_CHECK_MODULES([TRACE_FORMATS], [libtraceevent libtracecmd libzstd yajl])
 PKG_CHECK_MODULES([LIBDW], [libdw])
 
 dnl GSL links its own slow CBLAS unless it is told of another.

@@ -17,6 +17,7 @@ dist_doc_DATA = \
 	docs/model.md \
 	docs/perf-and-ftrace.md \
 	docs/postgresql.md \
+	docs/trace-formats.md \
 	docs/prune.md \
 	docs/rank.md \
 	docs/rank.png \

@@ -37,6 +37,14 @@ libsource_la_SOURCES = \
 	source/ctf/walk.h \
 	source/environment.c \
 	source/environment.h \
+	source/chrome/chrome.c \
+	source/chrome/chrome.h \
+	source/chrome/parser.c \
+	source/chrome/parser.h \
+	source/chrome/sorter.c \
+	source/chrome/sorter.h \
+	source/chrome/store.c \
+	source/chrome/store.h \
 	source/event-class.c \
 	source/event-class.h \
 	source/fields.c \

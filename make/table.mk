@@ -13,6 +13,8 @@ libtable_la_SOURCES = \
 	table/csv.h \
 	table/decode.c \
 	table/decode.h \
+	table/foreign.c \
+	table/foreign.h \
 	table/failures.c \
 	table/failures.h \
 	table/folding.c \

@@ -3,6 +3,7 @@
 unit_tests = \
 	tests/fuzz/ctf \
 	tests/fuzz/ctf2 \
+	tests/fuzz/chrome \
 	tests/fuzz/experiment \
 	tests/fuzz/folded \
 	tests/fuzz/ftrace \
@@ -44,6 +45,7 @@ fuzz_replay = tests/fuzz/replay.c tests/fuzz/target.h
 tests_fuzz_ctf_SOURCES = tests/fuzz/ctf.c $(fuzz_replay)
 tests_fuzz_ctf2_SOURCES = tests/fuzz/ctf2.c $(fuzz_replay)
 tests_fuzz_tsdl_SOURCES = tests/fuzz/tsdl.c $(fuzz_replay)
+tests_fuzz_chrome_SOURCES = tests/fuzz/chrome.c $(fuzz_replay)
 tests_fuzz_experiment_SOURCES = tests/fuzz/experiment.c $(fuzz_replay)
 tests_fuzz_folded_SOURCES = tests/fuzz/folded.c $(fuzz_replay)
 tests_fuzz_ftrace_SOURCES = tests/fuzz/ftrace.c $(fuzz_replay)
@@ -70,6 +72,7 @@ command_tests = \
 	tests/commands/averages.bats \
 	tests/commands/calls.bats \
 	tests/commands/choosing.bats \
+	tests/commands/chrome.bats \
 	tests/commands/clocks.bats \
 	tests/commands/compare.bats \
 	tests/commands/cutters.bats \
@@ -177,6 +180,7 @@ write_ctf_LDADD = $(GLIB_LIBS)
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
 fuzz_targets = tsdl ctf2 ctf marker table graph experiment perf stacks folded ftrace
+fuzz_targets = chrome marker table graph experiment perf stacks folded ftrace
 FUZZ_SECONDS = 600
 
 .PHONY: fuzz

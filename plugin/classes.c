@@ -10,6 +10,9 @@
 extern bt_field_class *bt_field_class_array_dynamic_without_length_field_location_create(
 	bt_trace_class *trace_class, bt_field_class *element_class) __attribute__((weak));
 
+extern bt_field_class *bt_field_class_option_without_selector_field_location_create(
+	bt_trace_class *trace_class, bt_field_class *content_class) __attribute__((weak));
+
 /* An event class belongs to one stream class, so each of those has its own list. */
 typedef struct {
 	bt_stream_class *stream_class;
@@ -40,9 +43,10 @@ static bt_clock_class *create_clock(bt_self_component *component, const cp_file_
 	bt_clock_class *clock = made(bt_clock_class_create(component));
 	const int64_t total_ns = cp_file_offset_ns(facts, offset_ns);
 	const int64_t rest_ns = (total_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
+	const char *other_name = facts->is_of_programs ? "program" : "kernel";
 
 	CP_MUST(bt_clock_class_set_name(
-		clock, g_strcmp0(facts->clock, "monotonic") == 0 ? "monotonic" : "kernel"));
+		clock, g_strcmp0(facts->clock, "monotonic") == 0 ? "monotonic" : other_name));
 	bt_clock_class_set_offset(clock, (total_ns - rest_ns) / NS_PER_S, rest_ns);
 	/* Even where the offset is unknown: the muxer would refuse any other origin beside LTTng.
 	 */
@@ -55,7 +59,7 @@ static void describe_trace(bt_trace *trace, const char *path, const char *tracer
 {
 	const char *const entries[][2] = {
 		{"tracer_name", tracer},
-		{"domain", "kernel"},
+		{"domain", facts->is_of_programs ? NULL : "kernel"},
 		{"trace_clock", facts->clock ? facts->clock : "unknown"},
 		{"hostname", facts->hostname},
 		{"kernel_release", facts->kernel_release},
@@ -117,13 +121,16 @@ static bt_field_class *create_integer(const cp_classes *classes, const cp_field_
 	return integer;
 }
 
-static bt_field_class *create_field(const cp_classes *classes, const cp_field_class *field)
+static bt_field_class *create_value(const cp_classes *classes, const cp_field_class *field)
 {
 	bt_field_class *integer;
 	bt_field_class *array;
 
 	if (field->shape == CP_SHAPE_STRING) {
 		return made(bt_field_class_string_create(classes->trace_class));
+	}
+	if (field->shape == CP_SHAPE_OTHER) {
+		return made(bt_field_class_real_double_precision_create(classes->trace_class));
 	}
 	integer = create_integer(classes, field);
 	if (field->shape == CP_SHAPE_INTEGER) {
@@ -135,6 +142,23 @@ static bt_field_class *create_field(const cp_classes *classes, const cp_field_cl
 				  classes->trace_class, integer);
 	bt_field_class_put_ref(integer);
 	return made(array);
+}
+
+static bt_field_class *create_field(const cp_classes *classes, const cp_field_class *field)
+{
+	bt_field_class *value = create_value(classes, field);
+	bt_field_class *option;
+
+	if (!field->is_optional) {
+		return value;
+	}
+	option =
+		classes->protocol == 0
+			? bt_field_class_option_without_selector_create(classes->trace_class, value)
+			: bt_field_class_option_without_selector_field_location_create(
+				  classes->trace_class, value);
+	bt_field_class_put_ref(value);
+	return made(option);
 }
 
 static bt_field_class *create_structure(const cp_classes *classes, const cp_field_class *fields,
@@ -199,6 +223,30 @@ bt_stream *cp_classes_create_stream(cp_classes *classes, int cpu)
 	return stream;
 }
 
+gboolean cp_is_own_context(const cp_field_class *field)
+{
+	return field->scope == CP_IN_CONTEXT && !g_str_equal(field->name, "procname");
+}
+
+static void add_own_context(const cp_classes *classes, bt_event_class *event_class,
+			    const cp_event_class *class)
+{
+	g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(cp_field_class));
+
+	for (size_t index = 0; index < class->fields->len; index++) {
+		if (cp_is_own_context(cp_event_class_field(class, index))) {
+			g_array_append_vals(fields, cp_event_class_field(class, index), 1);
+		}
+	}
+	if (fields->len > 0) {
+		bt_field_class *context = create_structure(
+			classes, (const cp_field_class *)fields->data, fields->len);
+
+		CP_MUST(bt_event_class_set_specific_context_field_class(event_class, context));
+		bt_field_class_put_ref(context);
+	}
+}
+
 const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_class *class, int cpu)
 {
 	const family *owner = family_of(classes, cpu);
@@ -217,6 +265,7 @@ const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_class
 	CP_MUST(bt_event_class_set_name(event_class, class->name));
 	CP_MUST(bt_event_class_set_payload_field_class(event_class, payload));
 	bt_field_class_put_ref(payload);
+	add_own_context(classes, event_class, class);
 	owner->event_classes->pdata[class->index] = event_class;
 	/* Its stream class keeps it alive. */
 	bt_event_class_put_ref(event_class);

@@ -20,6 +20,9 @@ void cp_classes_free(cp_classes *classes);
 bt_stream *cp_classes_create_stream(cp_classes *classes, int cpu);
 const bt_event_class *cp_classes_event(cp_classes *classes, const cp_event_class *class, int cpu);
 
+/* Whether a field goes in the event class's own context. The thread's name is common to all. */
+gboolean cp_is_own_context(const cp_field_class *field);
+
 #define CP_MUST(call)                                                                              \
 	do {                                                                                       \
 		if (G_UNLIKELY((call) != 0)) {                                                     \

@@ -52,7 +52,8 @@ static cp_stream *add_stream(cp_consumer *consumer, G_GNUC_UNUSED cp_trace *trac
 	return &((cp_messages *)consumer)->stream;
 }
 
-/* The slots are the payload's fields in their order, and then the thread's name. */
+/* The slots are the payload's fields in their order, then the thread's name, then other contexts.
+ */
 static void add_class(cp_consumer *consumer, cp_event_class *class)
 {
 	GPtrArray *classes = ((cp_messages *)consumer)->event_classes;
@@ -63,6 +64,11 @@ static void add_class(cp_consumer *consumer, cp_event_class *class)
 		cp_event_class_request_at(class, index);
 	}
 	class->comm = cp_event_class_request_context(class, "procname");
+	for (size_t index = 0; index < class->fields->len; index++) {
+		if (cp_is_own_context(cp_event_class_field(class, index))) {
+			cp_event_class_request_at(class, index);
+		}
+	}
 }
 
 cp_messages *cp_messages_open(const char *format, const char *path, GError **error)
@@ -219,6 +225,8 @@ static void set_field(bt_field *target, const cp_field *value)
 		bt_field_integer_signed_set_value(target, value->integer);
 	} else if (value->type == CP_FIELD_UNSIGNED) {
 		bt_field_integer_unsigned_set_value(target, (uint64_t)value->integer);
+	} else if (value->type == CP_FIELD_REAL) {
+		bt_field_real_double_precision_set_value(target, value->real);
 	} else if (value->type == CP_FIELD_STRING) {
 		CP_MUST(bt_field_string_set_value(target, value->text));
 	} else {
@@ -227,6 +235,14 @@ static void set_field(bt_field *target, const cp_field *value)
 			set_field(bt_field_array_borrow_element_field_by_index(target, index),
 				  &value->elements[index]);
 		}
+	}
+}
+
+static void set_optional(bt_field *target, const cp_field *value)
+{
+	bt_field_option_set_has_field(target, value->type != CP_FIELD_ABSENT);
+	if (value->type != CP_FIELD_ABSENT) {
+		set_field(bt_field_option_borrow_field(target), value);
 	}
 }
 
@@ -251,8 +267,17 @@ static bt_message *create_event(const cp_messages *messages, const cpu_stream *o
 	set_field(bt_field_structure_borrow_member_field_by_index(context, 0),
 		  &record->slots[count]);
 	for (size_t index = 0; index < count; index++) {
-		set_field(bt_field_structure_borrow_member_field_by_index(payload, index),
-			  &record->slots[index]);
+		(cp_event_class_field(record->class, index)->is_optional ? set_optional
+									 : set_field)(
+			bt_field_structure_borrow_member_field_by_index(payload, index),
+			&record->slots[index]);
+	}
+	for (size_t index = count + 1; index < record->class->requested->len; index++) {
+		context = bt_event_borrow_specific_context_field(
+			bt_message_event_borrow_event(message));
+		set_field(
+			bt_field_structure_borrow_member_field_by_index(context, index - count - 1),
+			&record->slots[index]);
 	}
 	return message;
 }

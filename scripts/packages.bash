@@ -6,6 +6,7 @@ build_packages=(
 	babeltrace2 libbabeltrace2-dev liblttng-ust-dev liblttng-ctl-dev lttng-tools
 	libglib2.0-dev libjansson-dev libcsv-dev libopenblas-dev liblapacke-dev libgsl-dev
 	liblbfgsb-dev libtraceevent-dev libtracecmd-dev libtracefs-dev libzstd-dev libdw-dev
+	libyajl-dev
 )
 test_packages=(
 	g++ linux-perf trace-cmd bats jq graphviz binutils util-linux procps sqlite3 xz-utils time libxml2-utils iproute2

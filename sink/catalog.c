@@ -131,12 +131,14 @@ cp_catalog *cp_catalog_new(cp_timeline *timeline, const char *input_path)
 	const cp_reading *reading = cp_timeline_reading(timeline);
 	cp_catalog *catalog = g_new0(cp_catalog, 1);
 
-	catalog->consumer = (cp_consumer){add_trace,
-					  add_stream,
-					  add_event_name,
-					  add_class,
-					  &cp_timeline_readout(timeline)->error,
-					  need_of};
+	catalog->consumer = (cp_consumer){
+		.add_trace = add_trace,
+		.add_stream = add_stream,
+		.add_event_name = add_event_name,
+		.add_class = add_class,
+		.failure = &cp_timeline_readout(timeline)->error,
+		.need_of = need_of,
+	};
 	catalog->timeline = timeline;
 	catalog->traces = g_ptr_array_new_with_free_func(g_free);
 	catalog->classes = g_ptr_array_new_with_free_func((GDestroyNotify)cp_event_class_free);

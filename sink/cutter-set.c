@@ -61,7 +61,7 @@ static void start_cutters(cp_cutter_set *set)
 {
 	const cp_reading *reading = set->reading;
 
-	if (reading->begin_event || (reading->span && !set->is_chosen)) {
+	if (reading->begin_event || reading->span) {
 		set->events = cp_event_cutter_new(set->cutting);
 	}
 	if (reading->span || reading->activations) {

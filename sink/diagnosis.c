@@ -228,6 +228,7 @@ static const char *explain_no_windows(const cp_readout *readout, const cp_readin
 static char *nearest_span(const cp_readout *readout, const char *span)
 {
 	const char *function = cp_config_lookup(readout->notes, "nearest-episode");
+	const char *paired = cp_config_lookup(readout->notes, "nearest-span");
 	g_autofree const char **names = list_events(readout);
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_auto(GStrv) spans = NULL;
@@ -241,6 +242,9 @@ static char *nearest_span(const cp_readout *readout, const char *span)
 	}
 	if (function) {
 		g_strv_builder_add(builder, function);
+	}
+	if (paired) {
+		g_strv_builder_add(builder, paired);
 	}
 	spans = g_strv_builder_end(builder);
 	return g_strdup(cp_nearest_name(span, (const char *const *)spans));

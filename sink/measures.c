@@ -115,6 +115,17 @@ void cp_fail_missing_field(GError **error, const cp_event *event, const char *fi
 		      event->class->name, event->class->trace->input_path, field, list);
 }
 
+/* Whether other events of this class may have what this one lacks. */
+static gboolean may_come_later(const cp_event_class *class, cp_slot slot, gboolean needs_number)
+{
+	const cp_field_class *field =
+		slot ? cp_event_class_field(class, g_array_index(class->requested, guint, slot - 1))
+		     : NULL;
+
+	return field && (field->is_optional || field->shape == CP_SHAPE_VARIANT) &&
+	       !(needs_number && field->shape == CP_SHAPE_STRING);
+}
+
 /* A pattern passes over the events that lack the field; a plain name must have it. */
 static gboolean selects(cp_measures *measures, const cp_selector *selector, const cp_event *event,
 			gboolean needs_number)
@@ -128,7 +139,10 @@ static gboolean selects(cp_measures *measures, const cp_selector *selector, cons
 	}
 	field = cp_event_field(event, cp_event_class_slot(event->class, selector->field));
 	text = cp_field_to_text(field);
-	if (!selector->field || (text && !(needs_number && cp_field_string(field)))) {
+	if (!selector->field || (text && !(needs_number && cp_field_string(field))) ||
+	    (!field &&
+	     may_come_later(event->class, cp_event_class_slot(event->class, selector->field),
+			    needs_number))) {
 		return TRUE;
 	}
 	if (g_str_equal(selector->event, name) && field) {
@@ -215,12 +229,13 @@ static size_t kind_of(cp_measures *measures, const char *stem)
  * The windows' own events are paired as --match-by says. The time inside any function at all would
  * only restate the window's duration.
  */
-static gboolean is_paired_by_thread(const cp_reading *reading, const char *name)
+static gboolean is_paired_by_thread(const cp_reading *reading, const cp_event_class *class)
 {
+	const char *name = class->name;
 	g_auto(cp_stem) stem = {0};
 
 	if (reading->span && !cp_reading_is_sliced(reading)) {
-		stem = cp_stem_of(name);
+		stem = cp_stem_of_class(class);
 	}
 	return !(reading->begin_event && g_pattern_match_simple(reading->begin_event, name)) &&
 	       !(stem.text && cp_stem_matches(&stem, reading->span)) && !cp_is_function_event(name);
@@ -251,7 +266,7 @@ void cp_measures_declare(cp_measures *measures, cp_event_class *class)
 	} else if (reading->scope == CP_SCOPE_PROCESS) {
 		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
 	} else if (reading->scope == CP_SCOPE_THREAD ||
-		   (is_paired_by_thread(reading, class->name) &&
+		   (is_paired_by_thread(reading, class) &&
 		    cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE)) {
 		cp_event_class_request_origin(class, CP_ORIGIN_THREAD);
 	}
@@ -271,7 +286,7 @@ G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const 
 	entry->is_ignored = g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
 			    (reading->events[0] && !cp_matches_any(name, reading->events)) ||
 			    cp_matches_any(name, reading->excluded_events);
-	if (event->time_ns != CP_NO_TIME && is_paired_by_thread(reading, name)) {
+	if (event->time_ns != CP_NO_TIME && is_paired_by_thread(reading, event->class)) {
 		entry->side = cp_pair_side_of_class(event->class, &stem);
 	}
 	if (stem) {
@@ -285,6 +300,9 @@ G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const 
 				  !entry->has_fields && !entry->split_field;
 		entry->count_subtotal =
 			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.count};
+		/* A span counts once, at its begin. A subtotal that is never listed is never
+		 * booked. */
+		entry->count_subtotal.is_listed = event->class->kind == CP_EVENT_END;
 		entry->time_subtotal =
 			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.time};
 	}
@@ -384,13 +402,15 @@ static void measure_fields(cp_measures *measures, const class_measures *entry,
 	for (size_t index = 0; index < entry->sums->len; index++) {
 		const field_use *use = &g_array_index(entry->sums, field_use, index);
 
-		cp_accounts_add(measures->accounts, use->target,
-				cp_field_number(cp_event_field(event, use->slot)));
+		if (cp_event_field(event, use->slot)) {
+			cp_accounts_add(measures->accounts, use->target,
+					cp_field_number(cp_event_field(event, use->slot)));
+		}
 	}
 	for (size_t index = 0; index < entry->percentiles->len; index++) {
 		const field_use *use = &g_array_index(entry->percentiles, field_use, index);
 
-		if (use->slot) {
+		if (cp_event_field(event, use->slot)) {
 			cp_accounts_sample(measures->accounts, use->target,
 					   cp_field_number(cp_event_field(event, use->slot)),
 					   event->time_ns);
@@ -430,10 +450,12 @@ G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, class_measur
 	if (!is_held || entry->is_ignored || !cp_measures_admit(measures, event)) {
 		return;
 	}
-	if (entry->split_field) {
+	if (entry->split_field && event->class->kind != CP_EVENT_END) {
 		columns = split_columns(measures, entry, event);
 	}
-	cp_accounts_add(measures->accounts, columns.count, 1);
+	if (event->class->kind != CP_EVENT_END) {
+		cp_accounts_add(measures->accounts, columns.count, 1);
+	}
 	if (entry->has_fields) {
 		measure_fields(measures, entry, event);
 	}

@@ -97,7 +97,7 @@ static void free_stack(void *data)
 
 cp_pair_side cp_pair_side_of_class(const cp_event_class *class, char **stem)
 {
-	if (class->kind != CP_EVENT_BEGIN && class->kind != CP_EVENT_END) {
+	if (!cp_event_class_is_edge(class)) {
 		return cp_pair_side_of(class->name, stem);
 	}
 	*stem = g_strdup(class->name);
@@ -127,6 +127,10 @@ static int64_t thread_of(const cp_event *event)
 	const cp_tracer tracer = event->class->trace->tracer;
 	const int64_t tid = cp_event_tid(event);
 
+	/* Such a span is like a thread of its own, with a number that no thread has. */
+	if (event->class->async_id) {
+		return INT64_MIN + (cp_event_integer(event, event->class->span, 0) & INT64_MAX);
+	}
 	if (tid > 0 || tracer == CP_TRACER_LTTNG_UST || tracer == CP_TRACER_OTHER) {
 		return tid;
 	}

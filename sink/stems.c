@@ -81,7 +81,7 @@ cp_stem cp_stem_of(const char *event_name)
 
 cp_stem cp_stem_of_class(const cp_event_class *class)
 {
-	if (class->kind != CP_EVENT_BEGIN && class->kind != CP_EVENT_END) {
+	if (!cp_event_class_is_edge(class)) {
 		return cp_stem_of(class->name);
 	}
 	return (cp_stem){class->kind == CP_EVENT_BEGIN ? CP_PAIR_ENTRY : CP_PAIR_EXIT, TRUE,

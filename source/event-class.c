@@ -39,6 +39,10 @@ void cp_event_class_add_field(cp_event_class *class, cp_field_class field)
 	g_array_append_val(class->fields, field);
 	if (g_str_equal(field.name, CP_STACK_FIELD)) {
 		class->kind = CP_EVENT_SAMPLE;
+	} else if (field.scope == CP_IN_CONTEXT && g_str_equal(field.name, CP_BEGINS_FIELD)) {
+		class->kind = CP_EVENT_BEGIN;
+	} else if (field.scope == CP_IN_CONTEXT && g_str_equal(field.name, CP_ENDS_FIELD)) {
+		class->kind = CP_EVENT_END;
 	}
 }
 
@@ -137,6 +141,11 @@ void cp_event_class_request_origin(cp_event_class *class, cp_origin_detail detai
 	if (detail >= CP_ORIGIN_THREAD) {
 		class->tid = request_any(class, NAMES("tid", "vtid"),
 					 NAMES("perf_tid", "common_pid", leaver));
+	}
+	if (detail >= CP_ORIGIN_THREAD && cp_event_class_is_edge(class)) {
+		class->span =
+			request_any(class, NAMES(CP_BEGINS_FIELD, CP_ENDS_FIELD), NAMES(NULL));
+		class->async_id = cp_event_class_request(class, CP_ASYNC_FIELD);
 	}
 	if (detail >= CP_ORIGIN_PROCESS) {
 		class->pid = request_any(class, NAMES("pid", "vpid"), NAMES("perf_pid"));

@@ -9,7 +9,7 @@ typedef uint32_t cp_slot;
 
 typedef enum {
 	CP_EVENT_INSTANT,
-	/* The format itself says that these pair up, by name, within a thread. */
+	/* The edges of a span that the format itself pairs. Both have the span's name. */
 	CP_EVENT_BEGIN,
 	CP_EVENT_END,
 	/* Its field CP_STACK_FIELD is an array of addresses, the innermost first. */
@@ -19,6 +19,14 @@ typedef enum {
 } cp_event_kind;
 
 #define CP_STACK_FIELD "perf_callchain"
+/*
+ * One of these contexts makes a class an edge, and holds a number that only the span's two edges
+ * share. Being fields, they survive Babeltrace's messages and a conversion to CTF.
+ */
+#define CP_BEGINS_FIELD "begins_span"
+#define CP_ENDS_FIELD "ends_span"
+/* The spans that have this field need not nest in a thread. Those that share its value do nest. */
+#define CP_ASYNC_FIELD "async_id"
 
 typedef enum {
 	CP_IN_PAYLOAD,
@@ -39,6 +47,8 @@ typedef struct {
 	const char *name;
 	cp_field_scope scope;
 	cp_shape shape;
+	/* Whether some events may lack it, though its shape is known. */
+	gboolean is_optional;
 	/* Of an integer or an array's elements. Only a source component needs them. */
 	size_t integer_size;
 	gboolean is_signed;
@@ -66,7 +76,15 @@ typedef struct {
 	cp_slot tid;
 	cp_slot pid;
 	cp_slot comm;
+	/* Of an edge, requested with its thread: its span's number, and CP_ASYNC_FIELD. */
+	cp_slot span;
+	cp_slot async_id;
 } cp_event_class;
+
+static inline gboolean cp_event_class_is_edge(const cp_event_class *class)
+{
+	return class->kind == CP_EVENT_BEGIN || class->kind == CP_EVENT_END;
+}
 
 cp_event_class *cp_event_class_new(const char *name, cp_trace *trace);
 void cp_event_class_free(cp_event_class *class);

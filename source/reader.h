@@ -30,6 +30,8 @@ struct cp_consumer {
 	GError **failure;
 	/* Only a consumer that calls `skip` has it. */
 	cp_history_need (*need_of)(cp_consumer *consumer, const cp_event_class *class);
+	/* For a reader that works for long before its first record. May be NULL. */
+	gboolean (*is_interrupted)(void);
 };
 
 typedef enum {
@@ -47,6 +49,8 @@ typedef struct {
 	char *machine;
 	/* "monotonic", "boot", "local" and so on. */
 	char *clock;
+	/* If not, its events are the kernel's. */
+	gboolean is_of_programs;
 	/* If not, the times of the records only give their order. */
 	gboolean counts_nanoseconds;
 	/* What to add to a time to get the time since 1970; 0 if that is not known. */

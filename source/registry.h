@@ -3,11 +3,15 @@
 
 /*
  * The formats of trace files: the name, what its source component does, and the bytes that such a
- * file can start with. The format NAME is opened by cp_NAME_open(), in source/NAME/.
+ * file can start with. JSON is told by its keys. The format NAME is opened by cp_NAME_open(), in
+ * source/NAME/.
  */
 #define CP_EACH_FORMAT(X)                                                                          \
 	X(perf, "Read a perf.data file.", "PERFILE2", "2ELIFREP", "PERFFILE")                      \
-	X(ftrace, "Read a trace.dat file of trace-cmd.", "\027\010\104tracing")
+	X(ftrace, "Read a trace.dat file of trace-cmd.", "\027\010\104tracing")                    \
+	X(chrome, "Read Chrome's trace JSON.", NULL)
+
+#define CP_CHROME_FORMAT "chrome"
 
 #define CP_SOURCE_HELP                                                                             \
 	"Parameters:\n"                                                                            \

@@ -7,36 +7,13 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "table/foreign.h"
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
 
 static gboolean starts_with(const char *bytes, size_t size, const char *magic)
 {
 	return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
-}
-
-static gboolean refuse_known_binary(const char *name, const char *bytes, size_t size,
-				    GError **error)
-{
-	static const struct {
-		const char *magic;
-		const char *advice;
-	} formats[] = {
-		{"PK\3\4", "a workbook or a zip archive. Save the sheet as CSV"},
-		{"\xd0\xcf\x11\xe0", "an Excel workbook. Save the sheet as CSV"},
-		{"PERFILE2", "a perf.data, which cannot be read from a pipe. Save it to a file"},
-		{"PAR1\x15", "a Parquet file. Save it as CSV"},
-		{"\x1f\x8b", "compressed with gzip. Unpack it first"},
-		{"\3757zXZ", "compressed with xz. Unpack it first"},
-		{"\x28\xb5\x2f\xfd", "compressed with zstd. Unpack it first"},
-	};
-
-	for (size_t index = 0; index < G_N_ELEMENTS(formats); index++) {
-		if (starts_with(bytes, size, formats[index].magic)) {
-			return cp_fail_input(error, "%s is %s.", name, formats[index].advice);
-		}
-	}
-	return TRUE;
 }
 
 static char *copy_unless_binary(const char *name, const char *bytes, size_t size, GError **error)
@@ -78,7 +55,7 @@ char *cp_decode_text(const char *name, const char *bytes, size_t size, cp_warnin
 	static const char utf8_mark[] = "\xef\xbb\xbf";
 	g_autofree char *text = NULL;
 
-	if (!refuse_known_binary(name, bytes, size, error)) {
+	if (!cp_refuse_foreign_format(name, bytes, size, error)) {
 		return NULL;
 	}
 	if (starts_with(bytes, size, "\xff\xfe") || starts_with(bytes, size, "\xfe\xff")) {
@@ -111,6 +88,10 @@ static gboolean read_bytes(const char *path, FILE *file, GString *bytes, GError 
 		is_too_large = bytes->len > MAX_FILE_SIZE;
 	}
 	if (is_too_large) {
+		count = bytes->len > 0 ? 0 : fread(block, 1, sizeof(block), file);
+		if (!cp_refuse_foreign_format(path, block, count, error)) {
+			return FALSE;
+		}
 		return cp_fail_input(error, "%s is over 1 GiB, the limit for a table. Split it.",
 				     path);
 	}

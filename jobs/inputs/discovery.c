@@ -20,7 +20,8 @@
 typedef struct {
 	GPtrArray *feeds;
 	GPtrArray *tables;
-	GPtrArray *folded;
+	/* Files that are an input each, and count only where there is nothing else. */
+	GPtrArray *loners;
 	/* The folders seen, by device and inode, since links can make a loop. */
 	GHashTable *visited;
 } folder_search;
@@ -109,6 +110,23 @@ static gboolean is_new_folder(folder_search *state, const char *path)
 	       g_hash_table_add(state->visited, name_inode(&status));
 }
 
+/* Its times may count from its program's start, so it cannot be placed beside another. */
+static gboolean stands_alone(const char *format)
+{
+	return g_strcmp0(format, CP_CHROME_FORMAT) == 0;
+}
+
+static void add_file(GPtrArray *inputs, const char *path)
+{
+	const char *format = cp_format_of_file(path);
+	cp_input *input = add_input(inputs, path);
+
+	input->stands_alone = stands_alone(format);
+	if (format) {
+		add_feed(input->feeds, CP_FEED_FILE, path);
+	}
+}
+
 static gboolean search_folder(folder_search *state, const char *folder, size_t depth,
 			      GError **error)
 {
@@ -127,17 +145,18 @@ static gboolean search_folder(folder_search *state, const char *folder, size_t d
 	paths = cp_list_folder(folder, error);
 	for (size_t index = 0; paths && index < paths->len; index++) {
 		const char *path = paths->pdata[index];
+		const char *format = cp_format_of_file(path);
 
 		if (is_new_folder(state, path) && !search_folder(state, path, depth + 1, error)) {
 			return FALSE;
 		}
 		/* perf keeps the recording before the last as perf.data.old. */
-		if (cp_format_of_file(path) && !g_str_has_suffix(path, ".old")) {
+		if (format && !stands_alone(format) && !g_str_has_suffix(path, ".old")) {
 			add_feed(state->feeds, CP_FEED_FILE, path);
 		} else if (g_str_has_suffix(path, "/" RUNS_FILE)) {
 			g_ptr_array_add(state->tables, g_strdup(path));
-		} else if (cp_has_folded_name(path)) {
-			g_ptr_array_add(state->folded, g_strdup(path));
+		} else if (stands_alone(format) || cp_has_folded_name(path)) {
+			g_ptr_array_add(state->loners, g_strdup(path));
 		}
 	}
 	return paths != NULL;
@@ -146,11 +165,11 @@ static gboolean search_folder(folder_search *state, const char *folder, size_t d
 static gboolean discover_folder(GPtrArray *inputs, const char *folder, GError **error)
 {
 	g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GPtrArray) folded = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) loners = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GHashTable) visited =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const cp_input *input = add_input(inputs, folder);
-	folder_search state = {input->feeds, tables, folded, visited};
+	folder_search state = {input->feeds, tables, loners, visited};
 
 	is_new_folder(&state, folder);
 	if (!search_folder(&state, input->path, 0, error)) {
@@ -162,16 +181,16 @@ static gboolean discover_folder(GPtrArray *inputs, const char *folder, GError **
 	g_ptr_array_remove_index(inputs, inputs->len - 1);
 	/* A study's stacks belong to the rows of its table. */
 	if (tables->len == 0) {
-		g_ptr_array_extend_and_steal(tables, g_steal_pointer(&folded));
+		g_ptr_array_extend_and_steal(tables, g_steal_pointer(&loners));
 	}
 	for (size_t index = 0; index < tables->len; index++) {
-		add_input(inputs, tables->pdata[index]);
+		add_file(inputs, tables->pdata[index]);
 	}
 	return tables->len > 0 ||
 	       cp_fail_input(
 		       error,
 		       "%s holds no trace: no CTF folder with a file called metadata, no "
-		       "perf.data, trace.dat or .folded file. An LTTng session writes none until "
+		       "perf.data, trace.dat, trace JSON or .folded file. An LTTng session writes none until "
 		       "a program runs in it.",
 		       folder);
 }
@@ -185,12 +204,10 @@ gboolean cp_discover(GPtrArray *inputs, const char *path, GError **error)
 		add_feed(add_input(inputs, path)->feeds, CP_FEED_LIVE, path);
 	} else if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
 		return discover_folder(inputs, path, error);
-	} else if (cp_format_of_file(path)) {
-		add_feed(add_input(inputs, path)->feeds, CP_FEED_FILE, path);
-	} else if (g_str_equal(name, "metadata")) {
+	} else if (g_str_equal(name, "metadata") && !cp_format_of_file(path)) {
 		return cp_fail_usage(error, "%s is a part of a trace. Name its folder.", path);
 	} else {
-		add_input(inputs, path);
+		add_file(inputs, path);
 	}
 	return TRUE;
 }

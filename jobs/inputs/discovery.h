@@ -26,6 +26,8 @@ typedef struct {
 	char *path;
 	/* Of cp_feed. Empty for a table. */
 	GPtrArray *feeds;
+	/* Whether it is never joined with another into a timeline. */
+	gboolean stands_alone;
 } cp_input;
 
 void cp_input_free(cp_input *input);

@@ -93,6 +93,7 @@ static gboolean add_file(pipeline *run, const char *path)
 		return cp_fail_input(cp_readout_failure(run->readout),
 				     "%s has changed since it was found. Try again.", path);
 	}
+	cp_merge_consumer(run->merge)->is_interrupted = cp_interrupt_happened;
 	reader = cp_reader_open(format, path, cp_merge_consumer(run->merge), &cause);
 	if (!reader) {
 		return cp_fail_input(cp_readout_failure(run->readout), "Cannot read %s: %s", path,

@@ -74,7 +74,7 @@ static cp_flow take_outline(void *data, cp_merge *merge)
 
 static gboolean is_recorded(const cp_input *input)
 {
-	return input->feeds->len > 0 &&
+	return input->feeds->len > 0 && !input->stands_alone &&
 	       ((const cp_feed *)input->feeds->pdata[0])->kind != CP_FEED_LIVE;
 }
 

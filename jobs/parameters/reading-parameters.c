@@ -50,7 +50,7 @@ const cp_parameter cp_reading_parameters[] = {
 		.name = "span",
 		.type = CP_PARAMETER_TEXT,
 		.placeholder = "NAME",
-		.help = "A window for each call of this function, or for each pair of events with "
+		.help = "A window for each call of this function, each span of this name in trace JSON, or each pair of events with "
 			"this stem: request for shop:request_begin and shop:request_end. Unless told, it finds what matches them.",
 	},
 	{

@@ -167,8 +167,9 @@ const cp_call_class *cp_call_classes_find(cp_call_classes *classes, const cp_eve
 	if (class->role == CP_CALL_UNSEEN) {
 		classify(classes, class, event);
 	}
-	if (class->role == CP_CALL_SPAN_EXIT && class->span->routine != CP_ROOT &&
-	    !class->span->has_exited) {
+	/* A format that pairs its spans need not show an exit first. */
+	if ((class->role == CP_CALL_SPAN_EXIT || event->class->kind == CP_EVENT_BEGIN) &&
+	    class->span && class->span->routine != CP_ROOT && !class->span->has_exited) {
 		class->span->has_exited = TRUE;
 		cp_call_tree_routine(classes->tree, class->span->routine)->exit = class->name;
 	}

@@ -111,7 +111,7 @@ static void see_other(call_observer *self, cp_stack *stack, const cp_event *even
 	const cp_occurrence occurrence = describe(self, event, class);
 
 	/* What begins and ends under a key may do so on two threads, so it is no frame. */
-	if (!class->span || class->span->routine == CP_ROOT ||
+	if (!class->span || class->span->routine == CP_ROOT || event->class->async_id ||
 	    cp_keys_apply_to(self->keys, event)) {
 		cp_keys_note(self->keys, stack, event, &occurrence);
 		return;

@@ -22,6 +22,8 @@ struct cp_event_cutter {
 	GArray *roles;
 	GArray *capture_slots;
 	gboolean matches_by_field;
+	/* The names of the spans that the format pairs. */
+	GPtrArray *span_names;
 };
 
 cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting)
@@ -33,12 +35,29 @@ cp_event_cutter *cp_event_cutter_new(const cp_cutting *cutting)
 	cutter->matching = cp_matching_new(cutting->window_set);
 	cutter->roles = g_array_new(FALSE, TRUE, sizeof(class_edges));
 	cutter->capture_slots = g_array_new(FALSE, FALSE, sizeof(cp_slot));
+	cutter->span_names = g_ptr_array_new();
 	cutter->matches_by_field = !g_strv_contains(owners, cutting->reading->match_by);
 	return cutter;
 }
 
+/* For the message, should there be no window. */
+static void note_nearest_span(const cp_event_cutter *cutter)
+{
+	const cp_cutting *cutting = cutter->cutting;
+
+	if (cutting->reading->span && cutter->span_names->len > 0 &&
+	    cutting->readout->tallies[CP_TALLY_BEGUN] == 0) {
+		g_ptr_array_add(cutter->span_names, NULL);
+		cp_config_set(cutting->readout->notes, "nearest-span",
+			      cp_nearest_name(cutting->reading->span,
+					      (const char *const *)cutter->span_names->pdata));
+	}
+}
+
 void cp_event_cutter_free(cp_event_cutter *cutter)
 {
+	note_nearest_span(cutter);
+	g_ptr_array_unref(cutter->span_names);
 	cp_matching_free(cutter->matching);
 	g_array_unref(cutter->roles);
 	g_array_unref(cutter->capture_slots);
@@ -73,12 +92,23 @@ static class_edges find_edges(const cp_cutting *cutting, const cp_event_class *c
 {
 	const cp_reading *reading = cutting->reading;
 	g_auto(cp_stem) stem = {0};
+	const gboolean is_chosen = ((const cp_window_rule *)reading->rules->pdata[0])->is_chosen;
+	/* A window ends with a span's end, or with its next begin if no other event is named. */
+	const cp_event_kind no_end =
+		reading->end_event == reading->begin_event ? CP_EVENT_END : CP_EVENT_BEGIN;
 
 	if (!reading->span) {
 		return (class_edges){
-			.begins = g_pattern_match_simple(reading->begin_event, class->name),
-			.ends = g_pattern_match_simple(reading->end_event, class->name),
+			.begins = class->kind != CP_EVENT_END &&
+				  g_pattern_match_simple(reading->begin_event, class->name),
+			.ends = class->kind != no_end &&
+				g_pattern_match_simple(reading->end_event, class->name),
 		};
+	}
+	/* Events that pair by their names are chosen by those names, and never as a span. */
+	if (is_chosen &&
+	    !(cp_event_class_is_edge(class) && g_str_equal(class->name, reading->span))) {
+		return (class_edges){0};
 	}
 	stem = cp_stem_of_class(class);
 	if (cp_is_function_event(class->name) || !cp_stem_matches(&stem, reading->span) ||
@@ -104,6 +134,9 @@ void cp_event_cutter_declare(cp_event_cutter *cutter, cp_event_class *class, gbo
 	const cp_reading *reading = cutter->cutting->reading;
 	class_edges role = find_edges(cutter->cutting, class);
 
+	if (class->kind == CP_EVENT_BEGIN) {
+		g_ptr_array_add(cutter->span_names, class->name);
+	}
 	role.first_capture = cutter->capture_slots->len;
 	if (role.begins || role.ends) {
 		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
@@ -143,6 +176,11 @@ static char *key_of(const cp_event_cutter *cutter, const cp_event *event)
 
 	if (g_str_equal(match_by, "order")) {
 		return g_strdup_printf("%zu", trace->input);
+	}
+	if (event->class->span && cutter->cutting->reading->span &&
+	    g_str_equal(match_by, "thread")) {
+		return g_strdup_printf("%p %" G_GINT64_FORMAT, (const void *)trace,
+				       cp_event_integer(event, event->class->span, 0));
 	}
 	if (!cutter->matches_by_field) {
 		const gboolean is_thread = g_str_equal(match_by, "thread");
@@ -190,8 +228,8 @@ static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, 
 	size_t position = role_of(cutter, event).first_capture;
 
 	for (const char *const *wanted = cutter->cutting->reading->captures; *wanted; wanted++) {
-		const cp_field *field = cp_event_field(
-			event, g_array_index(cutter->capture_slots, cp_slot, position++));
+		const cp_slot slot = g_array_index(cutter->capture_slots, cp_slot, position++);
+		const cp_field *field = cp_event_field(event, slot);
 		g_autofree char *note = g_strconcat("capture ", *wanted, NULL);
 		g_autofree char *name = name_for(*wanted, field, is_end);
 		g_autofree char *value = captured_value(field, name);
@@ -202,7 +240,8 @@ static cp_config *capture(const cp_event_cutter *cutter, const cp_event *event, 
 			cp_config_set(description, name, value);
 			cp_config_set(readout->notes, note,
 				      is_end && !is_of_begin ? "end" : "begin");
-		} else if (is_end && !cp_config_lookup(readout->notes, note)) {
+		} else if (is_end && !cp_config_lookup(readout->notes, note) &&
+			   !(slot && cp_event_class_is_edge(event->class))) {
 			cp_fail_missing_field(cp_readout_failure(readout), event,
 					      field_of(*wanted));
 		}
@@ -230,7 +269,7 @@ static void begin_window(cp_event_cutter *cutter, cp_input_extent *extent, const
 			 const char *key)
 {
 	g_autoptr(cp_config) description = capture(cutter, event, FALSE);
-	const cp_opening opening = {
+	cp_opening opening = {
 		.extent = extent,
 		.time_ns = event->time_ns,
 		.event = event,
@@ -240,6 +279,11 @@ static void begin_window(cp_event_cutter *cutter, cp_input_extent *extent, const
 		.key = cp_event_field(event, role_of(cutter, event).key),
 	};
 
+	if (!cutter->matches_by_field && cutter->cutting->reading->span && event->class->async_id) {
+		opening.is_keyed = TRUE;
+		opening.key_field = CP_ASYNC_FIELD;
+		opening.key = cp_event_field(event, event->class->async_id);
+	}
 	/* A thread's windows may nest, but a key is used again only once its work is over. */
 	if (cutter->matches_by_field) {
 		cp_matching_supersede(cutter->matching, key, event, CP_SCOPE_PROCESS);

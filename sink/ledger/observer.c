@@ -278,11 +278,21 @@ static void count_event(ledger_observer *self, cp_sheet *sheet, class_notes *not
 	cp_sheet_add(sheet, notes->count, 1, event->time_ns);
 }
 
-static void see_own_event(ledger_observer *self, cp_sheet *sheet, class_notes *notes,
+/* An asynchronous span outlives its thread's work, so it is a part only of the window of its id. */
+static gboolean nests_in(const kept_window *window, const cp_event *event)
+{
+	const cp_field *id = cp_event_field(event, event->class->async_id);
+
+	return !id || cp_field_key(id) == window->key;
+}
+
+static void see_own_event(ledger_observer *self, const kept_window *window, class_notes *notes,
 			  const cp_call_class *class, const cp_event *event)
 {
 	const gboolean is_involuntary = notes->is_kernel && !notes->is_syscall;
-	const gboolean is_paired = class->span && class->span->routine != CP_ROOT;
+	const gboolean is_paired =
+		class->span && class->span->routine != CP_ROOT && nests_in(window, event);
+	cp_sheet *sheet = window->sheet;
 
 	if (is_paired && class->role == CP_CALL_SPAN_EXIT) {
 		if (!notes->name) {
@@ -327,7 +337,7 @@ static void see_event(cp_observer *observer, const cp_event *event)
 	if (window && class->role <= CP_CALL_FUNCTION_EXIT) {
 		see_function(self, window->sheet, class, event);
 	} else if (window) {
-		see_own_event(self, window->sheet, notes, class, event);
+		see_own_event(self, window, notes, class, event);
 	} else if (class->span && class->span->routine != CP_ROOT && !notes->is_kernel) {
 		cp_background_note(&self->background, class->span->routine,
 				   class->role == CP_CALL_SPAN_ENTRY, event->time_ns);

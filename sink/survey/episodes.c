@@ -65,10 +65,18 @@ typedef struct {
 	GHashTable *group_of_name;
 } episode_tally;
 
+typedef struct {
+	int64_t number;
+	int64_t begin_ns;
+} open_span;
+
 struct cp_episode_survey {
 	const cp_reading *reading;
 	episode_tally functions;
 	episode_tally activations;
+	/* Those that the format pairs; and of open_span, by their numbers. */
+	episode_tally spans;
+	GHashTable *open_spans;
 	/* Of cp_event_meaning, by event class. */
 	GArray *meanings;
 	/* Of surveyed_thread, by their keys. */
@@ -181,7 +189,9 @@ static void start_tally(episode_tally *tally, cp_episode_survey *survey)
 
 static void clear_tally(episode_tally *tally)
 {
-	tally->finder->free(tally->finder);
+	if (tally->finder) {
+		tally->finder->free(tally->finder);
+	}
 	g_hash_table_unref(tally->groups);
 	g_hash_table_unref(tally->group_of_name);
 }
@@ -198,6 +208,8 @@ cp_episode_survey *cp_episode_survey_new(const cp_reading *reading)
 	survey->activations.listener = (cp_episode_listener){begin_activation, end_activation};
 	survey->activations.finder = cp_activation_finder_new(&survey->activations.listener, NULL);
 	start_tally(&survey->activations, survey);
+	start_tally(&survey->spans, survey);
+	survey->open_spans = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	survey->meanings = g_array_new(FALSE, FALSE, sizeof(cp_event_meaning));
 	survey->threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	return survey;
@@ -207,6 +219,8 @@ void cp_episode_survey_free(cp_episode_survey *survey)
 {
 	clear_tally(&survey->functions);
 	clear_tally(&survey->activations);
+	clear_tally(&survey->spans);
+	g_hash_table_unref(survey->open_spans);
 	g_array_unref(survey->meanings);
 	g_hash_table_unref(survey->threads);
 	g_free(survey);
@@ -250,6 +264,20 @@ static void take_system_call(surveyed_thread *thread, const cp_event_meaning *me
 	thread->inside = NULL;
 }
 
+static void take_edge(cp_episode_survey *survey, const cp_event *event)
+{
+	const open_span edge = {cp_event_integer(event, event->class->span, 0), event->time_ns};
+	const open_span *begun = g_hash_table_lookup(survey->open_spans, &edge);
+
+	if (event->class->kind == CP_EVENT_BEGIN && survey->is_admitted) {
+		g_hash_table_add(survey->open_spans, g_memdup2(&edge, sizeof(edge)));
+	} else if (event->class->kind == CP_EVENT_END && begun) {
+		cp_durations_add(&group_of(&survey->spans, event->class->name, FALSE)->durations,
+				 begun->begin_ns, event->time_ns);
+		g_hash_table_remove(survey->open_spans, &edge);
+	}
+}
+
 void cp_episode_survey_take(cp_episode_survey *survey, const cp_event *event, gboolean is_admitted)
 {
 	const cp_event_meaning *meaning =
@@ -258,6 +286,9 @@ void cp_episode_survey_take(cp_episode_survey *survey, const cp_event *event, gb
 	survey->is_admitted = is_admitted;
 	survey->functions.finder->take(survey->functions.finder, event);
 	survey->activations.finder->take(survey->activations.finder, event);
+	if (cp_event_class_is_edge(event->class)) {
+		take_edge(survey, event);
+	}
 	if (meaning->kind != CP_KERNEL_IGNORED) {
 		const int64_t key = cp_thread_key(event->class->trace->host, cp_event_tid(event));
 		surveyed_thread *thread = g_hash_table_lookup(survey->threads, &key);
@@ -312,7 +343,9 @@ static void propose_threads(const episode_group *group, GArray *candidates)
 
 void cp_episode_survey_propose(const cp_episode_survey *survey, GArray *candidates)
 {
-	g_autoptr(GList) functions = g_hash_table_get_values(survey->functions.groups);
+	g_autoptr(GList) functions =
+		g_list_concat(g_hash_table_get_values(survey->functions.groups),
+			      g_hash_table_get_values(survey->spans.groups));
 	g_autoptr(GList) threads = g_hash_table_get_values(survey->activations.groups);
 
 	for (const GList *link = functions; link; link = link->next) {

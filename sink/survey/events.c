@@ -99,7 +99,8 @@ gboolean cp_class_is_of_program(const cp_event_class *class)
 		return FALSE;
 	}
 	if (tracer == CP_TRACER_OTHER) {
-		return cp_event_meaning_of(class->name).kind == CP_KERNEL_IGNORED;
+		return cp_event_class_is_edge(class) ||
+		       cp_event_meaning_of(class->name).kind == CP_KERNEL_IGNORED;
 	}
 	if (tracer == CP_TRACER_LTTNG_KERNEL) {
 		return is_users_probe(class->name);
@@ -131,7 +132,8 @@ void cp_event_survey_declare(cp_event_survey *survey, cp_event_class *class, gbo
 {
 	event_name *name = NULL;
 
-	if (is_eligible && !is_of_tracer(class) && !cp_is_function_event(class->name)) {
+	if (is_eligible && !is_of_tracer(class) && !cp_event_class_is_edge(class) &&
+	    !cp_is_function_event(class->name)) {
 		name = g_hash_table_lookup(survey->by_name, class->name);
 		if (!name) {
 			name = g_new0(event_name, 1);

@@ -51,7 +51,7 @@ static gboolean is_eligible(const cp_reading *reading, const cp_event_class *cla
 
 	if (reading->seeks_key) {
 		stem = cp_stem_of_class(class);
-		return cp_stem_matches(&stem, reading->span) &&
+		return !cp_event_class_is_edge(class) && cp_stem_matches(&stem, reading->span) &&
 		       !cp_is_function_event(class->name) && cp_class_is_of_program(class);
 	}
 	return !reading->config_event ||

@@ -12,6 +12,10 @@ max_length=4096
 
 case $target in
 table) sources+=("$top"/table/*.c "$top"/table/import/*.c -lcsv) ;;
+chrome)
+	sources+=("$top"/source/{bytes,event-class,fields,file,record}.c "$top"/base/{heap,progress}.c "$top"/source/chrome/*.c)
+	packages+=(libtraceevent yajl)
+	;;
 marker) sources+=("$top"/base/marker.c) ;;
 graph) sources+=("$top"/analysis/causal/graph/{graph,parse}.c) ;;
 experiment)
