@@ -179,8 +179,7 @@ write_ctf_LDADD = $(GLIB_LIBS)
 
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
-fuzz_targets = tsdl ctf2 ctf marker table graph experiment perf stacks folded ftrace
-fuzz_targets = chrome marker table graph experiment perf stacks folded ftrace
+fuzz_targets = tsdl ctf2 ctf marker table graph experiment perf stacks folded ftrace chrome
 FUZZ_SECONDS = 600
 
 .PHONY: fuzz

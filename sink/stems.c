@@ -73,10 +73,10 @@ cp_stem cp_stem_of(const char *event_name)
 		if (entry || exit) {
 			return (cp_stem){is_exit ? CP_PAIR_EXIT : CP_PAIR_ENTRY,
 					 families[index].is_certain,
-					 without_word(event_name, is_exit ? exit : entry)};
+					 without_word(event_name, is_exit ? exit : entry), FALSE};
 		}
 	}
-	return (cp_stem){CP_PAIR_ENTRY, FALSE, g_strdup(event_name)};
+	return (cp_stem){CP_PAIR_ENTRY, FALSE, g_strdup(event_name), FALSE};
 }
 
 cp_stem cp_stem_of_class(const cp_event_class *class)
@@ -85,7 +85,7 @@ cp_stem cp_stem_of_class(const cp_event_class *class)
 		return cp_stem_of(class->name);
 	}
 	return (cp_stem){class->kind == CP_EVENT_BEGIN ? CP_PAIR_ENTRY : CP_PAIR_EXIT, TRUE,
-			 g_strdup(class->name)};
+			 g_strdup(class->name), TRUE};
 }
 
 void cp_stem_clear(cp_stem *stem)
@@ -95,7 +95,7 @@ void cp_stem_clear(cp_stem *stem)
 
 gboolean cp_stem_matches(const cp_stem *stem, const char *pattern)
 {
-	const char *colon = strrchr(stem->text, ':');
+	const char *colon = stem->is_whole ? NULL : strrchr(stem->text, ':');
 
 	return g_pattern_match_simple(pattern, stem->text) ||
 	       (colon && g_pattern_match_simple(pattern, colon + 1));

@@ -14,6 +14,8 @@ typedef struct {
 	gboolean is_certain;
 	/* The name without that word: `shop:request` of shop:request_begin. */
 	char *text;
+	/* Whether the text is a span's own name, in which a colon ends no provider. */
+	gboolean is_whole;
 } cp_stem;
 
 cp_stem cp_stem_of(const char *event_name);

@@ -99,6 +99,7 @@ steps() {
 		e fetch 50 "id":"0x2"
 		X job 100 "dur":30
 		X job 110 "dur":40
+		X Other::job 200 "dur":1
 	END
 	equals "$(columns metric.duration_ns trace.json --span fetch 2>/dev/null)" "20000, 40000"
 	equals "$(columns metric.duration_ns trace.json --span job 2>/dev/null)" "30000, 40000"
