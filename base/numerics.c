@@ -10,6 +10,26 @@ extern void openblas_set_num_threads(int count);
 /* Only threaded builds of OpenBLAS have it. */
 extern int blas_thread_shutdown_(void) __attribute__((weak));
 
+/* Blocks under this size are used again: faulting their pages in anew took a tenth of the time. */
+#define USUAL_REUSED_BYTES (4 << 20)
+/* glibc allows no more. */
+#define MOST_REUSED_BYTES (32 << 20)
+
+static void reuse_blocks(G_GNUC_UNUSED int bytes)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, bytes);
+	mallopt(M_TRIM_THRESHOLD, 4 * bytes);
+#endif
+}
+
+void cp_numerics_expect(size_t count)
+{
+	if (2 * count * sizeof(double) > USUAL_REUSED_BYTES) {
+		reuse_blocks(MOST_REUSED_BYTES);
+	}
+}
+
 void cp_numerics_init(void)
 {
 	static gsize done;
@@ -25,12 +45,7 @@ void cp_numerics_init(void)
 		blas_thread_shutdown_();
 	}
 
-#ifdef M_MMAP_THRESHOLD
-	/* Matrices come and go quickly, and faulting their pages in again took a tenth of the time.
-	 */
-	mallopt(M_MMAP_THRESHOLD, 4 << 20);
-	mallopt(M_TRIM_THRESHOLD, 16 << 20);
-#endif
+	reuse_blocks(USUAL_REUSED_BYTES);
 	g_once_init_leave(&done, 1);
 }
 

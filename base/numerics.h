@@ -9,6 +9,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gsl_rng, gsl_rng_free)
 
 /* Makes GSL return errors instead of aborting, and OpenBLAS use one thread. Call it first. */
 void cp_numerics_init(void);
+/* Tells the allocator that arrays of so many numbers will come and go. */
+void cp_numerics_expect(size_t count);
 
 /*
  * A generator for one of many independent streams under a seed. Give each parallel task its own

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "base/progress.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -8,15 +11,37 @@
 #define PERIOD_US 200000
 #define ERASE_LINE "\r\033[K"
 
+/* The terminal belongs to the process, and so does what it shows. */
+static struct {
+	atomic_bool has_ticker;
+	const char *_Atomic stage;
+	atomic_size_t step_count;
+	atomic_size_t steps_done;
+	/* When a line other than the ticker's was last in use. */
+	_Atomic int64_t other_line_us;
+} shown;
+
+struct cp_progress_ticker {
+	const char *work;
+	GThread *thread;
+	/* A byte ends the thread's wait. ThreadSanitizer cannot see GLib's locks. */
+	int pipe_ends[2];
+};
+
+static gboolean is_terminal(void)
+{
+	return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
 gboolean cp_progress_line_is_due(cp_progress_line *line)
 {
-	if (line->due_us == 0) {
-		const gboolean is_terminal =
-			isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	const int64_t now_us = g_get_monotonic_time();
 
-		line->due_us = is_terminal ? g_get_monotonic_time() + FIRST_DELAY_US : G_MAXINT64;
+	if (line->due_us == 0) {
+		line->due_us = is_terminal() ? now_us + FIRST_DELAY_US : G_MAXINT64;
 	}
-	return g_get_monotonic_time() >= line->due_us;
+	shown.other_line_us = now_us;
+	return now_us >= line->due_us;
 }
 
 void cp_progress_line_show(cp_progress_line *line, const char *format, ...)
@@ -38,4 +63,80 @@ void cp_progress_line_erase(cp_progress_line *line)
 		fputs(ERASE_LINE, stderr);
 		line->is_shown = FALSE;
 	}
+}
+
+static void show_stage(cp_progress_line *line, const char *work, int64_t elapsed_us)
+{
+	const char *stage = shown.stage;
+	const size_t count = shown.step_count;
+	const size_t done = shown.steps_done;
+	const int seconds = (int)(elapsed_us / G_USEC_PER_SEC);
+
+	if (stage && count > 0) {
+		cp_progress_line_show(line, "%s: %zu of %zu (%d s)", stage, MIN(done, count), count,
+				      seconds);
+	} else {
+		cp_progress_line_show(line, "%s (%d s)", stage ? stage : work, seconds);
+	}
+}
+
+static void *tick(void *data)
+{
+	const cp_progress_ticker *ticker = data;
+	const int64_t start_us = g_get_monotonic_time();
+	struct pollfd end = {.fd = ticker->pipe_ends[0], .events = POLLIN};
+	cp_progress_line line = {0};
+
+	while (poll(&end, 1, PERIOD_US / 1000) <= 0) {
+		const int64_t now_us = g_get_monotonic_time();
+
+		if (now_us - MAX(start_us, shown.other_line_us) >= FIRST_DELAY_US) {
+			show_stage(&line, ticker->work, now_us - start_us);
+		}
+	}
+	cp_progress_line_erase(&line);
+	return NULL;
+}
+
+cp_progress_ticker *cp_progress_ticker_new(const char *work)
+{
+	cp_progress_ticker *ticker;
+
+	if (!is_terminal() || atomic_exchange(&shown.has_ticker, TRUE)) {
+		return NULL;
+	}
+	ticker = g_new(cp_progress_ticker, 1);
+	*ticker = (cp_progress_ticker){.work = work, .pipe_ends = {-1, -1}};
+	cp_progress_stage(NULL, 0);
+	if (pipe2(ticker->pipe_ends, O_CLOEXEC) == 0) {
+		ticker->thread = g_thread_try_new("progress", tick, ticker, NULL);
+	}
+	return ticker;
+}
+
+void cp_progress_ticker_free(cp_progress_ticker *ticker)
+{
+	if (!ticker) {
+		return;
+	}
+	if (ticker->thread && write(ticker->pipe_ends[1], "", 1) == 1) {
+		g_thread_join(ticker->thread);
+	}
+	for (size_t end = 0; end < 2 && ticker->pipe_ends[end] >= 0; end++) {
+		close(ticker->pipe_ends[end]);
+	}
+	g_free(ticker);
+	shown.has_ticker = FALSE;
+}
+
+void cp_progress_stage(const char *name, size_t step_count)
+{
+	shown.steps_done = 0;
+	shown.step_count = step_count;
+	shown.stage = name;
+}
+
+void cp_progress_step(void)
+{
+	shown.steps_done++;
 }

@@ -49,7 +49,9 @@ gboolean cp_same_value(const char *left, const char *right)
 
 gboolean cp_is_among(const char *text, const char *const *words)
 {
-	while (text && *words && g_ascii_strcasecmp(text, *words) != 0) {
+	/* Most differ in their first letter, in more than the bit of its case. */
+	while (text && *words &&
+	       (((*text ^ **words) & ~('a' ^ 'A')) || g_ascii_strcasecmp(text, *words) != 0)) {
 		words++;
 	}
 	return text && *words;

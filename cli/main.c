@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/numerics.h"
@@ -76,11 +78,23 @@ static int run(const char *const *words, GError **error)
 	return cp_command_dispatch(words, error);
 }
 
+/* GLib would abort where it finds no memory. */
+static void handle_fatal(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+	if (strstr(message, "failed to allocate")) {
+		fputs("\ncausalperf: Out of memory. Give it a part of the input, or more memory.\n",
+		      stderr);
+		_exit(CP_ERROR_INPUT);
+	}
+	g_log_default_handler(domain, level, message, data);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 	int status;
 
+	g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, handle_fatal, NULL);
 	cp_numerics_init();
 	status = run((const char *const *)argv + 1, &error);
 	if (!error) {

@@ -2,6 +2,7 @@
 #include "jobs/job.h"
 
 #include "base/numerics.h"
+#include "base/progress.h"
 
 static const char *text_if_declared(const cp_settings *settings, const char *name)
 {
@@ -34,6 +35,14 @@ gboolean cp_job_lacks_options(const cp_job *job, const cp_settings *settings,
 	       !cp_has_option_column(cp_recording_table(recording));
 }
 
+static gboolean run_with_progress(const cp_job *job, const cp_settings *settings,
+				  const cp_recording *recording, cp_output *output, GError **error)
+{
+	G_GNUC_UNUSED g_autoptr(cp_progress_ticker) ticker = cp_progress_ticker_new("Analysing");
+
+	return job->run(settings, recording, output, error);
+}
+
 gboolean cp_job_run(const cp_job *job, const cp_settings *settings, const cp_recording *recording,
 		    gboolean *is_finding, GError **error)
 {
@@ -45,7 +54,7 @@ gboolean cp_job_run(const cp_job *job, const cp_settings *settings, const cp_rec
 	if (!cp_settings_declares(settings, "good")) {
 		cp_output_set_origin(output, cp_recording_origin(recording));
 	}
-	if (!job->run(settings, recording, output, error)) {
+	if (!run_with_progress(job, settings, recording, output, error)) {
 		/* They often explain the error, such as why so few windows were left. */
 		cp_print_warnings(cp_output_warnings(output));
 		return FALSE;

@@ -181,6 +181,18 @@ static gboolean check_wishes(const cp_probes *probes, const cp_settings *setting
 	return TRUE;
 }
 
+static gboolean check_methods(const cp_probes *probes, const cp_settings *settings, GError **error)
+{
+	const gboolean is_causal_alone = parse_methods(settings, NULL) == 1U << CP_PRUNE_CAUSAL &&
+					 !cp_settings_flag(settings, "compare");
+
+	return is_causal_alone || probes->count <= CP_PRUNE_MAX_PUBLISHED_PROBES ||
+	       cp_fail_input(error,
+			     "There are %zu functions and events, and the limit of the published "
+			     "methods is %d. Leave out --method and --compare.",
+			     probes->count, CP_PRUNE_MAX_PUBLISHED_PROBES);
+}
+
 static gboolean run(const cp_settings *settings, const cp_recording *recording, cp_output *output,
 		    GError **error)
 {
@@ -194,7 +206,8 @@ static gboolean run(const cp_settings *settings, const cp_recording *recording, 
 				      cp_settings_list(settings, "ignore"), error)
 		      : NULL;
 
-	return probes && check_wishes(probes, settings, error) &&
+	return probes && check_methods(probes, settings, error) &&
+	       check_wishes(probes, settings, error) &&
 	       check_route(probes, settings, warnings, error) &&
 	       prune(probes, settings, output, error);
 }

@@ -148,6 +148,8 @@ libanalysis_la_SOURCES = \
 	analysis/explain/removal.h \
 	analysis/explain/sampled.c \
 	analysis/explain/sampled.h \
+	analysis/prune/captives.c \
+	analysis/prune/captives.h \
 	analysis/prune/probes.c \
 	analysis/prune/probes.h \
 	analysis/prune/prune.c \
@@ -263,6 +265,8 @@ libanalysis_la_SOURCES = \
 	analysis/stats/matrix.h \
 	analysis/stats/minimize.c \
 	analysis/stats/minimize.h \
+	analysis/stats/models/bins.c \
+	analysis/stats/models/bins.h \
 	analysis/stats/models/bulk.c \
 	analysis/stats/models/bulk.h \
 	analysis/stats/models/design.c \

@@ -26,6 +26,7 @@ dist_doc_DATA = \
 	docs/relate.md \
 	docs/reports.md \
 	docs/samples.md \
+	docs/speed.md \
 	docs/tables.md \
 	docs/trace-compass.md \
 	docs/tutorial.md \

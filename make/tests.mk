@@ -106,6 +106,7 @@ command_tests = \
 	tests/commands/relate.bats \
 	tests/commands/repair.bats \
 	tests/commands/robustness.bats \
+	tests/commands/scale.bats \
 	tests/commands/sampler.bats \
 	tests/commands/samples.bats \
 	tests/commands/servers.bats \
@@ -123,6 +124,7 @@ command_tests = \
 	tests/commands/windows.bats
 
 benchmarks = \
+	tests/bench/analyses.sh \
 	tests/bench/compare.sh \
 	tests/bench/explain.sh \
 	tests/bench/folding.sh \
@@ -202,12 +204,14 @@ AM_TESTS_ENVIRONMENT = \
 EXTRA_DIST += \
 	$(command_tests) \
 	$(benchmarks) \
+	tests/bench/calls.awk \
 	tests/bench/common.bash \
 	tests/bench/containers.cc \
 	tests/bench/functions \
 	tests/bench/linear-model.awk \
 	tests/bench/reading \
 	tests/bench/tune.py \
+	tests/bench/options.awk \
 	tests/commands/calls.bash \
 	tests/commands/cluster.bash \
 	tests/commands/common.bash \

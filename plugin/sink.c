@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #include "plugin/engine.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "config.h"
@@ -171,6 +174,42 @@ static job_sink *turn_to(bt_self_component_sink *self)
 	return sink;
 }
 
+/* `timeout` signals a program and then its group, and the second is no new wish to stop. */
+#define ECHO_US 500000
+
+static _Atomic int64_t deaf_until_us;
+
+static void stop_at_signal(int number)
+{
+	if (g_get_monotonic_time() >= deaf_until_us) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+/*
+ * babeltrace2 only notes a Ctrl-C, and an analysis would go on. So meanwhile the signal ends that
+ * program, as it does the command. Any other host keeps its handler.
+ */
+static gboolean analyse(const job_sink *sink, const cp_recording *recording, GError **error)
+{
+	const struct sigaction action = {.sa_handler = stop_at_signal, .sa_flags = SA_RESTART};
+	struct sigaction earlier;
+	const gboolean is_taken_over = g_str_equal(program_invocation_short_name, "babeltrace2") &&
+				       sigaction(SIGINT, NULL, &earlier) == 0 &&
+				       earlier.sa_handler != SIG_IGN;
+	gboolean has_succeeded;
+
+	if (is_taken_over) {
+		sigaction(SIGINT, &action, NULL);
+	}
+	has_succeeded = cp_job_run(sink->job, sink->settings, recording, NULL, error);
+	if (is_taken_over) {
+		sigaction(SIGINT, &earlier, NULL);
+	}
+	return has_succeeded;
+}
+
 static gboolean conclude(job_sink *sink, GError **error)
 {
 	g_autoptr(cp_readout) readout = cp_merge_finish(g_steal_pointer(&sink->merge));
@@ -178,7 +217,7 @@ static gboolean conclude(job_sink *sink, GError **error)
 
 	cp_readout_add(cp_collection_readout(sink->collection), readout);
 	recording = cp_standby_finish(sink->collection, sink->job, sink->settings, error);
-	return recording && cp_job_run(sink->job, sink->settings, recording, NULL, error);
+	return recording && analyse(sink, recording, error);
 }
 
 static gboolean is_connected(bt_self_component_sink *self)
@@ -227,6 +266,7 @@ static void finalize(bt_self_component_sink *self)
 	g_autoptr(GError) error = NULL;
 
 	if (sink->merge && bt_self_component_sink_is_interrupted(self)) {
+		deaf_until_us = g_get_monotonic_time() + ECHO_US;
 		cp_collection_interrupt(sink->collection);
 		if (!conclude(sink, &error)) {
 			cp_print_error(error);

@@ -76,6 +76,9 @@ static label_kind kind_of_label(const char *cell)
 	    strnlen(cell, MAX_LABEL_LENGTH) == MAX_LABEL_LENGTH) {
 		return LABEL_NONE;
 	}
+	if (!strpbrk(cell, " :.()")) {
+		return kind_of_word(cell);
+	}
 	words = g_strsplit_set(cell, " :.()", -1);
 	for (char **word = words; *word; word++) {
 		count += **word && g_ascii_strcasecmp(*word, "grand") != 0;

@@ -5,6 +5,9 @@
 
 #define LEAST_ROWS 6
 #define MAX_LEVELS 1000
+/* A window takes up to a kilobyte, and some tens of nanoseconds for each level. */
+#define MAX_WINDOWS 10000000
+#define MAX_WINDOWS_TIMES_LEVELS 1000000000
 
 static gboolean check_comparable(const cp_frame *frame, GError **error)
 {
@@ -59,6 +62,19 @@ static void warn_of_quantities(const cp_frame *frame, cp_warnings *warnings)
 	}
 }
 
+static gboolean check_length(const cp_frame *frame, size_t level_count, GError **error)
+{
+	const size_t limit = MIN(MAX_WINDOWS, MAX_WINDOWS_TIMES_LEVELS / MAX(level_count, 1));
+
+	return cp_frame_window_count(frame) <= limit ||
+	       cp_fail_input(
+		       error,
+		       "There are %zu windows, and the limit is %zu for options and fixed "
+		       "variables with %zu values in all. Give a part of the windows: far fewer "
+		       "will do.",
+		       cp_frame_window_count(frame), limit, level_count);
+}
+
 gboolean cp_frame_check_size(const cp_frame *frame, GError **error)
 {
 	const cp_factor *largest = cp_frame_factor(frame, 0);
@@ -70,12 +86,14 @@ gboolean cp_frame_check_size(const cp_frame *frame, GError **error)
 		level_count += factor->level_count;
 		largest = factor->level_count > largest->level_count ? factor : largest;
 	}
-	return level_count <= MAX_LEVELS ||
-	       cp_fail_input(
-		       error,
-		       "The options and fixed variables have %zu values in all, and the limit "
-		       "is %d. %s alone has %zu: leave it out, or group its values.",
-		       level_count, MAX_LEVELS, largest->name, largest->level_count);
+	if (level_count <= MAX_LEVELS) {
+		return check_length(frame, level_count, error);
+	}
+	return cp_fail_input(
+		error,
+		"The options and fixed variables have %zu values in all, and the limit "
+		"is %d. %s alone has %zu: leave it out, or group its values.",
+		level_count, MAX_LEVELS, largest->name, largest->level_count);
 }
 
 cp_frame *cp_frame_new_over(const cp_study *study, const cp_space *space, GError **error)

@@ -7,6 +7,7 @@
 #include "analysis/causal/repeats.h"
 #include "analysis/causal/stand-ins.h"
 #include "analysis/stats/sampling.h"
+#include "base/numerics.h"
 
 struct cp_frame {
 	const cp_study *study;
@@ -54,63 +55,77 @@ static int compare_windows(const void *left_window, const void *right_window, vo
 	return order;
 }
 
-static char *configuration_key(const cp_frame *frame, size_t window)
+/* For each of the windows, a number from 0 that they share if all their factors are equal. */
+static size_t *number_configurations(const cp_frame *frame, const size_t *windows)
 {
-	GString *key = g_string_new(NULL);
+	g_autoptr(cp_design) keys = cp_design_new(frame->window_count);
+	g_autofree double *values = g_new(double, frame->window_count);
 
-	for (size_t index = 0; index < frame->columns->len; index++) {
-		g_string_append_printf(key, "%d ",
-				       cp_column_levels(frame->columns->pdata[index])[window]);
+	for (size_t factor = 0; factor < frame->columns->len; factor++) {
+		const int *levels = cp_column_levels(frame->columns->pdata[factor]);
+
+		for (size_t index = 0; index < frame->window_count; index++) {
+			values[index] = levels[windows[index]];
+		}
+		cp_design_add_numbers(keys, values);
 	}
-	return g_string_free(key, FALSE);
+	return cp_design_strata(keys);
 }
 
-/* The number of a key that has been seen, or else `next`, which the key then has. Takes the key. */
-static size_t number_of(GHashTable *numbers, char *key, size_t next)
+/* The same for windows of one run, and unless that is NULL of one configuration. */
+static size_t *number_runs(const cp_frame *frame, const size_t *windows, size_t count,
+			   const size_t *configurations)
 {
-	void *known = NULL;
+	const cp_column *runs = cp_table_bookkeeping(cp_study_table(frame->study), "run");
+	g_autoptr(cp_design) keys = cp_design_new(count);
+	g_autofree double *values = g_new(double, count);
 
-	if (g_hash_table_lookup_extended(numbers, key, NULL, &known)) {
-		g_free(key);
-		return GPOINTER_TO_SIZE(known);
+	for (size_t index = 0; index < count; index++) {
+		values[index] = runs && !cp_column_is_missing(runs, windows[index])
+					? (double)cp_study_batches(frame->study,
+								   CP_BATCH_RUN)[windows[index]]
+					: -1.0 - (double)index;
 	}
-	g_hash_table_insert(numbers, key, GSIZE_TO_POINTER(next));
-	return next;
+	cp_design_add_numbers(keys, values);
+	if (configurations) {
+		for (size_t index = 0; index < count; index++) {
+			values[index] = (double)configurations[index];
+		}
+		cp_design_add_numbers(keys, values);
+	}
+	return cp_design_strata(keys);
 }
 
-static char *run_key(const cp_frame *frame, const cp_column *runs, size_t window,
-		     size_t configuration)
+static void sort_windows(cp_frame *frame, size_t *order)
 {
-	if (runs && !cp_column_is_missing(runs, window)) {
-		return g_strdup_printf("%zu %zu", configuration,
-				       cp_study_batches(frame->study, CP_BATCH_RUN)[window]);
+	for (size_t index = 1; index < frame->window_count; index++) {
+		if (compare_windows(&order[index - 1], &order[index], frame) > 0) {
+			g_qsort_with_data(order, frame->window_count, sizeof(size_t),
+					  compare_windows, frame);
+			return;
+		}
 	}
-	return g_strdup_printf("window %zu", window);
 }
 
 static void gather_rows(cp_frame *frame, size_t *order)
 {
 	const size_t window_count = frame->window_count;
-	const cp_column *runs = cp_table_bookkeeping(cp_study_table(frame->study), "run");
-	g_autoptr(GHashTable) configurations =
-		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree size_t *configurations = NULL;
+	g_autofree size_t *rows = NULL;
 
 	frame->first_windows = g_new(size_t, window_count);
 	frame->window_counts = g_new0(size_t, window_count);
 	frame->configurations = g_new(size_t, window_count);
-	g_qsort_with_data(order, window_count, sizeof(size_t), compare_windows, frame);
+	sort_windows(frame, order);
+	configurations = number_configurations(frame, order);
+	rows = number_runs(frame, order, window_count, configurations);
 	for (size_t index = 0; index < window_count; index++) {
 		const size_t window = order[index];
-		const size_t configuration =
-			number_of(configurations, configuration_key(frame, window),
-				  g_hash_table_size(configurations));
-		const size_t row = number_of(rows, run_key(frame, runs, window, configuration),
-					     frame->row_count);
+		const size_t row = rows[index];
 
 		if (row == frame->row_count) {
 			frame->first_windows[row] = window;
-			frame->configurations[row] = configuration;
+			frame->configurations[row] = configurations[index];
 			frame->row_count++;
 		}
 		frame->row_of_window[window] = row;
@@ -129,20 +144,6 @@ static void set_times(cp_frame *frame)
 		times[row] = is_tie ? times[row - 1] : row;
 	}
 	cp_design_set_times(frame->design, times);
-}
-
-/* A number for each row, which the rows of one run share. */
-static size_t *number_runs(const cp_frame *frame)
-{
-	const cp_column *runs = cp_table_bookkeeping(cp_study_table(frame->study), "run");
-	g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	size_t *numbers = g_new(size_t, frame->row_count);
-
-	for (size_t row = 0; row < frame->row_count; row++) {
-		numbers[row] = number_of(known, run_key(frame, runs, frame->first_windows[row], 0),
-					 g_hash_table_size(known));
-	}
-	return numbers;
 }
 
 gboolean cp_frame_has_measurements(const cp_frame *frame)
@@ -213,7 +214,9 @@ static void set_groups(cp_frame *frame, const size_t *filled_in)
 		repeats.possible_count *=
 			(double)cp_column_level_count(frame->columns->pdata[index]);
 	}
-	groups = cp_frame_has_measurements(frame) ? number_runs(frame) : cp_group_repeats(&repeats);
+	groups = cp_frame_has_measurements(frame)
+			 ? number_runs(frame, frame->first_windows, frame->row_count, NULL)
+			 : cp_group_repeats(&repeats);
 	frame->independent_count =
 		groups ? cp_largest_index(groups, frame->row_count) + 1 : frame->row_count;
 	if (frame->independent_count < frame->row_count) {
@@ -346,6 +349,7 @@ static cp_frame *build(const cp_study *study, const GPtrArray *columns, const gb
 		g_ptr_array_add(frame->columns,
 				(void *)cells_of(frame, columns->pdata[index], windows, space));
 	}
+	cp_numerics_expect(frame->window_count);
 	gather_rows(frame, windows);
 	frame->design = cp_design_new(frame->row_count);
 	for (size_t index = 0; index < columns->len; index++) {

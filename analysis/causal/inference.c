@@ -10,6 +10,7 @@
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 
 /*
  * The stack is weighed by its errors in the objective's units, so it may be far off in a workload
@@ -290,6 +291,7 @@ static void estimate_setting(size_t index, void *data)
 		cp_outcome_choice(task->inference->outcome, setting->option, setting->level);
 
 	setting->change = cp_inference_change(task->inference, choice, NULL, &setting->gaps);
+	cp_progress_step();
 }
 
 GArray *cp_inference_settings(const cp_inference *inference, cp_goal goal, double least_change_pct)
@@ -297,8 +299,10 @@ GArray *cp_inference_settings(const cp_inference *inference, cp_goal goal, doubl
 	GArray *settings = list_settings(inference->frame);
 	g_autofree cp_change **changes = g_new(cp_change *, settings->len);
 
+	cp_progress_stage("Estimating the settings", settings->len);
 	cp_parallel_for(inference->method.threads, settings->len, estimate_setting,
 			&(settings_task){inference, settings});
+	cp_progress_stage(NULL, 0);
 	for (size_t index = 0; index < settings->len; index++) {
 		changes[index] = &g_array_index(settings, cp_level_change, index).change;
 	}

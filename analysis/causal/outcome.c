@@ -8,6 +8,7 @@
 #include "analysis/stats/matrix.h"
 #include "analysis/stats/sampling.h"
 #include "analysis/stats/summary.h"
+#include "base/progress.h"
 
 /* Settings times rows to predict: the more settings there are, the fewer rows each gets. */
 #define PREDICTION_BUDGET 80000
@@ -130,6 +131,7 @@ cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
 	least = cp_quantile(outcome->target, row_count, 0);
 	outcome->is_constant = least == cp_quantile(outcome->target, row_count, 1);
 	outcome->is_positive = least >= 0 && !outcome->is_constant;
+	cp_progress_stage("Fitting the models", 0);
 	outcome->response = cp_response_fit_calibrated(model, cp_frame_design(frame),
 						       outcome->target, is_screened, seed, threads);
 	outcome->leftovers = cp_leftovers_new(frame, outcome->response, outcome->target);
@@ -142,6 +144,7 @@ cp_outcome *cp_outcome_new(const cp_frame *frame, const cp_column *objective,
 	outcome->base = cp_choice_forced_count(frame, baseline) == 0
 				? cp_mean(outcome->target, row_count)
 				: mean_of(&outcome->everyone, outcome->reference);
+	cp_progress_stage(NULL, 0);
 	return outcome;
 }
 

@@ -3,6 +3,7 @@
 
 #include <gsl/gsl_randist.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 /* Two settings that never ran together avoid each other if chance would do that this seldom. */
@@ -12,6 +13,7 @@
 #define MANY_LEVELS 6
 /* Pairs cost the cube of the factors in all, so past this many only single factors are checked. */
 #define MAX_PAIRED_FACTORS 64
+#define WORD_BITS 64
 
 /* Of a number with many values, those this many levels away can stand in for each other. */
 static size_t nearness(const cp_frame *frame, size_t factor)
@@ -37,9 +39,13 @@ static gboolean *find_avoiders(const cp_frame *frame, size_t index, int level, s
 	const size_t reach = nearness(frame, other_index);
 	g_autofree gboolean *has_met = g_new0(gboolean, other->level_count);
 	gboolean *avoids = g_new(gboolean, other->level_count);
+	size_t met_count = 0;
 
-	for (size_t row = 0; row < row_count; row++) {
-		has_met[other->levels[row]] |= abs(factor->levels[row] - level) <= own_reach;
+	for (size_t row = 0; row < row_count && met_count < other->level_count; row++) {
+		const gboolean meets = abs(factor->levels[row] - level) <= own_reach;
+
+		met_count += meets & !has_met[other->levels[row]];
+		has_met[other->levels[row]] |= meets;
 	}
 	for (size_t value = 0; value < other->level_count; value++) {
 		const size_t count = other->row_counts[value];
@@ -131,11 +137,41 @@ static double check_pair(const cp_frame *frame, const cp_factor *factor, const G
 	return (double)unseen / row_count;
 }
 
+/* A factor, and for each of its levels a bit for each of a setting's first rows that has it. */
+typedef struct {
+	const cp_factor *factor;
+	uint64_t rows_with[MANY_LEVELS];
+} level_bits;
+
+static level_bits mark_levels(const cp_factor *factor, const GArray *rows)
+{
+	level_bits marked = {.factor = factor};
+
+	for (size_t index = 0; index < MIN(rows->len, WORD_BITS); index++) {
+		marked.rows_with[factor->levels[g_array_index(rows, size_t, index)]] |= UINT64_C(1)
+											<< index;
+	}
+	return marked;
+}
+
+static gboolean have_all_met(const level_bits *left, const level_bits *right)
+{
+	gboolean is_so = TRUE;
+
+	for (size_t first = 0; first < left->factor->level_count; first++) {
+		for (size_t second = 0; second < right->factor->level_count; second++) {
+			is_so &= (left->rows_with[first] & right->rows_with[second]) != 0;
+		}
+	}
+	return is_so;
+}
+
 double cp_check_pairs(const cp_frame *frame, size_t index, const double *choice, cp_change *change)
 {
 	const cp_factor *factor = cp_frame_factor(frame, index);
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-	g_autoptr(GPtrArray) others = g_ptr_array_new();
+	level_bits others[MAX_PAIRED_FACTORS];
+	size_t count = 0;
 	double unseen = 0;
 
 	if (cp_frame_factor_count(frame) > MAX_PAIRED_FACTORS) {
@@ -153,11 +189,15 @@ double cp_check_pairs(const cp_frame *frame, size_t index, const double *choice,
 		    right->level_count >= MANY_LEVELS) {
 			continue;
 		}
-		for (size_t left = 0; left < others->len; left++) {
-			unseen = fmax(unseen, check_pair(frame, factor, rows, others->pdata[left],
+		others[count] = mark_levels(right, rows);
+		for (size_t left = 0; left < count; left++) {
+			if (!have_all_met(&others[left], &others[count])) {
+				unseen = fmax(unseen,
+					      check_pair(frame, factor, rows, others[left].factor,
 							 right, change));
+			}
 		}
-		g_ptr_array_add(others, (void *)right);
+		count++;
 	}
 	return unseen;
 }

@@ -120,7 +120,9 @@ gboolean cp_support_is_blocked(const cp_support *support, size_t factor, int lev
 	size_t stretches = 0;
 	int previous = CP_NO_LEVEL;
 
-	for (size_t position = 0; position < (has_clock ? row_count : window_count); position++) {
+	for (size_t position = 0; position < (has_clock ? row_count : window_count) &&
+				  stretches <= MOST_STRETCHES_OF_A_BLOCK;
+	     position++) {
 		const size_t row =
 			has_clock ? position : cp_frame_row_of_window(support->frame, position);
 

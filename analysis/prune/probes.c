@@ -2,8 +2,8 @@
 #include "analysis/prune/probes.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "analysis/prune/captives.h"
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "sink/calls/columns.h"
@@ -149,52 +149,6 @@ static cp_probe make_probe(const cp_table *table, const cp_call_tree *tree, cons
 	return probe;
 }
 
-char *cp_name_for_compiler(const char *name)
-{
-	g_autofree char *head = NULL;
-	const char *space;
-
-	if (strstr(name, "(anonymous namespace)::")) {
-		name = g_strrstr(name, "(anonymous namespace)::") +
-		       strlen("(anonymous namespace)::");
-	}
-	head = g_strndup(name, strcspn(name, "(<[,"));
-	space = strstr(head, "operator") ? NULL : strrchr(head, ' ');
-	return g_strdup(space ? space + 1 : head);
-}
-
-static gboolean share_page_offset(const cp_routine *left, const cp_routine *right)
-{
-	for (size_t first = 0; left && first < left->page_offsets->len; first++) {
-		for (size_t second = 0; right && second < right->page_offsets->len; second++) {
-			if (g_array_index(left->page_offsets, guint, first) ==
-			    g_array_index(right->page_offsets, guint, second)) {
-				return TRUE;
-			}
-		}
-	}
-	return FALSE;
-}
-
-static void find_captives(cp_probes *probes, cp_route route)
-{
-	for (guint captive = 0; captive < probes->count; captive++) {
-		const cp_probe *inner = &probes->all[captive];
-		g_autofree char *listed = cp_name_for_compiler(inner->name);
-
-		for (size_t index = 0; inner->is_function && index < probes->count; index++) {
-			cp_probe *outer = &probes->all[index];
-
-			if (index != captive && outer->is_function &&
-			    (route == CP_ROUTE_FILTER
-				     ? share_page_offset(outer->routine, inner->routine)
-				     : strstr(outer->name, listed) != NULL)) {
-				g_array_append_val(outer->captives, captive);
-			}
-		}
-	}
-}
-
 static gboolean check_size(size_t probe_count, size_t window_count, GError **error)
 {
 	if (probe_count == 0) {
@@ -252,7 +206,7 @@ cp_probes *cp_probes_new(const cp_study *study, const cp_call_tree *tree, cp_rou
 						  : "The objective never varies");
 		return NULL;
 	}
-	find_captives(probes, route);
+	cp_find_captives(probes, route);
 	return g_steal_pointer(&probes);
 }
 

@@ -6,7 +6,9 @@
 #include "table/study.h"
 
 #define CP_PRUNE_MIN_WINDOWS 10
-#define CP_PRUNE_MAX_PROBES 8000
+#define CP_PRUNE_MAX_PROBES 100000
+/* The published methods compare each pair of probes. */
+#define CP_PRUNE_MAX_PUBLISHED_PROBES 8000
 
 /* How functions will be switched off. Each way has its own that cannot be told apart. */
 typedef enum {

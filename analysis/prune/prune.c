@@ -6,9 +6,11 @@
 
 #include "analysis/prune/published.h"
 #include "analysis/stats/fit.h"
+#include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/regressor.h"
 #include "analysis/stats/summary.h"
 #include "base/parallel.h"
+#include "base/progress.h"
 #include "sink/calls/columns.h"
 
 /* A cheaper probe may speak for a mediator whose count it follows this closely. */
@@ -21,6 +23,8 @@
 #define LANDMARK_TIME_SHARE 0.05
 #define LANDMARK_BUDGET 0.002
 #define FOLD_COUNT 5
+/* Of more counts than this, a model gets those that follow the objective best in its own fold. */
+#define MAX_MODELLED_COUNTS 1000
 #define LEAST_STAND_IN_CORRELATION 0.7
 
 static gboolean can_predict(const cp_probes *probes, size_t probe)
@@ -255,13 +259,57 @@ typedef struct {
 	cp_accuracy *accuracies;
 } assessment;
 
+typedef struct {
+	const assessment *task;
+	cp_regressor_kind kind;
+} fold_recipe;
+
+/* The fixed variables come first, and always stay. */
+static gboolean *choose_counts(const cp_design *design, const double *target, size_t given_count)
+{
+	const size_t count = cp_design_feature_count(design);
+	g_autofree double *weaknesses = g_new(double, count);
+	g_autofree size_t *order = NULL;
+	gboolean *is_kept = g_new0(gboolean, count);
+
+	for (size_t feature = 0; feature < count; feature++) {
+		weaknesses[feature] =
+			feature < given_count
+				? -INFINITY
+				: -fabs(cp_correlation(cp_design_values(design, feature), target,
+						       cp_design_row_count(design)));
+	}
+	order = cp_sort_order(weaknesses, count);
+	for (size_t place = 0; place < MIN(count, given_count + MAX_MODELLED_COUNTS); place++) {
+		is_kept[order[place]] = TRUE;
+	}
+	return is_kept;
+}
+
+static void learn_fold(const cp_design *training, const double *target, const cp_design *held_out,
+		       double *predictions, const void *data)
+{
+	const fold_recipe *recipe = data;
+	g_autofree gboolean *is_kept =
+		choose_counts(training, target, recipe->task->probes->givens->len);
+	g_autoptr(cp_design) design = cp_design_select_features(training, is_kept);
+	g_autoptr(cp_design) points = cp_design_select_features(held_out, is_kept);
+	g_autoptr(cp_regressor) model =
+		cp_regressor_fit(recipe->kind, design, target, recipe->task->seed);
+	g_autofree double *values = cp_regressor_predict(model, points);
+
+	memcpy(predictions, values, cp_design_row_count(points) * sizeof(double));
+	cp_progress_step();
+}
+
 static void assess_model(size_t model, void *data)
 {
 	const assessment *task = data;
 	const double *objective = task->probes->objective;
 	const size_t count = task->probes->window_count;
-	g_autofree double *predictions = cp_regressor_cross_predict(
-		model_kinds[model], task->design, objective, FOLD_COUNT, task->seed);
+	g_autofree double *predictions =
+		cp_cross_predict(task->design, objective, FOLD_COUNT, task->seed, learn_fold,
+				 &(fold_recipe){task, model_kinds[model]});
 	double absolute_sum = 0;
 	double square_sum = 0;
 
@@ -286,6 +334,7 @@ static cp_pruning *assess(const cp_probes *probes, cp_keeping *choice,
 							   (GDestroyNotify)g_bytes_unref, NULL);
 
 	pruning->choice = choice;
+	pruning->kept = g_new(size_t, probes->count);
 	for (size_t index = 0; index < probes->givens->len; index++) {
 		cp_design_add_numbers(design, probes->givens->pdata[index]);
 	}
@@ -295,7 +344,7 @@ static cp_pruning *assess(const cp_probes *probes, cp_keeping *choice,
 		if (choice[index] == CP_DROPPED) {
 			continue;
 		}
-		pruning->kept_count++;
+		pruning->kept[pruning->kept_count++] = index;
 		pruning->events += probe->events;
 		pruning->bytes += probe->bytes;
 		/* Many functions are called exactly as often as their caller. */
@@ -306,8 +355,10 @@ static cp_pruning *assess(const cp_probes *probes, cp_keeping *choice,
 			cp_design_add_numbers(design, probe->counts);
 		}
 	}
+	cp_progress_stage("Testing the models", (size_t)CP_PRUNE_MODEL_COUNT * FOLD_COUNT);
 	cp_parallel_for(settings->threads, CP_PRUNE_MODEL_COUNT, assess_model,
 			&(assessment){probes, design, settings->seed, pruning->models});
+	cp_progress_stage(NULL, 0);
 	return pruning;
 }
 
@@ -357,6 +408,7 @@ void cp_pruning_free(cp_pruning *pruning)
 {
 	if (pruning) {
 		g_free(pruning->choice);
+		g_free(pruning->kept);
 		g_free(pruning);
 	}
 }
@@ -377,12 +429,10 @@ const cp_probe *cp_pruning_stand_in(const cp_probes *probes, const cp_pruning *p
 	const cp_probe *best = NULL;
 
 	*correlation = LEAST_STAND_IN_CORRELATION;
-	for (size_t other = 0; other < probes->count; other++) {
-		const double candidate =
-			pruning->choice[other] == CP_DROPPED
-				? 0
-				: cp_correlation(probes->all[probe].counts,
-						 probes->all[other].counts, probes->window_count);
+	for (size_t index = 0; index < pruning->kept_count; index++) {
+		const size_t other = pruning->kept[index];
+		const double candidate = cp_correlation(
+			probes->all[probe].counts, probes->all[other].counts, probes->window_count);
 
 		if (candidate > *correlation) {
 			*correlation = candidate;

@@ -45,6 +45,8 @@ typedef struct {
 typedef struct {
 	cp_keeping *choice;
 	size_t kept_count;
+	/* The index of each of those. */
+	size_t *kept;
 	/* Per window. */
 	double events;
 	double bytes;

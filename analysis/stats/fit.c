@@ -4,10 +4,19 @@
 #include <gsl/gsl_cblas.h>
 #include <math.h>
 
+#include "analysis/stats/vectors.h"
+
 /* What rounding can leave of a sum of squares: once it is fitted, and once it is only centred. */
 #define SPANNED_SHARE 1e-11
 #define CONSTANT_SHARE 1e-24
 #define FULL_LEVERAGE 0.999
+/* For fewer variables, the matrix of all their products saves nothing. */
+#define LEAST_MULTIPLIED_OUT 12
+/* A difference of such products is used if it is this share of them, and so keeps 12 digits. */
+#define TRUSTED_SHARE 1e-4
+/* What rounding can leave of such a difference. */
+#define DIFFERENCE_ROUNDING 1e-14
+#define ROWS_PER_BATCH 256
 
 /* The target or a variable. All products are weighted. */
 typedef struct {
@@ -34,6 +43,7 @@ struct cp_fit {
 	gssize freedom;
 	/* The target, then the variables. */
 	GPtrArray *columns;
+	gssize term_count;
 };
 
 static fit_column *column_at(const cp_fit *fit, size_t index)
@@ -58,9 +68,7 @@ static double *weigh(const cp_fit *fit, const double *values)
 {
 	double *weighted = g_new(double, fit->row_count);
 
-	for (size_t row = 0; row < fit->row_count; row++) {
-		weighted[row] = fit->weights[row] * values[row];
-	}
+	cp_multiply(fit->weights, values, fit->row_count, weighted);
 	return weighted;
 }
 
@@ -133,34 +141,46 @@ static double *residuals_of_column(const cp_fit *fit, size_t index)
 	return rest;
 }
 
+/* Takes the terms out of the last column, which has these weighted values. */
+static void sweep_newcomer(cp_fit *fit, const double *weighted)
+{
+	const size_t count = fit->columns->len;
+	fit_column *column = column_at(fit, count - 1);
+	g_autofree double *products = products_with_terms(fit, weighted);
+	g_autofree double *target_slopes = slopes_for_column(fit, 0);
+
+	column->with_target -= cp_dot(products, target_slopes, count);
+	for (size_t index = 1; index < count; index++) {
+		const fit_column *term = column_at(fit, index);
+
+		if (term->swept) {
+			const double slope = cp_dot(cells_of(term), products, count - 1);
+
+			column->square -= products[index] * slope;
+			g_array_append_val(term->swept, slope);
+		}
+	}
+}
+
 size_t cp_fit_offer(cp_fit *fit, const double *values)
 {
-	fit_column *column = g_malloc0(sizeof(*column) + fit->row_count * sizeof(double));
+	fit_column *column = g_malloc(sizeof(*column) + fit->row_count * sizeof(double));
 	g_autofree double *weighted = NULL;
-	g_autofree double *products = NULL;
-	g_autofree double *slopes = NULL;
-	g_autofree double *target_slopes = slopes_for_column(fit, 0);
-	const size_t count = fit->columns->len;
 
+	column->swept = NULL;
 	column->mean = centre(fit, values, column->values);
 	weighted = weigh(fit, column->values);
-	products = products_with_terms(fit, weighted);
-	slopes = solve(fit, products);
 	g_ptr_array_add(fit->columns, column);
 	column->square = cp_dot(weighted, column->values, fit->row_count);
 	column->rounding = SPANNED_SHARE * column->square;
 	if (column->mean != 0) {
 		column->rounding += CONSTANT_SHARE * fit->total_weight * pow(column->mean, 2);
 	}
-	column->square -= cp_dot(products, slopes, count);
-	column->with_target = cp_dot(weighted, column_at(fit, 0)->values, fit->row_count) -
-			      cp_dot(products, target_slopes, count);
-	for (size_t index = 1; index < count; index++) {
-		if (column_at(fit, index)->swept) {
-			g_array_append_val(column_at(fit, index)->swept, slopes[index]);
-		}
+	column->with_target = cp_dot(weighted, column_at(fit, 0)->values, fit->row_count);
+	if (fit->term_count > 0) {
+		sweep_newcomer(fit, weighted);
 	}
-	return count - 1;
+	return (size_t)fit->columns->len - 2;
 }
 
 static cp_fit *new_fit(const double *target, const double *weights, size_t row_count,
@@ -226,6 +246,25 @@ static void sweep(cp_fit *fit, size_t pivot, double direction)
 		}
 	}
 	fit->freedom -= (gssize)direction;
+	fit->term_count += (gssize)direction;
+}
+
+/* `products` has what the terms leave of the pivot, times each column that is no term. */
+static void take_with(cp_fit *fit, size_t pivot, const double *products)
+{
+	fit_column *column = column_at(fit, pivot);
+	GArray *swept = g_array_sized_new(FALSE, FALSE, sizeof(double), fit->columns->len);
+
+	g_array_set_size(swept, fit->columns->len);
+	for (size_t index = 0; index < fit->columns->len; index++) {
+		const fit_column *other = column_at(fit, index);
+		const double product = other->swept ? -cells_of(other)[pivot] : products[index];
+
+		g_array_index(swept, double, index) =
+			(index == pivot ? 1 : product) / column->square;
+	}
+	column->swept = swept;
+	sweep(fit, pivot, 1);
 }
 
 /* The products come from the residuals, which keeps more digits than the normal equations do. */
@@ -235,45 +274,114 @@ gboolean cp_fit_take(cp_fit *fit, size_t variable)
 	fit_column *column = column_at(fit, pivot);
 	g_autofree double *rest = NULL;
 	g_autofree double *weighted = NULL;
-	GArray *swept;
+	g_autofree double *products = NULL;
 
 	if (column->swept) {
 		return FALSE;
 	}
-	rest = residuals_of_column(fit, pivot);
-	weighted = weigh(fit, rest);
-	column->square = cp_dot(weighted, rest, fit->row_count);
-	if (column->square <= column->rounding || fit->freedom < 1) {
+	if (fit->freedom > 0) {
+		rest = residuals_of_column(fit, pivot);
+		weighted = weigh(fit, rest);
+		column->square = cp_dot(weighted, rest, fit->row_count);
+	}
+	if (fit->freedom < 1 || column->square <= column->rounding) {
 		column->square = 0;
 		return FALSE;
 	}
-	swept = g_array_sized_new(FALSE, FALSE, sizeof(double), fit->columns->len);
+	products = g_new0(double, fit->columns->len);
 	for (size_t index = 0; index < fit->columns->len; index++) {
-		const fit_column *other = column_at(fit, index);
-		const double product = other->swept
-					       ? -cells_of(other)[pivot]
-					       : cp_dot(weighted, other->values, fit->row_count);
-		const double cell = (index == pivot ? 1 : product) / column->square;
-
-		g_array_append_val(swept, cell);
+		if (!column_at(fit, index)->swept) {
+			products[index] =
+				cp_dot(weighted, column_at(fit, index)->values, fit->row_count);
+		}
 	}
-	column->swept = swept;
-	sweep(fit, pivot, 1);
+	take_with(fit, pivot, products);
 	return TRUE;
+}
+
+/* The weighted product of each pair of columns. */
+static cp_matrix *multiply_out(const cp_fit *fit)
+{
+	const size_t width = fit->columns->len;
+	g_autoptr(cp_matrix) batch = cp_matrix_new_unset(width, ROWS_PER_BATCH);
+	cp_matrix *products = cp_matrix_new(width, width);
+	double roots[ROWS_PER_BATCH];
+
+	for (size_t first = 0; first < fit->row_count; first += ROWS_PER_BATCH) {
+		const size_t count = MIN(ROWS_PER_BATCH, fit->row_count - first);
+
+		for (size_t row = 0; row < count; row++) {
+			roots[row] = sqrt(fit->weights[first + row]);
+		}
+		for (size_t index = 0; index < width; index++) {
+			cp_multiply(column_at(fit, index)->values + first, roots, count,
+				    cp_matrix_row(batch, index));
+		}
+		cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, width, count, 1, batch->cells,
+			    ROWS_PER_BATCH, 1, products->cells, width);
+	}
+	cp_matrix_mirror(products);
+	return products;
+}
+
+/* By the normal equations, whose cost does not depend on the rows, where they keep enough digits.
+ */
+static void take_by_products(cp_fit *fit, const cp_matrix *all_products, size_t pivot)
+{
+	const size_t width = fit->columns->len;
+	fit_column *column = column_at(fit, pivot);
+	g_autofree double *slopes = slopes_for_column(fit, pivot);
+	g_autofree double *products =
+		g_memdup2(cp_matrix_row(all_products, pivot), width * sizeof(double));
+	double cancelled = products[pivot];
+
+	for (size_t index = 1; index < width; index++) {
+		if (slopes[index] != 0) {
+			const double *of_term = cp_matrix_row(all_products, index);
+
+			cblas_daxpy(width, -slopes[index], of_term, 1, products, 1);
+			cancelled += slopes[index] * slopes[index] * of_term[index];
+		}
+	}
+	if (fabs(products[pivot]) + DIFFERENCE_ROUNDING * cancelled <= column->rounding) {
+		column->square = 0;
+	} else if (fit->freedom > 0 &&
+		   products[pivot] > fmax(TRUSTED_SHARE * cancelled, column->rounding)) {
+		column->square = products[pivot];
+		take_with(fit, pivot, products);
+	} else {
+		cp_fit_take(fit, pivot - 1);
+	}
+}
+
+void cp_fit_take_all(cp_fit *fit, gboolean is_last_first)
+{
+	const size_t count = fit->columns->len - 1;
+	g_autoptr(cp_matrix) products =
+		fit->term_count == 0 && count >= LEAST_MULTIPLIED_OUT && count <= 2 * fit->row_count
+			? multiply_out(fit)
+			: NULL;
+
+	for (size_t turn = 0; turn < count; turn++) {
+		const size_t variable = is_last_first ? count - 1 - turn : turn;
+
+		if (products) {
+			take_by_products(fit, products, variable + 1);
+		} else {
+			cp_fit_take(fit, variable);
+		}
+	}
 }
 
 void cp_fit_take_columns(cp_fit *fit, const cp_matrix *points)
 {
 	g_autofree double *values = g_new(double, points->rows);
-	const size_t first = fit->columns->len - 1;
 
 	for (size_t column = 0; column < points->columns; column++) {
 		cblas_dcopy(points->rows, points->cells + column, points->columns, values, 1);
 		cp_fit_offer(fit, values);
 	}
-	for (size_t column = 0; column < points->columns; column++) {
-		cp_fit_take(fit, first + column);
-	}
+	cp_fit_take_all(fit, FALSE);
 }
 
 void cp_fit_drop(cp_fit *fit, size_t variable)

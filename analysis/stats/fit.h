@@ -24,7 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_fit, cp_fit_free)
 size_t cp_fit_offer(cp_fit *fit, const double *values);
 /* Makes a variable a term. FALSE if the terms already span it, and then it stays out. */
 gboolean cp_fit_take(cp_fit *fit, size_t variable);
-/* Offers and takes each column of a matrix that has the fit's rows. */
+/*
+ * Takes every variable in turn, from the first or from the last. If none is a term yet, many are
+ * taken several times as fast as one by one.
+ */
+void cp_fit_take_all(cp_fit *fit, gboolean is_last_first);
+/* Offers each column of a matrix that has the fit's rows, and takes all. */
 void cp_fit_take_columns(cp_fit *fit, const cp_matrix *points);
 void cp_fit_drop(cp_fit *fit, size_t variable);
 gboolean cp_fit_has(const cp_fit *fit, size_t variable);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 #include "analysis/stats/summary.h"
 
-#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 #include <stdint.h>
 
@@ -15,19 +14,24 @@ double cp_mean(const double *values, size_t count)
 	return count ? sum / count : NAN;
 }
 
-/* Measured from the first value, so that equal values give exactly 0. */
+/* Sums measure from the first value, so that equal values leave exactly 0. */
+static double mean_from_first(const double *values, size_t count)
+{
+	double sum = 0;
+
+	for (size_t index = 1; index < count; index++) {
+		sum += values[index] - values[0];
+	}
+	return sum / (double)count;
+}
+
 double cp_variance(const double *values, size_t count)
 {
-	const double first = count > 0 ? values[0] : 0;
-	double mean = 0;
+	const double mean = mean_from_first(values, count);
 	double squares = 0;
 
 	for (size_t index = 0; index < count; index++) {
-		mean += values[index] - first;
-	}
-	mean /= (double)count;
-	for (size_t index = 0; index < count; index++) {
-		squares += pow(values[index] - first - mean, 2);
+		squares += pow(values[index] - values[0] - mean, 2);
 	}
 	return count > 1 ? squares / (double)(count - 1) : NAN;
 }
@@ -170,9 +174,23 @@ double *cp_midranks(const double *values, size_t count)
 
 double cp_correlation(const double *left, const double *right, size_t count)
 {
-	const double correlation = count > 1 ? gsl_stats_correlation(left, 1, right, 1, count) : 0;
+	const double left_mean = mean_from_first(left, count);
+	const double right_mean = mean_from_first(right, count);
+	double left_squares = 0;
+	double right_squares = 0;
+	double products = 0;
+	double correlation;
 
-	return isfinite(correlation) ? correlation : 0;
+	for (size_t index = 0; index < count; index++) {
+		const double x = left[index] - left[0] - left_mean;
+		const double y = right[index] - right[0] - right_mean;
+
+		left_squares += x * x;
+		right_squares += y * y;
+		products += x * y;
+	}
+	correlation = products / (sqrt(left_squares) * sqrt(right_squares));
+	return isfinite(correlation) ? CLAMP(correlation, -1, 1) : 0;
 }
 
 double cp_spearman(const double *left, const double *right, size_t count)

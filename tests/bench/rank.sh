@@ -1,14 +1,20 @@
 #!/bin/bash
 # All of `rank` against sink.utils.counter on a trace, and its growth with the table.
-# TRACE names another trace than the bundled one, and RANK_FLAGS the flags that it needs.
+# The trace is the SQLite study of the reference corpus, or else the bundled one, a seventh as long.
 set -euo pipefail
 
 # shellcheck source=tests/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
-MAX_CPU_RATIO=5
-trace=${TRACE:-$CP_SRCDIR/traces/sqlite/trace}
-read -ra flags <<<"${RANK_FLAGS:-}"
+max_cpu_ratio=4
+trace=$CP_SRCDIR/traces/sqlite/trace
+flags=()
+if [[ -d ${CAUSALPERF_CORPUS:-}/studies/sqlite ]]; then
+	max_cpu_ratio=1
+	trace=$scratch/ust
+	flags=(--fixed rows --minimize cpu_ms)
+	tar -xf "$CAUSALPERF_CORPUS/studies/sqlite/trace.tar.xz" -C "$scratch"
+fi
 
 # simulate WINDOWS OPTIONS EVENTS: each event follows an option and another event; some cost time.
 simulate() {
@@ -40,8 +46,8 @@ done
 read -r counter_seconds _ < <(least counter)
 read -r seconds _ < <(least rank)
 times=$(ratio "$seconds" "$counter_seconds")
-echo "rank: $seconds CPU s; the counter: $counter_seconds; $times times as much (at most $MAX_CPU_RATIO)"
-holds "$times" "$MAX_CPU_RATIO"
+echo "rank: $seconds CPU s; the counter: $counter_seconds; $times times as much (at most $max_cpu_ratio)"
+holds "$times" "$max_cpu_ratio"
 
 # Ten times the table may take twice the memory.
 for size in '2000 32 288 200' '20000 32 288 400' '2000 32 3168 400'; do

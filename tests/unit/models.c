@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 #include <gsl/gsl_randist.h>
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "analysis/stats/fit.h"
+#include "analysis/stats/inverse.h"
+#include "analysis/stats/models/encoded.h"
 #include "analysis/stats/models/folds.h"
 #include "analysis/stats/models/process.h"
 #include "analysis/stats/models/regressor.h"
@@ -325,6 +329,238 @@ static void test_screening_finds_many_equal_effects(void)
 	g_assert_cmpuint(partner_count, <, FLAGS / 5);
 }
 
+static cp_matrix *draw_matrix(gsl_rng *random, size_t rows, size_t columns)
+{
+	cp_matrix *matrix = cp_matrix_new(rows, columns);
+
+	for (size_t cell = 0; cell < rows * columns; cell++) {
+		matrix->cells[cell] = gsl_rng_uniform(random);
+	}
+	return matrix;
+}
+
+static void test_inverse_agrees_with_lapack(void)
+{
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+
+	for (size_t size = 1; size < 200; size += 1 + size / 2) {
+		g_autoptr(cp_matrix) root = draw_matrix(random, size, 2 * size);
+		g_autoptr(cp_matrix) ours = cp_matrix_times_transposed(root, root);
+		g_autoptr(cp_matrix) theirs = cp_matrix_copy(ours);
+		g_autoptr(cp_matrix) solved = cp_matrix_slice(ours, 0, 1);
+
+		g_assert_true(cp_cholesky(theirs));
+		g_assert_cmpfloat_with_epsilon(cp_invert_lower(ours, solved->cells),
+					       cp_cholesky_log_determinant(theirs), 1e-8);
+		cp_cholesky_invert(theirs);
+		for (size_t i = 0; i < size; i++) {
+			g_assert_cmpfloat_with_epsilon(solved->cells[i], (i == 0), 1e-8);
+			for (size_t j = 0; j <= i; j++) {
+				g_assert_cmpfloat_with_epsilon(cp_matrix_row(ours, i)[j],
+							       cp_matrix_row(theirs, i)[j], 1e-8);
+			}
+		}
+		cp_matrix_row(theirs, size - 1)[size - 1] = -1;
+		g_assert_true(isnan(cp_invert_lower(theirs, solved->cells)));
+	}
+}
+
+static void add_names(gsl_rng *random, cp_design *design, size_t level_count)
+{
+	g_autofree int *levels = g_new(int, cp_design_row_count(design));
+
+	for (size_t row = 0; row < cp_design_row_count(design); row++) {
+		levels[row] = gsl_rng_uniform_int(random, level_count);
+	}
+	cp_design_add_levels(design, levels, level_count, FALSE);
+}
+
+static void check_pairs(const cp_encoded *points, const cp_matrix *cells, const double *weights)
+{
+	const cp_encoded all = *points;
+	g_autoptr(cp_matrix) distances = cp_encoded_distances(points, points, weights);
+	g_autoptr(cp_matrix) products = cp_matrix_new(all.rows, all.rows);
+
+	cp_encoded_add_products(points, &all, weights, 7, products);
+	for (size_t i = 0; i < all.rows; i++) {
+		for (size_t j = 0; j <= i; j++) {
+			double distance = 0;
+			double product = 7;
+
+			for (size_t column = 0; column < cells->columns; column++) {
+				const double left = cp_matrix_row(cells, i)[column];
+				const double right = cp_matrix_row(cells, j)[column];
+
+				distance += weights[column] * pow(left - right, 2);
+				product += weights[column] * left * right;
+			}
+			g_assert_cmpfloat_with_epsilon(cp_matrix_row(distances, i)[j], distance,
+						       1e-12);
+			g_assert_cmpfloat_with_epsilon(cp_matrix_row(products, j)[i], product,
+						       1e-12);
+		}
+	}
+}
+
+static void check_columns(const cp_encoded *points, const cp_matrix *cells, cp_matrix *lower)
+{
+	const double *weights = cp_matrix_row(lower, points->rows - 1);
+	g_autofree double *sums = cp_encoded_sums(points, weights);
+	g_autofree double *squares = cp_encoded_sums_of_squares(points, weights);
+	g_autofree double *forms = cp_encoded_quadratic_forms(points, lower);
+	g_autoptr(cp_matrix) product = cp_matrix_times(lower, cells);
+
+	for (size_t column = 0; column < cells->columns; column++) {
+		for (size_t row = 0; row < cells->rows; row++) {
+			const double cell = cp_matrix_row(cells, row)[column];
+
+			sums[column] -= weights[row] * cell;
+			squares[column] -= weights[row] * cell * cell;
+			forms[column] -= cell * cp_matrix_row(product, row)[column];
+		}
+		g_assert_cmpfloat(fabs(sums[column]) + fabs(squares[column]) + fabs(forms[column]),
+				  <, 1e-10);
+	}
+}
+
+static void test_names_multiply_as_if_written_out(void)
+{
+	const size_t count = 90;
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+	g_autoptr(cp_design) design = draw_design(random, count);
+	g_autoptr(cp_matrix) lower = draw_matrix(random, count, count);
+	g_autoptr(cp_encoding) encoding = NULL;
+	g_autoptr(cp_encoded) points = NULL;
+	g_autoptr(cp_matrix) cells = NULL;
+
+	add_names(random, design, 20);
+	add_names(random, design, 40);
+	encoding = cp_encoding_new(design, CP_ENCODING_STEPS);
+	points = cp_encoded_new(encoding, design);
+	cells = cp_encoding_apply(encoding, design);
+	g_assert_cmpuint(cp_encoding_layout(encoding)->sparse_count, ==, 2);
+	check_pairs(points, cells, lower->cells);
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = i + 1; j < count; j++) {
+			cp_matrix_row(lower, i)[j] = 0;
+		}
+	}
+	check_columns(points, cells, lower);
+}
+
+/* Of 30 columns, one is a sum of two others, and one is within a ten-thousandth of another. */
+static void test_taking_all_agrees_with_taking_each(void)
+{
+	enum {
+		ROWS = 600,
+		COLUMNS = 30
+	};
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+	g_autoptr(cp_matrix) columns = draw_matrix(random, COLUMNS + 2, ROWS);
+	const double *target = cp_matrix_row(columns, COLUMNS);
+	g_autoptr(cp_fit) all = cp_fit_new(target, target + ROWS, ROWS);
+	g_autoptr(cp_fit) each = cp_fit_new(target, target + ROWS, ROWS);
+
+	for (size_t row = 0; row < ROWS; row++) {
+		cp_matrix_row(columns, 9)[row] = columns->cells[row] + columns->cells[ROWS + row];
+		cp_matrix_row(columns, 20)[row] =
+			cp_matrix_row(columns, 20)[row] * 1e-4 + cp_matrix_row(columns, 2)[row];
+	}
+	for (size_t column = 0; column < COLUMNS; column++) {
+		cp_fit_offer(all, cp_matrix_row(columns, column));
+		cp_fit_take(each, cp_fit_offer(each, cp_matrix_row(columns, column)));
+	}
+	cp_fit_take_all(all, FALSE);
+	for (size_t column = 0; column < COLUMNS; column++) {
+		const double slope = cp_fit_slope(each, column);
+
+		g_assert_cmpint(cp_fit_has(all, column), ==, column != 9);
+		g_assert_cmpfloat_with_epsilon(cp_fit_slope(all, column), slope,
+					       1e-6 * (1 + fabs(slope)));
+	}
+}
+
+static void test_order_statistics_agree_with_gsl(void)
+{
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+
+	for (size_t count = 1; count < 60; count++) {
+		g_autofree double *values = g_new(double, count);
+		g_autofree double *sorted = g_new(double, count);
+		g_autofree size_t *order = NULL;
+
+		for (size_t index = 0; index < count; index++) {
+			sorted[index] = values[index] = (double)gsl_rng_uniform_int(random, 20);
+		}
+		gsl_sort(sorted, 1, count);
+		order = cp_sort_order(values, count);
+		for (size_t rank = 0; rank < count; rank++) {
+			g_assert_cmpfloat(values[order[rank]], ==, sorted[rank]);
+			g_assert_true(rank == 0 || sorted[rank - 1] < sorted[rank] ||
+				      order[rank - 1] < order[rank]);
+		}
+		for (size_t tenths = 0; tenths <= 10; tenths++) {
+			g_assert_cmpfloat_with_epsilon(cp_quantile(values, count, tenths / 10.0),
+						       gsl_stats_quantile_from_sorted_data(
+							       sorted, 1, count, tenths / 10.0),
+						       1e-12);
+		}
+	}
+}
+
+static void test_trees_predict_many_rows_as_they_do_one(void)
+{
+	g_autoptr(gsl_rng) random = cp_random_new(1, 0);
+	g_autoptr(cp_design) design = draw_design(random, 531);
+	g_autofree double *target = draw_target(random, design);
+	g_autoptr(cp_regressor) trees =
+		cp_regressor_fit(CP_REGRESSOR_BOOSTED_TREES, design, target, 1);
+	g_autofree double *all = cp_regressor_predict(trees, design);
+
+	for (size_t row = 0; row < cp_design_row_count(design); row++) {
+		g_autoptr(cp_design) point = cp_design_select_rows(design, &row, 1);
+		g_autofree double *own = cp_regressor_predict(trees, point);
+
+		g_assert_cmpfloat(all[row], ==, *own);
+	}
+}
+
+/* Only a sample of so many distinct rows is learnt from, but a level in 12 of them loses none. */
+static void test_sampled_process_knows_its_error(void)
+{
+	const size_t count = 120000;
+	const size_t rare_count = 12;
+	g_autoptr(gsl_rng) random = cp_random_new(4, 0);
+	g_autoptr(cp_design) design = cp_design_new(count);
+	g_autofree double *target = g_new(double, count);
+	g_autofree double *sizes = g_new(double, count);
+	g_autofree int *is_rare = g_new(int, count);
+	g_autoptr(cp_process) tuned = NULL;
+	g_autoptr(cp_process) open = NULL;
+	g_autoptr(cp_design) points = NULL;
+	double means[2];
+	double variances[2];
+
+	for (size_t row = 0; row < count; row++) {
+		sizes[row] = gsl_rng_uniform(random);
+		is_rare[row] = row % (count / rare_count) == 777;
+		target[row] = sizes[row] + is_rare[row] + gsl_ran_gaussian(random, NOISE);
+	}
+	cp_design_add_numbers(design, sizes);
+	cp_design_add_levels(design, is_rare, 2, FALSE);
+	tuned = cp_process_fit(design, target);
+	open = cp_process_refit_openly(tuned, design, target, 0);
+	points = cp_design_select_rows(design, (size_t[]){0, 777}, 2);
+	cp_design_force(points, 0, 0.5);
+	cp_process_predict(open, points, means, variances);
+	g_assert_cmpfloat_with_epsilon(means[0], 0.5, 3 * sqrt(variances[0]));
+	g_assert_cmpfloat(sqrt(variances[0]), >, 0.9 * NOISE / sqrt(21000));
+	g_assert_cmpfloat(sqrt(variances[0]), <, NOISE / 40);
+	g_assert_cmpfloat_with_epsilon(means[1], 1.5, 3 * sqrt(variances[1]));
+	/* A plain sample would hold two of them. */
+	g_assert_cmpfloat(sqrt(variances[1]), <, NOISE / sqrt(3));
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
@@ -344,5 +580,11 @@ int main(int argc, char **argv)
 	g_test_add_func("/models/screening", test_screening_finds_many_equal_effects);
 	g_test_add_func("/models/decay", test_decay_agrees_with_exp);
 	g_test_add_func("/models/one-row", test_one_row_without_features);
+	g_test_add_func("/models/inverse", test_inverse_agrees_with_lapack);
+	g_test_add_func("/models/names", test_names_multiply_as_if_written_out);
+	g_test_add_func("/models/fit/all", test_taking_all_agrees_with_taking_each);
+	g_test_add_func("/models/order", test_order_statistics_agree_with_gsl);
+	g_test_add_func("/models/trees", test_trees_predict_many_rows_as_they_do_one);
+	g_test_add_func("/models/sampled", test_sampled_process_knows_its_error);
 	return g_test_run();
 }

@@ -11,6 +11,8 @@
 #define MOST_TURNS 1000
 /* A peak of the periodogram is about one turn wide. */
 #define TURNS_PER_STEP 0.25
+/* In a longer table, rows this close in time count as one: a 64th of the fastest turn. */
+#define FINEST_TIME (1.0 / (64 * MOST_TURNS))
 /* The chance that noise alone passes for a cycle. */
 #define CYCLE_LEVEL 0.002
 #define MAX_CYCLES 3
@@ -61,9 +63,9 @@ static void catch_up(cycle_search *search)
 	cp_fit_free(search->plain);
 	search->plain = cp_fit_new(search->target, NULL, search->count);
 	for (size_t term = 0; term < cp_time_series_term_count(search->series); term++) {
-		cp_fit_take(search->plain,
-			    cp_fit_offer(search->plain, cp_time_series_term(search->series, term)));
+		cp_fit_offer(search->plain, cp_time_series_term(search->series, term));
 	}
+	cp_fit_take_all(search->plain, FALSE);
 	g_free(search->rest);
 	search->rest = cp_fit_residuals(search->plain, NULL);
 }
@@ -80,11 +82,17 @@ static double strongest_frequency(const cycle_search *search)
 	g_autofree double complex *sums = g_new0(double complex, steps + 1);
 	size_t best = 0;
 
-	for (size_t row = 0; row < search->count; row++) {
-		const double angle = 2 * G_PI * search->times[row];
+	for (size_t row = 0; row < search->count;) {
+		const double time = search->times[row];
+		const double angle = 2 * G_PI * time;
 		const double complex turn = cexp(I * angle * TURNS_PER_STEP);
-		double complex part = search->rest[row] * cexp(I * angle * LEAST_TURNS);
+		double complex part = search->rest[row++];
 
+		while (search->count * FINEST_TIME > 1 && row < search->count &&
+		       search->times[row] < time + FINEST_TIME) {
+			part += search->rest[row++];
+		}
+		part *= cexp(I * angle * LEAST_TURNS);
 		for (size_t step = 0; step < steps; step++) {
 			sums[step] += part;
 			part *= turn;

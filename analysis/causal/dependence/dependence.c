@@ -8,6 +8,7 @@
 #include "analysis/causal/dependence/terms.h"
 #include "analysis/stats/fit.h"
 #include "analysis/stats/summary.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -98,6 +99,8 @@ static gboolean screen_options(cp_dependence *dependence, const cp_outcome *outc
 	const double level = level_per_option(dependence);
 	gboolean has_found = FALSE;
 
+	cp_progress_stage("Testing the order of the windows",
+			  cp_frame_factor_count(dependence->frame));
 	for (size_t index = 0; index < cp_frame_factor_count(dependence->frame); index++) {
 		const cp_factor *factor = cp_frame_factor(dependence->frame, index);
 		factor_dependence *own = &dependence->factors[index];
@@ -111,13 +114,16 @@ static gboolean screen_options(cp_dependence *dependence, const cp_outcome *outc
 			is_mixed |= !is_blocked && factor->row_counts[value] > 0;
 		}
 		if (is_mixed && cp_sequence_has_past(dependence->sequence)) {
+			const cp_option_tests found = cp_screen_option(screen, factor);
+
 			own->is_slow = cp_response_has_drift(cp_outcome_response(outcome)) &&
 				       changes_seldom(dependence, factor);
-			own->follows_objective = cp_screen_feedback(screen, factor) <= level;
-			own->seems_to_carry_over = cp_screen_carry_over(screen, factor) <= level;
+			own->follows_objective = found.feedback <= level;
+			own->seems_to_carry_over = found.carry_over <= level;
 		}
 		has_found |= own->is_blocked || own->is_slow || own->follows_objective ||
 			     own->seems_to_carry_over;
+		cp_progress_step();
 	}
 	return has_found;
 }
@@ -129,9 +135,7 @@ static cp_fit *fit_plainly(const cp_dependence *dependence)
 	for (size_t term = 0; term < cp_time_series_term_count(dependence->series); term++) {
 		cp_fit_offer(fit, cp_time_series_term(dependence->series, term));
 	}
-	for (size_t term = cp_time_series_term_count(dependence->series); term-- > 0;) {
-		cp_fit_take(fit, term);
-	}
+	cp_fit_take_all(fit, TRUE);
 	return fit;
 }
 
@@ -298,8 +302,10 @@ cp_dependence *cp_dependence_new(const cp_outcome *outcome, const cp_support *su
 	dependence->target = on_scale(dependence, cp_outcome_target(outcome));
 	dependence->sequence = cp_sequence_new(frame);
 	if (screen_options(dependence, outcome, support)) {
+		cp_progress_stage("Allowing for the order of the windows", 0);
 		adjust(dependence, outcome);
 	}
+	cp_progress_stage(NULL, 0);
 	return dependence;
 }
 

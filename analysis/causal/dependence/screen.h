@@ -15,9 +15,13 @@ cp_screen *cp_screen_new(const cp_sequence *sequence, const double *target, cons
 void cp_screen_free(cp_screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_screen, cp_screen_free)
 
-/* Each gives a p-value that allows for all the levels and spans that it tried. */
+/* Each is a p-value that allows for all the levels and spans that were tried. */
+typedef struct {
+	/* That the option does not follow the noise of earlier rows. */
+	double feedback;
+	/* That the noise follows neither the option's earlier values nor its being switched. */
+	double carry_over;
+} cp_option_tests;
 
-/* That the option does not follow the noise of earlier rows. */
-double cp_screen_feedback(const cp_screen *screen, const cp_factor *option);
-/* That the noise follows neither the option's earlier values nor its being switched. */
-double cp_screen_carry_over(const cp_screen *screen, const cp_factor *option);
+/* It works in the screen's own memory, so one thread at a time. */
+cp_option_tests cp_screen_option(cp_screen *screen, const cp_factor *option);

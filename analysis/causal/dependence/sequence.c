@@ -12,6 +12,8 @@
 struct cp_sequence {
 	size_t row_count;
 	size_t *previous;
+	/* The rows, each after its previous one. */
+	size_t *order;
 	gboolean has_past;
 };
 
@@ -35,6 +37,27 @@ static gboolean link_rows(cp_sequence *sequence, const size_t *times, const cp_f
 	return ties <= MOST_TIED_SHARE * sequence->row_count;
 }
 
+static size_t *chain_rows(const cp_sequence *sequence)
+{
+	g_autofree size_t *next = g_new(size_t, sequence->row_count);
+	size_t *order = g_new(size_t, sequence->row_count);
+	size_t count = 0;
+
+	for (size_t row = 0; row < sequence->row_count; row++) {
+		next[row] = NO_ROW;
+		if (sequence->previous[row] != NO_ROW) {
+			next[sequence->previous[row]] = row;
+		}
+	}
+	for (size_t start = 0; start < sequence->row_count; start++) {
+		for (size_t row = start; sequence->previous[start] == NO_ROW && row != NO_ROW;
+		     row = next[row]) {
+			order[count++] = row;
+		}
+	}
+	return order;
+}
+
 cp_sequence *cp_sequence_new(const cp_frame *frame)
 {
 	const size_t *times = cp_design_times(cp_frame_design(frame));
@@ -53,6 +76,7 @@ cp_sequence *cp_sequence_new(const cp_frame *frame)
 	for (size_t row = 0; !sequence->has_past && row < sequence->row_count; row++) {
 		sequence->previous[row] = NO_ROW;
 	}
+	sequence->order = chain_rows(sequence);
 	return sequence;
 }
 
@@ -60,6 +84,7 @@ void cp_sequence_free(cp_sequence *sequence)
 {
 	if (sequence) {
 		g_free(sequence->previous);
+		g_free(sequence->order);
 		g_free(sequence);
 	}
 }
@@ -92,24 +117,43 @@ size_t cp_sequence_span_count(const cp_sequence *sequence)
 	return count;
 }
 
-double *cp_sequence_past(const cp_sequence *sequence, const double *values, size_t span)
+/* A sum slides along each chain. That of one row is taken afresh, so that it stays exact. */
+static void slide(const cp_sequence *sequence, const double *values, double mean, size_t span,
+		  double *past)
 {
 	const size_t skipped = span ? cp_span_reach(span - 1) : 0;
 	const size_t reach = cp_span_reach(span);
-	const double mean = cp_mean(values, sequence->row_count);
+	const double share = 1 / (double)(reach - skipped);
+	const size_t *order = sequence->order;
+	size_t depth = 0;
+	double sum = 0;
+
+	for (size_t place = 0; place < sequence->row_count; place++) {
+		depth = sequence->previous[order[place]] == NO_ROW ? 0 : depth + 1;
+		if (depth <= skipped) {
+			sum = 0;
+		} else if (reach == skipped + 1) {
+			sum = values[order[place - reach]] - mean;
+		} else {
+			sum += values[order[place - skipped - 1]] -
+			       (depth > reach ? values[order[place - reach - 1]] : mean);
+		}
+		past[order[place]] = mean + sum * share;
+	}
+}
+
+double *cp_sequence_past(const cp_sequence *sequence, const double *values, size_t span)
+{
 	double *past = g_new(double, sequence->row_count);
 
-	for (size_t row = 0; row < sequence->row_count; row++) {
-		size_t earlier = sequence->previous[row];
-		double sum = 0;
-
-		for (size_t lag = 0; lag < reach && earlier != NO_ROW; lag++) {
-			sum += lag < skipped ? 0 : values[earlier] - mean;
-			earlier = sequence->previous[earlier];
-		}
-		past[row] = mean + sum / (double)(reach - skipped);
-	}
+	slide(sequence, values, cp_mean(values, sequence->row_count), span, past);
 	return past;
+}
+
+void cp_sequence_fill_past(const cp_sequence *sequence, const double *centred, size_t span,
+			   double *past)
+{
+	slide(sequence, centred, 0, span, past);
 }
 
 double *cp_sequence_starts(const cp_sequence *sequence)

@@ -38,3 +38,7 @@ double *cp_sequence_past(const cp_sequence *sequence, const double *values, size
 double *cp_sequence_starts(const cp_sequence *sequence);
 /* 1 where a factor has another level than in the row before, and else 0. */
 double *cp_sequence_switches(const cp_sequence *sequence, const cp_factor *factor);
+
+/* Fills `past` as cp_sequence_past() would, for values whose mean is 0. */
+void cp_sequence_fill_past(const cp_sequence *sequence, const double *centred, size_t span,
+			   double *past);

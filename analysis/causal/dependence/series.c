@@ -21,6 +21,8 @@
 /* Past these spans of one row each, a negative slope is an echo of fitting slow terms. */
 #define SINGLE_SPAN_COUNT 3
 #define ROWS_PER_TERM 2
+/* Terms times rows. Each is held four times over, so this is about 3 GiB. */
+#define MAX_CELLS 100000000
 #define MAX_STEPS 30
 /* A step that moves the fit by this share of one row's variance leaves each slope well within its
  * standard error. */
@@ -91,7 +93,9 @@ void cp_time_series_truncate(cp_time_series *series, size_t count)
 
 gboolean cp_time_series_has_room(const cp_time_series *series, size_t count)
 {
-	return ROWS_PER_TERM * (series->terms->len + count + MEMORY_COUNT) <= series->row_count;
+	const size_t total = series->terms->len + count + MEMORY_COUNT;
+
+	return ROWS_PER_TERM * total <= series->row_count && total * series->row_count <= MAX_CELLS;
 }
 
 /* With a mean of 0. */
@@ -192,9 +196,7 @@ static gboolean take_step(cp_time_series *series, double share)
 	for (size_t index = 0; index < recalled->len; index++) {
 		cp_fit_offer(series->step, recalled->pdata[index]);
 	}
-	for (size_t variable = term_count + recalled->len; variable-- > 0;) {
-		cp_fit_take(series->step, variable);
-	}
+	cp_fit_take_all(series->step, TRUE);
 	if (before - cp_fit_sum_of_squares(series->step) <=
 	    SETTLED_SHARE * cp_time_series_noise_variance(series)) {
 		return TRUE;
@@ -224,9 +226,7 @@ static void start_without_memory(cp_time_series *series)
 	for (size_t term = 0; term < series->terms->len; term++) {
 		cp_fit_offer(fit, series->terms->pdata[term]);
 	}
-	for (size_t term = series->terms->len; term-- > 0;) {
-		cp_fit_take(fit, term);
-	}
+	cp_fit_take_all(fit, TRUE);
 	series->fitted_count = series->terms->len;
 	series->slopes = g_renew(double, series->slopes, series->terms->len);
 	for (size_t term = 0; term < series->terms->len; term++) {

@@ -90,13 +90,23 @@ static size_t encode_levels(const cp_column *column, const size_t *rows, size_t 
 		const double own = rarity[order[width + 1]];
 		const gboolean takes_the_rest = width + 1 == CP_MAX_NODE_WIDTH;
 		double *indicator = values + width++ * row_count;
+		size_t count = 0;
+		double share;
+		double scale;
 
 		for (size_t row = 0; row < row_count; row++) {
 			const double other = rarity[levels[rows[row]]];
+			const gboolean is_marked =
+				(other == own) | (takes_the_rest & (other > own));
 
-			indicator[row] = other == own || (takes_the_rest && other > own);
+			indicator[row] = is_marked;
+			count += is_marked;
 		}
-		standardize(indicator, row_count, is_raw);
+		share = (double)count / row_count;
+		scale = is_raw ? 1 : 1 / sqrt(share * (1 - share));
+		for (size_t row = 0; row < row_count; row++) {
+			indicator[row] = (indicator[row] - share) * scale;
+		}
 	}
 	return width;
 }

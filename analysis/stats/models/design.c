@@ -4,6 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* So many rows of a design stay in the cache. */
+#define ROWS_PER_BATCH 512
+
 typedef struct {
 	cp_feature_kind kind;
 	size_t level_count;
@@ -13,6 +16,9 @@ typedef struct {
 struct cp_design {
 	size_t row_count;
 	GArray *features;
+	/* The values of the first so many features, in one allocation. */
+	double *block;
+	size_t block_count;
 	size_t *times;
 	size_t *groups;
 };
@@ -43,9 +49,11 @@ cp_design *cp_design_new(size_t row_count)
 void cp_design_free(cp_design *design)
 {
 	if (design) {
-		for (size_t feature = 0; feature < design->features->len; feature++) {
+		for (size_t feature = design->block_count; feature < design->features->len;
+		     feature++) {
 			g_free(feature_at(design, feature)->values);
 		}
+		g_free(design->block);
 		g_array_unref(design->features);
 		g_free(design->times);
 		g_free(design->groups);
@@ -107,18 +115,41 @@ const size_t *cp_design_groups(const cp_design *design)
 	return design->groups;
 }
 
-cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, size_t count)
+/* Either may be NULL, for all. It has no times or groups. */
+static cp_design *select_cells(const cp_design *design, const gboolean *is_kept, const size_t *rows,
+			       size_t count)
 {
 	cp_design *selection = cp_design_new(count);
+	size_t kept = 0;
 
 	for (size_t feature = 0; feature < design->features->len; feature++) {
-		const design_feature *source = feature_at(design, feature);
-		double *stored = add_feature(selection, source->kind, source->level_count);
+		selection->block_count += !is_kept || is_kept[feature];
+	}
+	selection->block = g_new(double, MAX(selection->block_count * count, 1));
+	g_array_set_size(selection->features, selection->block_count);
+	for (size_t feature = 0; feature < design->features->len; feature++) {
+		const design_feature source = *feature_at(design, feature);
+		double *stored = selection->block + kept * count;
 
-		for (size_t index = 0; index < count; index++) {
-			stored[index] = source->values[rows ? rows[index] : index];
+		if (is_kept && !is_kept[feature]) {
+			continue;
+		}
+		*feature_at(selection, kept++) =
+			(design_feature){source.kind, source.level_count, stored};
+		if (!rows && count > 0) {
+			memcpy(stored, source.values, count * sizeof(double));
+		}
+		for (size_t index = 0; rows && index < count; index++) {
+			stored[index] = source.values[rows[index]];
 		}
 	}
+	return selection;
+}
+
+cp_design *cp_design_select_rows(const cp_design *design, const size_t *rows, size_t count)
+{
+	cp_design *selection = select_cells(design, NULL, rows, count);
+
 	selection->times = select_labels(design->times, rows, count);
 	selection->groups = select_labels(design->groups, rows, count);
 	return selection;
@@ -131,16 +162,8 @@ cp_design *cp_design_copy(const cp_design *design)
 
 cp_design *cp_design_select_features(const cp_design *design, const gboolean *is_kept)
 {
-	cp_design *selection = cp_design_new(design->row_count);
+	cp_design *selection = select_cells(design, is_kept, NULL, design->row_count);
 
-	for (size_t feature = 0; feature < design->features->len; feature++) {
-		design_feature copy = *feature_at(design, feature);
-
-		if (is_kept[feature]) {
-			copy.values = g_memdup2(copy.values, design->row_count * sizeof(double));
-			g_array_append_val(selection->features, copy);
-		}
-	}
 	cp_design_set_groups(selection, design->groups);
 	return selection;
 }
@@ -156,14 +179,15 @@ cp_design *cp_design_slice(const cp_design *design, size_t first, size_t count)
 }
 
 /* Feature by feature, in the order of their memory. */
-static uint64_t *hash_rows(const cp_design *design)
+static void hash_rows(const cp_design *design, size_t first, size_t count, uint32_t *result)
 {
-	uint64_t *hashes = g_new0(uint64_t, design->row_count);
+	uint64_t hashes[ROWS_PER_BATCH];
 
+	memset(hashes, 0, count * sizeof(uint64_t));
 	for (size_t feature = 0; feature < design->features->len; feature++) {
-		const double *values = feature_at(design, feature)->values;
+		const double *values = feature_at(design, feature)->values + first;
 
-		for (size_t row = 0; row < design->row_count; row++) {
+		for (size_t row = 0; row < count; row++) {
 			uint64_t bits;
 
 			memcpy(&bits, &values[row], sizeof(bits));
@@ -172,7 +196,9 @@ static uint64_t *hash_rows(const cp_design *design)
 			hashes[row] = (bits ^ (bits >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
 		}
 	}
-	return hashes;
+	for (size_t row = 0; row < count; row++) {
+		result[row] = hashes[row] >> 32;
+	}
 }
 
 static gboolean are_rows_equal(const cp_design *design, size_t row, size_t other)
@@ -187,26 +213,74 @@ static gboolean are_rows_equal(const cp_design *design, size_t row, size_t other
 	return TRUE;
 }
 
-/* An open hash table of each stratum's first row, plus 1. A GHashTable took ten times as long. */
+typedef struct {
+	uint32_t hash;
+	/* The stratum's first row, plus 1; 0 in an empty slot. */
+	uint32_t after_first;
+	uint32_t number;
+} stratum_slot;
+
+/* An open hash table, at most half full. A GHashTable of rows took ten times as long. */
+typedef struct {
+	stratum_slot *slots;
+	size_t size;
+	size_t count;
+} stratum_table;
+
+static stratum_slot *find_slot(const stratum_table *table, const cp_design *design, size_t row,
+			       uint32_t hash)
+{
+	for (size_t index = (uint64_t)hash * table->size >> 32;;
+	     index = (index + 1) & (table->size - 1)) {
+		stratum_slot *slot = &table->slots[index];
+
+		if (!slot->after_first ||
+		    (slot->hash == hash && are_rows_equal(design, row, slot->after_first - 1))) {
+			return slot;
+		}
+	}
+}
+
+static void make_room(stratum_table *table, const cp_design *design, size_t more)
+{
+	const stratum_table old = *table;
+
+	if (2 * (old.count + more) <= old.size) {
+		return;
+	}
+	table->size = (size_t)2 << g_bit_storage(old.count + more);
+	table->slots = g_new0(stratum_slot, table->size);
+	for (size_t index = 0; index < old.size; index++) {
+		const stratum_slot slot = old.slots[index];
+
+		if (slot.after_first) {
+			*find_slot(table, design, slot.after_first - 1, slot.hash) = slot;
+		}
+	}
+	g_free(old.slots);
+}
+
 size_t *cp_design_strata(const cp_design *design)
 {
-	const guint bits = g_bit_storage(design->row_count) + 1;
-	const size_t mask = ((size_t)1 << bits) - 1;
-	g_autofree uint64_t *hashes = hash_rows(design);
-	g_autofree uint32_t *slots = g_new0(uint32_t, mask + 1);
 	size_t *strata = g_new(size_t, design->row_count);
-	size_t count = 0;
+	stratum_table table = {0};
+	uint32_t hashes[ROWS_PER_BATCH];
 
-	for (size_t row = 0; row < design->row_count; row++) {
-		size_t slot = hashes[row] >> (64 - bits);
+	for (size_t first = 0; first < design->row_count; first += ROWS_PER_BATCH) {
+		const size_t count = MIN(ROWS_PER_BATCH, design->row_count - first);
 
-		while (slots[slot] && (hashes[slots[slot] - 1] != hashes[row] ||
-				       !are_rows_equal(design, row, slots[slot] - 1))) {
-			slot = (slot + 1) & mask;
+		hash_rows(design, first, count, hashes);
+		make_room(&table, design, count);
+		for (size_t row = first; row < first + count; row++) {
+			stratum_slot *slot = find_slot(&table, design, row, hashes[row - first]);
+
+			if (!slot->after_first) {
+				*slot = (stratum_slot){hashes[row - first], row + 1, table.count++};
+			}
+			strata[row] = slot->number;
 		}
-		strata[row] = slots[slot] ? strata[slots[slot] - 1] : count++;
-		slots[slot] = slots[slot] ? slots[slot] : row + 1;
 	}
+	g_free(table.slots);
 	return strata;
 }
 

@@ -17,6 +17,8 @@
 #define FOLDS_TIMES_ROWS 640
 /* The folds together are tuned on no more rows than the process itself. */
 #define TUNING_ROW_BUDGET 1280
+/* Each tree sees a few thousand rows, so all of them gain next to nothing from more than this. */
+#define MAX_TREE_ROWS 200000
 
 struct cp_member {
 	cp_transform scale;
@@ -96,6 +98,17 @@ cp_member *cp_member_fit_process(cp_transform scale, const cp_design *design, co
 	return member;
 }
 
+static cp_trees *grow_on_sample(cp_tree_grower grow, const cp_design *design, const double *latent,
+				uint64_t seed)
+{
+	const size_t count = MIN(cp_design_row_count(design), MAX_TREE_ROWS);
+	g_autofree size_t *rows = cp_spread_rows(cp_design_row_count(design), count);
+	g_autoptr(cp_design) sample = cp_design_select_rows(design, rows, count);
+	g_autofree double *values = cp_select_values(latent, rows, count);
+
+	return grow(sample, values, seed);
+}
+
 cp_member *cp_member_fit_trees(const cp_member *process, cp_tree_grower grow,
 			       const cp_design *design, const double *target, uint64_t seed)
 {
@@ -105,7 +118,7 @@ cp_member *cp_member_fit_trees(const cp_member *process, cp_tree_grower grow,
 	for (size_t row = 0; row < cp_design_row_count(design); row++) {
 		member->latent[row] -= drift[row];
 	}
-	member->trees = grow(design, member->latent, seed);
+	member->trees = grow_on_sample(grow, design, member->latent, seed);
 	member->grow = grow;
 	member->seed = seed;
 	member->noise_model = process->process;

@@ -18,7 +18,12 @@
 #define SPARED_ROWS_PER_LEVEL 200
 #define DRIFT_KNOTS 96
 #define STRATA_PER_BATCH 256
-#define NO_ROW SIZE_MAX
+
+typedef struct {
+	double target;
+	double time;
+	double group_size;
+} stratum_row;
 
 /*
  * A linear regression on the whitened signal at the basis, then on the drift at knots, in its own
@@ -32,10 +37,11 @@ typedef struct {
 	cp_posterior *posterior;
 	size_t *strata;
 	cp_design *distinct;
-	/* The rows of each stratum, as linked lists. */
-	size_t *first_rows;
-	size_t *next_rows;
-	size_t *group_sizes;
+	/* The rows, stratum after stratum, and where those of each begin. */
+	stratum_row *rows;
+	size_t *starts;
+	/* Of the posterior's factor. A product with it is quicker than a solution. */
+	cp_matrix *inverse_factor;
 	/* They are evenly spaced from time 0. None without times. */
 	size_t knot_count;
 	double knot_spacing;
@@ -50,9 +56,9 @@ static void clear_regression(sparse_regression *fit)
 {
 	g_free(fit->strata);
 	cp_design_free(fit->distinct);
-	g_free(fit->first_rows);
-	g_free(fit->next_rows);
-	g_free(fit->group_sizes);
+	g_free(fit->rows);
+	g_free(fit->starts);
+	cp_matrix_free(fit->inverse_factor);
 	cp_matrix_free(fit->precision);
 	g_free(fit->coefficients);
 }
@@ -116,7 +122,7 @@ static double negligible_signal(const sparse_regression *fit, const cp_encoded *
 }
 
 /* Pivoted Cholesky takes next the row that those before it explain least. */
-static void choose_basis(const sparse_regression *fit)
+static void choose_basis(sparse_regression *fit)
 {
 	cp_posterior *posterior = fit->posterior;
 	const size_t limit = MAX(MAX_BASIS, fit->kernel->column_count + LEAST_SPARE_BASIS);
@@ -138,26 +144,36 @@ static void choose_basis(const sparse_regression *fit)
 	posterior->basis = encode_strata(fit, strata, rank);
 	posterior->factor = cp_kernel_signal(fit->kernel, posterior->basis, posterior->basis);
 	cp_cholesky_with_jitter(posterior->factor);
+	fit->inverse_factor = cp_matrix_copy(posterior->factor);
+	LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', rank, fit->inverse_factor->cells, rank);
 }
 
 static void list_rows(sparse_regression *fit)
 {
 	const size_t row_count = cp_design_row_count(fit->design);
+	const size_t *times = cp_design_times(fit->design);
 	const size_t *groups = cp_design_groups(fit->design);
+	g_autofree size_t *group_sizes =
+		groups ? g_new0(size_t, cp_largest_index(groups, row_count) + 1) : NULL;
 
 	fit->distinct = cp_design_distinct(fit->design, &fit->strata);
-	fit->first_rows = g_new(size_t, cp_design_row_count(fit->distinct));
-	fit->next_rows = g_new(size_t, row_count);
-	memset(fit->first_rows, 0xff, cp_design_row_count(fit->distinct) * sizeof(size_t));
-	for (size_t row = row_count; row-- > 0;) {
-		fit->next_rows[row] = fit->first_rows[fit->strata[row]];
-		fit->first_rows[fit->strata[row]] = row;
-	}
-	if (groups) {
-		fit->group_sizes = g_new0(size_t, cp_largest_index(groups, row_count) + 1);
-		for (size_t row = 0; row < row_count; row++) {
-			fit->group_sizes[groups[row]]++;
+	fit->starts = g_new0(size_t, cp_design_row_count(fit->distinct) + 1);
+	fit->rows = g_new(stratum_row, row_count);
+	for (size_t row = 0; row < row_count; row++) {
+		fit->starts[fit->strata[row]]++;
+		if (groups) {
+			group_sizes[groups[row]]++;
 		}
+	}
+	for (size_t stratum = 0; stratum < cp_design_row_count(fit->distinct); stratum++) {
+		fit->starts[stratum + 1] += fit->starts[stratum];
+	}
+	for (size_t row = row_count; row-- > 0;) {
+		fit->rows[--fit->starts[fit->strata[row]]] = (stratum_row){
+			fit->target[row],
+			times ? (double)times[row] : 0,
+			groups ? (double)group_sizes[groups[row]] : 1,
+		};
 	}
 }
 
@@ -195,10 +211,9 @@ typedef struct {
 	double lost;
 } knot_blend;
 
-static knot_blend blend_knots(const sparse_regression *fit, size_t row)
+static knot_blend blend_knots(const sparse_regression *fit, double time)
 {
 	const cp_kernel *kernel = fit->kernel;
-	const double time = (double)cp_design_times(fit->design)[row];
 	const size_t knot = MIN((size_t)(time / fit->knot_spacing), fit->knot_count - 2);
 	const double before = exp((knot * fit->knot_spacing - time) / kernel->drift_length);
 	const double after = exp((time - (knot + 1) * fit->knot_spacing) / kernel->drift_length);
@@ -240,21 +255,21 @@ static void absorb_stratum(sparse_regression *fit, size_t stratum, double noise,
 			   double *signal, double *knot_sums)
 {
 	const size_t rank = fit->posterior->basis->rows;
-	const size_t *groups = cp_design_groups(fit->design);
 	const double shared =
 		fit->kernel->group_variance + fmax(own_signal - cp_dot(signal, signal, rank), 0);
 	double total_weight = 0;
 	double weighted_target = 0;
 
-	for (size_t row = fit->first_rows[stratum]; row != NO_ROW; row = fit->next_rows[row]) {
-		const knot_blend blend = fit->knot_count ? blend_knots(fit, row) : (knot_blend){0};
-		const double weight = 1 / (noise + blend.lost +
-					   shared * (groups ? fit->group_sizes[groups[row]] : 1));
+	for (size_t place = fit->starts[stratum]; place < fit->starts[stratum + 1]; place++) {
+		const stratum_row row = fit->rows[place];
+		const knot_blend blend =
+			fit->knot_count ? blend_knots(fit, row.time) : (knot_blend){0};
+		const double weight = 1 / (noise + blend.lost + shared * row.group_size);
 
 		total_weight += weight;
-		weighted_target += weight * fit->target[row];
+		weighted_target += weight * row.target;
 		if (fit->knot_count) {
-			absorb_drift(fit, &blend, weight, fit->target[row], knot_sums);
+			absorb_drift(fit, &blend, weight, row.target, knot_sums);
 		}
 	}
 	if (total_weight > 0) {
@@ -274,7 +289,8 @@ static void absorb_batch(sparse_regression *fit, const size_t *strata, size_t co
 	g_autofree double *noises = cp_kernel_noises(fit->kernel, points);
 	g_autofree double *own_signals = cp_kernel_own_signals(fit->kernel, points);
 
-	cp_cholesky_whiten_rows(fit->posterior->factor, signal);
+	cblas_dtrmm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, count, rank, 1,
+		    fit->inverse_factor->cells, rank, signal->cells, rank);
 	for (size_t index = 0; index < count; index++) {
 		absorb_stratum(fit, strata[index], noises[index], own_signals[index],
 			       cp_matrix_row(signal, index), cp_matrix_row(knot_sums, index));
@@ -305,7 +321,8 @@ static void solve(sparse_regression *fit)
 	cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, rank,
 		    posterior->factor->cells, rank, posterior->weights, 1);
 	for (size_t row = 0; fit->knot_count && row < cp_design_row_count(fit->design); row++) {
-		const knot_blend blend = blend_knots(fit, row);
+		const knot_blend blend =
+			blend_knots(fit, (double)cp_design_times(fit->design)[row]);
 		const double *knots = fit->coefficients + rank + blend.knot;
 
 		posterior->drift[row] = blend.weights[0] * knots[0] + blend.weights[1] * knots[1];
