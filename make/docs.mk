@@ -15,7 +15,6 @@ dist_doc_DATA = \
 	docs/mechanism.md \
 	docs/method.md \
 	docs/model.md \
-	docs/perf-and-ftrace.md \
 	docs/postgresql.md \
 	docs/trace-formats.md \
 	docs/prune.md \
