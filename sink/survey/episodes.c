@@ -68,13 +68,13 @@ typedef struct {
 typedef struct {
 	int64_t number;
 	int64_t begin_ns;
-} open_span;
+} surveyed_span;
 
 struct cp_episode_survey {
 	const cp_reading *reading;
 	episode_tally functions;
 	episode_tally activations;
-	/* Those that the format pairs; and of open_span, by their numbers. */
+	/* Those that the format pairs; and of surveyed_span, by their numbers. */
 	episode_tally spans;
 	GHashTable *open_spans;
 	/* Of cp_event_meaning, by event class. */
@@ -266,8 +266,8 @@ static void take_system_call(surveyed_thread *thread, const cp_event_meaning *me
 
 static void take_edge(cp_episode_survey *survey, const cp_event *event)
 {
-	const open_span edge = {cp_event_integer(event, event->class->span, 0), event->time_ns};
-	const open_span *begun = g_hash_table_lookup(survey->open_spans, &edge);
+	const surveyed_span edge = {cp_event_integer(event, event->class->span, 0), event->time_ns};
+	const surveyed_span *begun = g_hash_table_lookup(survey->open_spans, &edge);
 
 	if (event->class->kind == CP_EVENT_BEGIN && survey->is_admitted) {
 		g_hash_table_add(survey->open_spans, g_memdup2(&edge, sizeof(edge)));

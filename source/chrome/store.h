@@ -63,8 +63,8 @@ typedef struct cp_chrome_store cp_chrome_store;
 cp_chrome_store *cp_chrome_store_new(size_t memory_bytes);
 void cp_chrome_store_free(cp_chrome_store *store);
 
-/* A cp_chrome_visitor. */
-gboolean cp_chrome_store_add(const cp_chrome_event *event, void *store, GError **error);
+/* A cp_chrome_visitor, whose `data` is the store. */
+gboolean cp_chrome_store_add(const cp_chrome_event *event, void *data, GError **error);
 
 /* After the last event. Fails if the store itself, and not the file, has lost some. */
 gboolean cp_chrome_store_close(cp_chrome_store *store, GError **error);

@@ -55,7 +55,7 @@ steps() {
 @test "every form of the file gives the same, and one that is cut needs --partial" {
 	printf 'X a 1 "dur":2\nX a 5 "dur":3\n' | events >open
 	{ cat open; echo ,; } >comma
-	{ cat open; echo ]; } >array
+	{ cat open; echo ']'; } >array
 	{ cat open; echo ', ]'; } >sloppy
 	{ printf '\xef\xbb\xbf {"about":{"traceEvents":"\\"["},"traceEvents":'; cat array; echo ',"more":[{"ph":"X"}]}'; } >object
 	for file in open comma array sloppy object; do

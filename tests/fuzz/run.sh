@@ -6,7 +6,7 @@ set -euo pipefail
 target=$1
 seconds=$2
 top=$(cd "$(dirname "$0")/../.." && pwd)
-sources=("$top"/base/{config,error,text,warnings}.c)
+sources=("$top"/base/{advice,config,error,text,warnings}.c)
 packages=(glib-2.0)
 max_length=4096
 
@@ -28,7 +28,7 @@ perf)
 	max_length=16384
 	;;
 stacks)
-	sources+=("$top"/source/{bytes,event-class,fields,file,formats,record,folded/folded}.c "$top"/base/{advice,heap,write}.c)
+	sources+=("$top"/source/{bytes,event-class,fields,file,formats,record,folded/folded}.c "$top"/base/{heap,write}.c)
 	sources+=("$top"/source/perf/*.c "$top"/sink/calls/{binaries,binary}.c)
 	sources+=("$top"/sink/samples/{inlines,names,places,resolver,symbol-list,unwind}.c)
 	packages+=(libtraceevent libzstd libdw libelf)
@@ -36,7 +36,7 @@ stacks)
 	;;
 folded)
 	sources+=("$top"/source/{bytes.c,folded/folded.c} "$top"/sink/calls/{binary,tree}.c)
-	sources+=("$top"/sink/samples/{names,store}.c "$top"/base/advice.c)
+	sources+=("$top"/sink/samples/{names,store}.c)
 	packages+=(libdw libelf)
 	;;
 tsdl | ctf2 | ctf)
