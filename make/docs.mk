@@ -28,6 +28,7 @@ dist_doc_DATA = \
 	docs/speed.md \
 	docs/tables.md \
 	docs/trace-compass.md \
+	docs/tune.md \
 	docs/tutorial.md \
 	docs/verify.md \
 	docs/waits.md

@@ -6,6 +6,7 @@
 #include "analysis/stats/fit.h"
 #include "analysis/stats/models/encoding.h"
 #include "analysis/stats/models/screening.h"
+#include "analysis/stats/summary.h"
 
 /* The share of a contrast's squared length that may lie where the plan says nothing. */
 #define UNSEEN_SHARE 0.01
@@ -14,6 +15,9 @@
 #define LEAST_SCREENED_FACTORS 8
 /* At so many parameters per row, adjusting for all of them triples a variance. */
 #define CROWDED_SHARE (2.0 / 3)
+
+/* A curve may take terms while it leaves so many rows to spare. */
+#define LEAST_SPARE_ROWS 5
 
 /* The fit on some of the frame's factors. */
 typedef struct {
@@ -115,11 +119,11 @@ cp_balance *cp_balance_new_keeping(const cp_frame *frame, const size_t *rows, si
 	balance->frame = frame;
 	if (cp_needs_screening(frame)) {
 		balance->partners = cp_screen_partners(design);
-		balance->design = g_steal_pointer(&design);
 		balance->is_kept = is_kept;
 	} else {
 		balance->whole = fit_factors(design, NULL);
 	}
+	balance->design = g_steal_pointer(&design);
 	return balance;
 }
 
@@ -201,6 +205,67 @@ double *cp_balance_weights(const cp_balance *balance, const double *choice, cons
 	g_autoptr(cp_matrix) contrast = encode_contrast(line, choice, versus);
 
 	return cp_fit_contrast_weights(line->fit, contrast->cells);
+}
+
+/* A copy of a fit that may be shared, to add terms to. */
+static cp_fit *refit(const cp_balance *balance, const factor_fit *line)
+{
+	g_autofree gboolean *is_taken = g_new0(gboolean, cp_frame_factor_count(balance->frame));
+	g_autoptr(cp_design) design = NULL;
+	g_autoptr(cp_matrix) points = NULL;
+	cp_fit *fit = cp_fit_new(NULL, NULL, cp_design_row_count(balance->design));
+
+	for (size_t feature = 0; feature < cp_design_feature_count(line->design); feature++) {
+		is_taken[line->factors[feature]] = TRUE;
+	}
+	design = cp_screened_design(balance->design, is_taken);
+	points = cp_encoding_apply(line->encoding, design);
+	cp_fit_take_columns(fit, points);
+	return fit;
+}
+
+/* Adds a quantity's logarithm, or itself if it has none, and the square of that. */
+static void add_curve(cp_fit *fit, const double *values, size_t count, double to, double from,
+		      GArray *contrast)
+{
+	const gboolean has_logarithm = cp_quantile(values, count, 0) > 0 && !(to <= 0 || from <= 0);
+	g_autofree double *bent = g_new(double, count + 2);
+
+	for (int power = 1; power <= 2 && cp_fit_freedom(fit) > LEAST_SPARE_ROWS; power++) {
+		double step;
+
+		for (size_t row = 0; row < count + 2; row++) {
+			const double value = row < count ? values[row] : row == count ? to : from;
+
+			bent[row] = pow(has_logarithm ? log(value) : value, power);
+		}
+		step = (isnan(to) ? cp_mean(bent, count) : bent[count]) -
+		       (isnan(from) ? cp_mean(bent, count) : bent[count + 1]);
+		cp_fit_take(fit, cp_fit_offer(fit, bent));
+		g_array_append_val(contrast, step);
+	}
+}
+
+double *cp_balance_curved_weights(const cp_balance *balance, const double *choice,
+				  const double *versus)
+{
+	const size_t count = cp_design_row_count(balance->design);
+	g_autoptr(factor_fit) line = fit_for(balance, choice, versus);
+	g_autoptr(cp_matrix) straight = encode_contrast(line, choice, versus);
+	g_autoptr(GArray) contrast = g_array_new(FALSE, FALSE, sizeof(double));
+	g_autoptr(cp_fit) curved = NULL;
+
+	g_array_append_vals(contrast, straight->cells, straight->columns);
+	for (size_t factor = 0; factor < cp_frame_factor_count(balance->frame); factor++) {
+		if (cp_design_kind(balance->design, factor) == CP_FEATURE_NUMBER &&
+		    cp_choice_differs(choice, versus, factor)) {
+			curved = curved ? curved : refit(balance, line);
+			add_curve(curved, cp_design_values(balance->design, factor), count,
+				  choice[factor], versus[factor], contrast);
+		}
+	}
+	return cp_fit_contrast_weights(curved ? curved : line->fit,
+				       (double *)(void *)contrast->data);
 }
 
 const char **cp_balance_aliases(const cp_balance *balance, const double *choice,

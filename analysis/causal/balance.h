@@ -30,6 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_balance, cp_balance_free)
 
 /* A weight per row: with any column, they give its change from choice `versus` to `choice`. */
 double *cp_balance_weights(const cp_balance *balance, const double *choice, const double *versus);
+/* The same with a curve for each changed quantity: a line through a valley may slope either way. */
+double *cp_balance_curved_weights(const cp_balance *balance, const double *choice,
+				  const double *versus);
 
 /* The names of the other factors that this change cannot be told from, then NULL. */
 const char **cp_balance_aliases(const cp_balance *balance, const double *choice,

@@ -76,7 +76,7 @@ def true_cost(system: System, config: Config, shape: int) -> float:
 def by_tune(system: System, budget: int, seed: int) -> dict[str, Any]:
     """Each run takes the next line of a file for its noise."""
     with tempfile.TemporaryDirectory() as folder:
-        generator = random.Random(seed * 1000 + budget)
+        generator = random.Random(f"{system.cost} {seed} {budget}")
         luck = [f"{generator.lognormvariate(0, NOISE)}\n" for _ in range(budget)]
         Path(folder, "luck").write_text("".join(luck), encoding="ascii")
         Path(folder, "used").touch()

@@ -37,6 +37,14 @@ printing() {
 	equals "$(tail -n 6 calls | cut -d ' ' -f 2 | xargs)" "off full full off off full"
 }
 
+@test "a range whose best value lies in a valley has its reason too" {
+	as_json --range block=1..4096:log --current block=2 --minimize y --budget 24 -- awk 'BEGIN {
+		calls = int(4096 / {block}); print "causalperf: counter calls=" calls
+		print "causalperf: metric y=" 500 + calls + {block} }'
+	json_holds "$output" '.best | (.config.block | tonumber | . > 40 and . < 100)
+		and .changes[0].effects[0].via[0].event == "calls"'
+}
+
 @test "the gain comes from fresh runs, and a lucky run is not advised" {
 	printing '{a} > 0 && n == 2 ? 100 : 1000' --range a=0..9 --current a=0 --budget 16
 	json_holds "$output" '.outcome == "no-gain" and .best.config.a == "0" and .best.changes == [] and .objectives[0].change_pct == 0'

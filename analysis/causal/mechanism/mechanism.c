@@ -467,7 +467,7 @@ GArray *cp_mechanism_mediators(const cp_mechanism *mechanism, const double *choi
 	if (!events) {
 		return g_steal_pointer(&fitted);
 	}
-	weights = cp_balance_weights(mechanism->balance, choice, versus);
+	weights = cp_balance_curved_weights(mechanism->balance, choice, versus);
 	whole = cp_dot(weights, events->objective->values, events->row_count);
 	if (isnan(amount)) {
 		amount = cp_event_shift(events, events->objective, weights);
@@ -513,7 +513,7 @@ GArray *cp_mechanism_waits(const cp_mechanism *mechanism, const double *choice,
 {
 	const cp_event_set *events = mechanism->events;
 	g_autofree double *weights =
-		events ? cp_balance_weights(mechanism->balance, choice, versus) : NULL;
+		events ? cp_balance_curved_weights(mechanism->balance, choice, versus) : NULL;
 	g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(cp_event_cost));
 	GArray *waits = mediators_new();
 	double whole = 0;
