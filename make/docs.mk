@@ -28,8 +28,8 @@ dist_doc_DATA = \
 	docs/speed.md \
 	docs/tables.md \
 	docs/trace-compass.md \
-	docs/tune.md \
 	docs/tutorial.md \
+	docs/tune.md \
 	docs/verify.md \
 	docs/waits.md
 
