@@ -141,9 +141,17 @@ gboolean cp_check_destination(const char *path, GError **error)
 	return TRUE;
 }
 
-/* These four return 0 or an errno. */
+/* What to write: these bytes, or else the parts. */
+typedef struct {
+	const char *bytes;
+	size_t length;
+	cp_text_parts parts;
+	const void *data;
+} file_content;
 
-static int write_all(int descriptor, const char *bytes, size_t length)
+/* These five return 0 or an errno. */
+
+static int write_bytes(int descriptor, const char *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {
 		const ssize_t count = write(descriptor, bytes + done, length - done);
@@ -156,22 +164,35 @@ static int write_all(int descriptor, const char *bytes, size_t length)
 	return 0;
 }
 
+static int write_all(int descriptor, const file_content *content)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	int code = write_bytes(descriptor, content->bytes, content->length);
+
+	for (size_t part = 0; !code && content->parts && content->parts(text, content->data, part);
+	     part++) {
+		code = write_bytes(descriptor, text->str, text->len);
+		g_string_truncate(text, 0);
+	}
+	return code;
+}
+
 /* `mode` is O_TRUNC or O_APPEND. Opening a descriptor's file anew would lose its position. */
-static int write_in_place(const destination *place, const char *path, int mode, const char *bytes,
-			  size_t length)
+static int write_in_place(const destination *place, const char *path, int mode,
+			  const file_content *content)
 {
 	int descriptor;
 	int code;
 
 	if (place->descriptor >= 0) {
 		fflush(stdout);
-		return write_all(place->descriptor, bytes, length);
+		return write_all(place->descriptor, content);
 	}
 	descriptor = open(path, O_WRONLY | O_CLOEXEC | mode);
 	if (descriptor < 0) {
 		return errno;
 	}
-	code = write_all(descriptor, bytes, length);
+	code = write_all(descriptor, content);
 	return close(descriptor) == 0 || code ? code : errno;
 }
 
@@ -183,7 +204,7 @@ static int inherit(int descriptor, const struct stat *former)
 		       : EPERM;
 }
 
-static int replace(const destination *place, const char *bytes, size_t length)
+static int replace(const destination *place, const file_content *content)
 {
 	g_autofree char *temporary = NULL;
 	const int descriptor = open_temporary(place, &temporary);
@@ -193,7 +214,7 @@ static int replace(const destination *place, const char *bytes, size_t length)
 		return errno;
 	}
 	code = place->exists ? inherit(descriptor, &place->status) : 0;
-	code = code ? code : write_all(descriptor, bytes, length);
+	code = code ? code : write_all(descriptor, content);
 	/* Or a crash soon after could leave neither the old content nor the new. */
 	if (!code && place->exists && fsync(descriptor) != 0 && errno != EINVAL) {
 		code = errno;
@@ -216,7 +237,7 @@ static gboolean is_irreplaceable(int code)
 	return code == EACCES || code == EROFS || code == EPERM || code == EBUSY;
 }
 
-gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error)
+static gboolean write_file(const char *path, const file_content *content, GError **error)
 {
 	g_auto(destination) place = find_destination(path);
 	int code;
@@ -224,17 +245,29 @@ gboolean cp_write_file(const char *path, const char *bytes, size_t length, GErro
 	if (!check(&place, path, error)) {
 		return FALSE;
 	}
-	code = is_plain_file(&place) ? replace(&place, bytes, length) : EPERM;
+	code = is_plain_file(&place) ? replace(&place, content) : EPERM;
 	if (place.exists && is_irreplaceable(code)) {
-		code = write_in_place(&place, path, O_TRUNC, bytes, length);
+		code = write_in_place(&place, path, O_TRUNC, content);
 	}
 	return code == 0 || fail_to_write(path, code, error);
+}
+
+gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error)
+{
+	return write_file(path, &(file_content){bytes, .length = length}, error);
+}
+
+gboolean cp_write_file_in_parts(const char *path, cp_text_parts parts, const void *data,
+				GError **error)
+{
+	return write_file(path, &(file_content){.parts = parts, .data = data}, error);
 }
 
 gboolean cp_append_file(const char *path, const char *bytes, size_t length)
 {
 	g_auto(destination) place = find_destination(path);
-	const int code = write_in_place(&place, path, O_APPEND, bytes, length);
+	const int code =
+		write_in_place(&place, path, O_APPEND, &(file_content){bytes, .length = length});
 
 	/* A full disk takes a part of the text. */
 	if (code && place.exists && is_plain_file(&place)) {

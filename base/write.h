@@ -14,6 +14,11 @@ gboolean cp_check_destination(const char *path, GError **error);
  */
 gboolean cp_write_file(const char *path, const char *bytes, size_t length, GError **error);
 
+/* Appends a part of a long text, or returns FALSE after the last. It may be asked from 0 again. */
+typedef gboolean (*cp_text_parts)(GString *text, const void *data, size_t part);
+gboolean cp_write_file_in_parts(const char *path, cp_text_parts parts, const void *data,
+				GError **error);
+
 /* Adds to a file that exists. On failure a regular file is left as it was. */
 gboolean cp_append_file(const char *path, const char *bytes, size_t length);
 

@@ -3,12 +3,11 @@
 #include "jobs/parameters/cluster.h"
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
-#include "table/csv.h"
 
 static gboolean run(G_GNUC_UNUSED const cp_settings *settings, const cp_recording *recording,
 		    cp_output *output, G_GNUC_UNUSED GError **error)
 {
-	cp_csv_append_table(cp_output_text(output), cp_recording_table(recording));
+	cp_output_set_table(output, cp_recording_table(recording));
 	return TRUE;
 }
 

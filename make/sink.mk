@@ -107,6 +107,8 @@ libsink_la_SOURCES = \
 	sink/rows.h \
 	sink/rule.c \
 	sink/rule.h \
+	sink/running-sums.c \
+	sink/running-sums.h \
 	sink/samples/columns.c \
 	sink/samples/columns.h \
 	sink/samples/inlines.c \
@@ -127,6 +129,8 @@ libsink_la_SOURCES = \
 	sink/samples/unwind.h \
 	sink/stems.c \
 	sink/stems.h \
+	sink/stretch.c \
+	sink/stretch.h \
 	sink/survey/backlog.c \
 	sink/survey/backlog.h \
 	sink/survey/candidate.c \

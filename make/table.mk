@@ -5,6 +5,8 @@ libtable_la_LIBADD = $(CSV_LIBS) $(JANSSON_LIBS)
 libtable_la_SOURCES = \
 	table/batches.c \
 	table/batches.h \
+	table/cells.c \
+	table/cells.h \
 	table/chance.c \
 	table/chance.h \
 	table/conditions.c \
@@ -17,6 +19,7 @@ libtable_la_SOURCES = \
 	table/foreign.h \
 	table/failures.c \
 	table/failures.h \
+	table/find.c \
 	table/folding.c \
 	table/folding.h \
 	table/grid.c \

@@ -140,6 +140,7 @@ benchmarks = \
 	tests/bench/sampling.sh \
 	tests/bench/scale.sh \
 	tests/bench/tune.sh \
+	tests/bench/windows.sh \
 	tests/bench/waits.sh
 
 check_PROGRAMS = $(unit_tests)

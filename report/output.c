@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "report/drawing.h"
+#include "table/csv.h"
 
 struct cp_output {
 	char *format;
@@ -15,6 +16,7 @@ struct cp_output {
 	gboolean is_finding;
 	cp_document *document;
 	json_t *json;
+	const cp_table *table;
 };
 
 cp_output *cp_output_new(const char *format, const char *path)
@@ -91,12 +93,43 @@ gboolean cp_output_is_finding(const cp_output *output)
 	return output->is_finding;
 }
 
+void cp_output_set_table(cp_output *output, const cp_table *table)
+{
+	output->table = table;
+}
+
+static gboolean append_part(GString *text, const void *table, size_t part)
+{
+	return cp_csv_append_part(text, table, part);
+}
+
+static gboolean write_table(const cp_output *output, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (output->path) {
+		return cp_write_file_in_parts(output->path, append_part, output->table, error);
+	}
+	for (size_t part = 0; append_part(text, output->table, part); part++) {
+		if (!cp_write_stream(stdout, "standard output", text->str, text->len, error)) {
+			return FALSE;
+		}
+		g_string_truncate(text, 0);
+	}
+	return TRUE;
+}
+
 gboolean cp_output_deliver(cp_output *output, GError **error)
 {
 	g_autoptr(GString) drawn = g_string_new(NULL);
 	const GString *text;
 	gboolean written;
 
+	if (output->table) {
+		written = write_table(output, error);
+		cp_print_warnings(output->warnings);
+		return written;
+	}
 	if (output->json) {
 		cp_json_append(drawn, output->json);
 	} else if (output->document && cp_output_is(output, "html")) {
@@ -106,7 +139,6 @@ gboolean cp_output_deliver(cp_output *output, GError **error)
 	} else if (output->document) {
 		cp_draw_text(drawn, output->document, output->path ? -1 : STDOUT_FILENO);
 	}
-	/* A table of windows can be too large to copy. */
 	text = g_string_prepend_len(output->text, drawn->str, (gssize)drawn->len);
 	written = output->path
 			  ? cp_write_file(output->path, text->str, text->len, error)

@@ -7,6 +7,7 @@
 #include "report/document.h"
 #include "report/page.h"
 #include "sink/origin.h"
+#include "table/table.h"
 
 /* A result on its way to standard output or a file. Nothing is written until it is whole. */
 typedef struct cp_output cp_output;
@@ -22,10 +23,12 @@ cp_warnings *cp_output_warnings(const cp_output *output);
 /* Borrows it. A page then says where and when its data were recorded, and what ran. */
 void cp_output_set_origin(cp_output *output, const cp_origin *origin);
 
-/* A result is one of these three. For text and HTML, a new document that the output owns. */
+/* A result is one of these four. For text and HTML, a new document that the output owns. */
 cp_document *cp_output_document(cp_output *output, const char *title);
 /* For JSON, an object that began with cp_json_result(). */
 void cp_output_take_json(cp_output *output, json_t *result);
+/* For a table of windows, which is borrowed, and is written as CSV without being held as text. */
+void cp_output_set_table(cp_output *output, const cp_table *table);
 /* For any other format, the text to append it to. */
 GString *cp_output_text(cp_output *output);
 

@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "sink/accounts.h"
 
+#include <math.h>
+
+#include "sink/running-sums.h"
+
 #define EVERY_HOST SIZE_MAX
+/* So many windows are quicker to credit one by one. */
+#define FEW_MEMBERS 8
+/* Larger amounts would cost a running sum its exactness. */
+#define MAX_RUNNING_AMOUNT 0x1p62
 
 typedef struct {
 	size_t input;
@@ -16,6 +24,9 @@ struct cp_account {
 	/* Amounts by column that the members have yet to get, and the columns that have some. */
 	GArray *pending;
 	GArray *touched;
+	/* NULL until there are many members. Each one that opens gets the next mark. */
+	cp_running_sums *sums;
+	uint64_t mark;
 	int64_t last_begin_ns;
 	int64_t last_end_ns;
 };
@@ -61,6 +72,7 @@ static void free_account(void *data)
 
 	g_array_unref(account->pending);
 	g_array_unref(account->touched);
+	g_clear_pointer(&account->sums, cp_running_sums_free);
 	g_free(account);
 }
 
@@ -115,7 +127,28 @@ static double *amount_in(GArray *amounts, size_t column)
 
 void cp_window_totals_add(cp_window_totals *totals, size_t column, double amount)
 {
-	*amount_in(totals->amounts, column) += amount;
+	cp_amount *amounts = (cp_amount *)totals->amounts->data;
+	size_t low = 0;
+
+	for (size_t high = totals->amounts->len; low < high;) {
+		const size_t middle = (low + high) / 2;
+
+		if (amounts[middle].column == column) {
+			amounts[middle].amount += amount;
+			return;
+		}
+		if (amounts[middle].column < column) {
+			low = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	g_array_insert_vals(totals->amounts, low, &(cp_amount){column, amount}, 1);
+}
+
+static void take_sum(void *totals, size_t column, double amount)
+{
+	cp_window_totals_add(totals, column, amount);
 }
 
 void cp_window_totals_clear(cp_window_totals *totals)
@@ -124,14 +157,27 @@ void cp_window_totals_clear(cp_window_totals *totals)
 	g_clear_pointer(&totals->samples, g_ptr_array_unref);
 }
 
+static void credit_members(cp_account *account, size_t column, double amount)
+{
+	if (account->members.length > FEW_MEMBERS && fabs(amount) < MAX_RUNNING_AMOUNT) {
+		account->sums = account->sums ? account->sums : cp_running_sums_new();
+		cp_running_sums_add(account->sums, column, amount, account->mark,
+				    ((const cp_window_totals *)account->members.head->data)->mark);
+		return;
+	}
+	for (const GList *link = account->members.head; link; link = link->next) {
+		cp_window_totals_add(link->data, column, amount);
+	}
+}
+
 static void settle(cp_account *account)
 {
 	for (size_t index = 0; index < account->touched->len; index++) {
 		const size_t column = g_array_index(account->touched, size_t, index);
 		double *pending = amount_in(account->pending, column);
 
-		for (const GList *link = account->members.head; link; link = link->next) {
-			cp_window_totals_add(link->data, column, *pending);
+		if (*pending != 0) {
+			credit_members(account, column, *pending);
 		}
 		*pending = 0;
 	}
@@ -172,9 +218,10 @@ void cp_accounts_open(cp_accounts *accounts, cp_window_totals *totals, const cp_
 	settle(account);
 	*totals = (cp_window_totals){
 		.window = window,
-		.amounts = g_array_new(FALSE, TRUE, sizeof(double)),
+		.amounts = g_array_new(FALSE, FALSE, sizeof(cp_amount)),
 		.samples = g_ptr_array_new_with_free_func((GDestroyNotify)cp_histogram_free),
 		.account = account,
+		.mark = ++account->mark,
 		.link.data = totals,
 	};
 	for (size_t index = 0; index < accounts->reading->percentiles->len; index++) {
@@ -196,6 +243,9 @@ gboolean cp_accounts_close(cp_accounts *accounts, cp_window_totals *totals, gboo
 
 	book_subtotals(accounts);
 	settle(account);
+	if (is_finished && account->sums) {
+		cp_running_sums_since(account->sums, totals->mark, take_sum, totals);
+	}
 	g_queue_unlink(&account->members, &totals->link);
 	accounts->selected_for = NULL;
 	if (is_finished) {
@@ -319,6 +369,33 @@ static gboolean began_by(const cp_accounts *accounts, int64_t begin_ns, int64_t 
 	return begin_ns <= since_ns || accounts->reading->slice_ns > 0;
 }
 
+static gboolean holds(const GList *member, int64_t since_ns)
+{
+	return ((const cp_window_totals *)member->data)->window->begin_ns <= since_ns;
+}
+
+/* Credits the older members, or credits all and debits the younger, whichever are fewer. */
+static void credit_older(cp_account *account, size_t column, double amount, int64_t since_ns)
+{
+	const GList *older = account->members.head;
+	const GList *younger = account->members.tail;
+
+	while (older && younger && holds(older, since_ns) && !holds(younger, since_ns)) {
+		older = older->next;
+		younger = younger->prev;
+	}
+	if (older && !holds(older, since_ns)) {
+		for (older = older->prev; older; older = older->prev) {
+			cp_window_totals_add(older->data, column, amount);
+		}
+		return;
+	}
+	add_pending(account, column, amount);
+	for (younger = younger ? younger->next : NULL; younger; younger = younger->next) {
+		cp_window_totals_add(younger->data, column, -amount);
+	}
+}
+
 void cp_accounts_add_since(cp_accounts *accounts, size_t column, double amount, int64_t since_ns)
 {
 	for (size_t index = 0; index < accounts->selected->len; index++) {
@@ -326,14 +403,8 @@ void cp_accounts_add_since(cp_accounts *accounts, size_t column, double amount, 
 
 		if (began_by(accounts, account->last_begin_ns, since_ns)) {
 			add_pending(account, column, amount);
-			continue;
-		}
-		for (const GList *link = account->members.head; link; link = link->next) {
-			cp_window_totals *totals = link->data;
-
-			if (totals->window->begin_ns <= since_ns) {
-				cp_window_totals_add(totals, column, amount);
-			}
+		} else {
+			credit_older(account, column, amount, since_ns);
 		}
 	}
 }

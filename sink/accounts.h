@@ -7,19 +7,27 @@
 /*
  * Credits each event to the open windows that hold it. Windows that hold the same events share an
  * account, which is settled only when one of them begins or ends, so an event costs the same
- * however many windows overlap.
+ * however many windows overlap. Where many do, settling goes into running sums, so a window does
+ * too.
  */
 typedef struct cp_accounts cp_accounts;
 typedef struct cp_account cp_account;
 
+typedef struct {
+	size_t column;
+	double amount;
+} cp_amount;
+
 /* What one window has been credited with. */
 typedef struct {
 	const cp_window *window;
-	/* Of double, by column number. */
+	/* Of cp_amount, in the order of the columns; whole once it is closed. */
 	GArray *amounts;
 	/* Of cp_histogram, one for each percentile. */
 	GPtrArray *samples;
 	cp_account *account;
+	/* Where it began in the account's running sums. */
+	uint64_t mark;
 	GList link;
 } cp_window_totals;
 

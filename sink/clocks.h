@@ -22,6 +22,13 @@ static inline int64_t cp_trace_aligned_time(const cp_trace *trace, int64_t time_
 	return cp_time_after(time_ns, shift_ns);
 }
 
+static inline int64_t cp_record_aligned_time(const cp_record *record)
+{
+	return G_LIKELY(record->stream)
+		       ? cp_trace_aligned_time(record->stream->trace, record->time_ns)
+		       : record->time_ns;
+}
+
 /* Whether the trace's times count only once they are aligned with those of another tracer. */
 gboolean cp_trace_is_guest(const cp_trace *trace);
 

@@ -55,7 +55,14 @@ static inline int64_t cp_event_cpu(const cp_event *event)
 	return cp_event_integer(event, event->class->cpu, event->record->cpu);
 }
 
-int64_t cp_event_tid(const cp_event *event);
+int64_t cp_event_running_tid(const cp_event *event);
+
+static inline int64_t cp_event_tid(const cp_event *event)
+{
+	return event->class->tid ? cp_event_integer(event, event->class->tid, CP_UNKNOWN)
+				 : cp_event_running_tid(event);
+}
+
 int64_t cp_event_pid(const cp_event *event);
 /* The thread's name, or NULL. */
 const char *cp_event_comm(const cp_event *event);

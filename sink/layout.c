@@ -166,6 +166,41 @@ static void fill_column(cp_table *table, const column_plan *plan, const cp_colum
 	}
 }
 
+/* FALSE if the column cannot stay sparse. A rate of nothing is 0 only where there was some work. */
+static gboolean fill_sparse(cp_table *table, const column_plan *plan, const cp_column *work,
+			    double unit, gboolean has_work)
+{
+	const GArray *cells = plan->source ? cp_column_sparse_cells(plan->source) : NULL;
+	cp_column *column;
+
+	if (!cells || (plan->is_rate && !has_work) || cp_table_lookup(table, plan->header)) {
+		return FALSE;
+	}
+	column = cp_table_ensure_sparse(table, plan->header);
+	if (!plan->is_rate) {
+		cp_column_set_role(column, cp_column_role(plan->source));
+	}
+	for (size_t index = 0; index < cells->len; index++) {
+		const cp_cell *cell = &g_array_index(cells, cp_cell, index);
+		const double number =
+			plan->is_rate ? cell->number * unit / cp_column_numbers(work)[cell->row]
+				      : cell->number;
+
+		cp_column_set_number(column, cell->row, isfinite(number) ? number : NAN);
+	}
+	return TRUE;
+}
+
+static gboolean has_work_throughout(const cp_table *table, const cp_column *work)
+{
+	for (size_t row = 0; work && row < cp_table_row_count(table); row++) {
+		if (!(fabs(cp_column_numbers(work)[row]) > 0)) {
+			return FALSE;
+		}
+	}
+	return TRUE;
+}
+
 static const cp_column *find_work(const cp_table *table, const char *name, GError **error)
 {
 	const cp_column *work = cp_table_find(
@@ -188,6 +223,7 @@ cp_table *cp_layout_table(const cp_readout *readout, const cp_reading *reading, 
 	const gboolean wants_rates = reading->rate && cp_table_row_count(raw) > 0;
 	const cp_column *work = wants_rates ? find_work(raw, reading->rate, error) : NULL;
 	const double unit = g_strcmp0(reading->rate, "second") == 0 ? NS_PER_S : 1;
+	const gboolean has_work = has_work_throughout(raw, work);
 	g_auto(GStrv) fixed = cp_split_list(described ? described : "");
 	g_autoptr(GArray) plans = g_array_new(FALSE, FALSE, sizeof(column_plan));
 	cp_table *table;
@@ -207,11 +243,13 @@ cp_table *cp_layout_table(const cp_readout *readout, const cp_reading *reading, 
 		g_array_sort(plans, compare_plans);
 	}
 	table = cp_table_new();
-	for (size_t row = 0; row < cp_table_row_count(raw); row++) {
-		cp_table_add_row(table);
-	}
+	cp_table_add_sparse_rows(table, cp_table_row_count(raw));
 	for (size_t index = 0; index < plans->len; index++) {
-		fill_column(table, &g_array_index(plans, column_plan, index), work, unit);
+		const column_plan *plan = &g_array_index(plans, column_plan, index);
+
+		if (!fill_sparse(table, plan, work, unit, has_work)) {
+			fill_column(table, plan, work, unit);
+		}
 	}
 	return table;
 }

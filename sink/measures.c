@@ -57,8 +57,6 @@ struct cp_measures {
 	GHashTable *kind_of_stem;
 	gboolean has_filters;
 	const int64_t *latest_begin_ns;
-	/* Takes the counts of ignored events. It is never booked. */
-	cp_subtotal waste;
 };
 
 static void free_plan(void *data)
@@ -84,7 +82,6 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_se
 	measures->readout = readout;
 	measures->latest_begin_ns = cp_accounts_latest_begin_ns(measures->accounts);
 	measures->classes = g_ptr_array_new_with_free_func(free_plan);
-	measures->waste.is_listed = TRUE;
 	measures->pairs = cp_pairs_new();
 	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	measures->has_filters = reading->cpus->len > 0 || reading->processes[0];
@@ -418,7 +415,8 @@ static void measure_fields(cp_measures *measures, const class_measures *entry,
 	}
 }
 
-static void measure_pair(cp_measures *measures, const cp_pair *pair, int64_t end_ns)
+G_GNUC_NO_INLINE static void measure_pair(cp_measures *measures, const cp_pair *pair,
+					  int64_t end_ns)
 {
 	const GArray *percentiles = ((const class_measures *)pair->tag)->percentiles;
 	const int64_t duration_ns = end_ns - pair->begin_ns;
@@ -495,17 +493,21 @@ void cp_measures_event(cp_measures *measures, const cp_event *event)
 	}
 }
 
-cp_subtotal *cp_measures_counter(cp_measures *measures, const cp_event_class *class)
+cp_measuring cp_measures_need(const cp_measures *measures, const cp_event_class *class,
+			      cp_subtotal **counter)
 {
 	class_measures *entry = measures->classes->pdata[class->index];
 
-	if (!entry || entry->side != CP_PAIR_NONE || measures->reading->scope != CP_SCOPE_ALL) {
-		return NULL;
+	if (!entry) {
+		return CP_MEASURING_UNKNOWN;
 	}
-	if (entry->is_ignored) {
-		return &measures->waste;
+	*counter = entry->is_plain ? &entry->count_subtotal : NULL;
+	if (entry->side != CP_PAIR_NONE) {
+		return entry->is_plain ? CP_MEASURING_PAIRS : CP_MEASURING_MORE;
 	}
-	return entry->is_plain ? &entry->count_subtotal : NULL;
+	return entry->is_plain || (entry->is_ignored && measures->reading->scope == CP_SCOPE_ALL)
+		       ? CP_MEASURING_COUNTS
+		       : CP_MEASURING_MORE;
 }
 
 static gboolean lacks_number(const cp_event_class *class, const GArray *selectors)

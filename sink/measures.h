@@ -26,8 +26,18 @@ void cp_measures_interval(cp_measures *measures, const cp_event *event, const ch
 /* Fails with a message that lists the fields which the event has instead. */
 void cp_fail_missing_field(GError **error, const cp_event *event, const char *field);
 
-/* Where to count the events of a class if that is all that they need; else, or until known, NULL.
- */
-cp_subtotal *cp_measures_counter(cp_measures *measures, const cp_event_class *class);
+/* What cp_measures_event() does with the events of a class. */
+typedef enum {
+	/* It has not had one yet. */
+	CP_MEASURING_UNKNOWN,
+	CP_MEASURING_COUNTS,
+	/* It also adds up the time from entries to exits. */
+	CP_MEASURING_PAIRS,
+	CP_MEASURING_MORE,
+} cp_measuring;
+
+/* With CP_MEASURING_COUNTS, sets `counter` to where they count, or to NULL if they do not. */
+cp_measuring cp_measures_need(const cp_measures *measures, const cp_event_class *class,
+			      cp_subtotal **counter);
 /* Whether its events can matter even if they come before any window. */
 gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_class *class);

@@ -8,10 +8,12 @@
 #include "sink/cursor.h"
 #include "sink/hosts.h"
 #include "sink/instant.h"
+#include "sink/stretch.h"
 
 /* A few milliseconds' worth, between looks at Ctrl-C and at the progress line. */
 #define RECORDS_PER_STEP 16384
-/* Looking at so many cursors costs as much as delivering a record by itself. */
+/* A stretch looks at every cursor, and looking at so many costs as much as delivering a record by
+ * itself. */
 #define CURSORS_PER_RECORD 8
 
 struct cp_merge {
@@ -33,9 +35,8 @@ struct cp_merge {
 	/* Of cursors, by the time of their next record. The first one's may be out of date. */
 	cp_heap *heap;
 	gboolean is_first_stale;
-	/* All records before this time are plain; see cp_timeline_scan(). */
-	int64_t plain_until_ns;
-	/* How many were delivered one by one since that time was found. */
+	cp_stretch *stretch;
+	/* How many records were delivered one by one since the last stretch. */
 	size_t single_count;
 	/* Whether the readers have yet to hear where the wanted part begins. */
 	gboolean may_skip;
@@ -129,6 +130,10 @@ static void flush(cp_merge *merge)
 {
 	const size_t count = merge->held_count;
 
+	if (count == 0) {
+		merge->free_count = merge->spares->len;
+		return;
+	}
 	merge->held_count = 0;
 	if (G_LIKELY(!merge->is_surveying) || !is_held_back(merge, count)) {
 		hand_over_instant(merge, merge->held, count, merge->now_ns);
@@ -144,7 +149,7 @@ cp_merge *cp_merge_new(cp_timeline *timeline, const char *input_path)
 	merge->cutters = cp_timeline_cutters(timeline);
 	merge->catalog = cp_catalog_new(timeline, input_path);
 	merge->now_ns = CP_NO_TIME;
-	merge->plain_until_ns = INT64_MIN;
+	merge->stretch = cp_stretch_new(timeline);
 	merge->is_surveying = cp_cutter_set_is_surveying(merge->cutters);
 	merge->readout = cp_timeline_readout(timeline);
 	merge->input_path = input_path ? input_path : "the trace";
@@ -171,6 +176,7 @@ cp_readout *cp_merge_finish(cp_merge *merge)
 	}
 	cp_catalog_free(merge->catalog);
 	cp_heap_free(merge->heap);
+	cp_stretch_free(merge->stretch);
 	g_hash_table_unref(merge->damaged_paths);
 	g_free(merge);
 	return readout;
@@ -241,13 +247,6 @@ G_GNUC_NO_INLINE static cp_flow refill(cp_merge *merge, cp_cursor *cursor)
 static inline int64_t shift_of(const cp_record *record)
 {
 	return G_LIKELY(record->stream) ? record->stream->trace->shift_ns : 0;
-}
-
-static inline int64_t aligned_time(const cp_record *record)
-{
-	return G_LIKELY(record->stream)
-		       ? cp_trace_aligned_time(record->stream->trace, record->time_ns)
-		       : record->time_ns;
 }
 
 /* With CP_FLOW_GOES_ON, the cursor's head is its next record. */
@@ -368,7 +367,7 @@ static cp_flow start(cp_merge *merge)
 		}
 		if (flow == CP_FLOW_GOES_ON) {
 			cp_heap_push(merge->heap,
-				     (cp_heap_item){.key = aligned_time(
+				     (cp_heap_item){.key = cp_record_aligned_time(
 							    &cursor->batch->records[cursor->head]),
 						    .order = merge->joined_count,
 						    .data = cursor});
@@ -384,7 +383,8 @@ static cp_flow renew_first(cp_merge *merge)
 	const cp_flow flow = peek(merge, cursor);
 
 	if (G_LIKELY(flow == CP_FLOW_GOES_ON)) {
-		cp_heap_postpone(merge->heap, aligned_time(&cursor->batch->records[cursor->head]));
+		cp_heap_postpone(merge->heap,
+				 cp_record_aligned_time(&cursor->batch->records[cursor->head]));
 	} else if (flow == CP_FLOW_ENDED && !is_known_damaged(merge, cursor)) {
 		cp_heap_pop(merge->heap);
 	} else {
@@ -419,55 +419,6 @@ static void deliver_one(cp_merge *merge, cp_cursor *cursor, int64_t time_ns)
 	cursor->head++;
 }
 
-/* It looks at every cursor, so with many of them it is not done after each record. */
-static void find_plain_stretch(cp_merge *merge)
-{
-	if (merge->single_count * CURSORS_PER_RECORD < merge->cursors->len) {
-		return;
-	}
-	flush(merge);
-	merge->single_count = 0;
-	merge->plain_until_ns =
-		merge->is_surveying ? INT64_MIN : cp_timeline_plain_until_ns(merge->timeline);
-	for (size_t index = 0; merge->plain_until_ns > INT64_MIN && index < merge->cursors->len;
-	     index++) {
-		cp_cursor *cursor = merge->cursors->pdata[index];
-		const cp_record *records = cursor->batch->records;
-
-		if (cursor->keeps_one_shift) {
-			merge->plain_until_ns = INT64_MIN;
-		} else if (cursor->head < cursor->batch->count) {
-			if (cursor->scanned <= cursor->head) {
-				cursor->scanned =
-					cp_timeline_scan(merge->timeline, records + cursor->head,
-							 records + cursor->batch->count) -
-					records;
-			}
-			merge->plain_until_ns =
-				MIN(merge->plain_until_ns, aligned_time(&records[cursor->scanned]));
-		}
-	}
-}
-
-/* Each cursor has a record at or after that time, so none of them runs out. */
-static size_t deliver_plain(cp_merge *merge)
-{
-	const int64_t until_ns = merge->plain_until_ns;
-	size_t count = 0;
-
-	for (const cp_heap_item *first = cp_heap_first(merge->heap); first->key < until_ns;) {
-		cp_cursor *cursor = first->data;
-		const cp_record *head = &cursor->batch->records[cursor->head];
-		const cp_record *next = cp_timeline_take_plain(merge->timeline, head, until_ns,
-							       cp_heap_second_key(merge->heap));
-
-		cursor->head += next - head;
-		count += next - head;
-		cp_heap_postpone(merge->heap, next->time_ns);
-	}
-	return count;
-}
-
 static cp_flow deliver_some(cp_merge *merge)
 {
 	for (size_t count = 0; count < RECORDS_PER_STEP && !merge->readout->error; count++) {
@@ -481,9 +432,11 @@ static cp_flow deliver_some(cp_merge *merge)
 			merge->is_complete = TRUE;
 			return CP_FLOW_ENDED;
 		}
-		if (first->key > merge->now_ns) {
-			find_plain_stretch(merge);
-			count += first->key < merge->plain_until_ns ? deliver_plain(merge) : 0;
+		if (first->key > merge->now_ns && !merge->is_surveying &&
+		    merge->single_count * CURSORS_PER_RECORD >= merge->cursors->len) {
+			flush(merge);
+			merge->single_count = 0;
+			count += cp_stretch_deliver(merge->stretch, merge->cursors, merge->heap);
 		}
 		deliver_one(merge, first->data, first->key);
 		merge->is_first_stale = TRUE;

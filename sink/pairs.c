@@ -6,6 +6,7 @@
 /* Entries whose exits never come must not fill the memory. */
 #define MAX_DEPTH 1024
 #define MAX_STACKS 65536
+#define RECENT_COUNT 512
 
 typedef struct {
 	const char *word;
@@ -68,8 +69,8 @@ typedef struct {
 
 struct cp_pairs {
 	GHashTable *stacks;
-	/* By kind, the stack that was used last: an exit mostly follows its entry at once. */
-	GPtrArray *recent;
+	/* By the low bits of its hash, the stack that was used last, or NULL. */
+	pair_stack *recent[RECENT_COUNT];
 	size_t next_sweep_size;
 };
 
@@ -109,7 +110,6 @@ cp_pairs *cp_pairs_new(void)
 	cp_pairs *pairs = g_new0(cp_pairs, 1);
 
 	pairs->stacks = g_hash_table_new_full(hash_stack, equal_stacks, free_stack, NULL);
-	pairs->recent = g_ptr_array_new();
 	pairs->next_sweep_size = MAX_STACKS;
 	return pairs;
 }
@@ -117,12 +117,11 @@ cp_pairs *cp_pairs_new(void)
 void cp_pairs_free(cp_pairs *pairs)
 {
 	g_hash_table_unref(pairs->stacks);
-	g_ptr_array_unref(pairs->recent);
 	g_free(pairs);
 }
 
 /* In the kernel, each CPU has its own idle thread 0, and its own unnamed one. */
-static int64_t thread_of(const cp_event *event)
+static inline int64_t thread_of(const cp_event *event)
 {
 	const cp_tracer tracer = event->class->trace->tracer;
 	const int64_t tid = cp_event_tid(event);
@@ -145,23 +144,16 @@ static gboolean is_spent(void *data, G_GNUC_UNUSED void *value, G_GNUC_UNUSED vo
 static void sweep(cp_pairs *pairs)
 {
 	g_hash_table_foreach_remove(pairs->stacks, is_spent, NULL);
-	g_ptr_array_set_size(pairs->recent, 0);
+	memset(pairs->recent, 0, sizeof(pairs->recent));
 	pairs->next_sweep_size = MAX(MAX_STACKS, 2 * g_hash_table_size(pairs->stacks));
 }
 
-static pair_stack *find_stack(cp_pairs *pairs, const cp_event *event, size_t kind, gboolean create)
+G_GNUC_NO_INLINE static pair_stack *look_up_stack(cp_pairs *pairs, size_t kind, size_t host,
+						  int64_t thread, gboolean create)
 {
-	const pair_stack key = {
-		.kind = kind,
-		.host = event->class->trace->host,
-		.thread = thread_of(event),
-	};
-	pair_stack *stack = kind < pairs->recent->len ? pairs->recent->pdata[kind] : NULL;
+	const pair_stack key = {.kind = kind, .host = host, .thread = thread};
+	pair_stack *stack = g_hash_table_lookup(pairs->stacks, &key);
 
-	if (stack && equal_stacks(stack, &key)) {
-		return stack;
-	}
-	stack = g_hash_table_lookup(pairs->stacks, &key);
 	if (!stack && create) {
 		if (g_hash_table_size(pairs->stacks) >= pairs->next_sweep_size) {
 			sweep(pairs);
@@ -169,11 +161,23 @@ static pair_stack *find_stack(cp_pairs *pairs, const cp_event *event, size_t kin
 		stack = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(pairs->stacks, stack);
 	}
-	if (kind >= pairs->recent->len) {
-		g_ptr_array_set_size(pairs->recent, (int)kind + 1);
-	}
-	pairs->recent->pdata[kind] = stack;
+	pairs->recent[hash_stack(&key) % RECENT_COUNT] = stack;
 	return stack;
+}
+
+static inline __attribute__((always_inline)) pair_stack *
+find_stack(cp_pairs *pairs, const cp_event *event, size_t kind, gboolean create)
+{
+	const pair_stack key = {
+		.kind = kind,
+		.host = event->class->trace->host,
+		.thread = thread_of(event),
+	};
+	pair_stack *stack = pairs->recent[hash_stack(&key) % RECENT_COUNT];
+
+	return G_LIKELY(stack && equal_stacks(stack, &key))
+		       ? stack
+		       : look_up_stack(pairs, kind, key.host, key.thread, create);
 }
 
 void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column, void *tag)

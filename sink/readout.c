@@ -67,8 +67,13 @@ void cp_readout_add(cp_readout *readout, const cp_readout *other)
 /* Text is packed as bytes, since a trace's need not be UTF-8. */
 static GVariant *pack_cells(const cp_column *column, size_t row_count)
 {
+	const GArray *sparse = cp_column_sparse_cells(column);
 	GVariantBuilder cells;
 
+	if (sparse) {
+		return g_variant_new_fixed_array(G_VARIANT_TYPE("(td)"), sparse->data, sparse->len,
+						 sizeof(cp_cell));
+	}
 	if (cp_column_get_type(column) == CP_COLUMN_NUMBERS) {
 		return g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, cp_column_numbers(column),
 						 row_count, sizeof(double));
@@ -122,6 +127,17 @@ GBytes *cp_readout_pack(const cp_readout *readout)
 	return g_variant_get_data_as_bytes(packed);
 }
 
+static void unpack_sparse(cp_table *table, const char *header, GVariant *packed)
+{
+	cp_column *column = cp_table_ensure_sparse(table, header);
+	size_t count;
+	const cp_cell *cells = g_variant_get_fixed_array(packed, &count, sizeof(cp_cell));
+
+	for (size_t index = 0; index < count; index++) {
+		cp_column_set_number(column, cells[index].row, cells[index].number);
+	}
+}
+
 static void unpack_column(cp_table *table, const char *header, GVariant *cells)
 {
 	const gboolean is_text = !g_variant_is_of_type(cells, G_VARIANT_TYPE("ad"));
@@ -163,11 +179,13 @@ cp_readout *cp_readout_unpack(GBytes *bytes)
 
 	g_variant_get(packed, "(ta(ayv)a(ayay)ata(ayt)a(ayay)i^ay)", &count, &columns, &warnings,
 		      &tallies, &events, &notes, &code, &failure);
-	while (cp_table_row_count(readout->table) < count) {
-		cp_table_add_row(readout->table);
-	}
+	cp_table_add_sparse_rows(readout->table, count);
 	while (g_variant_iter_next(columns, "(^&ayv)", &name, &cells)) {
-		unpack_column(readout->table, name, cells);
+		if (g_variant_is_of_type(cells, G_VARIANT_TYPE("a(td)"))) {
+			unpack_sparse(readout->table, name, cells);
+		} else {
+			unpack_column(readout->table, name, cells);
+		}
 		g_variant_unref(cells);
 	}
 	while (g_variant_iter_next(warnings, "(^&ay^&ay)", &name, &text)) {

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "sink/accounts.h"
+
 typedef struct {
 	char *header;
 	/* NULL until it is in the table. */
@@ -88,27 +90,25 @@ static void set_bookkeeping(cp_rows *rows, size_t row, const cp_window *window)
 
 static void set_amounts(cp_rows *rows, size_t row, const GArray *amounts)
 {
-	for (size_t number = 0; number < rows->columns->len; number++) {
-		event_column *target = &g_array_index(rows->columns, event_column, number);
-		const double amount =
-			number < amounts->len ? g_array_index(amounts, double, number) : 0;
+	for (size_t index = 0; index < amounts->len; index++) {
+		const cp_amount *cell = &g_array_index(amounts, cp_amount, index);
+		event_column *target = &g_array_index(rows->columns, event_column, cell->column);
 
-		if (!target->column && amount != 0) {
-			target->column = cp_table_ensure_column(rows->readout->table,
-								target->header, CP_COLUMN_NUMBERS);
-			for (size_t earlier = 0; earlier < row; earlier++) {
-				cp_column_set_number(target->column, earlier, 0);
-			}
+		if (cell->amount == 0) {
+			continue;
 		}
-		if (target->column) {
-			cp_column_set_number(target->column, row, isfinite(amount) ? amount : NAN);
+		if (!target->column) {
+			target->column =
+				cp_table_ensure_sparse(rows->readout->table, target->header);
 		}
+		cp_column_set_number(target->column, row,
+				     isfinite(cell->amount) ? cell->amount : NAN);
 	}
 }
 
 size_t cp_rows_add(cp_rows *rows, const cp_window *window, const GArray *amounts)
 {
-	const size_t row = cp_table_add_row(rows->readout->table);
+	const size_t row = cp_table_add_sparse_rows(rows->readout->table, 1);
 
 	set_bookkeeping(rows, row, window);
 	for (size_t index = 0; index < cp_config_count(window->config); index++) {

@@ -206,14 +206,14 @@ void cp_threads_forget_cpu(cp_threads *threads, size_t host, int64_t cpu)
 	set_running(threads, host, cpu, CP_UNKNOWN);
 }
 
-int64_t cp_event_tid(const cp_event *event)
+int64_t cp_event_running_tid(const cp_event *event)
 {
 	const size_t host = event->class->trace->host;
 	const GArray *running;
 	int64_t cpu;
 
-	if (event->class->tid || host >= event->threads->hosts->len) {
-		return cp_event_integer(event, event->class->tid, CP_UNKNOWN);
+	if (host >= event->threads->hosts->len) {
+		return CP_UNKNOWN;
 	}
 	running = g_array_index(event->threads->hosts, host_facts, host).running;
 	cpu = cp_event_cpu(event);

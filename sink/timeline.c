@@ -8,8 +8,11 @@
 typedef struct {
 	/* Its trace, once its events are known to be plain; else NULL. */
 	const cp_trace *plain_in;
-	/* Where they are counted, if they need nothing else. */
+	/* Where they are counted; in vain, if they need more than that. */
 	cp_subtotal *counter;
+	gboolean needs_more;
+	/* Whether all that they need more is to be paired within the thread that they name. */
+	gboolean is_of_thread;
 	size_t count;
 	/* They are not plain if this field is a marker. */
 	cp_slot text;
@@ -32,6 +35,8 @@ struct cp_timeline {
 	GArray *totals;
 	GPtrArray *names;
 	cp_accounts *accounts;
+	/* It is never booked. */
+	cp_subtotal waste;
 	uint64_t event_count;
 	gboolean may_end_early;
 	gboolean is_over;
@@ -108,6 +113,7 @@ cp_timeline *cp_timeline_new(const cp_reading *reading, cp_observer *const *obse
 	timeline->threads = cp_threads_new(tracking_for(reading, timeline->observers));
 	timeline->extents = g_ptr_array_new_with_free_func(free_extent);
 	timeline->totals = g_array_new(FALSE, TRUE, sizeof(class_total));
+	timeline->waste.is_listed = TRUE;
 	timeline->names = g_ptr_array_new();
 	timeline->accounts = cp_window_set_accounts(cutting->window_set);
 	timeline->cutters = cp_cutter_set_new(cutting, &timeline->reading, timeline->extents,
@@ -283,11 +289,19 @@ static gboolean comes_too_late(cp_timeline *timeline, int64_t time_ns)
 
 static void classify(cp_timeline *timeline, class_total *total, const cp_event_class *class)
 {
-	if (!cp_cutter_set_heeds(timeline->cutters, class, &total->text)) {
+	cp_subtotal *counter = NULL;
+	cp_measuring need;
+
+	if (cp_cutter_set_heeds(timeline->cutters, class, &total->text)) {
+		return;
+	}
+	need = cp_measures_need(timeline->cutting.measures, class, &counter);
+	if (need != CP_MEASURING_UNKNOWN) {
 		total->plain_in = class->trace;
-		total->counter = total->tells_of_threads
-					 ? NULL
-					 : cp_measures_counter(timeline->cutting.measures, class);
+		total->needs_more = total->tells_of_threads || need != CP_MEASURING_COUNTS;
+		total->is_of_thread =
+			!total->tells_of_threads && need == CP_MEASURING_PAIRS && class->tid;
+		total->counter = counter && !total->needs_more ? counter : &timeline->waste;
 	}
 }
 
@@ -313,7 +327,7 @@ void cp_timeline_event(cp_timeline *timeline, const cp_record *record, int64_t t
 	if (total->tells_of_threads) {
 		cp_threads_update(timeline->threads, &event);
 	}
-	if (!timeline->observers[0] && !total->counter) {
+	if (!timeline->observers[0] && !total->plain_in) {
 		classify(timeline, total, record->class);
 	}
 }
@@ -359,32 +373,57 @@ const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *
 	return record - 1;
 }
 
-const cp_record *cp_timeline_take_plain(cp_timeline *timeline, const cp_record *first,
-					int64_t until_ns, int64_t rival_ns)
+const cp_record *cp_timeline_count_plain(cp_timeline *timeline, const cp_record *first,
+					 int64_t until_ns, const cp_record ***unfinished)
 {
 	class_total *totals = (class_total *)timeline->totals->data;
+	const cp_record **next = *unfinished;
 	const cp_record *record = first;
 
+	/* The classes cannot be predicted, so nothing branches on them. */
 	for (; record->time_ns < until_ns; record++) {
 		class_total *total = &totals[record->class->index];
 
-		if (total->counter) {
-			cp_subtotal_count(timeline->accounts, total->counter);
-		} else if (record->time_ns < rival_ns || record == first) {
-			const cp_event event = {record->class, record->time_ns, record,
-						timeline->threads};
-
-			cp_measures_event(timeline->cutting.measures, &event);
-			if (total->tells_of_threads) {
-				cp_threads_update(timeline->threads, &event);
-			}
-		} else {
-			break;
-		}
 		total->count++;
+		cp_subtotal_count(timeline->accounts, total->counter);
+		*next = record;
+		next += total->needs_more;
 	}
 	timeline->event_count += record - first;
+	*unfinished = next;
 	return record;
+}
+
+uint64_t cp_timeline_ties(const cp_timeline *timeline, const cp_record *const *records,
+			  size_t count)
+{
+	uint64_t ties = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		const cp_event_class *class = records[index]->class;
+		const cp_event event = {.class = class, .record = records[index]};
+
+		if (!g_array_index(timeline->totals, class_total, class->index).is_of_thread) {
+			return UINT64_MAX;
+		}
+		ties |= UINT64_C(1)
+			<< (uint64_t)MAX(cp_event_integer(&event, class->tid, 0), 0) % 64;
+	}
+	return ties;
+}
+
+void cp_timeline_finish_plain(cp_timeline *timeline, const cp_record *const *records, size_t count)
+{
+	for (size_t index = 0; index < count; index++) {
+		const cp_record *record = records[index];
+		const cp_event event = {record->class, record->time_ns, record, timeline->threads};
+
+		cp_measures_event(timeline->cutting.measures, &event);
+		if (g_array_index(timeline->totals, class_total, record->class->index)
+			    .tells_of_threads) {
+			cp_threads_update(timeline->threads, &event);
+		}
+	}
 }
 
 int64_t cp_timeline_wanted_from_ns(const cp_timeline *timeline)

@@ -43,11 +43,15 @@ int64_t cp_timeline_plain_until_ns(const cp_timeline *timeline);
 const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *first,
 				  const cp_record *end);
 /*
- * Takes scanned events before `until_ns`, at least one. It stops at one that needs order and is not
- * before `rival_ns`, the time of other readers' next event. Returns the first that it left.
+ * Counts the scanned events before `until_ns`, and returns the first after them. Those that need
+ * more are listed from `*unfinished` on, which moves past them and has room for all and one more.
  */
-const cp_record *cp_timeline_take_plain(cp_timeline *timeline, const cp_record *first,
-					int64_t until_ns, int64_t rival_ns);
+const cp_record *cp_timeline_count_plain(cp_timeline *timeline, const cp_record *first,
+					 int64_t until_ns, const cp_record ***unfinished);
+/* Lists of such events need no order among each other if these bits of theirs are disjoint. */
+uint64_t cp_timeline_ties(const cp_timeline *timeline, const cp_record *const *records,
+			  size_t count);
+void cp_timeline_finish_plain(cp_timeline *timeline, const cp_record *const *records, size_t count);
 
 /* The time before which only some events are needed, once that is known; else CP_NO_TIME. */
 int64_t cp_timeline_wanted_from_ns(const cp_timeline *timeline);

@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+/* A part is about a megabyte, and has enough rows to be worth finding its place in each column. */
+#define PART_CELLS 400000
+#define MIN_PART_ROWS 16
+
 void cp_csv_text(GString *csv, const char *text)
 {
 	gboolean is_quoted;
@@ -61,31 +65,105 @@ static const cp_column *find_needless_column(const cp_table *table)
 		       : NULL;
 }
 
-void cp_csv_append_table(GString *csv, const cp_table *table)
-{
-	const cp_column *needless = find_needless_column(table);
+/* A column on its way out. */
+typedef struct {
+	const cp_column *column;
+	/* If it is sparse, the cells that are yet to come; and the row of the next, or SIZE_MAX. */
+	const cp_cell *next;
+	const cp_cell *end;
+	size_t next_row;
+} column_writer;
 
-	cp_csv_text(csv, CP_TABLE_VERSION_HEADER);
-	for (size_t index = 0; index < cp_table_column_count(table); index++) {
-		if (cp_table_column(table, index) != needless) {
-			cp_csv_text(csv, cp_column_header(cp_table_column(table, index)));
+static column_writer start_column(const cp_column *column, size_t first_row)
+{
+	const GArray *cells = cp_column_sparse_cells(column);
+	column_writer writer = {.column = column};
+
+	if (!cells || cells->len == 0) {
+		writer.next_row = cells ? SIZE_MAX : 0;
+		return writer;
+	}
+	writer.next = (const cp_cell *)cells->data;
+	writer.end = writer.next + cells->len;
+	for (const cp_cell *high = writer.end; writer.next < high;) {
+		const cp_cell *middle = writer.next + (high - writer.next) / 2;
+
+		if (middle->row < first_row) {
+			writer.next = middle + 1;
+		} else {
+			high = middle;
+		}
+	}
+	writer.next_row = writer.next < writer.end ? writer.next->row : SIZE_MAX;
+	return writer;
+}
+
+static void append_cell(GString *csv, column_writer *writer, size_t row)
+{
+	if (writer->next) {
+		cp_csv_number(csv, writer->next++->number);
+		writer->next_row = writer->next < writer->end ? writer->next->row : SIZE_MAX;
+	} else if (cp_column_get_type(writer->column) == CP_COLUMN_TEXT) {
+		cp_csv_text(csv, cp_column_text(writer->column, row));
+	} else {
+		cp_csv_number(csv, cp_column_numbers(writer->column)[row]);
+	}
+}
+
+static void append_row(GString *csv, column_writer *writers, size_t count, size_t row)
+{
+	cp_csv_number(csv, CP_TABLE_VERSION);
+	for (size_t index = 0; index < count; index++) {
+		const size_t length = csv->len;
+		size_t zero_count = 0;
+
+		for (; index < count && writers[index].next_row > row; index++) {
+			zero_count++;
+		}
+		if (zero_count > 0) {
+			char *zeros = g_string_set_size(csv, length + 2 * zero_count)->str + length;
+
+			for (size_t place = 0; place < zero_count; place++) {
+				memcpy(zeros + 2 * place, (const char[]){'0', ','}, 2);
+			}
+		}
+		if (index < count) {
+			append_cell(csv, &writers[index], row);
 		}
 	}
 	cp_csv_end_row(csv);
-	for (size_t row = 0; row < cp_table_row_count(table); row++) {
-		cp_csv_number(csv, CP_TABLE_VERSION);
-		for (size_t index = 0; index < cp_table_column_count(table); index++) {
-			const cp_column *column = cp_table_column(table, index);
+}
 
-			if (column == needless) {
-				continue;
-			}
-			if (cp_column_get_type(column) == CP_COLUMN_TEXT) {
-				cp_csv_text(csv, cp_column_text(column, row));
-			} else {
-				cp_csv_number(csv, cp_column_numbers(column)[row]);
-			}
+gboolean cp_csv_append_part(GString *csv, const cp_table *table, size_t part)
+{
+	const cp_column *needless = find_needless_column(table);
+	const size_t rows_each =
+		MAX(MIN_PART_ROWS, PART_CELLS / (cp_table_column_count(table) + 1));
+	const size_t first_row = part > 0 ? (part - 1) * rows_each : 0;
+	const size_t end_row = MIN(part * rows_each, cp_table_row_count(table));
+	g_autofree column_writer *writers = g_new(column_writer, cp_table_column_count(table));
+	size_t count = 0;
+
+	for (size_t index = 0; index < cp_table_column_count(table); index++) {
+		if (cp_table_column(table, index) != needless) {
+			writers[count++] = start_column(cp_table_column(table, index), first_row);
+		}
+	}
+	if (part == 0) {
+		cp_csv_text(csv, CP_TABLE_VERSION_HEADER);
+		for (size_t index = 0; index < count; index++) {
+			cp_csv_text(csv, cp_column_header(writers[index].column));
 		}
 		cp_csv_end_row(csv);
+	}
+	for (size_t row = first_row; row < end_row; row++) {
+		append_row(csv, writers, count, row);
+	}
+	return part == 0 || first_row < end_row;
+}
+
+void cp_csv_append_table(GString *csv, const cp_table *table)
+{
+	for (size_t part = 0; cp_csv_append_part(csv, table, part); part++) {
 	}
 }

@@ -17,3 +17,6 @@ void cp_csv_row(GString *csv, const char *const *cells);
 
 /* The stored format: `table_version`, then the columns of the table. */
 void cp_csv_append_table(GString *csv, const cp_table *table);
+/* The same in parts, which count from 0, for a table too large to hold as text. FALSE past the
+ * last. */
+gboolean cp_csv_append_part(GString *csv, const cp_table *table, size_t part);

@@ -1,16 +1,23 @@
 /* SPDX-License-Identifier: MIT */
+#include <math.h>
+
 #include "table/table.h"
 
-static void zero_unseen_event(cp_column *column, size_t first_row, size_t end_row)
+/* A counter that was not reported is unknown, not zero. */
+static gboolean is_zero_if_unseen(const cp_column *column)
 {
-	/* A counter that was not reported is unknown, not zero. */
-	if (cp_column_role(column) != CP_ROLE_EVENT ||
-	    cp_column_get_kind(column) == CP_KIND_PLAIN ||
-	    cp_column_get_kind(column) == CP_KIND_COUNTER) {
-		return;
-	}
-	for (size_t row = first_row; row < end_row; row++) {
-		cp_column_set_number(column, row, 0);
+	return cp_column_role(column) == CP_ROLE_EVENT &&
+	       cp_column_get_kind(column) != CP_KIND_PLAIN &&
+	       cp_column_get_kind(column) != CP_KIND_COUNTER;
+}
+
+static void fill_unseen(cp_column *column, size_t first_row, size_t end_row)
+{
+	const gboolean is_zero = is_zero_if_unseen(column);
+
+	for (size_t row = first_row; row < end_row && !(is_zero && cp_column_sparse_cells(column));
+	     row++) {
+		cp_column_set_number(column, row, is_zero ? 0 : NAN);
 	}
 }
 
@@ -33,12 +40,22 @@ static cp_column *copy_column(cp_table *table, const cp_column *model, size_t fi
 			      const cp_column *source, size_t row_count)
 {
 	const gboolean is_new = !cp_table_lookup(table, cp_column_header(model));
-	cp_column *target =
-		cp_table_ensure_column(table, cp_column_header(model), cp_column_get_type(source));
+	const GArray *cells = cp_column_sparse_cells(source);
+	cp_column *target = cells ? cp_table_ensure_sparse(table, cp_column_header(model))
+				  : cp_table_ensure_column(table, cp_column_header(model),
+							   cp_column_get_type(source));
 
 	if (is_new) {
 		cp_column_set_role(target, cp_column_role(model));
-		zero_unseen_event(target, 0, first_row);
+		fill_unseen(target, 0, first_row);
+	}
+	if (cells && cp_column_sparse_cells(target)) {
+		for (size_t index = 0; index < cells->len; index++) {
+			const cp_cell *cell = &g_array_index(cells, cp_cell, index);
+
+			cp_column_set_number(target, first_row + cell->row, cell->number);
+		}
+		return target;
 	}
 	for (size_t row = 0; row < row_count; row++) {
 		cp_column_copy_cell(target, first_row + row, source, row);
@@ -65,9 +82,7 @@ void cp_table_append(cp_table *table, const cp_table *other)
 	g_autoptr(GHashTable) filled = g_hash_table_new(NULL, NULL);
 
 	adopt_prefixes(table, other);
-	for (size_t row = 0; row < cp_table_row_count(other); row++) {
-		cp_table_add_row(table);
-	}
+	cp_table_add_sparse_rows(table, cp_table_row_count(other));
 	for (size_t index = 0; index < cp_table_column_count(other); index++) {
 		const cp_column *source = cp_table_column(other, index);
 		const cp_column *twin = prefixed_twin(other, source, table);
@@ -79,7 +94,7 @@ void cp_table_append(cp_table *table, const cp_table *other)
 		cp_column *column = cp_table_column(table, index);
 
 		if (!g_hash_table_contains(filled, column)) {
-			zero_unseen_event(column, first_row, cp_table_row_count(table));
+			fill_unseen(column, first_row, cp_table_row_count(table));
 		}
 	}
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/text.h"
 
 struct cp_column {
@@ -12,7 +11,8 @@ struct cp_column {
 	const char *name;
 	cp_column_kind kind;
 	cp_role role;
-	GArray *numbers;
+	cp_table *table;
+	cp_cells cells;
 
 	/* NULL in a column of numbers. */
 	GArray *levels;
@@ -24,6 +24,9 @@ struct cp_table {
 	size_t row_count;
 	GPtrArray *columns;
 	GHashTable *column_of_header;
+	/* Those that a new row lengthens, and whether that list is still right. */
+	GPtrArray *dense_columns;
+	_Atomic gboolean knows_dense_columns;
 };
 
 static const char *const bookkeeping_headers[] = {
@@ -47,21 +50,38 @@ cp_role cp_header_role(const char *header)
 	}
 }
 
-static void add_missing_cell(cp_column *column)
+static inline GArray *numbers_of(const cp_column *column)
 {
-	const double number = NAN;
-	const int level = CP_NO_LEVEL;
+	GArray *dense = column->cells.dense;
 
-	g_array_append_val(column->numbers, number);
+	if (G_LIKELY(dense)) {
+		return dense;
+	}
+	column->table->knows_dense_columns = FALSE;
+	return cp_cells_spread((cp_cells *)&column->cells, column->table->row_count);
+}
+
+static void add_missing_cells(cp_column *column, size_t count)
+{
+	GArray *numbers = numbers_of(column);
+	const size_t first = numbers->len;
+
+	g_array_set_size(numbers, first + count);
 	if (column->levels) {
-		g_array_append_val(column->levels, level);
+		g_array_set_size(column->levels, first + count);
+	}
+	for (size_t row = first; row < first + count; row++) {
+		g_array_index(numbers, double, row) = NAN;
+		if (column->levels) {
+			g_array_index(column->levels, int, row) = CP_NO_LEVEL;
+		}
 	}
 }
 
 static void start_levels(cp_column *column)
 {
 	column->levels = g_array_new(FALSE, FALSE, sizeof(int));
-	g_array_set_size(column->levels, column->numbers->len);
+	g_array_set_size(column->levels, numbers_of(column)->len);
 	column->level_texts = g_ptr_array_new_with_free_func(g_free);
 	column->level_of_text = g_hash_table_new(g_str_hash, g_str_equal);
 }
@@ -79,7 +99,7 @@ static void convert_to_text(cp_column *column)
 		return;
 	}
 	start_levels(column);
-	for (size_t row = 0; row < column->numbers->len; row++) {
+	for (size_t row = 0; row < column->levels->len; row++) {
 		cp_column_set_number(column, row, cp_column_numbers(column)[row]);
 	}
 }
@@ -89,7 +109,7 @@ static void free_column(void *data)
 	cp_column *column = data;
 
 	clear_levels(column);
-	g_array_unref(column->numbers);
+	cp_cells_clear(&column->cells);
 	g_free(column->header);
 	g_free(column);
 }
@@ -99,6 +119,7 @@ cp_table *cp_table_new(void)
 	cp_table *table = g_new0(cp_table, 1);
 
 	table->columns = g_ptr_array_new_with_free_func(free_column);
+	table->dense_columns = g_ptr_array_new();
 	table->column_of_header = g_hash_table_new(g_str_hash, g_str_equal);
 	return table;
 }
@@ -107,6 +128,7 @@ void cp_table_free(cp_table *table)
 {
 	if (table) {
 		g_hash_table_unref(table->column_of_header);
+		g_ptr_array_unref(table->dense_columns);
 		g_ptr_array_unref(table->columns);
 		g_free(table);
 	}
@@ -130,9 +152,38 @@ cp_column *cp_table_column(const cp_table *table, size_t index)
 size_t cp_table_add_row(cp_table *table)
 {
 	for (size_t index = 0; index < table->columns->len; index++) {
-		add_missing_cell(cp_table_column(table, index));
+		add_missing_cells(cp_table_column(table, index), 1);
 	}
 	return table->row_count++;
+}
+
+static void list_dense_columns(cp_table *table)
+{
+	g_ptr_array_set_size(table->dense_columns, 0);
+	for (size_t index = 0; index < table->columns->len; index++) {
+		if (cp_table_column(table, index)->cells.dense) {
+			g_ptr_array_add(table->dense_columns, cp_table_column(table, index));
+		}
+	}
+	table->knows_dense_columns = TRUE;
+}
+
+size_t cp_table_add_sparse_rows(cp_table *table, size_t count)
+{
+	if (!table->knows_dense_columns) {
+		list_dense_columns(table);
+	}
+	for (size_t index = 0; index < table->dense_columns->len; index++) {
+		cp_column *column = table->dense_columns->pdata[index];
+
+		if (column->cells.sparse && !column->levels) {
+			g_array_set_size(column->cells.dense, table->row_count + count);
+		} else {
+			add_missing_cells(column, count);
+		}
+	}
+	table->row_count += count;
+	return table->row_count - count;
 }
 
 static cp_column *add_column(cp_table *table, const char *header, cp_column_type type)
@@ -145,10 +196,7 @@ static cp_column *add_column(cp_table *table, const char *header, cp_column_type
 	column->name = cp_header_name(column->header);
 	column->kind = kind;
 	column->role = is_plain_text ? CP_ROLE_NOTE : cp_header_role(header);
-	column->numbers = g_array_sized_new(FALSE, FALSE, sizeof(double), table->row_count);
-	for (size_t row = 0; row < table->row_count; row++) {
-		add_missing_cell(column);
-	}
+	column->table = table;
 	g_ptr_array_add(table->columns, column);
 	g_hash_table_insert(table->column_of_header, column->header, column);
 	return column;
@@ -160,6 +208,10 @@ cp_column *cp_table_ensure_column(cp_table *table, const char *header, cp_column
 
 	if (!column) {
 		column = add_column(table, header, type);
+		column->cells.dense =
+			g_array_sized_new(FALSE, FALSE, sizeof(double), table->row_count);
+		add_missing_cells(column, table->row_count);
+		table->knows_dense_columns = FALSE;
 	}
 	if (type == CP_COLUMN_TEXT) {
 		convert_to_text(column);
@@ -167,10 +219,27 @@ cp_column *cp_table_ensure_column(cp_table *table, const char *header, cp_column
 	return column;
 }
 
+cp_column *cp_table_ensure_sparse(cp_table *table, const char *header)
+{
+	cp_column *column = cp_table_lookup(table, header);
+
+	if (!column) {
+		column = add_column(table, header, CP_COLUMN_NUMBERS);
+		column->cells.sparse = g_array_new(FALSE, FALSE, sizeof(cp_cell));
+	}
+	return column;
+}
+
+const GArray *cp_column_sparse_cells(const cp_column *column)
+{
+	return column->cells.dense ? NULL : column->cells.sparse;
+}
+
 void cp_table_remove_column(cp_table *table, cp_column *column)
 {
 	g_hash_table_remove(table->column_of_header, column->header);
 	g_ptr_array_remove(table->columns, column);
+	table->knows_dense_columns = FALSE;
 }
 
 cp_column *cp_table_lookup(const cp_table *table, const char *header)
@@ -183,78 +252,6 @@ cp_column *cp_table_bookkeeping(const cp_table *table, const char *header)
 	cp_column *column = cp_table_lookup(table, header);
 
 	return column && column->role == CP_ROLE_NOTE ? column : NULL;
-}
-
-/* An option called `window` takes the name from the windows' numbers. */
-static gboolean is_overshadowed(const cp_table *table, const char *header)
-{
-	g_autofree char *option = NULL;
-	g_autofree char *fixed = NULL;
-
-	if (!g_strv_contains(bookkeeping_headers, header)) {
-		return FALSE;
-	}
-	option = cp_header_new(CP_KIND_OPTION, header);
-	fixed = cp_header_new(CP_KIND_FIXED, header);
-	return cp_table_lookup(table, option) || cp_table_lookup(table, fixed);
-}
-
-/* The headers that give `name` once their prefix is gone, as a NULL-terminated list. */
-static GStrv headers_named(const cp_table *table, const char *name)
-{
-	g_autoptr(GStrvBuilder) headers = g_strv_builder_new();
-
-	for (cp_column_kind kind = CP_KIND_PLAIN; kind <= CP_KIND_LAST; kind++) {
-		g_autofree char *header = cp_header_new(kind, name);
-
-		if (cp_table_lookup(table, header) && !is_overshadowed(table, header)) {
-			g_strv_builder_add(headers, header);
-		}
-	}
-	return g_strv_builder_end(headers);
-}
-
-static void fail_unknown_column(const cp_table *table, const char *name, GError **error)
-{
-	g_autofree const char **labels = g_new0(const char *, table->columns->len + 1);
-
-	for (size_t index = 0; index < table->columns->len; index++) {
-		labels[index] = cp_table_label(table, cp_table_column(table, index));
-	}
-	cp_fail_usage(
-		error,
-		"There is no column \"%s\". Did you mean \"%s\"? `causalperf table` shows them all.",
-		name, labels[0] ? cp_nearest_name(name, labels) : "");
-}
-
-cp_column *cp_table_find(const cp_table *table, const char *name, GError **error)
-{
-	g_auto(GStrv) headers = headers_named(table, name);
-
-	if (!headers[0]) {
-		fail_unknown_column(table, name, error);
-		return NULL;
-	}
-	if (headers[1] && !g_str_equal(headers[0], name)) {
-		cp_fail_usage(error, "\"%s\" could be \"%s\" or \"%s\". Give the whole name.", name,
-			      headers[0], headers[1]);
-		return NULL;
-	}
-	return cp_table_lookup(table, headers[0]);
-}
-
-cp_column *cp_table_match(const cp_table *table, const char *name)
-{
-	g_auto(GStrv) headers = headers_named(table, name);
-
-	return headers[0] && !headers[1] ? cp_table_lookup(table, headers[0]) : NULL;
-}
-
-const char *cp_table_label(const cp_table *table, const cp_column *column)
-{
-	g_auto(GStrv) headers = headers_named(table, cp_column_name(column));
-
-	return g_strv_length(headers) > 1 ? column->header : cp_column_name(column);
 }
 
 void cp_column_copy_cell(cp_column *target, size_t target_row, const cp_column *source, size_t row)
@@ -316,7 +313,7 @@ void cp_column_set_role(cp_column *column, cp_role role)
 
 const double *cp_column_numbers(const cp_column *column)
 {
-	return (const double *)column->numbers->data;
+	return (const double *)numbers_of(column)->data;
 }
 
 gboolean cp_column_is_numeric(const cp_column *column)
@@ -344,12 +341,12 @@ void cp_column_set_number(cp_column *column, size_t row, double number)
 {
 	char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
-	g_assert(row < column->numbers->len);
+	g_assert(row < column->table->row_count);
 	if (column->levels) {
 		cp_column_set_text(column, row,
 				   isnan(number) ? NULL : cp_format_number(number, buffer));
-	} else {
-		g_array_index(column->numbers, double, row) = number;
+	} else if (column->cells.dense || !cp_cells_append(&column->cells, row, number)) {
+		g_array_index(numbers_of(column), double, row) = number;
 	}
 }
 
@@ -385,7 +382,7 @@ void cp_column_set_text(cp_column *column, size_t row, const char *text)
 {
 	g_assert(column->levels && row < column->levels->len);
 	g_array_index(column->levels, int, row) = text ? ensure_level(column, text) : CP_NO_LEVEL;
-	g_array_index(column->numbers, double, row) = number_or_nan(text);
+	g_array_index(numbers_of(column), double, row) = number_or_nan(text);
 }
 
 size_t cp_column_level_count(const cp_column *column)

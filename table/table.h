@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include "table/cells.h"
 #include "table/kind.h"
 
 /* The version of the stored format (docs/tables.md). */
@@ -49,6 +50,18 @@ size_t cp_table_add_row(cp_table *table);
 
 /* The column with this header, added last if it is new. Its prefix gives it its role. */
 cp_column *cp_table_ensure_column(cp_table *table, const char *header, cp_column_type type);
+
+/*
+ * Most events do not occur in most windows, so their columns can be sparse: they take memory only
+ * for the cells that are not 0, as long as those are set in the order of their rows and nobody asks
+ * for cp_column_numbers(). This gives the column of this header, which if it is new is sparse and
+ * 0.
+ */
+cp_column *cp_table_ensure_sparse(cp_table *table, const char *header);
+/* Adds rows that are 0 in the columns that began sparse, and returns the index of the first. */
+size_t cp_table_add_sparse_rows(cp_table *table, size_t count);
+/* Of cp_cell, in the order of their rows; NULL unless the column is sparse. */
+const GArray *cp_column_sparse_cells(const cp_column *column);
 
 void cp_table_remove_column(cp_table *table, cp_column *column);
 

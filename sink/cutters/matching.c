@@ -6,6 +6,7 @@ typedef struct {
 	char *key;
 	GList among_all;
 	GList among_key;
+	GList among_thread;
 } pending_window;
 
 struct cp_matching {
@@ -13,6 +14,8 @@ struct cp_matching {
 	/* Queues of candidates, oldest first. */
 	GQueue all;
 	GHashTable *by_key;
+	/* By the id of the thread that began them, whichever host or process that is of. */
+	GHashTable *by_thread;
 	GHashTable *by_window;
 };
 
@@ -22,6 +25,7 @@ cp_matching *cp_matching_new(cp_window_set *window_set)
 
 	matching->window_set = window_set;
 	matching->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	matching->by_thread = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	matching->by_window = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return matching;
 }
@@ -38,6 +42,7 @@ void cp_matching_free(cp_matching *matching)
 		drop(matching, ((pending_window *)matching->all.head->data)->window);
 	}
 	g_hash_table_unref(matching->by_key);
+	g_hash_table_unref(matching->by_thread);
 	g_hash_table_unref(matching->by_window);
 	g_free(matching);
 }
@@ -46,12 +51,19 @@ void cp_matching_add(cp_matching *matching, const char *key, cp_window *window)
 {
 	pending_window *added = g_new0(pending_window, 1);
 	GQueue *peers = g_hash_table_lookup(matching->by_key, key);
+	GQueue *own = g_hash_table_lookup(matching->by_thread, GINT_TO_POINTER(window->tid));
 
+	if (!own) {
+		own = g_new0(GQueue, 1);
+		g_hash_table_insert(matching->by_thread, GINT_TO_POINTER(window->tid), own);
+	}
 	if (!peers) {
 		peers = g_new0(GQueue, 1);
 		g_hash_table_insert(matching->by_key, g_strdup(key), peers);
 	}
-	*added = (pending_window){window, g_strdup(key), {.data = added}, {.data = added}};
+	*added = (pending_window){
+		window, g_strdup(key), {.data = added}, {.data = added}, {.data = added}};
+	g_queue_push_tail_link(own, &added->among_thread);
 	g_queue_push_tail_link(&matching->all, &added->among_all);
 	g_queue_push_tail_link(peers, &added->among_key);
 	g_hash_table_insert(matching->by_window, window, added);
@@ -61,7 +73,12 @@ void cp_matching_remove(cp_matching *matching, cp_window *window)
 {
 	pending_window *removed = g_hash_table_lookup(matching->by_window, window);
 	GQueue *peers = g_hash_table_lookup(matching->by_key, removed->key);
+	GQueue *own = g_hash_table_lookup(matching->by_thread, GINT_TO_POINTER(window->tid));
 
+	g_queue_unlink(own, &removed->among_thread);
+	if (g_queue_is_empty(own)) {
+		g_hash_table_remove(matching->by_thread, GINT_TO_POINTER(window->tid));
+	}
 	g_queue_unlink(&matching->all, &removed->among_all);
 	g_queue_unlink(peers, &removed->among_key);
 	if (g_queue_is_empty(peers)) {
@@ -71,27 +88,42 @@ void cp_matching_remove(cp_matching *matching, cp_window *window)
 	g_hash_table_remove(matching->by_window, window);
 }
 
-/* The latest window of the event's thread or process, and how many windows that process has. */
-static cp_window *find_own(const GQueue *peers, const cp_event *event, cp_scope scope,
-			   size_t *count)
+static const GQueue *peers_of(const cp_matching *matching, const char *key)
+{
+	return key ? g_hash_table_lookup(matching->by_key, key) : &matching->all;
+}
+
+/* The latest window of the event's thread or process; of a process, `is_alone` if it has no other.
+ */
+static cp_window *find_own(const cp_matching *matching, const char *key, const cp_event *event,
+			   cp_scope scope, gboolean *is_alone)
 {
 	const size_t host = event->class->trace->host;
 	const int64_t pid = cp_event_pid(event);
 	const int64_t tid = cp_event_tid(event);
+	const GQueue *peers = peers_of(matching, key);
 	cp_window *latest = NULL;
 
-	*count = 0;
-	for (const GList *link = peers ? peers->tail : NULL; link; link = link->prev) {
-		cp_window *window = ((const pending_window *)link->data)->window;
+	if (peers && scope == CP_SCOPE_THREAD) {
+		const GQueue *own = g_hash_table_lookup(matching->by_thread, GINT_TO_POINTER(tid));
 
-		if (window->host != host || window->pid != pid) {
+		peers = !own || own->length < peers->length ? own : peers;
+	}
+	*is_alone = TRUE;
+	for (const GList *link = peers ? peers->tail : NULL; link && *is_alone; link = link->prev) {
+		const pending_window *pending = link->data;
+		cp_window *window = pending->window;
+
+		if (window->host != host || window->pid != pid ||
+		    (key && !g_str_equal(key, pending->key))) {
 			continue;
 		}
 		if (scope == CP_SCOPE_THREAD && window->tid == tid) {
 			return window;
 		}
-		if (scope == CP_SCOPE_PROCESS && (*count)++ == 0) {
-			latest = window;
+		if (scope == CP_SCOPE_PROCESS) {
+			*is_alone = !latest;
+			latest = latest ? latest : window;
 		}
 	}
 	return latest;
@@ -99,28 +131,27 @@ static cp_window *find_own(const GQueue *peers, const cp_event *event, cp_scope 
 
 cp_window *cp_matching_find(const cp_matching *matching, const char *key, const cp_event *event)
 {
-	const GQueue *peers = key ? g_hash_table_lookup(matching->by_key, key) : &matching->all;
+	const GQueue *peers = peers_of(matching, key);
+	gboolean is_alone;
 	cp_window *window;
-	size_t count;
 
 	if (!peers || peers->length <= 1) {
 		return peers && peers->head ? ((const pending_window *)peers->head->data)->window
 					    : NULL;
 	}
-	window = find_own(peers, event, CP_SCOPE_THREAD, &count);
+	window = find_own(matching, key, event, CP_SCOPE_THREAD, &is_alone);
 	if (window) {
 		return window;
 	}
-	window = find_own(peers, event, CP_SCOPE_PROCESS, &count);
-	return count == 1 ? window : NULL;
+	window = find_own(matching, key, event, CP_SCOPE_PROCESS, &is_alone);
+	return is_alone ? window : NULL;
 }
 
 void cp_matching_supersede(cp_matching *matching, const char *key, const cp_event *event,
 			   cp_scope scope)
 {
-	size_t count;
-	cp_window *window =
-		find_own(g_hash_table_lookup(matching->by_key, key), event, scope, &count);
+	gboolean is_alone;
+	cp_window *window = find_own(matching, key, event, scope, &is_alone);
 
 	if (window) {
 		drop(matching, window);

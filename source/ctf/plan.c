@@ -86,9 +86,9 @@ cp_ctf_plans *cp_ctf_plans_new(const cp_ctf_stream_class *class)
 	plans->class = class;
 	plans->header = header;
 	plans->may_be_flat = header.size > 0 && header.size % 8 == 0 && header.alignment == 8 &&
-			     header.id.is_big_endian == header.time.is_big_endian &&
 			     class->clock->frequency == CP_CTF_NS_PER_S;
 	plans->by_id = g_new0(cp_ctf_plan, class->event_of_id->len);
+	plans->flat_sizes = g_malloc0_n(class->event_of_id->len, sizeof(*plans->flat_sizes));
 	return plans;
 }
 
@@ -103,6 +103,7 @@ void cp_ctf_plans_free(cp_ctf_plans *plans)
 		g_free(plan->copies);
 	}
 	g_free(plans->by_id);
+	g_free((void *)plans->flat_sizes);
 	g_free(plans);
 }
 
@@ -284,8 +285,13 @@ static void publish(const cp_ctf_plans *plans, cp_ctf_plan *plan, plan_compiler 
 	plan->loads = (cp_ctf_load *)g_array_free(compiler->loads, FALSE);
 	plan->steps = (cp_ctf_step *)g_array_free(compiler->steps, FALSE);
 	plan->copies = (cp_ctf_copy *)g_array_free(compiler->copies, FALSE);
+	if (plan->load_count > 0 && plan->loads[0].kind == CP_LOAD_INTEGER &&
+	    !plan->loads[0].is_big_endian) {
+		plan->usual = plan->loads[0];
+		plan->usual_count = 1;
+	}
 	plan->is_ready = TRUE;
-	plan->flat_size = is_flat ? (plans->header.size + last.size) / 8 : 0;
+	plans->flat_sizes[plan - plans->by_id] = is_flat ? (plans->header.size + last.size) / 8 : 0;
 }
 
 const cp_event_class *cp_ctf_plans_declare(cp_ctf_plans *plans, uint64_t id, cp_consumer *consumer,

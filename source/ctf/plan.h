@@ -51,21 +51,20 @@ typedef struct {
 	gboolean as_text;
 } cp_ctf_copy;
 
-/* Threads may use a plan as soon as they see that it is ready, or has a size. */
+/* Threads may use a plan as soon as they see that it is ready, or has a flat size. */
 typedef struct {
-	/* If the event is a quick header and one step of whole bytes, its size in bytes; else 0. */
-	_Atomic uint32_t flat_size;
 	_Atomic gboolean is_ready;
 	uint32_t slot_count;
 	uint32_t load_count;
+	/* Its first load if that is a little-endian integer, and then 1; else zeros. */
+	uint32_t usual_count;
+	cp_ctf_load usual;
 	const cp_event_class *class;
 	cp_ctf_load *loads;
 	cp_ctf_step *steps;
 	cp_ctf_copy *copies;
 	uint32_t step_count;
 	uint32_t copy_count;
-	/* To make its size a power of two. */
-	uint64_t padding[2];
 } cp_ctf_plan;
 
 /* The usual form of an event's header, where that is an id and a time at fixed places. */
@@ -83,9 +82,12 @@ typedef struct {
 typedef struct {
 	const cp_ctf_stream_class *class;
 	cp_ctf_quick_header header;
-	/* Whether plans can have a `flat_size`. */
-	gboolean may_be_flat;
 	cp_ctf_plan *by_id;
+	/* By id: the bytes of an event that is a quick header and one step of whole bytes; else 0.
+	 */
+	_Atomic uint32_t *flat_sizes;
+	/* Whether any can be. */
+	gboolean may_be_flat;
 } cp_ctf_plans;
 
 cp_ctf_plans *cp_ctf_plans_new(const cp_ctf_stream_class *class);

@@ -211,6 +211,45 @@ load traces
 	column_is sum.work.size "$(paste -sd' ' sums)"
 }
 
+@test "with hundreds of windows open, counts, sums and times equal those of a plain search" {
+	awk 'BEGIN {
+		srand(3)
+		for (id = 1; id <= 300; id++) {
+			from[id] = id * 100
+			to[id] = from[id] + 100 * int(rand() * 200) + 1 + id % 40
+			printf "%d causalperf:window_begin id=%d config=\"a=1\"\n%d causalperf:window_end id=%d status=0\n", from[id], id, to[id], id
+		}
+		for (time = 150; time < 50000; time += span + 100) {
+			span = 100 * int(rand() * 40) + 10
+			size = int(rand() * 99) / 4
+			printf "%d io_entry size=%.2f\n%d io_exit\n", time, size, time + span
+			for (id = 1; id <= 300; id++) {
+				if (time < from[id] || time > to[id]) continue
+				count[id]++; sum[id] += size
+				if (time + span < to[id]) spent[id] += span
+			}
+			span -= 10
+		}
+		for (id = 1; id <= 300; id++) print id "," count[id] + 0 "," sum[id] + 0 "," spent[id] + 0 >"expected"
+	}' | sort -n | write-ctf trace
+	table trace --sum io_entry.size --events io_entry
+	cut -d, -f2,8- <<<"$output" | tail -n +2 | sort -n | same_files expected -
+}
+
+@test "events that most windows lack are 0 there, also across inputs and as rates" {
+	for run in 1 2; do
+		for id in {1..20}; do
+			begin "$run$((1000 + id))00" "$id" a=1
+			echo "$run$((1000 + id))10 e$((run * id % 7))_$run"
+			end "$run$((1000 + id))50" "$id"
+		done | write-ctf "run$run"
+	done
+	for jobs in 1 2; do
+		table run1 run2 --jobs $jobs --rate duration_ns
+		equals "$(cells rate.e3_2 | tr ' ' '\n' | grep -nvx 0 | xargs)" "25:0.02 32:0.02 39:0.02"
+	done
+}
+
 @test "a trace describes its objective and its fixed variables" {
 	write-ctf trace <<-END
 		1 causalperf:describe config="minimize=cpu_ms,rss fixed=rows"
