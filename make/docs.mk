@@ -9,6 +9,10 @@ dist_doc_DATA = \
 	docs/explain.md \
 	docs/fuzzing.md \
 	docs/graph.md \
+	docs/guide-regressions.md \
+	docs/guide-settings.md \
+	docs/guide-slow.md \
+	docs/guide-tuning.md \
 	docs/inputs.md \
 	docs/install.md \
 	docs/markers.md \
@@ -28,12 +32,12 @@ dist_doc_DATA = \
 	docs/speed.md \
 	docs/tables.md \
 	docs/trace-compass.md \
-	docs/tutorial.md \
 	docs/tune.md \
 	docs/verify.md \
 	docs/waits.md
 
 EXTRA_DIST += \
+	examples/orders.c \
 	debian/causalperf.docs \
 	debian/causalperf.install \
 	debian/changelog \

@@ -84,6 +84,7 @@ command_tests = \
 	tests/commands/ftrace.bats \
 	tests/commands/gain.bats \
 	tests/commands/graph.bats \
+	tests/commands/guides.bats \
 	tests/commands/html.bats \
 	tests/commands/identify.bats \
 	tests/commands/inputs-manual.bats \
