@@ -11,5 +11,5 @@ static const cp_starting_point cp_starting_points[] = {
 	{"Why is this slow?", "causalperf explain TRACE"},
 	{"Which setting should I change?", "causalperf rank TRACE"},
 	{"Did my change make it slower, and where?", "causalperf compare 'OLD' 'NEW'"},
-	{"What is the best configuration?", "causalperf record, then rank and verify"},
+	{"What is the best configuration?", "causalperf tune --budget 50 -- COMMAND"},
 };

@@ -274,3 +274,10 @@ setting_holds() {
 	equals "$(jq 'del(.warnings)' <<<"$by_sink")" "$(causalperf rank saved.csv --format json | jq 'del(.warnings)')"
 	json_holds "$by_sink" '.fixed == ["rows"] and (.objectives[0].settings[0] | .verdict == "better" and .via != [])'
 }
+
+@test "on a busy machine, preemptions do not displace the count that a setting changes" {
+	# Real runs of examples/orders.c beside a dozen other jobs. Buffering saves 60,000 writes.
+	run -0 --separate-stderr causalperf rank "$CP_SRCDIR/tests/data/busy-machine.csv" --minimize cpu_ms --format json
+	json_holds "$output" '.objectives[0].settings[0] | .value == "block" and (.via[0].event | test("write-calls"))'
+	json_holds "$output" '[.objectives[0].settings[].via[].event | select(test("involuntary"))] == []'
+}

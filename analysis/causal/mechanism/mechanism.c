@@ -87,6 +87,15 @@ static gboolean restates_objective(const cp_event_set *events, const cp_event_se
 		       COPY_CORRELATION;
 }
 
+/* On a busy machine the longer run is preempted more often, so that is no cause without evidence. */
+static gboolean is_mere_preemption(const cp_event_set *events, const cp_event_series *series,
+				   double lead)
+{
+	return g_str_has_suffix(cp_column_name(series->column), "involuntary-switches") &&
+	       (lead <= CP_DECISIVE_LEAD ||
+		cp_sign_within(events, series, events->objective, 1) <= 0);
+}
+
 static standing test_direction(const cp_event_set *events, const cp_event_series *series,
 			       const cp_event_series *instrument)
 {
@@ -98,6 +107,7 @@ static standing test_direction(const cp_event_set *events, const cp_event_series
 		is_part ? by_paths : cp_lead_with_proportions(events, series, instrument);
 
 	if ((!is_part && restates_objective(events, series)) ||
+	    is_mere_preemption(events, series, lead) ||
 	    (by_paths < CP_DECISIVE_LEAD && cp_would_cost_too_much(events, series))) {
 		return STANDING_SYMPTOM;
 	}
