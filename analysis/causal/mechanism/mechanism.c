@@ -87,7 +87,8 @@ static gboolean restates_objective(const cp_event_set *events, const cp_event_se
 		       COPY_CORRELATION;
 }
 
-/* On a busy machine the longer run is preempted more often, so that is no cause without evidence. */
+/* On a busy machine the longer run is preempted more often, so that is no cause without evidence.
+ */
 static gboolean is_mere_preemption(const cp_event_set *events, const cp_event_series *series,
 				   double lead)
 {
