@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/quantity.h"
+
 /* Names are compared this far, which keeps a suggestion quick whatever was typed. */
 #define MAX_COMPARED_LENGTH 255
 
@@ -59,25 +61,20 @@ gboolean cp_is_among(const char *text, const char *const *words)
 
 gboolean cp_parse_duration(const char *text, int64_t *duration_ns)
 {
-	static const struct {
-		const char *suffix;
-		double ns;
-	} units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}};
-	const size_t digits = strspn(text, "0123456789.");
-	g_autofree char *amount_text = g_strndup(text, digits);
+	size_t length = 0;
+	const char *unit = cp_find_unit(text, &length);
+	g_autofree char *digits = g_strndup(text, length);
 	double amount;
 
-	if (!cp_parse_number(amount_text, &amount)) {
+	if (!unit || *text == '-' || !cp_parse_number(digits, &amount)) {
 		return FALSE;
 	}
-	for (size_t unit = 0; unit < G_N_ELEMENTS(units); unit++) {
-		if (g_str_equal(text + digits, units[unit].suffix) &&
-		    amount * units[unit].ns < 9e18) {
-			*duration_ns = llround(amount * units[unit].ns);
-			return TRUE;
-		}
+	amount *= cp_unit_ratio(unit, "ns");
+	if (!(amount < 9e18)) {
+		return FALSE;
 	}
-	return FALSE;
+	*duration_ns = llround(amount);
+	return TRUE;
 }
 
 /* Most cells of a table are counts, and printf would take longer over them than all else. */

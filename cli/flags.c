@@ -5,12 +5,17 @@
 
 #include "base/error.h"
 
+static char *name_flag(const char *word)
+{
+	word += strspn(word, "-");
+	return g_strndup(word, strcspn(word, "="));
+}
+
 /* Reads `--name`, `--name=value` or `--name value`, and leaves `*cursor` at its last word. */
 static gboolean read_flag(cp_settings *settings, const char *const **cursor, GError **error)
 {
-	const char *word = **cursor + strspn(**cursor, "-");
-	const char *equals = strchr(word, '=');
-	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+	const char *equals = strchr(**cursor, '=');
+	g_autofree char *name = name_flag(**cursor);
 	const cp_parameter *parameter =
 		cp_settings_find(settings, g_str_equal(name, "o") ? "output" : name, error);
 
@@ -35,6 +40,8 @@ gboolean cp_invocation_parse(cp_invocation *invocation, const cp_synopsis *synop
 			     const char *const *words, GError **error)
 {
 	g_autoptr(GStrvBuilder) operands = g_strv_builder_new();
+	g_autoptr(GStrvBuilder) operand_flags = g_strv_builder_new();
+	g_autofree char *last_flag = g_strdup("");
 
 	*invocation = (cp_invocation){.settings = cp_settings_new(synopsis->parameters)};
 	for (; *words && !g_str_equal(*words, "--"); words++) {
@@ -42,8 +49,13 @@ gboolean cp_invocation_parse(cp_invocation *invocation, const cp_synopsis *synop
 			invocation->wants_help = TRUE;
 		} else if ((*words)[0] != '-' || (*words)[1] == '\0') {
 			g_strv_builder_add(operands, *words);
-		} else if (!read_flag(invocation->settings, &words, error)) {
-			return FALSE;
+			g_strv_builder_add(operand_flags, last_flag);
+		} else {
+			g_free(last_flag);
+			last_flag = name_flag(*words);
+			if (!read_flag(invocation->settings, &words, error)) {
+				return FALSE;
+			}
 		}
 	}
 	if (*words) {
@@ -52,9 +64,11 @@ gboolean cp_invocation_parse(cp_invocation *invocation, const cp_synopsis *synop
 	/* Where no program is run, `--` only ends the flags. */
 	while (*words && !strstr(synopsis->operands, "-- CMD")) {
 		g_strv_builder_add(operands, *words++);
+		g_strv_builder_add(operand_flags, "");
 	}
 	invocation->program = words;
 	invocation->operands = g_strv_builder_end(operands);
+	invocation->operand_flags = g_strv_builder_end(operand_flags);
 	return TRUE;
 }
 
@@ -62,4 +76,5 @@ void cp_invocation_clear(cp_invocation *invocation)
 {
 	g_clear_pointer(&invocation->settings, cp_settings_free);
 	g_clear_pointer(&invocation->operands, g_strfreev);
+	g_clear_pointer(&invocation->operand_flags, g_strfreev);
 }

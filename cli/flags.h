@@ -8,6 +8,8 @@ typedef struct {
 	cp_settings *settings;
 	/* The words that are not flags, before any `--`. */
 	GStrv operands;
+	/* For each, the last flag before it, such as "good"; "" if there is none. */
+	GStrv operand_flags;
 	/* The words after `--`, if the synopsis has "-- CMD". Both lists end with NULL. */
 	const char *const *program;
 	gboolean wants_help;

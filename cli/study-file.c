@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "lttng-sessions/template.h"
-#include "table/decode.h"
+#include "table/typed.h"
 
 #define VERSION "1"
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -128,8 +128,7 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 	g_autofree char *name = split_line(line, &rest);
 	g_autofree char *value = NULL;
 
-	if (*line == '\0' || *line == '#' || *line == ';' ||
-	    g_strv_contains(reader->ignored, name) ||
+	if (*line == '\0' || g_strv_contains(reader->ignored, name) ||
 	    /* `debug` starts from its fault instead. */
 	    (g_str_equal(name, "current") && !cp_settings_declares(reader->settings, name))) {
 		return TRUE;
@@ -155,8 +154,6 @@ static gboolean read_line(file_reader *reader, const char *line, GError **error)
 
 static GStrv read_lines(const char *path, GError **error)
 {
-	g_autofree char *text = NULL;
-	g_autoptr(GString) plain = NULL;
 	struct stat status;
 
 	if (stat(path, &status) == 0 &&
@@ -167,14 +164,7 @@ static GStrv read_lines(const char *path, GError **error)
 			      path);
 		return NULL;
 	}
-	text = cp_read_text_file(path, NULL, error);
-	if (!text) {
-		return NULL;
-	}
-	plain = g_string_new(text);
-	g_string_replace(plain, NO_BREAK_SPACE, " ", 0);
-	g_string_replace(plain, "\r\n", "\n", 0);
-	return g_strsplit_set(plain->str, "\r\n", -1);
+	return cp_typed_lines(path, NULL, error);
 }
 
 gboolean cp_study_file_read(const char *path, cp_settings *settings, const char *const *ignored,
@@ -186,7 +176,7 @@ gboolean cp_study_file_read(const char *path, cp_settings *settings, const char 
 
 	*program = NULL;
 	for (size_t index = 0; lines && lines[index]; index++) {
-		if (!read_line(&reader, g_strstrip(lines[index]), error)) {
+		if (!read_line(&reader, lines[index], error)) {
 			g_prefix_error(error, "%s, line %zu: ", path, index + 1);
 			return FALSE;
 		}

@@ -6,6 +6,7 @@
 #include "jobs/parameters/parameters.h"
 #include "jobs/parameters/reading.h"
 #include "report/explain.h"
+#include "table/quantities.h"
 
 static gboolean read_slow(const char *text, cp_explain_options *options, GError **error)
 {
@@ -68,12 +69,13 @@ static cp_explanation *explain(const cp_settings *settings, const cp_recording *
 			       const cp_observer *observer, cp_output *output, GError **error)
 {
 	g_autoptr(cp_explanation) explanation = NULL;
+	g_autoptr(cp_table) converted = cp_table_with_units_read(cp_recording_table(recording));
 	cp_explain_options options;
 
 	if (!read_options(settings, &options, error)) {
 		return NULL;
 	}
-	explanation = cp_explain(cp_recording_table(recording),
+	explanation = cp_explain(converted ? converted : cp_recording_table(recording),
 				 observer ? cp_ledger_observer_result(observer) : NULL, &options,
 				 cp_output_warnings(output), error);
 	if (!explanation || !check_unit(cp_settings_text(settings, "slow"), explanation, error)) {

@@ -26,6 +26,8 @@ libbase_la_SOURCES = \
 	base/points.h \
 	base/progress.c \
 	base/progress.h \
+	base/quantity.c \
+	base/quantity.h \
 	base/range.c \
 	base/range.h \
 	base/space-parts.h \

@@ -6,13 +6,15 @@
 
 #include "base/error.h"
 #include "table/table.h"
+#include "table/typed.h"
 
 #define MAX_FILE_BYTES (1 << 20)
 /* A label may be on a file or a session, or on the folder that holds it. */
 #define MAX_STEPS_UP 1
 
 /* What tracers add to a name: an extension, or LTTng's date and time. */
-#define NAME_SUFFIX "(\\.perf)?\\.(data|dat|csv|txt|stat|folded|collapsed)$|-[0-9]{8}-[0-9]{6}$"
+#define NAME_SUFFIX                                                                                \
+	"(\\.perf)?\\.(data|dat|csv|json|jsonl|txt|stat|folded|collapsed)$|-[0-9]{8}-[0-9]{6}$"
 #define LTTNG_FOLDERS "(/archives/[^/]+)?/(kernel|ust(/uid/[^/]+/[^/]+|/pid/[^/]+)?)$"
 
 static char *without(const char *pattern, const char *text)
@@ -62,12 +64,11 @@ static char *find_file(const char *folder)
 
 static gboolean read_file(cp_config *config, const char *path, GError **error)
 {
-	g_autofree char *text = NULL;
+	g_auto(GStrv) lines = NULL;
 	g_autofree char *words = NULL;
 	g_autoptr(cp_config) pairs = NULL;
 	g_autoptr(GError) cause = NULL;
 	GStatBuf status;
-	size_t length;
 
 	if (g_stat(path, &status) == 0 && status.st_size > MAX_FILE_BYTES) {
 		return cp_fail_input(error,
@@ -75,15 +76,15 @@ static gboolean read_file(cp_config *config, const char *path, GError **error)
 				     "of name=value.",
 				     path);
 	}
-	if (!g_file_get_contents(path, &text, &length, &cause)) {
-		return cp_fail_input(error, "%s. Check its permissions.", cause->message);
+	lines = cp_typed_lines(path, NULL, error);
+	if (!lines) {
+		return FALSE;
 	}
-	if (!g_utf8_validate(text, (gssize)length, NULL)) {
-		return cp_fail_input(error, "%s is not UTF-8 text. Save it as UTF-8.", path);
+	for (GStrv line = lines; *line; line++) {
+		cp_typed_uncomment(*line);
 	}
-	/* A byte order mark, and comments. */
-	words = without("(?m)^(\xEF\xBB\xBF)?([ \t]*#.*$)?", text);
-	pairs = cp_config_parse(g_strdelimit(words, "\r", '\n'), &cause);
+	words = g_strjoinv("\n", lines);
+	pairs = cp_typed_pairs(words, &cause);
 	if (!pairs) {
 		return cp_fail_input(error, "Cannot read %s. %s", path, cause->message);
 	}

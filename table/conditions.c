@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "table/chance.h"
 #include "table/folding.h"
+#include "table/suite.h"
 
 /* A setting with more values than this switches nothing. */
 #define MAX_PARENT_LEVELS 64
@@ -318,6 +319,16 @@ static void clear_stray_blanks(const condition_search *search, const switchable 
 	}
 }
 
+/* A benchmark that lacks an argument has none, whatever the other benchmarks have. */
+static void fill_blanks(const condition_search *search, const switchable *child)
+{
+	for (size_t row = 0; row < search->row_count; row++) {
+		if (!cp_column_text(child->column, row)) {
+			cp_column_set_text(child->column, row, CP_NOT_APPLICABLE);
+		}
+	}
+}
+
 static void free_condition(void *data)
 {
 	cp_condition *condition = data;
@@ -396,6 +407,7 @@ GPtrArray *cp_find_conditions(cp_table *table, const char *const *independent,
 	g_autofree guint8 *is_fresh = cp_find_fresh_rows(table);
 	g_autoptr(GPtrArray) spellings = g_ptr_array_new_with_free_func(g_free);
 	const condition_search search = {cp_table_row_count(table), settings, is_fresh};
+	const gboolean is_suite = cp_table_bookkeeping(table, CP_BENCHMARK_HEADER) != NULL;
 	GPtrArray *conditions = g_ptr_array_new_with_free_func(free_condition);
 
 	for (size_t index = 0; index < settings->len; index++) {
@@ -411,7 +423,7 @@ GPtrArray *cp_find_conditions(cp_table *table, const char *const *independent,
 	}
 	for (size_t index = 0; index < settings->len; index++) {
 		g_ptr_array_add(spellings, mark_cells(&search, settings->pdata[index]));
-		clear_stray_blanks(&search, settings->pdata[index]);
+		(is_suite ? fill_blanks : clear_stray_blanks)(&search, settings->pdata[index]);
 	}
 	for (size_t index = 0; index < settings->len; index++) {
 		const switchable *child = settings->pdata[index];
@@ -424,6 +436,7 @@ GPtrArray *cp_find_conditions(cp_table *table, const char *const *independent,
 					      spellings->pdata[index]));
 		}
 	}
-	warn_of_conditions(conditions, warnings);
+	/* That each benchmark has arguments of its own is no news. */
+	warn_of_conditions(conditions, is_suite ? NULL : warnings);
 	return conditions;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "table/decode.h"
 
 /* A part is about a megabyte, and has enough rows to be worth finding its place in each column. */
 #define PART_CELLS 400000
@@ -11,11 +12,15 @@
 
 void cp_csv_text(GString *csv, const char *text)
 {
+	g_autofree char *valid = NULL;
 	gboolean is_quoted;
 
 	if (!text) {
 		g_string_append_c(csv, ',');
 		return;
+	}
+	if (!g_utf8_validate(text, -1, NULL)) {
+		text = valid = cp_escape_stray_bytes(text);
 	}
 	is_quoted = *text == '\0' || strpbrk(text, ",;\"\t\r\n") || *text == ' ' ||
 		    g_str_has_suffix(text, " ");

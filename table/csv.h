@@ -6,7 +6,7 @@
 /*
  * Each of these appends a cell and a comma; cp_csv_end_row() turns the last comma into a newline.
  * Text that a spreadsheet would run as a formula gets an apostrophe first. NULL and NaN give an
- * empty cell, and the empty string gives "".
+ * empty cell, and the empty string gives "". Bytes that are not UTF-8 are escaped.
  */
 void cp_csv_text(GString *csv, const char *text);
 void cp_csv_number(GString *csv, double number);

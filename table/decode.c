@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "table/foreign.h"
+#include "table/table.h"
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
 
@@ -49,11 +50,29 @@ static char *convert(const char *name, const char *bytes, size_t size, const cha
 	return copy_unless_binary(name, converted, converted_size, error);
 }
 
+char *cp_escape_stray_bytes(const char *text)
+{
+	GString *valid = g_string_new(NULL);
+	const char *stray;
+
+	for (; !g_utf8_validate(text, -1, &stray); text = stray + 1) {
+		g_string_append_len(valid, text, stray - text);
+		g_string_append_printf(valid, "\\x%02X", (unsigned char)*stray);
+	}
+	return g_string_free(g_string_append(valid, text), FALSE);
+}
+
+gboolean cp_text_is_stored_table(const char *text)
+{
+	return g_str_has_prefix(text, CP_TABLE_VERSION_HEADER ",");
+}
+
 char *cp_decode_text(const char *name, const char *bytes, size_t size, cp_warnings *warnings,
 		     GError **error)
 {
 	static const char utf8_mark[] = "\xef\xbb\xbf";
 	g_autofree char *text = NULL;
+	g_autofree char *escaped = NULL;
 
 	if (!cp_refuse_foreign_format(name, bytes, size, error)) {
 		return NULL;
@@ -68,6 +87,11 @@ char *cp_decode_text(const char *name, const char *bytes, size_t size, cp_warnin
 	text = copy_unless_binary(name, bytes, size, error);
 	if (!text || g_utf8_validate(text, -1, NULL)) {
 		return g_steal_pointer(&text);
+	}
+	/* Release 1.0 stored a trace's names as their bytes, beside others in UTF-8. */
+	escaped = cp_text_is_stored_table(text) ? cp_escape_stray_bytes(text) : NULL;
+	if (escaped && !g_str_is_ascii(escaped)) {
+		return g_steal_pointer(&escaped);
 	}
 	cp_warn(warnings, "encoding-assumed",
 		"%s is not UTF-8, and was read as Windows-1252. If names look wrong, save it as UTF-8.",

@@ -31,6 +31,28 @@ struct cp_grid {
 	guint line;
 };
 
+cp_grid *cp_grid_new(void)
+{
+	cp_grid *grid = g_new0(cp_grid, 1);
+
+	grid->separator = ',';
+	grid->texts = g_string_chunk_new(FEED_SIZE);
+	grid->cells = g_ptr_array_new();
+	grid->rows = g_array_new(FALSE, FALSE, sizeof(grid_row));
+	return grid;
+}
+
+void cp_grid_add_row(cp_grid *grid, size_t line)
+{
+	g_array_append_vals(grid->rows, &(grid_row){grid->cells->len, 0, line}, 1);
+}
+
+void cp_grid_add_cell(cp_grid *grid, const char *text)
+{
+	g_ptr_array_add(grid->cells, text ? g_string_chunk_insert(grid->texts, text) : NULL);
+	g_array_index(grid->rows, grid_row, grid->rows->len - 1).width++;
+}
+
 static void on_cell(void *text, size_t length, void *data)
 {
 	cp_grid *grid = data;
@@ -83,14 +105,11 @@ static void feed_line(cp_grid *grid, struct csv_parser *parser, const char *line
 static cp_grid *cut(const char *text, char separator, gboolean is_sample, gboolean *is_whole)
 {
 	const unsigned char options = CSV_EMPTY_IS_NULL | CSV_REPALL_NL;
-	cp_grid *grid = g_new0(cp_grid, 1);
+	cp_grid *grid = cp_grid_new();
 	struct csv_parser parser;
 	size_t offset = 0;
 
 	grid->separator = separator;
-	grid->texts = g_string_chunk_new(FEED_SIZE);
-	grid->cells = g_ptr_array_new();
-	grid->rows = g_array_new(FALSE, FALSE, sizeof(grid_row));
 	grid->open_row.line = 1;
 
 	csv_init(&parser, options);

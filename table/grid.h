@@ -11,6 +11,10 @@ typedef struct cp_grid cp_grid;
 
 /* A `separator` of 0 is found among comma, semicolon and tab. Empty rows are left out. */
 cp_grid *cp_grid_parse(const char *name, const char *text, char separator, GError **error);
+/* For cells that come from JSON: an empty grid, a further row, and a further cell in that. */
+cp_grid *cp_grid_new(void);
+void cp_grid_add_row(cp_grid *grid, size_t line);
+void cp_grid_add_cell(cp_grid *grid, const char *text);
 void cp_grid_free(cp_grid *grid);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_grid, cp_grid_free)
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "table/numerals.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -68,6 +69,27 @@ gboolean cp_numeral_respell(const char *text, cp_decimal_mark mark, char plain[C
 		return TRUE;
 	}
 	return !strchr(text, '.') && cp_parse_number(plain, &number);
+}
+
+gboolean cp_parse_scaled(const char *text, int power, int64_t *scaled)
+{
+	const gboolean is_negative = *text == '-';
+	const char *digit = text + (is_negative || *text == '+');
+	const char *end = digit + strcspn(digit, "eE");
+	double number;
+	double places;
+	int64_t sum = 0;
+
+	if (!cp_parse_number(text, &number) || fabs(number) * pow(10, power) >= 9e18) {
+		return FALSE;
+	}
+	places = (double)strcspn(digit, ".eE") + power + (*end ? g_ascii_strtod(end + 1, NULL) : 0);
+	for (int64_t place = 0; number != 0 && (double)place < places; place++) {
+		digit += *digit == '.';
+		sum = 10 * sum + (digit < end ? *digit++ - '0' : 0);
+	}
+	*scaled = is_negative ? -sum : sum;
+	return TRUE;
 }
 
 unsigned cp_numeral_marks(const char *text)

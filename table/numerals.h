@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 #define CP_NUMERAL_SIZE 128
 
@@ -17,6 +18,9 @@ typedef enum {
  * apart by the other mark, an apostrophe or a space. FALSE if `text` is no number under `mark`.
  */
 gboolean cp_numeral_respell(const char *text, cp_decimal_mark mark, char plain[CP_NUMERAL_SIZE]);
+
+/* Reads a number times ten to a power, exactly and without its fraction: seconds as ns. */
+gboolean cp_parse_scaled(const char *text, int power, int64_t *scaled);
 
 /* The marks under which `text` is a number; 0 for other text. */
 unsigned cp_numeral_marks(const char *text);

@@ -7,8 +7,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "table/decode.h"
-#include "table/import/perfstat.h"
+#include "table/import/registry.h"
 #include "table/numerals.h"
+#include "table/quantities.h"
 #include "table/records.h"
 
 #define MAX_MIXED_WARNINGS 5
@@ -154,6 +155,14 @@ static gboolean convert_column(conversion *from, size_t index, GError **error)
 		return TRUE;
 	}
 	census = parse_numbers(from, index);
+	if (census.misspelt_row >= 0) {
+		copy_column(from, index, header, CP_COLUMN_TEXT,
+			    role == CP_ROLE_METRIC ? role : CP_ROLE_NOTE);
+		if (cp_column_has_units(cp_table_lookup(from->table, header),
+					cp_table_row_count(from->table))) {
+			return TRUE;
+		}
+	}
 	if (role == CP_ROLE_METRIC && census.misspelt_row >= 0) {
 		fault = describe_text(from, index, census.misspelt_row, header);
 		return cp_fail_input(error, "%s. Correct it, or leave the cell empty.", fault);
@@ -209,12 +218,12 @@ static cp_table *convert(const char *name, const cp_records *records, cp_warning
 cp_table *cp_table_parse(const char *name, const char *text, cp_warnings *warnings, GError **error)
 {
 	g_autoptr(cp_records) records = NULL;
+	cp_table *table;
 
-	if (cp_perf_stat_recognize(text)) {
-		return cp_perf_stat_parse(name, text, warnings, error);
+	if (!cp_import_read(name, text, &table, &records, warnings, error)) {
+		return NULL;
 	}
-	records = cp_records_parse(name, text, CP_ROWS_RUNS, warnings, error);
-	return records ? convert(name, records, warnings, error) : NULL;
+	return table ? table : convert(name, records, warnings, error);
 }
 
 cp_table *cp_table_read(const char *path, cp_warnings *warnings, GError **error)

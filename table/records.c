@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/quantity.h"
 #include "base/text.h"
 #include "table/decode.h"
 #include "table/numerals.h"
@@ -34,6 +35,8 @@ typedef struct {
 	gssize ambiguous_row;
 	/* Whether words stand among the numbers, as where runs failed. */
 	gboolean has_words;
+	/* Whether each number has a unit after it. */
+	gboolean has_units;
 } column_spelling;
 
 static size_t grid_row(const cp_records *records, size_t row)
@@ -174,19 +177,35 @@ static gboolean is_kept_as_written(const cp_records *records, size_t column)
 		(role != CP_ROLE_NOTE && cp_grid_separator(records->grid) == ','));
 }
 
-static column_spelling survey_spelling(const cp_records *records, size_t column)
+/* The number of a cell that has a unit, or NULL. Zero needs none. */
+static char *without_unit(const char *cell)
+{
+	size_t length = strlen(cell);
+
+	return cp_find_unit(cell, &length) || g_str_equal(cell, "0") ? g_strndup(cell, length)
+								     : NULL;
+}
+
+static unsigned marks_of(const char *cell, gboolean has_unit)
+{
+	g_autofree char *number = has_unit ? without_unit(cell) : NULL;
+
+	return has_unit && !number ? 0 : cp_numeral_marks(number ? number : cell);
+}
+
+static column_spelling survey_cells(const cp_records *records, size_t column, gboolean has_units)
 {
 	/* Beside "all", the CPUs "0,1" are no number. */
 	const gboolean admits_words =
 		cp_grid_separator(records->grid) != ',' ||
 		cp_header_role(cp_records_header(records, column)) == CP_ROLE_METRIC;
-	column_spelling spelling = {.ambiguous_row = -1};
+	column_spelling spelling = {.ambiguous_row = -1, .has_units = has_units};
 	size_t word_count = 0;
 
 	spelling.marks = is_kept_as_written(records, column) ? 0 : CP_DECIMAL_EITHER;
 	for (size_t row = 0; spelling.marks && row < records->rows->len; row++) {
 		const char *cell = cp_records_cell(records, row, column);
-		const unsigned marks = cell ? cp_numeral_marks(cell) : 0;
+		const unsigned marks = cell ? marks_of(cell, has_units) : 0;
 
 		if (!cell || (!marks && cp_numeral_is_placeholder(cell))) {
 			continue;
@@ -202,6 +221,14 @@ static column_spelling survey_spelling(const cp_records *records, size_t column)
 		}
 	}
 	return spelling;
+}
+
+/* A stored table has its text as it was meant. */
+static column_spelling survey_spelling(const cp_records *records, size_t column)
+{
+	const column_spelling plain = survey_cells(records, column, FALSE);
+
+	return plain.marks || records->is_verbatim ? plain : survey_cells(records, column, TRUE);
 }
 
 /*
@@ -240,6 +267,24 @@ static gboolean settle_mark(const cp_records *records, size_t column, column_spe
 			records->name, line, example, cp_records_header(records, column));
 	}
 	return TRUE;
+}
+
+/* The unit stays (table/quantities.h), and so does other text, since it may be an option's value.
+ */
+static void respell_quantities(cp_records *records, size_t column, cp_decimal_mark mark)
+{
+	for (size_t row = 0; row < records->rows->len; row++) {
+		const char *cell = cp_records_cell(records, row, column);
+		g_autofree char *number = cell ? without_unit(cell) : NULL;
+		char plain[CP_NUMERAL_SIZE];
+
+		if (number && cp_numeral_respell(number, mark, plain)) {
+			g_autofree char *whole = g_strconcat(plain, cell + strlen(number), NULL);
+
+			cp_grid_set_cell(records->grid, grid_row(records, row),
+					 grid_column(records, column), whole);
+		}
+	}
 }
 
 static void respell_column(cp_records *records, size_t column, const column_spelling *spelling,
@@ -295,7 +340,9 @@ static gboolean respell_numbers(cp_records *records, cp_warnings *warnings, GErr
 		if (!settle_mark(records, column, &spellings[column], evidence, warnings, error)) {
 			return FALSE;
 		}
-		if (spellings[column].marks) {
+		if (spellings[column].marks && spellings[column].has_units) {
+			respell_quantities(records, column, spellings[column].marks);
+		} else if (spellings[column].marks) {
 			respell_column(records, column, &spellings[column], warnings);
 		}
 	}
@@ -312,16 +359,40 @@ static void uncomment_header(cp_records *records)
 	}
 }
 
-cp_records *cp_records_parse(const char *name, const char *text, cp_row_kind kind,
-			     cp_warnings *warnings, GError **error)
+static cp_records *records_new(const char *name)
 {
-	g_autoptr(cp_records) records = g_new0(cp_records, 1);
-	gboolean ends_in_newline = g_str_has_suffix(text, "\n") || g_str_has_suffix(text, "\r");
+	cp_records *records = g_new0(cp_records, 1);
 
 	records->name = g_strdup(name);
 	records->columns = g_array_new(FALSE, FALSE, sizeof(size_t));
 	records->place_of_header = g_hash_table_new(g_str_hash, g_str_equal);
-	records->is_verbatim = g_str_has_prefix(text, CP_TABLE_VERSION_HEADER ",");
+	return records;
+}
+
+cp_records *cp_records_take_grid(const char *name, cp_grid *grid, size_t first_row,
+				 cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_records) records = records_new(name);
+
+	records->grid = grid;
+	records->keeps_infinity = TRUE;
+	records->rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+	for (size_t row = first_row; row < cp_grid_row_count(grid); row++) {
+		g_array_append_val(records->rows, row);
+	}
+	tidy_cells(records);
+	return choose_columns(records, warnings, error) && respell_numbers(records, warnings, error)
+		       ? g_steal_pointer(&records)
+		       : NULL;
+}
+
+cp_records *cp_records_parse(const char *name, const char *text, cp_row_kind kind,
+			     cp_warnings *warnings, GError **error)
+{
+	g_autoptr(cp_records) records = records_new(name);
+	gboolean ends_in_newline = g_str_has_suffix(text, "\n") || g_str_has_suffix(text, "\r");
+
+	records->is_verbatim = cp_text_is_stored_table(text);
 	records->keeps_infinity = kind == CP_ROWS_RUNS;
 	if (kind == CP_ROWS_RUNS && records->is_verbatim) {
 		kind = CP_ROWS_STORED;

@@ -13,6 +13,9 @@ cp_records *cp_records_read(const char *path, cp_warnings *warnings, GError **er
 /* The same from UTF-8 text; `name` is for messages. */
 cp_records *cp_records_parse(const char *name, const char *text, cp_row_kind kind,
 			     cp_warnings *warnings, GError **error);
+/* The same from cells whose first row is the header, and whose data start at `first_row`. */
+cp_records *cp_records_take_grid(const char *name, cp_grid *grid, size_t first_row,
+				 cp_warnings *warnings, GError **error);
 void cp_records_free(cp_records *records);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_records, cp_records_free)
 
@@ -26,7 +29,7 @@ int cp_records_find(const cp_records *records, const char *header);
 
 /*
  * NULL for a missing cell. In a column of numbers each is spelt for cp_parse_number(), with all
- * its digits, so that a time in nanoseconds stays exact.
+ * its digits, so that a time in nanoseconds stays exact. So is a number before a unit.
  */
 const char *cp_records_cell(const cp_records *records, size_t row, size_t column);
 /* The line of the file on which a row starts, for messages. */

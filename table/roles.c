@@ -2,11 +2,13 @@
 #include "table/roles.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/advice.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "table/numerals.h"
+#include "table/quantities.h"
 
 void cp_casting_clear(cp_casting *cast)
 {
@@ -44,35 +46,98 @@ static const char *find_text(const cp_column *column, size_t row_count)
 	return has_number ? NULL : excuse;
 }
 
-static gboolean assign(cp_casting *cast, const char *const *names, cp_role role, GError **error)
+static gboolean give_role(cp_casting *cast, cp_column *column, const char *name, cp_role role,
+			  GError **error)
 {
-	for (; names && *names; names++) {
-		cp_column *column = cp_table_find(cast->table, *names, error);
-		const char *text;
+	const char *text;
 
-		if (!column) {
-			return FALSE;
+	if (!g_hash_table_add(cast->named_columns, column)) {
+		return cp_fail_usage(error,
+				     "\"%s\" is named twice among the objectives, options and "
+				     "fixed variables. Give it one role.",
+				     name);
+	}
+	cp_column_set_role(column, role);
+	if (role != CP_ROLE_METRIC) {
+		return TRUE;
+	}
+	cp_column_read_units(column, cp_table_row_count(cast->table));
+	text = find_text(column, cp_table_row_count(cast->table));
+	if (text) {
+		return cp_fail_input(
+			error,
+			"The objective \"%s\" holds text, such as \"%s\". Give it plain "
+			"numbers in one unit, or choose another column.",
+			name, text);
+	}
+	g_ptr_array_add(cast->objectives, column);
+	return TRUE;
+}
+
+/* A column may have `*` or `?` in its own name. */
+static gboolean is_pattern(const cp_table *table, const char *name)
+{
+	return strpbrk(name, "*?") && !cp_table_find(table, name, NULL);
+}
+
+/* A whole name is more specific than a pattern, wherever it stands among the flags. */
+static gboolean is_spoken_for(const cp_casting *cast, const cp_roles *roles,
+			      const cp_column *column)
+{
+	const char *const *const lists[] = {roles->minimize, roles->maximize, roles->options,
+					    roles->fixed};
+
+	for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+		if (lists[list] && (g_strv_contains(lists[list], cp_column_name(column)) ||
+				    g_strv_contains(lists[list], cp_column_header(column)))) {
+			return TRUE;
 		}
-		if (!g_hash_table_add(cast->named_columns, column)) {
-			return cp_fail_usage(
-				error,
-				"\"%s\" is named twice among the objectives, options and "
-				"fixed variables. Give it one role.",
-				*names);
-		}
-		cp_column_set_role(column, role);
-		if (role != CP_ROLE_METRIC) {
+	}
+	return g_hash_table_contains(cast->named_columns, column);
+}
+
+/* It leaves out bookkeeping and notes, which only their names can give a role. */
+static gboolean assign_pattern(cp_casting *cast, const cp_roles *roles, const char *pattern,
+			       cp_role role, GError **error)
+{
+	gboolean has_match = FALSE;
+
+	for (size_t index = 0; index < cp_table_column_count(cast->table); index++) {
+		cp_column *column = cp_table_column(cast->table, index);
+		const char *header = cp_column_header(column);
+
+		if (cp_header_role(header) == CP_ROLE_NOTE ||
+		    !(g_pattern_match_simple(pattern, cp_column_name(column)) ||
+		      g_pattern_match_simple(pattern, header))) {
 			continue;
 		}
-		text = find_text(column, cp_table_row_count(cast->table));
-		if (text) {
-			return cp_fail_input(
-				error,
-				"The objective \"%s\" holds text, such as \"%s\". Give it plain numbers "
-				"in one unit, or choose another column.",
-				*names, text);
+		has_match = TRUE;
+		if (!is_spoken_for(cast, roles, column) &&
+		    !give_role(cast, column, cp_column_name(column), role, error)) {
+			return FALSE;
 		}
-		g_ptr_array_add(cast->objectives, column);
+	}
+	return has_match ||
+	       cp_fail_usage(error, "No column matches \"%s\". `causalperf table` shows them all.",
+			     pattern);
+}
+
+static gboolean assign(cp_casting *cast, const cp_roles *roles, const char *const *names,
+		       cp_role role, GError **error)
+{
+	for (; names && *names; names++) {
+		cp_column *column;
+
+		if (is_pattern(cast->table, *names)) {
+			if (!assign_pattern(cast, roles, *names, role, error)) {
+				return FALSE;
+			}
+			continue;
+		}
+		column = cp_table_find(cast->table, *names, error);
+		if (!column || !give_role(cast, column, *names, role, error)) {
+			return FALSE;
+		}
 	}
 	return TRUE;
 }
@@ -104,14 +169,13 @@ static gboolean choose_default_objective(cp_casting *cast, gboolean is_optional,
 			     *names ? "The metrics are " : "Any column of numbers will do", names);
 }
 
-static gboolean assign_objectives(cp_casting *cast, const char *const *minimize,
-				  const char *const *maximize, GError **error)
+static gboolean assign_objectives(cp_casting *cast, const cp_roles *roles, GError **error)
 {
-	if (!assign(cast, minimize, CP_ROLE_METRIC, error)) {
+	if (!assign(cast, roles, roles->minimize, CP_ROLE_METRIC, error)) {
 		return FALSE;
 	}
 	cast->minimized_count = cast->objectives->len;
-	return assign(cast, maximize, CP_ROLE_METRIC, error);
+	return assign(cast, roles, roles->maximize, CP_ROLE_METRIC, error);
 }
 
 /* The objectives that a trace named for itself, less those that the user gave another role. */
@@ -143,9 +207,10 @@ static gboolean assign_described_objectives(cp_casting *cast, GError **error)
 {
 	g_auto(GStrv) minimize = described_objectives(cast, "minimize");
 	g_auto(GStrv) maximize = described_objectives(cast, "maximize");
+	const cp_roles described = {.minimize = (const char *const *)minimize,
+				    .maximize = (const char *const *)maximize};
 
-	if (!assign_objectives(cast, (const char *const *)minimize, (const char *const *)maximize,
-			       error)) {
+	if (!assign_objectives(cast, &described, error)) {
 		g_prefix_error(
 			error, "%s",
 			cp_advice("The input names its own objectives; --minimize or --maximize "
@@ -163,9 +228,9 @@ gboolean cp_cast_roles(cp_casting *cast, const cp_table *table, const cp_roles *
 		.named_columns = g_hash_table_new(NULL, NULL),
 		.objectives = g_ptr_array_new(),
 	};
-	return assign_objectives(cast, roles->minimize, roles->maximize, error) &&
-	       assign(cast, roles->options, CP_ROLE_OPTION, error) &&
-	       assign(cast, roles->fixed, CP_ROLE_FIXED, error) &&
+	return assign_objectives(cast, roles, error) &&
+	       assign(cast, roles, roles->options, CP_ROLE_OPTION, error) &&
+	       assign(cast, roles, roles->fixed, CP_ROLE_FIXED, error) &&
 	       (cast->objectives->len > 0 || assign_described_objectives(cast, error)) &&
 	       (cast->objectives->len > 0 ||
 		choose_default_objective(cast, roles->objective_is_optional, error));

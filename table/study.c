@@ -9,6 +9,9 @@
 #include "base/text.h"
 #include "table/batches.h"
 #include "table/failures.h"
+#include "table/quantities.h"
+#include "table/spread.h"
+#include "table/suite.h"
 
 #define ROLE_COUNT (CP_ROLE_EVENT + 1)
 #define MAX_LOOKALIKE_LENGTH 256
@@ -213,6 +216,44 @@ static void warn_of_lookalikes(const cp_column *option, cp_warnings *warnings)
 	}
 }
 
+static void warn_of_assumed_goal(const cp_casting *cast, const cp_roles *roles,
+				 cp_warnings *warnings)
+{
+	const cp_column *goals = cp_table_bookkeeping(cast->table, CP_GOAL_HEADER);
+	const gboolean is_named =
+		(roles->minimize && *roles->minimize) || (roles->maximize && *roles->maximize);
+
+	if (!is_named && cast->objectives->len > 0 && goals &&
+	    cp_column_get_type(goals) == CP_COLUMN_TEXT &&
+	    cp_column_find_level(goals, CP_GOAL_ASSUMED) != CP_NO_LEVEL) {
+		cp_warn(warnings, "goal-assumed",
+			"The file does not say whether to minimize %s%s, so lower was taken to be "
+			"better. Say which with --minimize or --maximize.",
+			cp_column_name(cast->objectives->pdata[0]),
+			cast->objectives->len > 1 ? " and the other objectives" : "");
+	}
+}
+
+static void spread_out(cp_casting *cast, cp_warnings *warnings)
+{
+	cp_table *table = cast->objectives->len == 1
+				  ? cp_table_spread_out(cast->table, cast->objectives->pdata[0])
+				  : NULL;
+
+	if (!table) {
+		return;
+	}
+	cast->objectives->pdata[0] =
+		cp_table_lookup(table, cp_column_header(cast->objectives->pdata[0]));
+	g_hash_table_remove_all(cast->named_columns);
+	cp_table_free(cast->table);
+	cast->table = table;
+	cp_warn(warnings, "summed-runs",
+		"The file has only the mean and the spread of each benchmark's runs. Each row counts "
+		"as up to %d windows with just those. A file with every run is better.",
+		CP_MAX_STAND_INS);
+}
+
 cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings *warnings,
 		       GError **error)
 {
@@ -234,6 +275,9 @@ cp_study *cp_study_new(const cp_table *table, const cp_roles *roles, cp_warnings
 	if (!cp_cast_roles(&cast, table, roles, error)) {
 		return NULL;
 	}
+	cp_table_read_units(cast.table);
+	warn_of_assumed_goal(&cast, roles, warnings);
+	spread_out(&cast, warnings);
 	fates = cp_find_fates(cast.table, cast.objectives, roles->success, warnings, error);
 	if (!fates) {
 		return NULL;

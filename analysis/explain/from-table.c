@@ -37,6 +37,20 @@ static gboolean is_moment(const char *name)
 	return g_str_equal(name, "ts");
 }
 
+/* The one objective that the table itself says to minimize, or NULL. */
+static const cp_column *find_own_objective(const cp_table *table)
+{
+	const cp_column *goals = cp_table_bookkeeping(table, "minimize");
+	g_autofree char *header = NULL;
+
+	if (!goals || cp_column_get_type(goals) != CP_COLUMN_TEXT ||
+	    cp_column_level_count(goals) != 1) {
+		return NULL;
+	}
+	header = cp_header_new(CP_KIND_METRIC, cp_column_level(goals, 0));
+	return cp_table_lookup(table, header);
+}
+
 const cp_column *cp_choose_duration(const cp_table *table, const char *name, GError **error)
 {
 	const cp_column *chosen = name ? cp_table_find(table, name, error)
@@ -45,6 +59,7 @@ const cp_column *cp_choose_duration(const cp_table *table, const char *name, GEr
 	size_t metric_count = 0;
 	double longest = -1;
 
+	chosen = name || chosen ? chosen : find_own_objective(table);
 	if (name || chosen) {
 		return chosen;
 	}

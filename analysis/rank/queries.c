@@ -5,7 +5,7 @@
 
 #include "analysis/rank/results.h"
 #include "base/error.h"
-#include "table/decode.h"
+#include "table/typed.h"
 
 #define MAX_QUERIES 1000
 
@@ -34,7 +34,7 @@ static char *cut_at_separator(char *line)
 
 static cp_config *parse_side(const char *text, GError **error)
 {
-	g_autoptr(cp_config) config = cp_config_parse(text, error);
+	g_autoptr(cp_config) config = cp_typed_pairs(text, error);
 
 	if (config && cp_config_count(config) == 0) {
 		cp_fail_input(error, "A query needs settings. Write it like a=1 b=2 versus a=0.");
@@ -61,19 +61,18 @@ static cp_scenario *parse_query(char *line, GError **error)
 
 GPtrArray *cp_queries_read(const char *path, cp_warnings *warnings, GError **error)
 {
-	g_autofree char *text = cp_read_text_file(path, warnings, error);
-	g_auto(GStrv) lines = text ? g_regex_split_simple("\\r\\n?|\\n", text, 0, 0) : NULL;
+	g_auto(GStrv) lines = cp_typed_lines(path, warnings, error);
 	g_autoptr(GPtrArray) queries = cp_scenarios_new();
 
 	if (!lines) {
 		return NULL;
 	}
 	for (size_t index = 0; lines[index]; index++) {
-		char *line = g_strstrip(lines[index]);
+		char *line = cp_typed_uncomment(lines[index]);
 		g_autoptr(GError) problem = NULL;
 		cp_scenario *query;
 
-		if (!*line || *line == '#') {
+		if (!*line) {
 			continue;
 		}
 		query = parse_query(line, &problem);

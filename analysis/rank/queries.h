@@ -8,6 +8,6 @@
  *
  *     [NAME: ]a=1 b=2[ versus a=0]
  *
- * Empty lines, and those that start with #, are skipped.
+ * Spaces and comments are as in table/typed.h.
  */
 GPtrArray *cp_queries_read(const char *path, cp_warnings *warnings, GError **error);

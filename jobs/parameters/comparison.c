@@ -12,14 +12,14 @@ const cp_parameter cp_comparison_parameters[] = {
 		.name = "good",
 		.type = CP_PARAMETER_REPEATED,
 		.placeholder = "INPUT",
-		.help = "Runs from before the change; may be given again. The other input holds the "
-			"bad ones.",
+		.help = "Runs from before the change; may be given again, or with --bad be followed by "
+			"more. The other input holds the bad ones.",
 	},
 	{
 		.name = "bad",
 		.type = CP_PARAMETER_REPEATED,
 		.placeholder = "INPUT",
-		.help = "Runs from after the change; may be given again.",
+		.help = "Runs from after the change; may be given again, or be followed by more.",
 		.command_only = TRUE,
 	},
 	{

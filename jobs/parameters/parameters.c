@@ -48,7 +48,8 @@ const cp_parameter cp_role_parameters[] = {
 		.name = "option",
 		.type = CP_PARAMETER_LIST,
 		.placeholder = "NAME,...",
-		.help = "Columns that you can set, in a table whose headers do not say so.",
+		.help = "Columns that you can set, in a table whose headers do not say so. Here and in "
+			"the other roles, a name may be a pattern such as 'params_*'.",
 	},
 	{
 		.name = "fixed",

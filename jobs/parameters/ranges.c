@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sink/window-set.h"
+#include "table/numerals.h"
 #include "table/records.h"
 
 #define DIGITS_OF_A_SECOND 9
@@ -32,16 +33,11 @@ static gboolean parse_plain_moment(const char *text, cp_moment *moment)
 	       g_ascii_string_to_signed(text, 10, G_MININT64 + 1, G_MAXINT64, &moment->ns, NULL);
 }
 
-/* A double cannot hold the seconds since the epoch to the nanosecond, so the point is moved. */
+/* A double cannot hold the seconds since the epoch to the nanosecond. */
 static gboolean parse_seconds(const char *text, cp_moment *moment)
 {
-	const char *point = text + strcspn(text, ".");
-	const char *fraction = *point ? point + 1 : point;
-	const int padding = DIGITS_OF_A_SECOND - (int)MIN(strlen(fraction), DIGITS_OF_A_SECOND);
-	g_autofree char *digits = g_strdup_printf("%.*s%.9s%.*s", (int)(point - text), text,
-						  fraction, padding, "000000000");
-
-	return parse_plain_moment(digits, moment) && !moment->is_offset;
+	moment->is_offset = FALSE;
+	return cp_parse_scaled(text, DIGITS_OF_A_SECOND, &moment->ns);
 }
 
 /* With fewer than nine decimals, it is more likely a time after the first event without its unit.
@@ -51,7 +47,8 @@ gboolean cp_parse_moment(const char *text, cp_moment *moment)
 	const char *point = strchr(text, '.');
 
 	return parse_plain_moment(text, moment) ||
-	       (point && strlen(point + 1) == DIGITS_OF_A_SECOND && parse_seconds(text, moment));
+	       (point && strlen(point + 1) == DIGITS_OF_A_SECOND && !strpbrk(point, "eE") &&
+		parse_seconds(text, moment));
 }
 
 static gboolean read_time(const range_file *file, size_t row, size_t column, cp_moment *moment,

@@ -4,7 +4,7 @@
 #include "base/warnings.h"
 #include "table/table.h"
 
-/* Whether this is the output of `perf stat -x`. */
+/* Whether this is the output of `perf stat -x` or `-j`. */
 gboolean cp_perf_stat_recognize(const char *text);
 
 /*

@@ -4,6 +4,7 @@
 #include "analysis/causal/frame.h"
 #include "analysis/stats/sampling.h"
 #include "base/text.h"
+#include "table/suite.h"
 
 /* With fewer, no good window can be predicted from the others of its level. */
 #define WINDOWS_PER_LEVEL 2
@@ -245,6 +246,11 @@ static gboolean is_key(const cp_adjustment *adjustment, const cp_column *column,
 
 	if (!found.varies) {
 		return FALSE;
+	}
+	/* In a tool's suite, each set of arguments is a benchmark of its own. */
+	if (cp_table_bookkeeping(cp_study_table(cp_sides_study(sides)), CP_BENCHMARK_HEADER) &&
+	    found.share >= LEAST_NAME_SHARE && kept >= KEPT_PAIRS_SHARE * found.share) {
+		return TRUE;
 	}
 	if (!cp_column_is_numeric(amounts) && cp_column_level_count(column) > MOST_TERM_LEVELS) {
 		return is_fixed ? found.share >= LEAST_NAME_SHARE ||

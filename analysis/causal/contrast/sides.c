@@ -8,6 +8,7 @@
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "table/spread.h"
 
 #define SIDE_HEADER "note.causalperf.side"
 #define ORIGIN_HEADER "note.causalperf.origin"
@@ -344,6 +345,19 @@ static void find_shared_noise(cp_sides *sides, gboolean is_one_table)
 	}
 }
 
+/* The stand-ins for the runs that one row sums up follow each other, and have its origin. */
+static size_t count_used_rows(const cp_sides *sides, cp_side side)
+{
+	const double *origins =
+		sides->origins + (side == CP_SIDE_BAD ? sides->counts[CP_SIDE_GOOD] : 0);
+	size_t count = 0;
+
+	for (size_t row = 0; row < sides->counts[side]; row++) {
+		count += row == 0 || origins[row] != origins[row - 1];
+	}
+	return count;
+}
+
 static gboolean check_side(const cp_sides *sides, cp_side side, GError **error)
 {
 	return sides->counts[side] > 0 ||
@@ -368,6 +382,7 @@ cp_sides *cp_sides_new(const cp_selection selections[CP_SIDE_COUNT], const cp_ro
 	if (!both || !drop_variables(both, selections, ignored, warnings, error)) {
 		return NULL;
 	}
+	cp_table_count_parts(both);
 	sides->study = cp_study_new(both, roles, warnings, error);
 	if (!sides->study) {
 		return NULL;
@@ -377,8 +392,9 @@ cp_sides *cp_sides_new(const cp_selection selections[CP_SIDE_COUNT], const cp_ro
 	for (cp_side side = 0; side < CP_SIDE_COUNT; side++) {
 		sides->counts[side] = count_side(used, side);
 		sides->failed_counts[side] = count_side(cp_study_failures(sides->study), side);
-		sides->incomplete_counts[side] =
-			count_side(both, side) - sides->counts[side] - sides->failed_counts[side];
+		sides->incomplete_counts[side] = count_side(both, side) -
+						 sides->failed_counts[side] -
+						 count_used_rows(sides, side);
 	}
 	if (!check_side(sides, CP_SIDE_GOOD, error) ||
 	    (sides->failed_counts[CP_SIDE_BAD] == 0 && !check_side(sides, CP_SIDE_BAD, error))) {
