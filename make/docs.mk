@@ -13,6 +13,7 @@ dist_doc_DATA = \
 	docs/guide-settings.md \
 	docs/guide-slow.md \
 	docs/guide-tuning.md \
+	docs/imports.md \
 	docs/inputs.md \
 	docs/install.md \
 	docs/markers.md \

@@ -12,6 +12,7 @@ unit_tests = \
 	tests/fuzz/perf \
 	tests/fuzz/stacks \
 	tests/fuzz/table \
+	tests/fuzz/typed \
 	tests/fuzz/tsdl \
 	tests/unit/ancestral \
 	tests/unit/causes \
@@ -54,6 +55,7 @@ tests_fuzz_marker_SOURCES = tests/fuzz/marker.c $(fuzz_replay)
 tests_fuzz_perf_SOURCES = tests/fuzz/perf.c $(fuzz_replay)
 tests_fuzz_stacks_SOURCES = tests/fuzz/stacks.c $(fuzz_replay)
 tests_fuzz_table_SOURCES = tests/fuzz/table.c $(fuzz_replay)
+tests_fuzz_typed_SOURCES = tests/fuzz/typed.c tests/fuzz/scratch.h $(fuzz_replay)
 tests_unit_ancestral_SOURCES = tests/unit/ancestral.c
 tests_unit_causes_SOURCES = tests/unit/causes.c tests/unit/simulation.c tests/unit/simulation.h
 tests_unit_dependence_SOURCES = tests/unit/dependence.c tests/unit/simulation.c tests/unit/simulation.h
@@ -87,6 +89,7 @@ command_tests = \
 	tests/commands/guides.bats \
 	tests/commands/html.bats \
 	tests/commands/identify.bats \
+	tests/commands/imports.bats \
 	tests/commands/inputs-manual.bats \
 	tests/commands/lami.bats \
 	tests/commands/live.bats \
@@ -183,7 +186,7 @@ write_ctf_LDADD = $(GLIB_LIBS)
 
 # `make check` replays the inputs in tests/fuzz/corpus. `make fuzz` looks for new ones, with clang:
 # `make fuzz fuzz_targets=perf FUZZ_SECONDS=60`.
-fuzz_targets = tsdl ctf2 ctf marker table graph experiment perf stacks folded ftrace chrome
+fuzz_targets = tsdl ctf2 ctf marker table typed graph experiment perf stacks folded ftrace chrome
 FUZZ_SECONDS = 600
 
 .PHONY: fuzz

@@ -94,6 +94,9 @@ ticks() {
 	printf 'begin_s,end_s,a\n1700000000.000000011,1700000000.00000005,1\n' >seconds.csv
 	table trace --windows seconds.csv
 	column_is count.tick 3
+	printf 'begin_s,end_s,a\n1.7E+09,17000000000000000.5e-7,1\n' >exponents.csv
+	table trace --windows exponents.csv
+	column_is count.tick 5
 	printf 'begin;end;a\r\n0;0.1us;1\r\n100ns;150ns;2\r\n' >offsets.csv
 	table trace --windows offsets.csv
 	column_is count.tick "10 5"

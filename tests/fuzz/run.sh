@@ -6,12 +6,22 @@ set -euo pipefail
 target=$1
 seconds=$2
 top=$(cd "$(dirname "$0")/../.." && pwd)
-sources=("$top"/base/{advice,config,error,text,warnings}.c)
+sources=("$top"/base/{advice,config,error,quantity,text,warnings}.c)
 packages=(glib-2.0)
 max_length=4096
 
 case $target in
-table) sources+=("$top"/table/*.c "$top"/table/import/*.c -lcsv) ;;
+table)
+	sources+=("$top"/table/*.c "$top"/table/import/*.c "$top"/base/json.c -lcsv)
+	packages+=(gsl jansson)
+	;;
+typed)
+	sources+=("$top"/table/{decode,foreign,grid,kind,layout,numerals,records,summaries,table,typed}.c -lcsv)
+	sources+=("$top"/analysis/rank/{queries,results}.c "$top"/cli/study-file.c "$top"/base/json.c)
+	sources+=("$top"/jobs/parameters/{ranges,settings}.c "$top"/sink/{label,window-set}.c)
+	sources+=("$top"/lttng-sessions/template.c)
+	packages+=(gsl jansson)
+	;;
 chrome)
 	sources+=("$top"/source/{bytes,event-class,fields,file,record}.c "$top"/base/{heap,progress}.c "$top"/source/chrome/*.c)
 	packages+=(libtraceevent yajl)
@@ -19,7 +29,7 @@ chrome)
 marker) sources+=("$top"/base/marker.c) ;;
 graph) sources+=("$top"/analysis/causal/graph/{graph,parse}.c) ;;
 experiment)
-	sources+=("$top"/base/{constraint,space}.c "$top"/lttng-sessions/template.c)
+	sources+=("$top"/base/{range,space,space-solver}.c "$top"/lttng-sessions/template.c)
 	packages+=(gsl)
 	;;
 perf)
@@ -56,7 +66,9 @@ esac
 
 read -ra flags < <(pkg-config --cflags --libs "${packages[@]}")
 mkdir -p "fuzz/$target-corpus"
+# Functions that a target never calls are dropped, so that what they call need not be listed.
 "${CLANG:-clang}" -std=gnu11 -D_GNU_SOURCE -I"$top" -g -O1 -fno-sanitize-recover=all \
+	-ffunction-sections -fdata-sections -Wl,--gc-sections \
 	-fsanitize=fuzzer,address,undefined -o "fuzz/$target" \
 	"$top/tests/fuzz/$target.c" "${sources[@]}" "${flags[@]}" -lm
 

@@ -66,6 +66,29 @@ static const reading_case readings[] = {
 	 "run,metric.duration_ns,count.faults\nfile#1,100000000,3\nfile#1,150000000,0\n", NULL},
 	{"perf-stat-cores", "S0-D0-C0,2,5,,faults,5,100.00,,\nS0-D0-C1,2,6,,faults,5,100.00,,\n",
 	 "count.faults\n11\n", NULL},
+	{"perf-stat-shared-leader",
+	 "1,,a,5,100.00,,\n2,,b,5,100.00,,\n1,,a,5,100.00,,\n3,,c,5,100.00,,\n"
+	 "4,,a,5,100.00,,\n5,,b,5,100.00,,\n4,,a,5,100.00,,\n6,,c,5,100.00,,\n",
+	 "count.a,count.b,count.c\n1,2,3\n4,5,6\n", NULL},
+	{"perf-stat-one-event", "1,,a,5,100.00,,\n2,,a,5,100.00,,\n3,,a,5,100.00,,\n",
+	 "count.a\n1\n2\n3\n", NULL},
+	{"perf-stat-hybrid", "<not counted>,,atom/c/,0,0.00,,\n5,,core/c/,9,100.00,,\n",
+	 "count.atom/c/,count.core/c/\n,5\n", NULL},
+	{"perf-stat-json-in-german",
+	 "{\"counter-value\" : \"1,500000\", \"event\" : \"a\", \"variance\" : 0,50, "
+	 "\"pcnt-running\" : 100,00, \n",
+	 "count.a\n1.5\n", NULL},
+	{"table-like-perf-stat", "n,unit,name,ns,share\n5,ms,a,100,12.50\n",
+	 "table_version,n,unit,name,ns,share\n1,5,ms,a,100,12.50\n", NULL},
+	{"json-lines", "{\"a\": 1, \"b\": {\"c\": \"NaN x\"}}\n\n{\"d\": true, \"a\": NaN}\n",
+	 "a,b.c,d\n1,NaN x,\n,,true\n", NULL},
+	{"json-array", "[{\"a\": 1e3}, {\"a\": Infinity}]", "a\n1000\ninf\n", NULL},
+	{"json-wrapped", "{\"v\": 2, \"runs\": [{\"a\": 1}, {\"a\": 2}]}", "a\n1\n2\n", NULL},
+	{"json-cut-short", "{\"a\": 1}\n{\"a\": 12", "a\n1\n", "rows-skipped"},
+	{"json-repeated-key", "{\"a\": 1, \"a\": 2}\n", "a\n2\n", "repeated-key"},
+	{"cells-with-units", "a;b\n1;1.623,3 ns\n2;1,5 us\n", "a,b\n1,1623.3 ns\n2,1.5 us\n", NULL},
+	{"stored-stray-byte", "table_version,count.caf\xc3\xa9,count.\xff\n1,2,3\n",
+	 "count.caf\u00e9,count.\\xFF\n2,3\n", NULL},
 };
 
 /* A file, and part of the message that refuses it. */
@@ -80,6 +103,11 @@ static const char *const refusals[][2] = {
 	{"a,metric.y\n\"x\r\ny\",1\r\nz,2 ms\n", "line 4: \"2 ms\" in column \"metric.y\""},
 	{"a,metric.y\n1,1\n2,\uff12\n", "in column \"metric.y\" is not a number"},
 	{"table_version,a\n2,1\n", "table_version is \"2\""},
+	{"{\"a\": 1}\n{\"a\" 2}\n{\"a\": 3}\n", "line 2 is not JSON"},
+	{"{\"a\": {\"0\": 1, \"1\": 2}}", "orient=\"records\""},
+	{"[[1, 2]]", "is not an object"},
+	{"{\"context\": {}, \"benchmarks\": []}", "Google Benchmark, but holds no result"},
+	{"number,value,params_a,state\n0,1,2,PRUNED\n", "no trial is COMPLETE"},
 	{"threads ms\n1 2\n", "is not a table"},
 	{"# started on Monday\n\n Performance counter stats\n", "perf stat -x,"},
 };
