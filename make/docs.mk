@@ -25,6 +25,7 @@ dist_doc_DATA = \
 	docs/prune.md \
 	docs/rank.md \
 	docs/rank.png \
+	docs/readers.md \
 	docs/record.md \
 	docs/regress.md \
 	docs/relate.md \

@@ -127,6 +127,8 @@ libsink_la_SOURCES = \
 	sink/samples/symbol-list.h \
 	sink/samples/unwind.c \
 	sink/samples/unwind.h \
+	sink/selectors.c \
+	sink/selectors.h \
 	sink/stems.c \
 	sink/stems.h \
 	sink/stretch.c \

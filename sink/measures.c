@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "sink/calls/columns.h"
+#include "sink/selectors.h"
 #include "sink/stems.h"
 
 /* Further values of a field share one column. */
@@ -238,26 +239,14 @@ static gboolean is_paired_by_thread(const cp_reading *reading, const cp_event_cl
 	       !(stem.text && cp_stem_matches(&stem, reading->span)) && !cp_is_function_event(name);
 }
 
-static void request_selected(cp_event_class *class, const GArray *selectors,
-			     cp_slot (*request)(cp_event_class *class, const char *name))
-{
-	for (size_t index = 0; index < selectors->len; index++) {
-		const cp_selector *selector = &g_array_index(selectors, cp_selector, index);
-
-		if (g_pattern_match_simple(selector->event, class->name)) {
-			request(class, selector->field);
-		}
-	}
-}
-
 void cp_measures_declare(cp_measures *measures, cp_event_class *class)
 {
 	const cp_reading *reading = measures->reading;
 	g_autofree char *stem = NULL;
 
-	request_selected(class, reading->sums, cp_event_class_request);
-	request_selected(class, reading->percentiles, cp_event_class_request);
-	request_selected(class, reading->splits, cp_event_class_request_text);
+	cp_selectors_request(class, reading->sums, cp_event_class_request);
+	cp_selectors_request(class, reading->percentiles, cp_event_class_request);
+	cp_selectors_request(class, reading->splits, cp_event_class_request_text);
 	if (reading->processes[0]) {
 		cp_event_class_request_origin(class, CP_ORIGIN_NAME);
 	} else if (reading->scope == CP_SCOPE_PROCESS) {
@@ -462,34 +451,58 @@ G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, class_measur
 	}
 }
 
-static void measure_plain_exit(cp_measures *measures, const cp_event *event, const cp_pair *pair)
+G_GNUC_NO_INLINE static void measure_plain_exit(cp_measures *measures, const cp_event *event,
+						size_t kind)
 {
-	class_measures *entry = pair->tag;
+	class_measures *entry;
+	cp_pair pair;
 
-	if (entry->is_plain && pair->begin_ns >= *measures->latest_begin_ns) {
+	if (!cp_pairs_leave(measures->pairs, event, kind, &pair)) {
+		return;
+	}
+	entry = pair.tag;
+	if (entry->is_plain && pair.begin_ns >= *measures->latest_begin_ns) {
 		cp_subtotal_add(measures->accounts, &entry->time_subtotal,
-				(double)(event->time_ns - pair->begin_ns - pair->nested_ns));
+				(double)(event->time_ns - pair.begin_ns - pair.nested_ns));
 	} else if (cp_accounts_select(measures->accounts, event)) {
-		measure_pair(measures, pair, event->time_ns);
+		measure_pair(measures, &pair, event->time_ns);
 	}
 }
 
-void cp_measures_event(cp_measures *measures, const cp_event *event)
+static inline void measure_plain(cp_measures *measures, class_measures *entry,
+				 const cp_event *event)
 {
-	class_measures *entry = plan_for(measures, event);
-	cp_pair pair;
-
-	if (!entry->is_plain) {
-		measure_in_full(measures, entry, event);
-		return;
-	}
-	cp_subtotal_count(measures->accounts, &entry->count_subtotal);
+	entry->count_subtotal.count++;
 	if (entry->side == CP_PAIR_ENTRY) {
 		cp_pairs_enter(measures->pairs, event, entry->pair_kind, entry->columns.time,
 			       entry);
-	} else if (entry->side == CP_PAIR_EXIT &&
-		   cp_pairs_leave(measures->pairs, event, entry->pair_kind, &pair)) {
-		measure_plain_exit(measures, event, &pair);
+	} else if (entry->side == CP_PAIR_EXIT) {
+		measure_plain_exit(measures, event, entry->pair_kind);
+	}
+}
+
+G_GNUC_NO_INLINE static void measure_unprepared(cp_measures *measures, const cp_event *event)
+{
+	class_measures *entry = plan_for(measures, event);
+
+	if (entry->is_plain) {
+		cp_accounts_list_subtotal(measures->accounts, &entry->count_subtotal);
+		measure_plain(measures, entry, event);
+	} else {
+		measure_in_full(measures, entry, event);
+	}
+}
+
+/* Only a plain class has its count listed. Every way out is a jump, which spares saving registers.
+ */
+void cp_measures_event(cp_measures *measures, const cp_event *event)
+{
+	class_measures *entry = measures->classes->pdata[event->class->index];
+
+	if (G_LIKELY(entry && entry->count_subtotal.is_listed)) {
+		measure_plain(measures, entry, event);
+	} else {
+		measure_unprepared(measures, event);
 	}
 }
 
@@ -510,24 +523,6 @@ cp_measuring cp_measures_need(const cp_measures *measures, const cp_event_class 
 		       : CP_MEASURING_MORE;
 }
 
-static gboolean lacks_number(const cp_event_class *class, const GArray *selectors)
-{
-	for (size_t index = 0; index < selectors->len; index++) {
-		const cp_selector *selector = &g_array_index(selectors, cp_selector, index);
-		const gboolean is_named =
-			selector->field && g_str_equal(selector->event, class->name);
-		const cp_slot slot = is_named ? cp_event_class_slot(class, selector->field) : 0;
-
-		if (is_named &&
-		    (!slot ||
-		     cp_event_class_field(class, g_array_index(class->requested, guint, slot - 1))
-				     ->shape != CP_SHAPE_INTEGER)) {
-			return TRUE;
-		}
-	}
-	return FALSE;
-}
-
 gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_class *class)
 {
 	const cp_reading *reading = measures->reading;
@@ -536,8 +531,9 @@ gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_cl
 	/* A slice has the whole time of a pair that ends in it; and any event may show a bad field.
 	 */
 	return (reading->slice_ns > 0 && cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE) ||
-	       lacks_number(class, reading->sums) || lacks_number(class, reading->percentiles) ||
-	       lacks_number(class, reading->splits);
+	       cp_selectors_may_fail(class, reading->sums) ||
+	       cp_selectors_may_fail(class, reading->percentiles) ||
+	       cp_selectors_may_fail(class, reading->splits);
 }
 
 void cp_measures_interval(cp_measures *measures, const cp_event *event, const char *begin_name,

@@ -35,7 +35,7 @@ struct cp_merge {
 	/* Of cursors, by the time of their next record. The first one's may be out of date. */
 	cp_heap *heap;
 	gboolean is_first_stale;
-	cp_stretch *stretch;
+	cp_plain_stretch *stretch;
 	/* How many records were delivered one by one since the last stretch. */
 	size_t single_count;
 	/* Whether the readers have yet to hear where the wanted part begins. */
@@ -149,7 +149,7 @@ cp_merge *cp_merge_new(cp_timeline *timeline, const char *input_path)
 	merge->cutters = cp_timeline_cutters(timeline);
 	merge->catalog = cp_catalog_new(timeline, input_path);
 	merge->now_ns = CP_NO_TIME;
-	merge->stretch = cp_stretch_new(timeline);
+	merge->stretch = cp_plain_stretch_new(timeline);
 	merge->is_surveying = cp_cutter_set_is_surveying(merge->cutters);
 	merge->readout = cp_timeline_readout(timeline);
 	merge->input_path = input_path ? input_path : "the trace";
@@ -176,7 +176,7 @@ cp_readout *cp_merge_finish(cp_merge *merge)
 	}
 	cp_catalog_free(merge->catalog);
 	cp_heap_free(merge->heap);
-	cp_stretch_free(merge->stretch);
+	cp_plain_stretch_free(merge->stretch);
 	g_hash_table_unref(merge->damaged_paths);
 	g_free(merge);
 	return readout;
@@ -421,6 +421,10 @@ static void deliver_one(cp_merge *merge, cp_cursor *cursor, int64_t time_ns)
 
 static cp_flow deliver_some(cp_merge *merge)
 {
+	/* While an observer follows, there is none to look for. The first event decides that. */
+	const gboolean has_stretches = merge->now_ns == CP_NO_TIME ||
+				       cp_timeline_plain_until_ns(merge->timeline) > INT64_MIN;
+
 	for (size_t count = 0; count < RECORDS_PER_STEP && !merge->readout->error; count++) {
 		const cp_flow flow = merge->is_first_stale ? renew_first(merge) : CP_FLOW_GOES_ON;
 		const cp_heap_item *first = cp_heap_first(merge->heap);
@@ -432,11 +436,12 @@ static cp_flow deliver_some(cp_merge *merge)
 			merge->is_complete = TRUE;
 			return CP_FLOW_ENDED;
 		}
-		if (first->key > merge->now_ns && !merge->is_surveying &&
+		if (has_stretches && first->key > merge->now_ns && !merge->is_surveying &&
 		    merge->single_count * CURSORS_PER_RECORD >= merge->cursors->len) {
 			flush(merge);
 			merge->single_count = 0;
-			count += cp_stretch_deliver(merge->stretch, merge->cursors, merge->heap);
+			count += cp_plain_stretch_deliver(merge->stretch, merge->cursors,
+							  merge->heap);
 		}
 		deliver_one(merge, first->data, first->key);
 		merge->is_first_stale = TRUE;

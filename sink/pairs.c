@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Entries whose exits never come must not fill the memory. */
+/* Entries whose exits never come must not fill the memory. A power of two, as capacities are. */
 #define MAX_DEPTH 1024
 #define MAX_STACKS 65536
 #define RECENT_COUNT 512
@@ -121,19 +121,25 @@ void cp_pairs_free(cp_pairs *pairs)
 }
 
 /* In the kernel, each CPU has its own idle thread 0, and its own unnamed one. */
-static inline int64_t thread_of(const cp_event *event)
+G_GNUC_NO_INLINE static int64_t find_thread(const cp_event *event)
 {
 	const cp_tracer tracer = event->class->trace->tracer;
 	const int64_t tid = cp_event_tid(event);
 
-	/* Such a span is like a thread of its own, with a number that no thread has. */
-	if (event->class->async_id) {
-		return INT64_MIN + (cp_event_integer(event, event->class->span, 0) & INT64_MAX);
-	}
 	if (tid > 0 || tracer == CP_TRACER_LTTNG_UST || tracer == CP_TRACER_OTHER) {
 		return tid;
 	}
 	return CP_UNKNOWN - 1 - (cp_event_cpu(event) & G_MAXINT32);
+}
+
+static inline int64_t thread_of(const cp_event *event)
+{
+	const cp_slot slot = event->class->tid;
+	const cp_field *fields = event->record->slots;
+
+	return slot && fields[slot - 1].type == CP_FIELD_SIGNED && fields[slot - 1].integer > 0
+		       ? fields[slot - 1].integer
+		       : find_thread(event);
 }
 
 static gboolean is_spent(void *data, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *unused)
@@ -180,17 +186,24 @@ find_stack(cp_pairs *pairs, const cp_event *event, size_t kind, gboolean create)
 		       : look_up_stack(pairs, kind, key.host, key.thread, create);
 }
 
-void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column, void *tag)
+G_GNUC_NO_INLINE static void make_room(pair_stack *stack)
 {
-	pair_stack *stack = find_stack(pairs, event, kind, TRUE);
-
 	if (stack->depth == MAX_DEPTH) {
 		stack->depth /= 2;
 		memcpy(stack->entries, stack->entries + stack->depth,
 		       stack->depth * sizeof(cp_pair));
-	} else if (stack->depth == stack->capacity) {
+	} else {
 		stack->capacity = MAX(1, 2 * stack->capacity);
 		stack->entries = g_renew(cp_pair, stack->entries, stack->capacity);
+	}
+}
+
+void cp_pairs_enter(cp_pairs *pairs, const cp_event *event, size_t kind, size_t column, void *tag)
+{
+	pair_stack *stack = find_stack(pairs, event, kind, TRUE);
+
+	if (G_UNLIKELY(stack->depth == stack->capacity)) {
+		make_room(stack);
 	}
 	stack->entries[stack->depth++] =
 		(cp_pair){.begin_ns = event->time_ns, .column = column, .tag = tag};

@@ -10,7 +10,7 @@ typedef struct {
 	uint64_t order;
 } event_list;
 
-struct cp_stretch {
+struct cp_plain_stretch {
 	cp_timeline *timeline;
 	/* Room for the lists' records. */
 	GArray *room;
@@ -18,16 +18,17 @@ struct cp_stretch {
 	cp_heap *heap;
 };
 
-cp_stretch *cp_stretch_new(cp_timeline *timeline)
+cp_plain_stretch *cp_plain_stretch_new(cp_timeline *timeline)
 {
-	cp_stretch *stretch = g_new(cp_stretch, 1);
+	cp_plain_stretch *stretch = g_new(cp_plain_stretch, 1);
 
-	*stretch = (cp_stretch){timeline, g_array_new(FALSE, FALSE, sizeof(const cp_record *)),
-				g_array_new(FALSE, FALSE, sizeof(event_list)), cp_heap_new()};
+	*stretch =
+		(cp_plain_stretch){timeline, g_array_new(FALSE, FALSE, sizeof(const cp_record *)),
+				   g_array_new(FALSE, FALSE, sizeof(event_list)), cp_heap_new()};
 	return stretch;
 }
 
-void cp_stretch_free(cp_stretch *stretch)
+void cp_plain_stretch_free(cp_plain_stretch *stretch)
 {
 	g_array_unref(stretch->room);
 	g_array_unref(stretch->lists);
@@ -36,7 +37,7 @@ void cp_stretch_free(cp_stretch *stretch)
 }
 
 /* Each cursor has a record at or after that time. `most` gets a bound on how many come before. */
-static int64_t find_end_ns(const cp_stretch *stretch, const GPtrArray *cursors, size_t *most)
+static int64_t find_end_ns(const cp_plain_stretch *stretch, const GPtrArray *cursors, size_t *most)
 {
 	int64_t end_ns = cp_timeline_plain_until_ns(stretch->timeline);
 
@@ -63,7 +64,7 @@ static int64_t find_end_ns(const cp_stretch *stretch, const GPtrArray *cursors, 
 }
 
 /* Threads seldom move between CPUs, so mostly each list has threads of its own. */
-static gboolean need_merging(const cp_stretch *stretch)
+static gboolean need_merging(const cp_plain_stretch *stretch)
 {
 	uint64_t seen = 0;
 
@@ -80,7 +81,7 @@ static gboolean need_merging(const cp_stretch *stretch)
 	return FALSE;
 }
 
-static void merge_lists(const cp_stretch *stretch)
+static void merge_lists(const cp_plain_stretch *stretch)
 {
 	const cp_heap_item *first;
 
@@ -101,7 +102,7 @@ static void merge_lists(const cp_stretch *stretch)
 	}
 }
 
-static void finish_lists(const cp_stretch *stretch)
+static void finish_lists(const cp_plain_stretch *stretch)
 {
 	const gboolean merges = need_merging(stretch);
 
@@ -120,7 +121,7 @@ static void finish_lists(const cp_stretch *stretch)
 	g_array_set_size(stretch->lists, 0);
 }
 
-size_t cp_stretch_deliver(cp_stretch *stretch, const GPtrArray *cursors, cp_heap *heap)
+size_t cp_plain_stretch_deliver(cp_plain_stretch *stretch, const GPtrArray *cursors, cp_heap *heap)
 {
 	const cp_heap_item *first = cp_heap_first(heap);
 	size_t most = 1;

@@ -5,18 +5,19 @@
 #include "base/marker.h"
 #include "sink/threads.h"
 
+/* The loops over plain events index these, and are quicker while one has 32 bytes. */
 typedef struct {
 	/* Its trace, once its events are known to be plain; else NULL. */
 	const cp_trace *plain_in;
 	/* Where they are counted; in vain, if they need more than that. */
 	cp_subtotal *counter;
-	gboolean needs_more;
-	/* Whether all that they need more is to be paired within the thread that they name. */
-	gboolean is_of_thread;
 	size_t count;
 	/* They are not plain if this field is a marker. */
 	cp_slot text;
-	gboolean tells_of_threads;
+	uint8_t needs_more;
+	/* Whether all that they need more is to be paired within the thread that they name. */
+	uint8_t is_of_thread;
+	uint8_t tells_of_threads;
 } class_total;
 
 struct cp_timeline {
@@ -357,15 +358,17 @@ const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *
 	if (!trace || trace->shift_ns != 0 || trace->has_common_clock) {
 		return first;
 	}
-	for (int64_t time_ns = first->time_ns;
-	     record < end && record->type == CP_RECORD_EVENT && record->time_ns >= time_ns;
-	     time_ns = record++->time_ns) {
-		const class_total *total = &totals[record->class->index];
+	for (int64_t time_ns = first->time_ns; record < end; time_ns = record++->time_ns) {
+		const class_total *total;
 
+		if (G_UNLIKELY(record->type != CP_RECORD_EVENT || record->time_ns < time_ns)) {
+			break;
+		}
+		total = &totals[record->class->index];
 		if (G_UNLIKELY(total->plain_in != trace)) {
 			return record - (record->class->trace != trace);
 		}
-		if (total->text &&
+		if (G_UNLIKELY(total->text) &&
 		    cp_text_is_marker(cp_field_string(&record->slots[total->text - 1]))) {
 			return record;
 		}

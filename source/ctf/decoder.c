@@ -134,102 +134,103 @@ static void add_losses(const cp_ctf_decoder *decoder, cp_batch *batch)
 	}
 }
 
-/* Loads the rest of a flat event's fields, and returns where the next one's slots go. */
-G_GNUC_NO_INLINE static cp_field *finish_loads(packet_part *part, const cp_ctf_plan *plan,
-					       const uint8_t *bytes, cp_field *slots)
+G_GNUC_NO_INLINE static const cp_field *run_loads(packet_part *part, uint64_t id,
+						  const uint8_t *event)
 {
-	cp_batch *batch = part->cursor.batch;
+	const cp_ctf_plan *plan = &part->plans->by_id[id];
+	const uint8_t *bytes = event + part->plans->header.size / 8;
+	cp_field *slots = cp_batch_allocate(part->cursor.batch, plan->slot_count, sizeof(cp_field));
 
-	batch->block_used = (char *)(slots + plan->slot_count) - batch->block;
-	for (uint32_t index = plan->usual_count; index < plan->load_count; index++) {
+	for (uint32_t index = 0; index < plan->load_count; index++) {
 		cp_ctf_run_load(&plan->loads[index], bytes, slots, &part->cursor);
 	}
-	return (cp_field *)(batch->block + batch->block_used);
+	return slots;
 }
 
-static inline uint64_t load_of_header(const cp_ctf_load *load, const uint8_t *bytes,
-				      gboolean is_usual)
+/* The end of the records that the batch has room for, with a slot each. There is room for one slot.
+ */
+static inline const cp_record *find_room(const packet_part *part, const cp_record *next)
 {
-	return cp_ctf_load_bits(load, bytes, !is_usual && load->is_big_endian);
+	cp_batch *batch = part->cursor.batch;
+	const size_t record_count = batch->records + MIN(batch->capacity, part->max_count) - next;
+
+	if (G_UNLIKELY(batch->block_size - batch->block_used < sizeof(cp_field))) {
+		cp_batch_grow_memory(batch, sizeof(cp_field));
+	}
+	return next + MIN(record_count, (batch->block_size - batch->block_used) / sizeof(cp_field));
 }
 
 /*
- * Takes events that have a flat size, up to one that needs anything more. The time goes into this
- * loop: an event's place waits for the id before it, and its class cannot be predicted. So
- * `is_usual` says that the header is little-endian and starts with the id, and every event loads
- * one field without a branch, if only to have it overwritten.
+ * Takes flat events, up to one that needs anything more. The time goes into this loop, so it is
+ * compiled for each form of header. Classes cannot be predicted: every event loads a thread's id
+ * without a branch, and the next overwrites it unless it was wanted. The headers of LTTng fit the
+ * slack and cannot move the clock far, so they need no checks of their own.
  */
-static inline __attribute__((always_inline)) void take_flat_events(packet_part *part,
-								   gboolean is_usual)
+static inline __attribute__((always_inline)) void
+take_flat_events(packet_part *part, const cp_ctf_quick_header *header, gboolean is_of_lttng)
 {
-	const cp_ctf_quick_header header = part->plans->header;
-	const cp_ctf_plans plans = *part->plans;
-	const cp_ctf_clock clock = *plans.class->clock;
-	const cp_record model = {CP_RECORD_EVENT, part->decoder->packet->cpu,
-				 .stream = part->decoder->source->target};
+	const cp_ctf_flat_plan *plans = part->plans->flat_by_id;
+	const uint64_t max_id = part->plans->header.max_id;
+	const uint64_t max_cycles = part->plans->class->clock->max_cycles;
+	const int64_t offset_ns = part->plans->class->clock->offset_ns;
+	const int32_t cpu = part->decoder->packet->cpu;
+	cp_stream *stream = part->decoder->source->target;
 	cp_batch *batch = part->cursor.batch;
 	cp_record *record = batch->records + batch->count;
-	const cp_record *last = batch->records + MIN(batch->capacity, part->max_count);
-	cp_field *slots = (cp_field *)(batch->block + batch->block_used);
+	const cp_record *last = find_room(part, record);
+	char *slot = batch->block + batch->block_used;
 	const uint8_t *bytes = part->cursor.bytes + part->cursor.position / 8;
 	const uint8_t *end = part->cursor.bytes + part->cursor.end / 8;
 	uint64_t cycles = part->cursor.cycles;
 
-	while (record < last && end - bytes >= header.size / 8) {
-		const uint64_t id = is_usual ? cp_ctf_load_word(bytes, FALSE) & header.id.mask
-					     : load_of_header(&header.id, bytes, FALSE);
-		const uint64_t now = cp_ctf_advance(
-			cycles, load_of_header(&header.time, bytes, is_usual), header.time.mask);
+	while (record < last && (is_of_lttng || end - bytes >= header->size / 8)) {
+		const uint64_t id = cp_ctf_load_bits(&header->id, bytes, header->id.is_big_endian);
+		const uint64_t stamp =
+			cp_ctf_load_bits(&header->time, bytes, header->time.is_big_endian);
+		const uint64_t now = cp_ctf_advance(cycles, stamp, header->time.mask);
 		const size_t size =
-			G_LIKELY(id <= header.max_id)
-				? atomic_load_explicit(&plans.flat_sizes[id], memory_order_acquire)
+			G_LIKELY(id <= max_id)
+				? atomic_load_explicit(&plans[id].size, memory_order_acquire)
 				: 0;
-		const cp_ctf_plan *plan;
-		uint64_t bits;
 
-		if (G_UNLIKELY(size - 1 >= (size_t)(end - bytes) || now > clock.max_cycles)) {
+		if (G_UNLIKELY(size - 1 >= (size_t)(end - bytes) ||
+			       (!is_of_lttng && now > max_cycles))) {
 			break;
 		}
-		plan = &plans.by_id[id];
-		if (G_UNLIKELY((plan->slot_count + 1) * sizeof(cp_field) >
-			       (size_t)(batch->block + batch->block_size - (char *)slots))) {
-			break;
+		*(cp_field *)slot = (cp_field){
+			.type = CP_FIELD_SIGNED,
+			.integer = (int32_t)cp_ctf_load_word(bytes + plans[id].id_offset, FALSE)};
+		*record++ = (cp_record){CP_RECORD_EVENT,          cpu,
+					offset_ns + (int64_t)now, stream,
+					.class = plans[id].class, .slots = (cp_field *)slot};
+		slot += plans[id].slot_bytes;
+		if (G_UNLIKELY(plans[id].has_loads)) {
+			batch->block_used = slot - batch->block;
+			record[-1].slots = run_loads(part, id, bytes);
+			last = find_room(part, record);
+			slot = batch->block + batch->block_used;
 		}
-		bits = cp_ctf_load_bits(&plan->usual, bytes + header.size / 8, FALSE);
-		slots[plan->usual.target] = (cp_field){
-			.type = plan->usual.value_type,
-			.integer = (int64_t)((bits ^ plan->usual.sign) - plan->usual.sign)};
-		*record++ = (cp_record){model.type,
-					model.cpu,
-					clock.offset_ns + (int64_t)now,
-					model.stream,
-					.class = plan->class,
-					.slots = slots};
-		slots = G_LIKELY(plan->load_count == plan->usual_count)
-				? slots + plan->slot_count
-				: finish_loads(part, plan, bytes + header.size / 8, slots);
 		cycles = now;
 		bytes += size;
 	}
 	batch->count = record - batch->records;
-	batch->block_used = (char *)slots - batch->block;
+	batch->block_used = slot - batch->block;
 	part->cursor.position = 8 * (uint64_t)(bytes - part->cursor.bytes);
 	part->cursor.cycles = cycles;
 }
 
 G_GNUC_NO_INLINE static void take_flat_run(packet_part *part)
 {
-	const cp_ctf_quick_header *header = &part->plans->header;
-	cp_batch *batch = part->cursor.batch;
+	const uint64_t max_cycles = part->plans->class->clock->max_cycles;
+	const gboolean has_time = part->cursor.cycles <= max_cycles &&
+				  (max_cycles - part->cursor.cycles) >> 32 > MAX_PART_RECORDS;
 
-	if (batch->block_size - batch->block_used < sizeof(cp_field)) {
-		cp_batch_grow_memory(batch, sizeof(cp_field));
-	}
-	if (header->id.offset == 0 && header->id.shift == 0 && !header->id.is_big_endian &&
-	    !header->time.is_big_endian) {
-		take_flat_events(part, TRUE);
+	if (has_time && part->plans->form == CP_FLAT_LARGE) {
+		take_flat_events(part, &CP_LARGE_HEADER, TRUE);
+	} else if (has_time && part->plans->form == CP_FLAT_COMPACT) {
+		take_flat_events(part, &CP_COMPACT_HEADER, TRUE);
 	} else {
-		take_flat_events(part, FALSE);
+		take_flat_events(part, &part->plans->header, FALSE);
 	}
 }
 
@@ -372,7 +373,7 @@ static event_outcome take_events(packet_part *part)
 		uint64_t cycles;
 		event_outcome outcome;
 
-		if (part->plans->may_be_flat && cursor->position % 8 == 0) {
+		if (part->plans->form != CP_FLAT_NEVER && cursor->position % 8 == 0) {
 			take_flat_run(part);
 		}
 		position = cursor->position;

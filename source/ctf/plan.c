@@ -78,6 +78,30 @@ static cp_ctf_quick_header find_quick_header(const cp_ctf_stream_class *class)
 		       : (cp_ctf_quick_header){0};
 }
 
+static gboolean is_same_place(const cp_ctf_load *left, const cp_ctf_load *right)
+{
+	return left->offset == right->offset && left->shift == right->shift &&
+	       left->mask == right->mask && left->is_big_endian == right->is_big_endian;
+}
+
+static gboolean is_same_header(const cp_ctf_quick_header *left, const cp_ctf_quick_header *right)
+{
+	return left->size == right->size && is_same_place(&left->id, &right->id) &&
+	       is_same_place(&left->time, &right->time);
+}
+
+static cp_flat_form form_of(const cp_ctf_quick_header *header, const cp_ctf_clock *clock)
+{
+	if (header->size == 0 || header->size % 8 != 0 || header->alignment != 8 ||
+	    clock->frequency != CP_CTF_NS_PER_S) {
+		return CP_FLAT_NEVER;
+	}
+	if (is_same_header(header, &CP_COMPACT_HEADER)) {
+		return CP_FLAT_COMPACT;
+	}
+	return is_same_header(header, &CP_LARGE_HEADER) ? CP_FLAT_LARGE : CP_FLAT_OTHER;
+}
+
 cp_ctf_plans *cp_ctf_plans_new(const cp_ctf_stream_class *class)
 {
 	cp_ctf_plans *plans = g_new0(cp_ctf_plans, 1);
@@ -85,10 +109,9 @@ cp_ctf_plans *cp_ctf_plans_new(const cp_ctf_stream_class *class)
 
 	plans->class = class;
 	plans->header = header;
-	plans->may_be_flat = header.size > 0 && header.size % 8 == 0 && header.alignment == 8 &&
-			     class->clock->frequency == CP_CTF_NS_PER_S;
+	plans->form = form_of(&header, class->clock);
 	plans->by_id = g_new0(cp_ctf_plan, class->event_of_id->len);
-	plans->flat_sizes = g_malloc0_n(class->event_of_id->len, sizeof(*plans->flat_sizes));
+	plans->flat_by_id = g_new0(cp_ctf_flat_plan, class->event_of_id->len);
 	return plans;
 }
 
@@ -103,7 +126,7 @@ void cp_ctf_plans_free(cp_ctf_plans *plans)
 		g_free(plan->copies);
 	}
 	g_free(plans->by_id);
-	g_free((void *)plans->flat_sizes);
+	g_free(plans->flat_by_id);
 	g_free(plans);
 }
 
@@ -268,10 +291,26 @@ static void add_copies(plan_compiler *compiler, const cp_ctf_type *context,
 	}
 }
 
+static void publish_flat(const cp_ctf_plans *plans, const cp_ctf_plan *plan, uint32_t size)
+{
+	cp_ctf_flat_plan *flat = &plans->flat_by_id[plan - plans->by_id];
+	const cp_ctf_load *load = plan->load_count == 1 ? plan->loads : NULL;
+	const uint32_t offset = load ? plans->header.size / 8 + load->offset : 0;
+
+	if (load && load->kind == CP_LOAD_INTEGER && load->sign == UINT64_C(1) << 31 &&
+	    load->shift == 0 && !load->is_big_endian && offset <= UINT16_MAX) {
+		flat->id_offset = offset;
+		flat->slot_bytes = sizeof(cp_field);
+	}
+	flat->has_loads = plan->load_count > 0 && !flat->slot_bytes;
+	flat->class = plan->class;
+	flat->size = (plans->header.size + size) / 8;
+}
+
 static void publish(const cp_ctf_plans *plans, cp_ctf_plan *plan, plan_compiler *compiler)
 {
 	const cp_ctf_step last = compiler->step;
-	const gboolean is_flat = plans->may_be_flat && compiler->steps->len == 0 &&
+	const gboolean is_flat = plans->form != CP_FLAT_NEVER && compiler->steps->len == 0 &&
 				 compiler->copies->len == 0 && last.alignment <= 8 &&
 				 last.size % 8 == 0;
 
@@ -285,13 +324,10 @@ static void publish(const cp_ctf_plans *plans, cp_ctf_plan *plan, plan_compiler 
 	plan->loads = (cp_ctf_load *)g_array_free(compiler->loads, FALSE);
 	plan->steps = (cp_ctf_step *)g_array_free(compiler->steps, FALSE);
 	plan->copies = (cp_ctf_copy *)g_array_free(compiler->copies, FALSE);
-	if (plan->load_count > 0 && plan->loads[0].kind == CP_LOAD_INTEGER &&
-	    !plan->loads[0].is_big_endian) {
-		plan->usual = plan->loads[0];
-		plan->usual_count = 1;
-	}
 	plan->is_ready = TRUE;
-	plans->flat_sizes[plan - plans->by_id] = is_flat ? (plans->header.size + last.size) / 8 : 0;
+	if (is_flat) {
+		publish_flat(plans, plan, last.size);
+	}
 }
 
 const cp_event_class *cp_ctf_plans_declare(cp_ctf_plans *plans, uint64_t id, cp_consumer *consumer,
@@ -301,7 +337,10 @@ const cp_event_class *cp_ctf_plans_declare(cp_ctf_plans *plans, uint64_t id, cp_
 	const cp_ctf_event_class *event = stream->event_of_id->pdata[id];
 	cp_ctf_plan *plan = &plans->by_id[id];
 	plan_compiler compiler = {.step.alignment = 1, .known = 1};
-	size_t payload, specific, common, packet;
+	size_t payload;
+	size_t specific;
+	size_t common;
+	size_t packet;
 	cp_event_class *class;
 
 	if (plan->is_ready) {

@@ -51,14 +51,11 @@ typedef struct {
 	gboolean as_text;
 } cp_ctf_copy;
 
-/* Threads may use a plan as soon as they see that it is ready, or has a flat size. */
+/* Threads may use a plan as soon as they see that it is ready, or its flat plan has a size. */
 typedef struct {
 	_Atomic gboolean is_ready;
 	uint32_t slot_count;
 	uint32_t load_count;
-	/* Its first load if that is a little-endian integer, and then 1; else zeros. */
-	uint32_t usual_count;
-	cp_ctf_load usual;
 	const cp_event_class *class;
 	cp_ctf_load *loads;
 	cp_ctf_step *steps;
@@ -66,6 +63,27 @@ typedef struct {
 	uint32_t step_count;
 	uint32_t copy_count;
 } cp_ctf_plan;
+
+/* An event that is a quick header and one step of whole bytes. Most are. */
+typedef struct {
+	/* In bytes; 0 if the class is not flat, or not declared. */
+	_Atomic uint32_t size;
+	/* If it has one slot, for a signed little-endian integer of 32 bits such as a thread's id:
+	 * that field's offset in the event, and the size of a slot. Otherwise 0. */
+	uint16_t id_offset;
+	uint8_t slot_bytes;
+	/* Whether it has other loads. */
+	uint8_t has_loads;
+	const cp_event_class *class;
+} cp_ctf_flat_plan;
+
+typedef enum {
+	CP_FLAT_NEVER,
+	/* LTTng's two headers on a little-endian machine, and any other quick one. */
+	CP_FLAT_COMPACT,
+	CP_FLAT_LARGE,
+	CP_FLAT_OTHER,
+} cp_flat_form;
 
 /* The usual form of an event's header, where that is an id and a time at fixed places. */
 typedef struct {
@@ -78,16 +96,19 @@ typedef struct {
 	cp_ctf_load time;
 } cp_ctf_quick_header;
 
+/* The places of the id and the time in those two, as constants for the compiler. */
+#define CP_COMPACT_HEADER                                                                          \
+	((cp_ctf_quick_header){32, .id.mask = 0x1f, .time = {.shift = 5, .mask = 0x7ffffff}})
+#define CP_LARGE_HEADER                                                                            \
+	((cp_ctf_quick_header){48, .id.mask = 0xffff, .time = {.offset = 2, .mask = 0xffffffff}})
+
 /* Those of one stream class. */
 typedef struct {
 	const cp_ctf_stream_class *class;
 	cp_ctf_quick_header header;
 	cp_ctf_plan *by_id;
-	/* By id: the bytes of an event that is a quick header and one step of whole bytes; else 0.
-	 */
-	_Atomic uint32_t *flat_sizes;
-	/* Whether any can be. */
-	gboolean may_be_flat;
+	cp_ctf_flat_plan *flat_by_id;
+	cp_flat_form form;
 } cp_ctf_plans;
 
 cp_ctf_plans *cp_ctf_plans_new(const cp_ctf_stream_class *class);

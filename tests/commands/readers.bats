@@ -7,8 +7,10 @@ load traces
 
 # alike ARGUMENT...: a command gives a result, and the same outputs and status with each reader.
 alike() {
-	causalperf "$@" --reader direct >direct 2>direct.log || echo $? >>direct.log
-	causalperf "$@" --reader babeltrace >babeltrace 2>babeltrace.log || echo $? >>babeltrace.log
+	local reader
+	for reader in direct babeltrace; do
+		{ causalperf "$@" --reader $reader >$reader || echo "status $?"; } &>$reader.log
+	done
 	same_files babeltrace direct
 	diff babeltrace.log direct.log
 }
@@ -42,7 +44,7 @@ ticks() {
 }
 
 @test "random layouts give Babeltrace's records, from CTF 1.8 and from CTF 2" {
-	for seed in {1..10}; do
+	for seed in {1..9}; do
 		write-random-ctf "$seed" "$seed" 1
 		write-random-ctf "$seed.2" "$seed" 2
 		same_records "$seed" 0

@@ -52,11 +52,10 @@ static void print_field(const cp_field *field)
 static void on_event(G_GNUC_UNUSED cp_observer *observer, const cp_event *event)
 {
 	const cp_trace *trace = event->class->trace;
-	g_autofree char *stream = g_path_get_basename(event->record->stream->name ?: "");
 
-	printf("%" G_GINT64_FORMAT " %s %d/%s/%s/%s/%d %s/%d", event->time_ns, event->class->name,
+	printf("%" G_GINT64_FORMAT " %s %d/%s/%s/%s/%d CPU%d", event->time_ns, event->class->name,
 	       trace->tracer, trace->hostname, trace->session, trace->clock_name ?: "-",
-	       trace->counts_from_epoch, stream, event->record->cpu);
+	       trace->counts_from_epoch, event->record->cpu);
 	for (size_t position = 0; position < event->class->fields->len; position++) {
 		const cp_field_class *field = cp_event_class_field(event->class, position);
 
