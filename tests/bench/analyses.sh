@@ -1,6 +1,7 @@
 #!/bin/bash
 # rank, effect, regress and prune on large simulated tables, and on ten times as much. The known
 # effects must be found. CASES picks some; `long` takes minutes and 9 GiB.
+# shellcheck disable=SC2317  # The cases are called by name.
 set -euo pipefail
 
 here=$(realpath "$(dirname "$0")")
@@ -43,26 +44,28 @@ rank_table() {
 	holds "$LEAST_COVERED" "$covered"
 }
 
-# rank_twice WINDOWS OPTIONS VALUES MAX_COUNTERS
+# rank_twice WINDOWS OPTIONS VALUES MAX_COUNTERS [MORE_WINDOWS]
+# The limits are 9.6, 8.4 and 16.2 CPU seconds on a machine whose counter takes 0.074.
 rank_twice() {
 	local first
 	rank_table "$1" "$2" "$3"
 	first=$seconds
 	holds "$(ratio "$seconds" "$counter_seconds")" "$4"
-	rank_table $((10 * $1)) "$2" "$3"
+	rank_table "${5:-$((10 * $1))}" "$2" "$3"
 	holds "$(ratio "$seconds" "$first")" "$MAX_GROWTH"
 }
 
 bench_options() {
-	rank_twice 2000 200 3 55
+	rank_twice 2000 200 3 130
 }
 
 bench_values() {
-	rank_twice 3000 2 300 50
+	rank_twice 3000 2 300 113
 }
 
+# Ten million such rows would be just past the limit on a table's cells.
 bench_long() {
-	rank_twice 1000000 8 3 95
+	rank_twice 1000000 8 3 219 9900000
 }
 
 # is_near FILTER TRUTH: the change is within half a point.

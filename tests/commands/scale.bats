@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Long analyses: their progress, Ctrl-C, and the limits of size.
-# shellcheck disable=SC2154  # bats sets stderr.
+# shellcheck disable=SC2154,SC2030,SC2031  # bats sets stderr and output.
 
 load common
 load traces
