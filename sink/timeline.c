@@ -5,6 +5,9 @@
 #include "base/marker.h"
 #include "sink/threads.h"
 
+/* Records that another core wrote take as long to come as this many take to scan. */
+#define PREFETCH_BYTES 2048
+
 /* The loops over plain events index these, and are quicker while one has 32 bytes. */
 typedef struct {
 	/* Its trace, once its events are known to be plain; else NULL. */
@@ -364,6 +367,8 @@ const cp_record *cp_timeline_scan(const cp_timeline *timeline, const cp_record *
 		if (G_UNLIKELY(record->type != CP_RECORD_EVENT || record->time_ns < time_ns)) {
 			break;
 		}
+		__builtin_prefetch((const char *)record + PREFETCH_BYTES);
+		__builtin_prefetch(record->slots);
 		total = &totals[record->class->index];
 		if (G_UNLIKELY(total->plain_in != trace)) {
 			return record - (record->class->trace != trace);

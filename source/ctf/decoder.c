@@ -10,6 +10,8 @@
 #define MAX_PART_RECORDS 16384
 /* Descriptors are given out from 0 up, so a high one says that many files are open. */
 #define MAX_KEPT_DESCRIPTOR 24
+/* A batch comes back from the cache of the consumer's core. */
+#define PREFETCH_BYTES 1024
 
 struct cp_ctf_decoder {
 	const cp_ctf_source *source;
@@ -197,6 +199,7 @@ take_flat_events(packet_part *part, const cp_ctf_quick_header *header, gboolean 
 			       (!is_of_lttng && now > max_cycles))) {
 			break;
 		}
+		__builtin_prefetch((char *)record + PREFETCH_BYTES, 1);
 		*(cp_field *)slot = (cp_field){
 			.type = CP_FIELD_SIGNED,
 			.integer = (int32_t)cp_ctf_load_word(bytes + plans[id].id_offset, FALSE)};
