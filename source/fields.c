@@ -134,13 +134,15 @@ static cp_bytes bytes_of(const cp_field_layout *field, const cp_bytes areas[CP_A
 	return bytes;
 }
 
-static cp_field integer_at(const cp_field_layout *field, const cp_bytes *bytes, size_t offset)
+/* It writes in place: to copy a structure that was just put together stalls the processor. */
+static void read_integer(const cp_field_layout *field, const cp_bytes *bytes, size_t offset,
+			 cp_field *result)
 {
 	const uint64_t value = cp_bytes_peek(bytes, offset, field->class.integer_size);
 	const uint64_t sign = (uint64_t)field->class.is_signed
 			      << (8 * field->class.integer_size - 1);
 
-	return (cp_field){
+	*result = (cp_field){
 		.type = field->class.is_signed ? CP_FIELD_SIGNED : CP_FIELD_UNSIGNED,
 		.is_hexadecimal = field->class.is_address,
 		.integer = (int64_t)((value ^ sign) - sign),
@@ -155,7 +157,7 @@ void cp_layout_read(const cp_field_layout *field, const cp_bytes areas[CP_AREA_C
 	size_t count;
 
 	if (field->class.shape == CP_SHAPE_INTEGER) {
-		*value = integer_at(field, &areas[field->area], field->offset);
+		read_integer(field, &areas[field->area], field->offset, value);
 		return;
 	}
 	bytes = bytes_of(field, areas);
@@ -169,6 +171,6 @@ void cp_layout_read(const cp_field_layout *field, const cp_bytes areas[CP_AREA_C
 	elements = cp_batch_allocate(batch, count, sizeof(cp_field));
 	*value = (cp_field){.type = CP_FIELD_ARRAY, .length = count, .elements = elements};
 	for (size_t index = 0; index < count; index++) {
-		elements[index] = integer_at(field, &bytes, index * field->class.integer_size);
+		read_integer(field, &bytes, index * field->class.integer_size, &elements[index]);
 	}
 }

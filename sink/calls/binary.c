@@ -7,6 +7,8 @@
 
 #include "sink/calls/debug-info.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 typedef struct {
 	uint64_t address;
 	uint64_t size;
@@ -23,9 +25,51 @@ struct cp_binary {
 
 typedef char *(*demangler)(const char *name, char *buffer, size_t *length, int *status);
 
+static gboolean has_file(const char *root, const char *folder, const char *name)
+{
+	g_autofree char *path = g_build_filename(root, folder, name, NULL);
+
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* Whether there is a file in any place where libdwfl looks for a debug file by its name. */
+static gboolean has_named_debug_file(const char *path, const char *link)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *own = g_path_get_basename(path);
+	g_autofree char *name = link ? g_strdup(link) : g_strconcat(own, ".debug", NULL);
+	gboolean is_found = has_file(folder, "", name) || has_file(folder, ".debug", name) ||
+			    has_file(folder, ".debug", own);
+
+	for (const char *rest = folder; !is_found && rest;
+	     rest = *rest ? strchrnul(rest + 1, '/') : NULL) {
+		is_found = has_file(DEBUG_FOLDER, rest, name) || has_file(DEBUG_FOLDER, rest, own);
+	}
+	return is_found;
+}
+
+/*
+ * When the standard search finds nothing it loads debuginfod's client, even if no server is named.
+ * With curl and TLS, that takes as long as to read 20,000 samples.
+ */
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word checksum, char **found)
+{
+	const char *servers = g_getenv("DEBUGINFOD_URLS");
+	char *real = path ? realpath(path, NULL) : NULL;
+	/* A link without a checksum is to the file that dwz shares among debug files. */
+	const gboolean may_succeed = (servers && *servers) || !real || (link && checksum == 0) ||
+				     has_named_debug_file(path, link) ||
+				     has_named_debug_file(real, link);
+
+	free(real);
+	return (may_succeed ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+		module, data, name, base, path, link, checksum, found);
+}
+
 static const Dwfl_Callbacks callbacks = {
 	.find_elf = dwfl_build_id_find_elf,
-	.find_debuginfo = dwfl_standard_find_debuginfo,
+	.find_debuginfo = find_debug_file,
 	.section_address = dwfl_offline_section_address,
 };
 

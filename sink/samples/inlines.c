@@ -17,11 +17,21 @@ typedef struct {
 	Dwarf_Die function;
 } code_range;
 
+/* A part of a block or of an inlined call. */
+typedef struct {
+	code_range range;
+	gboolean is_described;
+	/* A block has no name. */
+	cp_source_function inlined;
+} inner_range;
+
 struct cp_inlines {
 	cp_binary *binary;
 	/* By compilation unit: of code_range, sorted. dwarf_getscopes() walks the unit each time.
 	 */
 	GHashTable *ranges_of_unit;
+	/* By function, block or inlined call: of inner_range, what is directly inside it. */
+	GHashTable *ranges_of_scope;
 	/* By the entry that declares a function: the name that was put together here. */
 	GHashTable *names;
 };
@@ -34,6 +44,8 @@ cp_inlines *cp_inlines_new(cp_binary *binary)
 	inlines->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	inlines->ranges_of_unit =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	inlines->ranges_of_scope =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return inlines;
 }
 
@@ -41,6 +53,7 @@ void cp_inlines_free(cp_inlines *inlines)
 {
 	if (inlines) {
 		g_hash_table_unref(inlines->ranges_of_unit);
+		g_hash_table_unref(inlines->ranges_of_scope);
 		g_hash_table_unref(inlines->names);
 		g_free(inlines);
 	}
@@ -203,33 +216,59 @@ static cp_source_function describe(cp_inlines *inlines, Dwarf_Die *function, con
 				    find_declaration(function)};
 }
 
-/* Moves to the block or inlined call inside `scope` that holds the address, if there is one. */
-static gboolean descend(Dwarf_Die *scope, Dwarf_Addr address)
+static GArray *list_inner_ranges(Dwarf_Die *scope)
 {
+	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(inner_range));
 	Dwarf_Die child;
 
 	for (int status = dwarf_child(scope, &child); status == 0;
 	     status = dwarf_siblingof(&child, &child)) {
 		const int tag = dwarf_tag(&child);
+		inner_range inner = {.range.function = child};
+		ptrdiff_t offset = 0;
+		Dwarf_Addr base;
 
-		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    dwarf_haspc(&child, address) > 0) {
-			*scope = child;
-			return TRUE;
+		while ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		       (offset = dwarf_ranges(&child, offset, &base, &inner.range.start,
+					      &inner.range.end)) > 0) {
+			g_array_append_val(ranges, inner);
 		}
 	}
-	return FALSE;
+	return ranges;
+}
+
+/* The block or inlined call inside `scope` that holds the address, or NULL. */
+static inner_range *descend(cp_inlines *inlines, Dwarf_Die *scope, Dwarf_Addr address)
+{
+	GArray *ranges = g_hash_table_lookup(inlines->ranges_of_scope, scope->addr);
+
+	if (!ranges) {
+		ranges = list_inner_ranges(scope);
+		g_hash_table_insert(inlines->ranges_of_scope, scope->addr, ranges);
+	}
+	for (size_t index = 0; index < ranges->len; index++) {
+		inner_range *inner = &g_array_index(ranges, inner_range, index);
+
+		if (address >= inner->range.start && address < inner->range.end) {
+			return inner;
+		}
+	}
+	return NULL;
 }
 
 static void add_inlined(cp_inlines *inlines, GArray *functions, Dwarf_Die scope, Dwarf_Addr address)
 {
-	for (size_t depth = 0; depth < MAX_NESTING && descend(&scope, address); depth++) {
-		const cp_source_function inlined = dwarf_tag(&scope) == DW_TAG_inlined_subroutine
-							   ? describe(inlines, &scope, NULL)
-							   : (cp_source_function){0};
+	inner_range *inner;
 
-		if (inlined.name && *inlined.name) {
-			g_array_append_val(functions, inlined);
+	for (size_t depth = 0; depth < MAX_NESTING && (inner = descend(inlines, &scope, address));
+	     depth++) {
+		scope = inner->range.function;
+		if (!inner->is_described && dwarf_tag(&scope) == DW_TAG_inlined_subroutine) {
+			inner->inlined = describe(inlines, &scope, NULL);
+		}
+		inner->is_described = TRUE;
+		if (inner->inlined.name && *inner->inlined.name) {
+			g_array_append_val(functions, inner->inlined);
 		}
 	}
 }

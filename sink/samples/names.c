@@ -180,7 +180,7 @@ char *cp_short_function_name(const char *frame)
 
 	while (drop_suffix(name, &length)) {
 	}
-	shortened = shorten_runtime_name(name);
+	shortened = is_mangled ? NULL : shorten_runtime_name(name);
 	shortened = !shortened && is_cxx(name) ? shorten_cxx(name) : shortened;
 	return shortened ? shortened : g_steal_pointer(&name);
 }

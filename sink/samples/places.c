@@ -18,7 +18,7 @@
 #define MOST_STUB_SHARE 0.25
 #define MAX_NAME_BYTES 512
 /* Most frames of a stack were in the stacks just before it. */
-#define RECENT_PLACES 4093
+#define RECENT_PLACE_BITS 13
 
 typedef enum {
 	CODE_IN_FILE,
@@ -51,6 +51,14 @@ typedef struct {
 	cp_unwind_rule *rule;
 } known_place;
 
+typedef struct {
+	const char *frame;
+	gboolean is_start;
+	/* Where it was last seen to be declared, and that as "FILE:LINE". */
+	cp_location location;
+	const char *source;
+} known_function;
+
 struct cp_places {
 	cp_warnings *warnings;
 	cp_binaries *binaries;
@@ -58,8 +66,9 @@ struct cp_places {
 	gboolean takes_paths;
 	GPtrArray *modules;
 	GHashTable *module_of_key;
-	/* From a symbol to its frame. A function has many places. */
-	GHashTable *frame_of_symbol;
+	GStringChunk *texts;
+	/* From a symbol to its known_function. A function has many places. */
+	GHashTable *function_of_symbol;
 	uint64_t sample_count;
 };
 
@@ -85,7 +94,7 @@ struct cp_place_finder {
 	GPtrArray *notes;
 	GHashTable *jit_of_process;
 	code_module *kernel;
-	recent_place recent[RECENT_PLACES];
+	recent_place recent[1 << RECENT_PLACE_BITS];
 };
 
 static void free_place(void *pointer)
@@ -93,8 +102,7 @@ static void free_place(void *pointer)
 	known_place *place = pointer;
 
 	cp_unwind_rule_free(place->rule);
-	g_ptr_array_unref(place->base.sources);
-	g_free(place->base.frames);
+	g_clear_pointer(&place->base.sources, g_ptr_array_unref);
 	g_free(place);
 }
 
@@ -115,9 +123,10 @@ cp_places *cp_places_new(const char *const *symbol_paths)
 	cp_places *places = g_new0(cp_places, 1);
 
 	places->warnings = cp_warnings_new();
+	places->texts = g_string_chunk_new(4096);
 	places->takes_paths = symbol_paths != NULL;
 	places->binaries = cp_binaries_new(symbol_paths, places->warnings);
-	places->frame_of_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	places->function_of_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	places->modules = g_ptr_array_new_with_free_func(free_module);
 	places->module_of_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return places;
@@ -127,8 +136,9 @@ void cp_places_free(cp_places *places)
 {
 	if (places) {
 		g_hash_table_unref(places->module_of_key);
-		g_hash_table_unref(places->frame_of_symbol);
+		g_hash_table_unref(places->function_of_symbol);
 		g_ptr_array_unref(places->modules);
+		g_string_chunk_free(places->texts);
 		cp_binaries_free(places->binaries);
 		cp_warnings_free(places->warnings);
 		g_free(places);
@@ -298,36 +308,49 @@ static char *as_frame(const char *text)
 	return frame;
 }
 
-static const char *frame_of(cp_places *places, const char *symbol)
-{
-	char *frame = g_hash_table_lookup(places->frame_of_symbol, symbol);
-
-	if (!frame) {
-		g_autofree char *name = cp_short_function_name(symbol);
-
-		frame = as_frame(name);
-		g_hash_table_insert(places->frame_of_symbol, g_strdup(symbol), frame);
-	}
-	return frame;
-}
-
-static void add_frame(known_place *place, GString *frames, const cp_source_function *function)
+static known_function *function_of(cp_places *places, const char *symbol)
 {
 	static const char *const starts[] = {"main",      "_start",   "start_thread",
 					     "_dl_start", "_dl_init", "runtime.goexit",
 					     "exit",      NULL};
-	const char *frame = frame_of(place->module->places, function->name);
+	known_function *function = g_hash_table_lookup(places->function_of_symbol, symbol);
 
-	g_string_append(g_string_append(frames, frames->len > 0 ? ";" : ""), frame);
-	place->base.is_start |=
-		g_strv_contains(starts, frame) || g_str_has_prefix(frame, "__libc_start_");
-	if (function->location.file) {
-		g_autofree char *file = as_frame(function->location.file);
+	if (!function) {
+		g_autofree char *name = cp_short_function_name(symbol);
+		g_autofree char *frame = as_frame(name);
 
-		g_ptr_array_add(place->base.sources, g_strdup(frame));
-		g_ptr_array_add(place->base.sources,
-				g_strdup_printf("%s:%d", file, function->location.line));
+		function = g_new0(known_function, 1);
+		function->frame = g_string_chunk_insert_const(places->texts, frame);
+		function->is_start =
+			g_strv_contains(starts, frame) || g_str_has_prefix(frame, "__libc_start_");
+		g_hash_table_insert(places->function_of_symbol, g_strdup(symbol), function);
 	}
+	return function;
+}
+
+static void add_frame(known_place *place, GString *frames, const cp_source_function *function)
+{
+	cp_places *places = place->module->places;
+	known_function *known = function_of(places, function->name);
+	const cp_location *location = &function->location;
+
+	g_string_append(g_string_append(frames, frames->len > 0 ? ";" : ""), known->frame);
+	place->base.is_start |= known->is_start;
+	if (!location->file) {
+		return;
+	}
+	if (known->location.file != location->file || known->location.line != location->line) {
+		g_autofree char *file = as_frame(location->file);
+		g_autofree char *source = g_strdup_printf("%s:%d", file, location->line);
+
+		known->location = *location;
+		known->source = g_string_chunk_insert_const(places->texts, source);
+	}
+	if (!place->base.sources) {
+		place->base.sources = g_ptr_array_new();
+	}
+	g_ptr_array_add(place->base.sources, (char *)known->frame);
+	g_ptr_array_add(place->base.sources, (char *)known->source);
 }
 
 static void name_place(known_place *place)
@@ -339,8 +362,7 @@ static void name_place(known_place *place)
 				     : NULL;
 	g_autoptr(GArray) functions =
 		module->inlines ? cp_inlines_at(module->inlines, place->address) : NULL;
-	g_autofree char *file = g_path_get_basename(module->path);
-	GString *frames = g_string_new(NULL);
+	g_autoptr(GString) frames = g_string_new(NULL);
 
 	if (listed) {
 		add_frame(place, frames, &(cp_source_function){.name = listed});
@@ -350,6 +372,7 @@ static void name_place(known_place *place)
 	}
 	place->is_named = frames->len > 0;
 	if (!place->is_named) {
+		g_autofree char *file = g_path_get_basename(module->path);
 		g_autofree char *frame = as_frame(file);
 
 		g_string_printf(frames, *frame == '[' ? "%s" : "[%s]", frame);
@@ -358,7 +381,7 @@ static void name_place(known_place *place)
 		g_string_append(frames, CP_KERNEL_MARK);
 	}
 	place->base.length = frames->len;
-	place->base.frames = g_string_free(frames, FALSE);
+	place->base.frames = g_string_chunk_insert_const(module->places->texts, frames->str);
 	/* The C library starts every thread, in functions that it may have no symbols for. */
 	place->base.may_be_start = !place->is_named && is_c_library(module->path);
 }
@@ -371,14 +394,15 @@ static cp_code_place *place_in(code_module *module, uint64_t address)
 		place = g_new0(known_place, 1);
 		place->address = address;
 		place->module = module;
-		place->base.sources = g_ptr_array_new_with_free_func(g_free);
 		name_place(place);
 		g_hash_table_insert(module->known, &place->address, place);
 	}
 	return &place->base;
 }
 
-static cp_code_place *find_mapped(cp_place_finder *finder, int32_t pid, uint64_t address)
+/* Not inlined, so that a recent place costs no more than its look-up. */
+__attribute__((noinline)) static cp_code_place *find_mapped(cp_place_finder *finder, int32_t pid,
+							    uint64_t address)
 {
 	cp_perf_mapping *mapping =
 		cp_perf_mappings_find(cp_perf_chains_mappings(finder->chains), pid, address);
@@ -404,10 +428,14 @@ static cp_code_place *find_mapped(cp_place_finder *finder, int32_t pid, uint64_t
 			address + note->shift);
 }
 
-cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64_t address)
+cp_code_place *cp_place_finder_user(cp_place_finder *finder, const cp_perf_chain *chain,
+				    uint64_t address)
 {
-	const uint64_t version = cp_perf_mappings_version(cp_perf_chains_mappings(finder->chains));
-	recent_place *recent = &finder->recent[(address + (uint32_t)pid) % RECENT_PLACES];
+	const uint64_t version = chain->mappings_version;
+	const int32_t pid = chain->pid;
+	recent_place *recent =
+		&finder->recent[(address ^ (address >> RECENT_PLACE_BITS) ^ (uint32_t)pid) %
+				G_N_ELEMENTS(finder->recent)];
 
 	if (recent->address != address || recent->pid != pid ||
 	    recent->mappings_version != version) {

@@ -9,10 +9,13 @@ typedef struct cp_places cp_places;
 
 /* An address in some code. It lives as long as the places. */
 typedef struct {
-	/* Its function, then those inlined there, as a part of a folded stack. */
-	char *frames;
+	/*
+	 * Its function, then those inlined there, as a part of a folded stack. Equal texts have one
+	 * address.
+	 */
+	const char *frames;
 	size_t length;
-	/* Pairs of a function and its "FILE:LINE". */
+	/* Pairs of a function and its "FILE:LINE"; NULL if there are none. */
 	GPtrArray *sources;
 	/* Whether a thread's stack begins here, or may if nothing is beyond it. */
 	gboolean is_start;
@@ -36,8 +39,9 @@ cp_place_finder *cp_place_finder_new(cp_places *places, const cp_perf_chains *ch
 				     const char *path);
 void cp_place_finder_free(cp_place_finder *finder);
 
-/* NULL if the process has no code there. */
-cp_code_place *cp_place_finder_user(cp_place_finder *finder, int32_t pid, uint64_t address);
+/* NULL if the latest sample's process has no code there. */
+cp_code_place *cp_place_finder_user(cp_place_finder *finder, const cp_perf_chain *chain,
+				    uint64_t address);
 cp_code_place *cp_place_finder_kernel(cp_place_finder *finder, uint64_t address);
 
 /* NULL if there is none. */

@@ -32,10 +32,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_stack_reader, cp_stack_reader_free)
 
 /* As cp_perf_chains_next(). */
 const cp_perf_chain *cp_stack_reader_next(cp_stack_reader *reader, GError **error);
-/* Adds that sample's stack, and notes if it is truncated. */
+/* Adds that sample's stack, and notes if it is truncated. This reader must have made `folded`. */
 void cp_stack_reader_add(cp_stack_reader *reader, cp_folded *folded);
 
 /* Without stacks: it has the file's period, and the sources of all the stacks that get added. */
-cp_folded *cp_stack_reader_new_folded(const cp_stack_reader *reader);
+cp_folded *cp_stack_reader_new_folded(cp_stack_reader *reader);
 /* Adds what the file says of throttling and losses, by cp_sample_flaw. */
 void cp_stack_reader_count_flaws(const cp_stack_reader *reader, uint64_t *flaws);

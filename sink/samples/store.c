@@ -90,12 +90,35 @@ static guint32 add_routine(cp_call_tree *tree, const cp_folded *folded, const ch
 	return index;
 }
 
+/* The node of a stack's first so many bytes, which end with a separator. */
+typedef struct {
+	size_t length;
+	guint32 node;
+} path_step;
+
+/* Cuts the path of the stack before down to what this one shares, and returns its last step. */
+static path_step keep_shared(GArray *path, const char *before, const char *stack)
+{
+	while (path->len > 0) {
+		const path_step last = g_array_index(path, path_step, path->len - 1);
+
+		if (strncmp(before, stack, last.length) == 0) {
+			return last;
+		}
+		g_array_set_size(path, path->len - 1);
+	}
+	return (path_step){0, CP_ROOT};
+}
+
+/* `path` is that of the stack `before`, and becomes this one's. Sorted stacks share most of it. */
 static guint32 find_node(cp_sample_store *store, const cp_folded *folded, const char *prefix,
-			 const char *stack)
+			 GArray *path, const char *before, const char *whole)
 {
 	const size_t prefix_length = strlen(prefix);
+	const path_step shared = keep_shared(path, before, whole);
 	g_autoptr(GString) key = g_string_new(prefix);
-	guint32 node = CP_ROOT;
+	const char *stack = whole + shared.length;
+	guint32 node = shared.node;
 
 	while (*stack) {
 		const size_t length = strcspn(stack, ";");
@@ -115,7 +138,12 @@ static guint32 find_node(cp_sample_store *store, const cp_folded *folded, const 
 		if (step.routine != step.caller) {
 			node = cp_call_tree_step(store->tree, &step);
 		}
-		stack += length + (stack[length] == ';');
+		stack += length;
+		if (*stack == ';') {
+			const path_step passed = {++stack - whole, node};
+
+			g_array_append_val(path, passed);
+		}
 	}
 	return node;
 }
@@ -163,11 +191,14 @@ void cp_sample_store_add(cp_sample_store *store, const cp_folded *folded, const 
 	const double rate_hz = store->rate_hz > 0 ? store->rate_hz : CP_USUAL_SAMPLE_RATE_HZ;
 	const double period_ns = folded->period_ns > 0 ? folded->period_ns : NS_PER_S / rate_hz;
 	g_autofree const char **stacks = cp_folded_list(folded);
+	g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(path_step));
 
 	for (const char **stack = stacks; *stack; stack++) {
 		const double samples = cp_folded_samples(folded, *stack);
+		const char *before = stack == stacks ? "" : stack[-1];
 
-		count_samples(store, find_node(store, folded, prefix, *stack), samples, period_ns);
+		count_samples(store, find_node(store, folded, prefix, path, before, *stack),
+			      samples, period_ns);
 		store->sample_count += samples;
 		store->has_assumed_rate |= folded->period_ns == 0 && store->rate_hz == 0;
 	}

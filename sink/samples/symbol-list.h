@@ -17,5 +17,5 @@ cp_symbol_list *cp_symbol_list_of_kernel(const cp_perf_mapping *image, const cha
 
 void cp_symbol_list_free(cp_symbol_list *list);
 
-/* NULL if there is none. It lives as long as the list. */
-const char *cp_symbol_list_find(const cp_symbol_list *list, uint64_t address);
+/* NULL if there is none. It is valid until the next call. */
+const char *cp_symbol_list_find(cp_symbol_list *list, uint64_t address);

@@ -65,7 +65,7 @@ void cp_folded_free(cp_folded *folded)
 	}
 }
 
-void cp_folded_add(cp_folded *folded, const char *stack, double samples)
+double *cp_folded_ensure(cp_folded *folded, const char *stack)
 {
 	double *sum = g_hash_table_lookup(folded->stacks, stack);
 
@@ -73,7 +73,12 @@ void cp_folded_add(cp_folded *folded, const char *stack, double samples)
 		sum = g_new0(double, 1);
 		g_hash_table_insert(folded->stacks, g_strdup(stack), sum);
 	}
-	*sum += samples;
+	return sum;
+}
+
+void cp_folded_add(cp_folded *folded, const char *stack, double samples)
+{
+	*cp_folded_ensure(folded, stack) += samples;
 }
 
 void cp_folded_merge(cp_folded *folded, const cp_folded *part)

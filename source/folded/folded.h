@@ -40,6 +40,8 @@ cp_folded *cp_folded_new(void);
 void cp_folded_free(cp_folded *folded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_folded, cp_folded_free)
 
+/* Where the samples of a stack are, which is added if it is new. It stays there. */
+double *cp_folded_ensure(cp_folded *folded, const char *stack);
 void cp_folded_add(cp_folded *folded, const char *stack, double samples);
 /* Adds all that `part` has. Its samples are scaled to the period of `folded`, if both have one. */
 void cp_folded_merge(cp_folded *folded, const cp_folded *part);

@@ -196,25 +196,49 @@ const cp_perf_mappings *cp_perf_chains_mappings(const cp_perf_chains *chains)
 	return chains->mappings;
 }
 
-/* Entries say whose the following addresses are. Those of guests and hypervisors are left out. */
+/* Takes the addresses up to the next mark. Without a target, they are left out. */
+static void take_addresses(cp_bytes *entries, cp_perf_frames *target)
+{
+	const cp_bytes all = *entries;
+	size_t count = target ? target->count : CP_MAX_CHAIN_FRAMES;
+	size_t offset = 0;
+
+	for (; offset + 8 <= all.size; offset += 8) {
+		const uint64_t entry = cp_bytes_peek(&all, offset, 8);
+
+		if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
+			break;
+		}
+		if (count < CP_MAX_CHAIN_FRAMES) {
+			target->addresses[count++] = entry;
+		}
+	}
+	if (target) {
+		target->count = count;
+	}
+	cp_bytes_take(entries, offset);
+}
+
+/* Marks say whose the following addresses are. Those of guests and hypervisors are left out. */
 static void add_addresses(cp_perf_chains *chains, cp_bytes entries, cp_perf_frames *target)
 {
 	gboolean may_defer = TRUE;
 
 	while (entries.size >= 8) {
-		const uint64_t entry = cp_bytes_read(&entries, 8);
+		const uint64_t entry = cp_bytes_peek(&entries, 0, 8);
 
-		if (entry == CONTEXT_USER_DEFERRED && may_defer) {
+		if (entry < (uint64_t)PERF_CONTEXT_MAX) {
+			take_addresses(&entries, target);
+		} else if (entry == CONTEXT_USER_DEFERRED && may_defer) {
 			entries = cp_perf_index_deferred(chains->state.index,
-							 cp_bytes_read(&entries, 8));
+							 cp_bytes_peek(&entries, 8, 8));
 			target = &chains->chain.user;
 			may_defer = FALSE;
-		} else if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
+		} else {
 			target = entry == (uint64_t)PERF_CONTEXT_KERNEL ? &chains->chain.kernel
 				 : entry == (uint64_t)PERF_CONTEXT_USER ? &chains->chain.user
 									: NULL;
-		} else if (target && target->count < CP_MAX_CHAIN_FRAMES) {
-			target->addresses[target->count++] = entry;
+			cp_bytes_take(&entries, 8);
 		}
 	}
 }
@@ -233,6 +257,7 @@ static void describe(cp_perf_chains *chains, const cp_file_record *record)
 	chain->tid = sample->values.tid;
 	chain->cpu = record->cpu;
 	chain->procname = record->procname;
+	chain->mappings_version = cp_perf_mappings_version(chains->mappings);
 	chain->weight = (type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ))
 				? (double)sample->values.period / chains->usual_period
 				: 1;

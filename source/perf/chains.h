@@ -35,6 +35,8 @@ typedef struct {
 	int32_t tid;
 	int cpu;
 	const char *procname;
+	/* cp_perf_mappings_version() at that time. */
+	uint64_t mappings_version;
 	/* How many usual samples it stands for. */
 	double weight;
 	cp_perf_frames kernel;

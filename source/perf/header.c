@@ -9,7 +9,6 @@
 #define MAX_ATTRIBUTES 65536
 #define MAX_COUNTERS (1 << 24)
 
-#define RECORD_HEADER_SIZE 8
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16
 #define FEATURE_COUNT 256
@@ -29,29 +28,6 @@ typedef enum {
 	FEATURE_DIRECTORY = 24,
 	FEATURE_CLOCK_DATA = 29,
 } feature_number;
-
-gboolean cp_perf_take_record(cp_bytes *records, cp_perf_record *record)
-{
-	const size_t size = cp_bytes_peek(records, 6, 2);
-	cp_bytes rest = cp_bytes_from(records, size);
-
-	if (size < RECORD_HEADER_SIZE || rest.is_overrun) {
-		return FALSE;
-	}
-	record->type = cp_bytes_peek(records, 0, 4);
-	record->misc = cp_bytes_peek(records, 4, 2);
-	record->body = cp_bytes_slice(records, RECORD_HEADER_SIZE, size - RECORD_HEADER_SIZE);
-	if (record->type == CP_PERF_RECORD_TRACING_DATA) {
-		record->attachment = cp_bytes_take(&rest, cp_bytes_peek(&record->body, 0, 4));
-	} else if (record->type == CP_PERF_RECORD_AUXTRACE) {
-		record->attachment = cp_bytes_take(&rest, cp_bytes_peek(&record->body, 0, 8));
-	}
-	if (rest.is_overrun) {
-		return FALSE;
-	}
-	*records = rest;
-	return TRUE;
-}
 
 cp_perf_counter *cp_perf_header_counter(const cp_perf_header *header, uint64_t id)
 {

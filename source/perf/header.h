@@ -4,6 +4,10 @@
 #include "source/file.h"
 #include "source/perf/attribute.h"
 
+#define CP_PERF_RECORD_HEADER_SIZE 8
+/* Only a record tells where the next one is, so the processor cannot fetch them ahead by itself. */
+#define CP_PERF_RECORDS_AHEAD 16
+
 /* The types of record that perf itself adds to the kernel's. */
 typedef enum {
 	CP_PERF_RECORD_ATTRIBUTE = 64,
@@ -27,7 +31,31 @@ typedef struct {
 } cp_perf_record;
 
 /* Takes one record off the front. FALSE, with `records` unchanged, if no whole one is there. */
-gboolean cp_perf_take_record(cp_bytes *records, cp_perf_record *record);
+__attribute__((always_inline)) static inline gboolean cp_perf_take_record(cp_bytes *records,
+									  cp_perf_record *record)
+{
+	const size_t size = cp_bytes_peek(records, 6, 2);
+	cp_bytes rest = cp_bytes_from(records, size);
+
+	if (size < CP_PERF_RECORD_HEADER_SIZE || rest.is_overrun) {
+		return FALSE;
+	}
+	record->type = cp_bytes_peek(records, 0, 4);
+	record->misc = cp_bytes_peek(records, 4, 2);
+	record->body = cp_bytes_slice(records, CP_PERF_RECORD_HEADER_SIZE,
+				      size - CP_PERF_RECORD_HEADER_SIZE);
+	if (record->type == CP_PERF_RECORD_TRACING_DATA) {
+		record->attachment = cp_bytes_take(&rest, cp_bytes_peek(&record->body, 0, 4));
+	} else if (record->type == CP_PERF_RECORD_AUXTRACE) {
+		record->attachment = cp_bytes_take(&rest, cp_bytes_peek(&record->body, 0, 8));
+	}
+	if (rest.is_overrun) {
+		return FALSE;
+	}
+	__builtin_prefetch(rest.data + MIN(CP_PERF_RECORDS_AHEAD * size, rest.size));
+	*records = rest;
+	return TRUE;
+}
 
 /* An event as it was opened on one CPU or thread. Samples name it by its id. */
 typedef struct {

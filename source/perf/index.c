@@ -151,13 +151,6 @@ typedef struct {
 	uint64_t last_ns;
 } scanner;
 
-gboolean cp_perf_is_ordered(uint32_t record_type)
-{
-	return record_type == PERF_RECORD_SAMPLE || record_type == PERF_RECORD_COMM ||
-	       record_type == PERF_RECORD_FORK || record_type == PERF_RECORD_MMAP ||
-	       record_type == PERF_RECORD_MMAP2;
-}
-
 static void keep_deferred(cp_perf_index *index, cp_bytes body)
 {
 	deferred_chain *chain = g_new(deferred_chain, 1);

@@ -43,6 +43,3 @@ void cp_perf_index_count_record(cp_perf_index *index);
 
 /* The user frames that the kernel wrote some time after the samples with this cookie, or none. */
 cp_bytes cp_perf_index_deferred(const cp_perf_index *index, uint64_t cookie);
-
-/* Whether runs order records of this type: samples, and what names their threads and code. */
-gboolean cp_perf_is_ordered(uint32_t record_type);

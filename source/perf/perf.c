@@ -18,6 +18,9 @@ typedef struct {
 	cp_heap *queue;
 	size_t next_run;
 	size_t next_loss;
+	/* The queue's first run, or NULL. It stays first, whatever its key, until `rival_ns`. */
+	cp_perf_run *leading;
+	uint64_t rival_ns;
 
 	cp_perf_sample sample;
 	GHashTable *name_of_thread;
@@ -145,52 +148,52 @@ static cp_perf_run *run_at(const perf_reader *reader, size_t index)
 	return &g_array_index(reader->index.runs, cp_perf_run, index);
 }
 
-/* The earliest record's entry, once every run that could hold it is in the queue; or NULL. */
-static const cp_heap_item *earliest(perf_reader *reader)
+/* Finds the run of the earliest record, once every run that could hold it is in the queue. */
+static void find_leading_run(perf_reader *reader)
 {
+	const cp_heap_item *first = cp_heap_first(reader->queue);
+
+	reader->rival_ns = UINT64_MAX;
 	while (reader->next_run < reader->index.runs->len) {
-		const cp_heap_item *first = cp_heap_first(reader->queue);
 		const uint64_t start_ns = run_at(reader, reader->next_run)->time_ns;
 
 		if (first && (uint64_t)first->key < start_ns) {
+			reader->rival_ns = start_ns;
 			break;
 		}
 		cp_heap_push(reader->queue,
 			     (cp_heap_item){.key = (int64_t)start_ns, .order = reader->next_run++});
+		first = cp_heap_first(reader->queue);
 	}
-	return cp_heap_first(reader->queue);
+	reader->leading = first ? run_at(reader, first->order) : NULL;
+	reader->rival_ns = MIN(reader->rival_ns, (uint64_t)cp_heap_second_key(reader->queue));
 }
 
-/* Takes the first record of the earliest run, and queues the run for its next. */
-static cp_perf_record take_earliest(perf_reader *reader)
+/* Takes the first record of the leading run, and finds the run that leads after it. */
+static void take_earliest(perf_reader *reader, cp_perf_record *taken)
 {
-	cp_perf_run *run = run_at(reader, cp_heap_first(reader->queue)->order);
-	cp_perf_record taken = {0};
-	cp_perf_record next;
-	cp_perf_sample place;
+	cp_perf_run *run = reader->leading;
 
 	cp_perf_index_count_record(&reader->index);
-	cp_perf_take_record(&run->records, &taken);
-	for (cp_bytes rest = run->records; cp_perf_take_record(&rest, &next); run->records = rest) {
-		if (cp_perf_is_ordered(next.type) &&
-		    cp_perf_sample_locate(&place, &reader->header, &next)) {
-			run->time_ns = MAX(run->time_ns, place.time_ns);
-			cp_heap_postpone(reader->queue, (int64_t)run->time_ns);
-			return taken;
-		}
+	cp_perf_take_record(&run->records, taken);
+	if (!cp_perf_skip_to_ordered(&run->records, &reader->header, &run->time_ns)) {
+		cp_heap_pop(reader->queue);
+		find_leading_run(reader);
+	} else if (run->time_ns >= reader->rival_ns) {
+		cp_heap_postpone(reader->queue, (int64_t)run->time_ns);
+		find_leading_run(reader);
 	}
-	cp_heap_pop(reader->queue);
-	return taken;
 }
 
 /* A loss comes after the samples of its first instant, since the last of those marks it. */
-static gboolean next_loss(perf_reader *reader, const cp_heap_item *first, cp_file_record *record)
+static gboolean next_loss(perf_reader *reader, cp_file_record *record)
 {
 	const GArray *losses = reader->index.losses;
 
 	if (reader->next_loss == losses->len ||
-	    (first && (uint64_t)first->key <=
-			      g_array_index(losses, cp_file_record, reader->next_loss).time_ns)) {
+	    (reader->leading &&
+	     reader->leading->time_ns <=
+		     g_array_index(losses, cp_file_record, reader->next_loss).time_ns)) {
 		return FALSE;
 	}
 	*record = g_array_index(losses, cp_file_record, reader->next_loss++);
@@ -202,20 +205,19 @@ static gboolean next_record(cp_file_reader *base, cp_file_record *record, GError
 	perf_reader *reader = (perf_reader *)base;
 
 	while (!next_reading(reader, record)) {
-		const cp_heap_item *first = earliest(reader);
-		const uint64_t time_ns = first ? (uint64_t)first->key : 0;
-		cp_perf_record taken;
+		const uint64_t time_ns = reader->leading ? reader->leading->time_ns : 0;
+		cp_perf_record taken = {0};
 
-		if (next_loss(reader, first, record)) {
+		if (next_loss(reader, record)) {
 			return TRUE;
 		}
-		if (!first) {
+		if (!reader->leading) {
 			if (reader->index.damage) {
 				g_propagate_error(error, g_error_copy(reader->index.damage));
 			}
 			return FALSE;
 		}
-		taken = take_earliest(reader);
+		take_earliest(reader, &taken);
 		if (taken.type != PERF_RECORD_SAMPLE) {
 			see_other(reader, &taken);
 			continue;
@@ -295,6 +297,7 @@ static cp_file_reader *open_reader(const char *path, cp_bytes bytes, GMappedFile
 	}
 	reader->types = cp_perf_event_types(&reader->header);
 	take_facts(reader);
+	find_leading_run(reader);
 	return g_steal_pointer(&base);
 }
 

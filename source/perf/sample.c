@@ -12,6 +12,9 @@
 #define BRANCH_COUNTERS (1U << 19)
 
 #define BRANCH_ENTRY_SIZE 24
+/* How samples start when perf records one event of a command. */
+#define USUAL_START (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define USUAL_START_SIZE 24
 
 /* The bytes that these members take, of those that `present` has. */
 static size_t size_of(uint64_t present, uint64_t members)
@@ -25,7 +28,8 @@ static inline uint64_t read_if(cp_bytes *body, uint64_t is_present)
 }
 
 /* perf gives all the events of a file one place for the id, so the first tells where it is. */
-static uint64_t peek_id(const cp_perf_attribute *first, const cp_perf_record *record)
+__attribute__((always_inline)) static inline uint64_t peek_id(const cp_perf_attribute *first,
+							      const cp_perf_record *record)
 {
 	const uint64_t type = first->sample_type;
 	const gboolean is_at_edge = (type & PERF_SAMPLE_IDENTIFIER) != 0;
@@ -46,8 +50,8 @@ static uint64_t peek_id(const cp_perf_attribute *first, const cp_perf_record *re
 			     record->body.size - 8 - (is_at_edge ? 0 : size_of(type, after)), 8);
 }
 
-static gboolean identify(cp_perf_sample *sample, const cp_perf_header *header,
-			 const cp_perf_record *record)
+__attribute__((always_inline)) static inline gboolean
+identify(cp_perf_sample *sample, const cp_perf_header *header, const cp_perf_record *record)
 {
 	const cp_perf_counter *counter;
 
@@ -99,16 +103,25 @@ __attribute__((always_inline)) static inline gboolean read_start(cp_perf_sample 
 		return FALSE;
 	}
 	type = sample->attribute->sample_type;
-	if (record->type == PERF_RECORD_SAMPLE) {
+	if (record->type == PERF_RECORD_SAMPLE &&
+	    (type & (trailer | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR)) == USUAL_START &&
+	    record->body.size >= USUAL_START_SIZE) {
+		/* With a constant type and enough bytes, the compiler drops every test. */
+		*body = cp_bytes_slice(&record->body, 0, USUAL_START_SIZE);
+		sample->values.ip = cp_bytes_read(body, 8);
+		read_place(sample, USUAL_START, body);
+		*body = cp_bytes_from(&record->body, USUAL_START_SIZE);
+	} else if (record->type == PERF_RECORD_SAMPLE) {
 		*body = record->body;
 		read_if(body, type & PERF_SAMPLE_IDENTIFIER);
 		sample->values.ip = read_if(body, type & PERF_SAMPLE_IP);
+		read_place(sample, type, body);
 	} else {
 		type &= cp_perf_attribute_has(sample->attribute, CP_PERF_SAMPLE_ID_ALL) ? trailer
 											: 0;
 		*body = cp_bytes_from(&record->body, record->body.size - size_of(type, trailer));
+		read_place(sample, type, body);
 	}
-	read_place(sample, type, body);
 	/* Times end up in signed integers, and perf writes all ones for "no time". */
 	if (sample->time_ns > INT64_MAX / 2) {
 		sample->has_time = FALSE;
@@ -125,7 +138,22 @@ gboolean cp_perf_sample_locate(cp_perf_sample *sample, const cp_perf_header *hea
 	return read_start(sample, header, record, &body);
 }
 
-static void read_counters(cp_perf_sample *sample, cp_bytes *body)
+gboolean cp_perf_skip_to_ordered(cp_bytes *records, const cp_perf_header *header, uint64_t *time_ns)
+{
+	cp_perf_record record;
+	cp_perf_sample place;
+	cp_bytes body;
+
+	for (cp_bytes rest = *records; cp_perf_take_record(&rest, &record); *records = rest) {
+		if (cp_perf_is_ordered(record.type) && read_start(&place, header, &record, &body)) {
+			*time_ns = MAX(*time_ns, place.time_ns);
+			return TRUE;
+		}
+	}
+	return FALSE;
+}
+
+static inline void read_counters(cp_perf_sample *sample, cp_bytes *body)
 {
 	const uint64_t format = sample->attribute->read_format;
 	const size_t times_size =
@@ -147,7 +175,7 @@ static void read_counters(cp_perf_sample *sample, cp_bytes *body)
 	}
 }
 
-static void read_user_state(cp_perf_sample *sample, cp_bytes *body)
+static inline void read_user_state(cp_perf_sample *sample, cp_bytes *body)
 {
 	const cp_perf_attribute *attribute = sample->attribute;
 	uint64_t abi;
@@ -196,7 +224,8 @@ gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *heade
 		cp_bytes_take_items(&body, read_if(&body, type & PERF_SAMPLE_CALLCHAIN), 8);
 	sample->raw = cp_bytes_take(&body, type & PERF_SAMPLE_RAW ? cp_bytes_read(&body, 4) : 0);
 	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	sample->registers = sample->stack = cp_bytes_take(&body, 0);
+	sample->registers = cp_bytes_take(&body, 0);
+	sample->stack = cp_bytes_take(&body, 0);
 	if (type & late) {
 		read_user_state(sample, &body);
 	}

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
+#include <linux/perf_event.h>
+
 #include "source/perf/header.h"
 
 /* The numbers of a sample, which are its CP_AREA_SAMPLE. */
@@ -45,6 +47,19 @@ gboolean cp_perf_sample_read(cp_perf_sample *sample, const cp_perf_header *heade
 /* The same, but only as far as the time and the CPU. */
 gboolean cp_perf_sample_locate(cp_perf_sample *sample, const cp_perf_header *header,
 			       const cp_perf_record *record);
+
+/* Whether records of this type are put in order: samples, and what names their threads and code. */
+static inline gboolean cp_perf_is_ordered(uint32_t record_type)
+{
+	return record_type == PERF_RECORD_SAMPLE || record_type == PERF_RECORD_COMM ||
+	       record_type == PERF_RECORD_FORK || record_type == PERF_RECORD_MMAP ||
+	       record_type == PERF_RECORD_MMAP2;
+}
+
+/* Drops the records before the next such one, and raises `time_ns` to its time. FALSE if none is.
+ */
+gboolean cp_perf_skip_to_ordered(cp_bytes *records, const cp_perf_header *header,
+				 uint64_t *time_ns);
 
 /* Adds the fields, named as by `perf data convert`, that samples of this type have. */
 void cp_perf_sample_describe(cp_event_type *type, uint64_t sample_type);

@@ -18,9 +18,9 @@ if ! type g++ &>/dev/null || ! record true 2>/dev/null; then
 fi
 g++ -O2 -g -fno-omit-frame-pointer -o "$scratch/containers" "$CP_SRCDIR/tests/bench/containers.cc"
 
-# compare NAME DEPTH FLAG...: prints the times, and sets $speedup.
+# compare NAME DEPTH FLAG...: prints the times, and holds their ratio to the target.
 compare() {
-	local ours theirs plain
+	local ours theirs plain speedup
 	record "${@:3}" -- "$scratch/containers" "$RECORDED_S" "$2"
 	causalperf table "$scratch/perf.data" --output "$scratch/table.csv" 2>/dev/null
 	grep -q total.shop::count_orders "$scratch/table.csv"
@@ -35,13 +35,13 @@ compare() {
 	speedup=$(ratio "$theirs" "$ours")
 	echo "$1: perf script takes $theirs s ($plain s with --no-inline) and causalperf $ours s:" \
 		"$speedup times as fast"
+	holds "$LEAST_RATIO" "$speedup"
 }
 
 # The stacks of a server or an interpreter are some 20 frames deep.
 compare frame-pointers 16 -g -F 20000
-holds "$LEAST_RATIO" "$speedup"
 compare dwarf 16 --call-graph dwarf
-holds "$LEAST_RATIO" "$speedup"
-echo "The worst case, of five frames, which leave perf little to print. It is not held to the target."
+# The worst cases: five frames leave perf little to print.
 compare shallow 0 -g -F 20000
+compare shallow-dwarf 0 --call-graph dwarf
 exit "$status"

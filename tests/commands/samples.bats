@@ -46,6 +46,25 @@ has_share() {
 	contains "$output" self.spin
 }
 
+@test "a stripped program is named by its debug file, or else by its dynamic symbols" {
+	needs g++
+	needs objcopy
+	g++ -O1 -g -rdynamic -Wl,--build-id=none -o whole "$CP_SRCDIR/tests/programs/inlined.cc"
+	objcopy --only-keep-debug whole kept
+	objcopy --strip-all --add-gnu-debuglink=kept whole shop
+	record_stacks perf.data --call-graph dwarf -- ./shop
+	mkdir .debug
+	for place in .debug/kept kept; do
+		mv "$(find . -name kept)" "$place"
+		run -0 causalperf table perf.data
+		contains "$output" 'self.shop::total::{lambda}::operator()'
+	done
+	rm kept
+	run -0 causalperf table perf.data
+	contains "$output" total.main
+	lacks "$output" lambda
+}
+
 @test "folded stacks give own and total times, in which clones and recursion count once" {
 	printf '%s\n' 'main;walk;walk.part.0;hash 3' 'main;walk;visit;walk 2' 'main;hash.isra.0 1' >a.folded
 	causalperf table a.folded --sample-rate 1000 >table.csv

@@ -125,7 +125,9 @@ static cp_folded *fold(const GString *file)
 	/* That boot had the kernel somewhere else. */
 	g_free(write_at_home(".debug/.build-id/ab/cd/kallsyms",
 			     "ffffffff81000000 T _text\nffffffff81000100 T ksys_read\n"
-			     "ffffffff81000200 t copy_page.isra.0\n",
+			     "ffffffff81000180 D a_table\nffffffff81000200 t copy_page.isra.0\n"
+			     "ffffffff81400100 t late\t[disk]\nffffffff81400000 t early\t[disk]\n"
+			     "ffffffff81000300 t patch\t[fix]\nffffffff81400200 t cut_sho",
 			     -1));
 	cp_resolver_fold(resolver, path, folded_path, &error);
 	g_assert_no_error(error);
@@ -155,6 +157,48 @@ static void test_kernel_and_compiled_code(void)
 	assert_stacks(folded, "main;load;ksys_read_[k];copy_page_[k] 1\n");
 	g_assert_cmpfloat(folded->period_ns, ==, 1e6);
 	g_assert_cmpuint(folded->flaws[CP_SAMPLES_TRUNCATED], ==, 0);
+}
+
+/* Modules follow the kernel's image in any order. Data and a line that was cut name nothing. */
+static void test_kernel_symbols(void)
+{
+	g_autoptr(GString) file = start_recording();
+	g_autoptr(cp_folded) folded = NULL;
+
+	add_sample(file, WORDS(PERF_CONTEXT_KERNEL, KERNEL, KERNEL + 0x190, KERNEL + 0x300,
+			       KERNEL + 0x301, KERNEL + 0x300000, KERNEL + 0x400010,
+			       KERNEL + 0x400210, KERNEL - 0x10));
+	folded = fold(file);
+	assert_stacks(folded,
+		      "[kernel]_[k];late_[k];early_[k];[kernel]_[k];patch_[k];copy_page_[k];"
+		      "ksys_read_[k];_text_[k] 1\n");
+}
+
+/* There are more of them than are remembered, and each comes twice. */
+static void test_many_stacks(void)
+{
+	enum {
+		DEPTH = 13,
+		COUNT = 1 << DEPTH
+	};
+	g_autoptr(GString) file = start_recording();
+	g_autoptr(cp_folded) folded = NULL;
+	g_autofree const char **stacks = NULL;
+
+	for (size_t sample = 0; sample < 2 * (size_t)COUNT; sample++) {
+		uint64_t chain[1 + DEPTH] = {PERF_CONTEXT_USER};
+
+		for (size_t bit = 0; bit < DEPTH; bit++) {
+			chain[1 + bit] = CODE + ((sample >> bit) & 1 ? 0x110 : 0x210);
+		}
+		add_sample(file, chain, sizeof(chain));
+	}
+	folded = fold(file);
+	stacks = cp_folded_list(folded);
+	g_assert_cmpuint(g_hash_table_size(folded->stacks), ==, COUNT);
+	for (const char **stack = stacks; *stack; stack++) {
+		g_assert_cmpfloat(cp_folded_samples(folded, *stack), ==, 2);
+	}
 }
 
 static void test_deferred_chains(void)
@@ -198,6 +242,9 @@ int main(int argc, char **argv)
 	g_test_add_func("/stacks/names are what a person calls the function", test_names);
 	g_test_add_func("/stacks/a moved kernel and compiled code are named",
 			test_kernel_and_compiled_code);
+	g_test_add_func("/stacks/the kernel's modules are named, in any order",
+			test_kernel_symbols);
+	g_test_add_func("/stacks/each of many stacks keeps its own count", test_many_stacks);
 	g_test_add_func("/stacks/deferred chains join their samples", test_deferred_chains);
 	g_test_add_func("/stacks/broken chains, throttling and losses are counted", test_flaws);
 	return g_test_run();
