@@ -6,6 +6,7 @@
 #include "analysis/causal/contrast/combine.h"
 #include "analysis/causal/workloads.h"
 #include "analysis/stats/summary.h"
+#include "table/suite.h"
 
 /*
  * The parts of alpha for the groups and for tails. A two-sided test raises a false alarm at half
@@ -113,12 +114,33 @@ static void add_group(GArray *groups, cp_config *where, cp_shift shift)
 	g_array_append_vals(groups, &(cp_regress_group){.where = where, .shift = shift}, 1);
 }
 
+/* The keys that a cell has. In a tool's suite, those of other benchmarks do not describe it. */
+static GPtrArray *own_keys(const cp_suite *suite, const GPtrArray *keys, size_t cell)
+{
+	const cp_table *table = cp_study_table(cp_sides_study(suite->adjustment->sides));
+	const gboolean is_tools = cp_table_bookkeeping(table, CP_BENCHMARK_HEADER) != NULL;
+	const size_t row = cp_suite_cell_at(suite, cell)->rows[0];
+	GPtrArray *own = g_ptr_array_new();
+
+	for (size_t index = 0; index < keys->len; index++) {
+		if (!is_tools ||
+		    g_strcmp0(cp_column_text(keys->pdata[index], row), CP_NOT_APPLICABLE) != 0) {
+			g_ptr_array_add(own, keys->pdata[index]);
+		}
+	}
+	return own;
+}
+
 static void add_cells(GArray *groups, const cp_suite *suite)
 {
 	for (size_t cell = 0; suite->adjustment->keys->len > 0 && cell < suite->cells->len;
 	     cell++) {
-		add_group(groups, where_of_cell(suite, suite->adjustment->keys, cell),
-			  cp_suite_part(suite, &cell, 1));
+		g_autoptr(GPtrArray) keys = own_keys(suite, suite->adjustment->keys, cell);
+
+		add_group(
+			groups,
+			where_of_cell(suite, keys->len > 0 ? keys : suite->adjustment->keys, cell),
+			cp_suite_part(suite, &cell, 1));
 	}
 }
 
@@ -144,8 +166,9 @@ static void add_sets_of_cells(GArray *groups, const cp_suite *suite, const GPtrA
 	for (size_t index = 0; sets->len > 1 && index < sets->len; index++) {
 		const GArray *set = sets->pdata[index];
 		const size_t *cells = (const size_t *)set->data;
+		g_autoptr(GPtrArray) own = own_keys(suite, keys, cells[0]);
 
-		if (set->len > 1) {
+		if (set->len > 1 && own->len == keys->len) {
 			add_group(groups, where_of_cell(suite, keys, cells[0]),
 				  cp_suite_part(suite, cells, set->len));
 		}

@@ -305,9 +305,10 @@ cp_folded *cp_folded_parse(const char *name, const char *text, size_t length, GE
 	size_t offset = length >= mark_length && memcmp(text, BYTE_ORDER_MARK, mark_length) == 0
 				? mark_length
 				: 0;
+	const char line_end = memchr(text, '\n', length) ? '\n' : '\r';
 
 	for (size_t number = 1; offset < length; number++) {
-		const char *end = memchr(text + offset, '\n', length - offset);
+		const char *end = memchr(text + offset, line_end, length - offset);
 		const size_t size = end ? (size_t)(end - text) - offset : length - offset;
 		const char *problem = read_line(&parser, text + offset, size);
 

@@ -13,6 +13,9 @@ typedef struct {
 
 	/* Its CSV, if it has any: the one that has these headers. The list ends with NULL. */
 	const char *const *headers;
+	/* A pattern for those of the objectives, where text would else pass for a missing result.
+	 */
+	const char *objectives;
 	cp_row_kind row_kind;
 	gboolean (*read_records)(cp_import *import, const cp_records *records, GError **error);
 } cp_import_format;

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/json.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -238,23 +237,21 @@ static gboolean read_document(cp_import *import, const json_t *document,
 	return TRUE;
 }
 
-static gboolean read_records(cp_import *import, const cp_records *records, GError **error)
+static gboolean read_records(cp_import *import, const cp_records *records,
+			     G_GNUC_UNUSED GError **error)
 {
+	const gboolean has_units = cp_records_find(records, "time_unit") >= 0;
 	g_autoptr(json_t) runs = json_array();
 
 	for (size_t row = 0; row < cp_records_row_count(records); row++) {
-		json_t *run = cp_record_as_object(records, row);
-
-		json_array_append_new(runs, run);
-		if (says(run, "real_time", "real_time")) {
-			return cp_fail_input(
-				error,
-				"%s, line %zu: another header, with other counters. Give "
-				"each program's results as a file of its own.",
-				import->name, cp_records_line(records, row));
-		}
+		json_array_append_new(runs, cp_record_as_object(records, row));
 	}
-	read_runs(import, runs, cp_records_find(records, "time_unit") >= 0);
+	if (!has_units) {
+		cp_warn(import->warnings, "unit-assumed",
+			"%s has no column time_unit, so its times were taken for nanoseconds.",
+			import->name);
+	}
+	read_runs(import, runs, has_units);
 	return TRUE;
 }
 
@@ -263,6 +260,7 @@ const cp_import_format cp_google_benchmark_format = {
 	.owns_document = owns_document,
 	.read_document = read_document,
 	.headers = headers,
+	.objectives = "real_time",
 	.row_kind = CP_ROWS_NAMES,
 	.read_records = read_records,
 };

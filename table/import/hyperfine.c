@@ -209,6 +209,7 @@ const cp_import_format cp_hyperfine_format = {
 	.owns_document = owns_document,
 	.read_document = read_document,
 	.headers = headers,
+	.objectives = "mean",
 	.row_kind = CP_ROWS_RUNS,
 	.read_records = read_records,
 };

@@ -16,8 +16,8 @@
 #define TIME_UNIT "ns/op"
 /* In older versions, the name of a profiler's metric began with a middle dot. */
 #define OLD_MARK "\u00b7"
-#define PARAMETER_PREFIX "Param: "
-#define ERROR_PREFIX "Score Error"
+#define PARAMETERS "Param: *"
+#define ERRORS "Score Error*"
 /* The error is half of a 99.9% interval that takes all samples for independent. */
 #define ERROR_QUANTILE 0.9995
 /* By default there are five forks of five iterations, and more samples are trusted no further. */
@@ -230,8 +230,7 @@ static const char *find_secondary(const json_t *row)
 /* What a secondary row has in common with its primary one. */
 static char *identify(const json_t *row)
 {
-	static const char *const keys[] = {"Benchmark", "Mode", "Threads", PARAMETER_PREFIX "*",
-					   NULL};
+	static const char *const keys[] = {"Benchmark", "Mode", "Threads", PARAMETERS, NULL};
 	GString *identity = g_string_new(NULL);
 	const char *key;
 	const json_t *value;
@@ -252,10 +251,8 @@ static char *identify(const json_t *row)
 static void add_primary_row(cp_import *import, const score_census *census, const json_t *row)
 {
 	static const char *const fixed[] = {"Benchmark", "Mode", "Threads", NULL};
-	static const char *const own[] = {
-		"Benchmark", "Mode", "Threads",        "Samples",
-		"Score",     "Unit", ERROR_PREFIX "*", PARAMETER_PREFIX "*",
-		NULL};
+	static const char *const own[] = {"Benchmark", "Mode", "Threads",  "Samples", "Score",
+					  "Unit",      ERRORS, PARAMETERS, NULL};
 	const char *key;
 	const json_t *value;
 	double error = NAN;
@@ -266,9 +263,9 @@ static void add_primary_row(cp_import *import, const score_census *census, const
 	{
 		if (g_strv_contains(fixed, key)) {
 			cp_import_value(import, CP_KIND_FIXED, key, value);
-		} else if (g_str_has_prefix(key, PARAMETER_PREFIX)) {
+		} else if (g_pattern_match_simple(PARAMETERS, key)) {
 			cp_import_value(import, CP_KIND_OPTION, key, value);
-		} else if (g_str_has_prefix(key, ERROR_PREFIX)) {
+		} else if (g_pattern_match_simple(ERRORS, key)) {
 			error = cp_number_in(value);
 		}
 	}
@@ -307,6 +304,7 @@ static gboolean read_records(cp_import *import, const cp_records *records, GErro
 	g_autoptr(json_t) primaries = json_array();
 	g_autoptr(json_t) secondaries = json_object();
 	score_census census = {0};
+	size_t stray_count = cp_records_row_count(records);
 
 	for (size_t index = 0; index < cp_records_row_count(records); index++) {
 		g_autoptr(json_t) row = cp_record_as_object(records, index);
@@ -325,14 +323,20 @@ static gboolean read_records(cp_import *import, const cp_records *records, GErro
 		json_t *rows;
 
 		add_primary_row(import, &census, json_array_get(primaries, index));
+		stray_count--;
 		json_object_foreach(json_object_get(secondaries, identity), name, rows)
 		{
 			const json_t *row = json_array_get(rows, 0);
 
 			add_secondary(import, name, cp_member_text(row, "Unit"),
 				      cp_member_number(row, "Score"));
-			json_array_remove(rows, 0);
+			stray_count -= json_array_remove(rows, 0) == 0;
 		}
+	}
+	if (stray_count > 0) {
+		cp_warn(import->warnings, "rows-skipped",
+			"%s: skipped %zu secondary metric%s of a benchmark that has no row.",
+			import->name, stray_count, cp_plural(stray_count));
 	}
 	return TRUE;
 }
@@ -342,6 +346,7 @@ const cp_import_format cp_jmh_format = {
 	.owns_document = owns_document,
 	.read_document = read_document,
 	.headers = headers,
+	.objectives = "Score",
 	.row_kind = CP_ROWS_RUNS,
 	.read_records = read_records,
 };

@@ -14,9 +14,22 @@
 /* Deeper objects stay JSON text. */
 #define MAX_FLATTENED_DEPTH 4
 
+/* The length of the spaces here, and of the comments and Markdown fences that people put around
+ * JSON. */
+static size_t measure_gap(const char *text)
+{
+	const char *end = text + strspn(text, SPACES);
+
+	while (*end == '#' || g_str_has_prefix(end, "//") || g_str_has_prefix(end, "```")) {
+		end += strcspn(end, "\r\n");
+		end += strspn(end, SPACES);
+	}
+	return end - text;
+}
+
 const char *cp_json_find_start(const char *text)
 {
-	const char *start = text + strspn(text, SPACES);
+	const char *start = text + measure_gap(text);
 	const char *next = *start ? start + 1 + strspn(start + 1, SPACES) : start;
 
 	if (*next &&
@@ -43,7 +56,7 @@ static GString *make_standard(const char *text)
 			memcpy(word, text, length);
 		}
 		if (*text == '"') {
-			for (length = 1; text[length] && text[length] != '"'; length++) {
+			for (length = 1; !strchr("\"\n", text[length]); length++) {
 				length += text[length] == '\\' && text[length + 1];
 			}
 			length += text[length] != '\0';
@@ -126,7 +139,7 @@ json_t *cp_json_read_documents(const char *name, const char *text, const char *s
 		}
 		json_array_append_new(documents, document);
 		g_array_append_val(lines, line);
-		length += strspn(rest + length, SPACES);
+		length += measure_gap(rest + length);
 		line += count_lines(rest, length);
 		offset += length;
 	}

@@ -158,6 +158,7 @@ static gboolean read_records(cp_import *import, const cp_records *records, GErro
 const cp_import_format cp_optuna_format = {
 	.tool = "Optuna",
 	.headers = headers,
+	.objectives = "value*",
 	.row_kind = CP_ROWS_RUNS,
 	.read_records = read_records,
 };

@@ -5,12 +5,14 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "table/decode.h"
 #include "table/import/formats.h"
 #include "table/import/gotest.h"
 #include "table/import/json.h"
 #include "table/import/optuna.h"
 #include "table/import/perfstat.h"
+#include "table/numerals.h"
 
 /* What a tool printed on the console may stand above its CSV. */
 #define MAX_PREAMBLE_SIZE 16384
@@ -149,6 +151,31 @@ static void read_json(const char *name, const char *text, cp_table **table, cp_r
 	}
 }
 
+static gboolean check_numbers(const char *name, const cp_records *records, const char *pattern,
+			      GError **error)
+{
+	for (size_t column = 0; column < cp_records_column_count(records); column++) {
+		const char *header = cp_records_header(records, column);
+		const size_t count =
+			g_pattern_match_simple(pattern, header) ? cp_records_row_count(records) : 0;
+
+		for (size_t row = 0; row < count; row++) {
+			const char *cell = cp_records_cell(records, row, column);
+			double number;
+
+			if (cell && !cp_parse_number(cell, &number) &&
+			    !cp_numeral_is_placeholder(cell)) {
+				return cp_fail_input(
+					error,
+					"%s, line %zu: \"%.60s\" in column \"%s\" is not a number. "
+					"Give each file as its tool wrote it.",
+					name, cp_records_line(records, row), cell, header);
+			}
+		}
+	}
+	return TRUE;
+}
+
 /* Replaces records that a tool wrote with their table, or on failure with nothing. */
 static void interpret(const char *name, cp_table **table, cp_records **records,
 		      cp_warnings *warnings, GError **error)
@@ -165,7 +192,8 @@ static void interpret(const char *name, cp_table **table, cp_records **records,
 	if (!format) {
 		return;
 	}
-	if (format->read_records(&import, *records, error)) {
+	if (check_numbers(name, *records, format->objectives, error) &&
+	    format->read_records(&import, *records, error)) {
 		*table = cp_import_finish(&import, format->tool, error);
 	}
 	g_clear_pointer(records, cp_records_free);

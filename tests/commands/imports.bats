@@ -90,7 +90,7 @@ top='.objectives[0].settings[0] | "\(.option)=\(.value) \(.verdict)"'
 			}
 		}' >$slow.csv
 	done
-	equals "$(result '.objectives[0] | "\(.windows.good) \(.groups[0] | "\(.where.name) \(.where.a) \(.change_pct / 10 | round)")"' \
+	equals "$(result '.objectives[0] | "\(.windows.good) \(.groups[0] | "\(.where | [.[]] | join(" ")) \(.change_pct / 10 | round)")"' \
 		regress --good 1.csv --bad 1.5.csv)" "630 BM_2 2 5"
 }
 

@@ -68,6 +68,8 @@ has_share() {
 @test "folded stacks give own and total times, in which clones and recursion count once" {
 	printf '%s\n' 'main;walk;walk.part.0;hash 3' 'main;walk;visit;walk 2' 'main;hash.isra.0 1' >a.folded
 	causalperf table a.folded --sample-rate 1000 >table.csv
+	tr '\n' '\r' <a.folded >returns.folded
+	causalperf table returns.folded --sample-rate 1000 | cmp - table.csv
 	equals "$(for name in {self,total}.{walk,hash}; do cells "$name" table.csv; done | xargs)" \
 		"2000000 4000000 5000000 4000000"
 	run -0 causalperf table a.folded

@@ -9,17 +9,20 @@ top=$(cd "$(dirname "$0")/../.." && pwd)
 sources=("$top"/base/{advice,config,error,quantity,text,warnings}.c)
 packages=(glib-2.0)
 max_length=4096
+# For files that also call the rest of the engine, though not while they parse.
+in_part=(-no-pie "-Wl,--unresolved-symbols=ignore-in-object-files")
 
 case $target in
 table)
-	sources+=("$top"/table/*.c "$top"/table/import/*.c "$top"/base/json.c -lcsv)
+	sources+=("$top"/table/*.c "$top"/table/import/*.c "$top"/base/json.c -lcsv "${in_part[@]}")
 	packages+=(gsl jansson)
 	;;
 typed)
-	sources+=("$top"/table/{decode,foreign,grid,kind,layout,numerals,records,summaries,table,typed}.c -lcsv)
+	sources+=("$top"/table/{cells,decode,foreign,grid,kind,layout,numerals,records,summaries,table,typed}.c -lcsv)
 	sources+=("$top"/analysis/rank/{queries,results}.c "$top"/cli/study-file.c "$top"/base/json.c)
 	sources+=("$top"/jobs/parameters/{ranges,settings}.c "$top"/sink/{label,window-set}.c)
-	sources+=("$top"/lttng-sessions/template.c)
+	sources+=("$top"/analysis/causal/{estimate,exceptions}.c)
+	sources+=("$top"/lttng-sessions/template.c "${in_part[@]}")
 	packages+=(gsl jansson)
 	;;
 chrome)
@@ -29,8 +32,8 @@ chrome)
 marker) sources+=("$top"/base/marker.c) ;;
 graph) sources+=("$top"/analysis/causal/graph/{graph,parse}.c) ;;
 experiment)
-	sources+=("$top"/base/{range,space,space-solver}.c "$top"/lttng-sessions/template.c)
-	packages+=(gsl)
+	sources+=("$top"/base/{numerics,range,space,space-solver}.c "$top"/lttng-sessions/template.c)
+	packages+=(gsl openblas)
 	;;
 perf)
 	sources+=("$top"/source/{bytes,event-class,fields,file,formats,record}.c "$top"/base/heap.c "$top"/source/perf/*.c)
@@ -66,9 +69,7 @@ esac
 
 read -ra flags < <(pkg-config --cflags --libs "${packages[@]}")
 mkdir -p "fuzz/$target-corpus"
-# Functions that a target never calls are dropped, so that what they call need not be listed.
 "${CLANG:-clang}" -std=gnu11 -D_GNU_SOURCE -I"$top" -g -O1 -fno-sanitize-recover=all \
-	-ffunction-sections -fdata-sections -Wl,--gc-sections \
 	-fsanitize=fuzzer,address,undefined -o "fuzz/$target" \
 	"$top/tests/fuzz/$target.c" "${sources[@]}" "${flags[@]}" -lm
 
