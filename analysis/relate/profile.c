@@ -241,7 +241,7 @@ static cp_node_mean *average(const cp_call_profile *profile, cp_side side)
 /*
  * Per function node, the gaps between events that make up its own time in a window: one for each
  * call of it, and one for each that it makes. A recursion's calls are counted where they lead back
- * to, so they are left out.
+ * to, so they are left out. So are the program's own tracepoints, which are a part of its work.
  */
 static double *count_gaps(const cp_call_profile *profile, cp_side side)
 {
@@ -252,9 +252,11 @@ static double *count_gaps(const cp_call_profile *profile, cp_side side)
 		const cp_call_node *step = cp_call_tree_node(tree, node);
 		const double calls = profile->means[side][node].calls;
 
-		gaps[node] = cp_call_tree_routine(tree, step->routine)->kind == CP_ROUTINE_FUNCTION
-				     ? gaps[node] + calls
-				     : 0;
+		if (cp_call_tree_routine(tree, step->routine)->kind != CP_ROUTINE_FUNCTION) {
+			gaps[node] = 0;
+			continue;
+		}
+		gaps[node] += calls;
 		gaps[step->parent] += step->is_link || step->is_reentered ? 0 : calls;
 	}
 	gaps[CP_ROOT] = 0;

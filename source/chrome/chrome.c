@@ -34,7 +34,7 @@ typedef struct {
 	cp_chrome_name *name;
 	const cp_chrome_thread *thread;
 	const char *category;
-} open_span;
+} unended_span;
 
 typedef struct {
 	cp_reader base;
@@ -49,9 +49,10 @@ typedef struct {
 
 	cp_chrome_item *item;
 	uint64_t span_count;
-	/* Of open_span: the complete events, by their ends, and the innermost first. */
+	/* Of unended_span: the complete events, by their ends, and the innermost first. */
 	cp_heap *ends;
-	/* To a GArray of open_span: from a thread, and from what identifies asynchronous spans. */
+	/* To a GArray of unended_span: from a thread, and from what identifies asynchronous spans.
+	 */
 	GHashTable *stacks;
 	GHashTable *async_stacks;
 } chrome_reader;
@@ -146,7 +147,7 @@ static cp_field read_argument(const cp_chrome_field *field, const cp_chrome_item
 	return *end || end == text ? (cp_field){0} : value;
 }
 
-static cp_field read_context(const open_span *span, size_t context, cp_batch *batch)
+static cp_field read_context(const unended_span *span, size_t context, cp_batch *batch)
 {
 	switch (context) {
 	case CONTEXT_PID:
@@ -163,7 +164,7 @@ static cp_field read_context(const open_span *span, size_t context, cp_batch *ba
 }
 
 /* `item` has the arguments, and is NULL for the end of a complete event. */
-static void add_record(chrome_reader *reader, cp_batch *batch, const open_span *span,
+static void add_record(chrome_reader *reader, cp_batch *batch, const unended_span *span,
 		       const cp_chrome_item *item, int64_t time_ns)
 {
 	const cp_chrome_phase phase = !item                               ? CP_CHROME_END
@@ -214,7 +215,7 @@ static GArray *stack_of(chrome_reader *reader, const cp_chrome_item *item)
 	GArray *stack = g_hash_table_lookup(stacks, key ? (const void *)key : item->thread);
 
 	if (!stack) {
-		stack = g_array_new(FALSE, FALSE, sizeof(open_span));
+		stack = g_array_new(FALSE, FALSE, sizeof(unended_span));
 		g_hash_table_insert(stacks, key ? g_strdup(key) : (void *)item->thread, stack);
 	}
 	return stack;
@@ -229,7 +230,7 @@ static size_t find_begin(const GArray *stack, const cp_chrome_item *end)
 	for (size_t depth = stack->len; depth > 0 && depth + MAX_SEARCH_DEPTH > stack->len;
 	     depth--) {
 		if (!*end->name->text ||
-		    g_array_index(stack, open_span, depth - 1).name == end->name) {
+		    g_array_index(stack, unended_span, depth - 1).name == end->name) {
 			return depth;
 		}
 	}
@@ -237,13 +238,13 @@ static size_t find_begin(const GArray *stack, const cp_chrome_item *end)
 }
 
 /* An end without a begin has a number of its own. In a thread, the spans above lost their ends. */
-static void take_end(chrome_reader *reader, const cp_chrome_item *item, open_span *span)
+static void take_end(chrome_reader *reader, const cp_chrome_item *item, unended_span *span)
 {
 	GArray *stack = stack_of(reader, item);
 	const size_t depth = find_begin(stack, item);
 
 	if (depth > 0) {
-		*span = g_array_index(stack, open_span, depth - 1);
+		*span = g_array_index(stack, unended_span, depth - 1);
 		span->thread = item->thread;
 		g_array_remove_range(stack, depth - 1,
 				     is_async(item->phase) ? 1 : stack->len - depth + 1);
@@ -257,7 +258,7 @@ static void take_end(chrome_reader *reader, const cp_chrome_item *item, open_spa
 
 static void take_item(chrome_reader *reader, const cp_chrome_item *item, cp_batch *batch)
 {
-	open_span span = {++reader->span_count, item->name, item->thread, item->category};
+	unended_span span = {++reader->span_count, item->name, item->thread, item->category};
 
 	if (item->phase == CP_CHROME_BEGIN || item->phase == CP_CHROME_ASYNC_BEGIN) {
 		g_array_append_val(stack_of(reader, item), span);
@@ -283,8 +284,9 @@ static gboolean ends_before(chrome_reader *reader, const cp_heap_item *end,
 	if (item->phase == CP_CHROME_END) {
 		const GArray *stack = stack_of(reader, item);
 
-		return stack->len == 0 || g_array_index(stack, open_span, stack->len - 1).number <
-						  ((const open_span *)end->data)->number;
+		return stack->len == 0 ||
+		       g_array_index(stack, unended_span, stack->len - 1).number <
+			       ((const unended_span *)end->data)->number;
 	}
 	return item->phase != CP_CHROME_INSTANT;
 }
