@@ -74,12 +74,25 @@ cp_change cp_change_from_pairs(const double *before, const double *after, size_t
 	const double mean = cp_mean(after, count);
 	const double ratio = base != 0 ? mean / base : 1;
 	g_autofree double *residuals = g_new(double, count);
+	gboolean is_positive = base > 0 && mean > 0;
+	double error;
 
 	for (size_t pair = 0; pair < count; pair++) {
 		residuals[pair] = after[pair] - ratio * before[pair];
+		is_positive &= before[pair] >= 0 && after[pair] >= 0;
 	}
-	return cp_change_from_error(base, mean - base, sqrt(cp_variance(residuals, count) / count),
-				    (double)count - 1);
+	error = sqrt(cp_variance(residuals, count) / count);
+	if (is_positive) {
+		cp_change change =
+			cp_change_from_log_ratio(base, log(ratio), error / mean, (double)count - 1);
+
+		/* Without the rounding of the logarithm. */
+		change.amount = mean - base;
+		change.low = change.low > change.amount ? change.amount : change.low;
+		change.high = change.high < change.amount ? change.amount : change.high;
+		return change;
+	}
+	return cp_change_from_error(base, mean - base, error, (double)count - 1);
 }
 
 cp_change cp_change_from_terms(const double *before, const double *after, const size_t *groups,

@@ -54,7 +54,10 @@ cp_change cp_change_from_error(double base, double amount, double standard_error
 /* The same for the logarithm of the new value over the base, and its error. */
 cp_change cp_change_from_log_ratio(double base, double log_ratio, double standard_error,
 				   double freedom);
-/* From the mean of `before` to that of `after`, which were measured in pairs. */
+/*
+ * From the mean of `before` to that of `after`, which were measured in pairs. If no value is
+ * negative, the interval is that of the ratio's logarithm, and so stays above -100%.
+ */
 cp_change cp_change_from_pairs(const double *before, const double *after, size_t count);
 /*
  * From the mean of one side's terms to that of the other's, where a row's term is the estimate plus

@@ -209,11 +209,27 @@ static void test_batch_means(void)
 	g_assert_cmpfloat_with_epsilon(cp_batch_model_shifts(model)[3], 2 * (1 - 0.25 / 5), 1e-9);
 }
 
+/* The mean is 3 and its error the root of 7/3. Student's interval would reach down to -136%. */
+static void test_pairs_of_positive_values(void)
+{
+	const double factor = exp(4.302653 * sqrt(7.0 / 3) / 3);
+	const cp_change change =
+		cp_change_from_pairs((double[]){10, 10, 10}, (double[]){1, 2, 6}, 3);
+	const cp_change signed_change =
+		cp_change_from_pairs((double[]){10, 10, 10}, (double[]){-1, 0, 4}, 3);
+
+	g_assert_cmpfloat(change.amount, ==, -7);
+	g_assert_cmpfloat_with_epsilon(change.low, 3 / factor - 10, 1e-4);
+	g_assert_cmpfloat_with_epsilon(change.high, 3 * factor - 10, 1e-4);
+	g_assert_cmpfloat_with_epsilon(signed_change.low, -9 - 4.302653 * sqrt(7.0 / 3), 1e-4);
+}
+
 int main(int argc, char **argv)
 {
 	g_test_init(&argc, &argv, NULL);
 	cp_numerics_init();
 	g_test_add_func("/frame/batch-means", test_batch_means);
+	g_test_add_func("/frame/positive-pairs", test_pairs_of_positive_values);
 	for (size_t index = 0; index < G_N_ELEMENTS(situations); index++) {
 		g_autofree char *path = g_strconcat("/frame/", situations[index].name, NULL);
 
