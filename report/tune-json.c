@@ -36,18 +36,10 @@ static json_t *objective_to_json(const cp_tuned *tuned, size_t objective)
 		&change);
 }
 
-static json_t *part_to_json(const cp_part *part)
-{
-	return json_pack("{s:o, s:o, s:o, s:s}", "event", cp_json_text(part->name), "share",
-			 cp_json_number(part->share), "change", cp_json_number(part->change),
-			 "evidence", cp_evidence_name(part->evidence));
-}
-
 static json_t *effect_to_json(const cp_tuned *tuned, const cp_setting *effect, size_t objective)
 {
 	g_autofree char *why = cp_phrase_reasons(effect, NULL);
-	json_t *via =
-		CP_JSON_ARRAY(index, effect->via->len, part_to_json(effect->via->pdata[index]));
+	json_t *via = cp_json_via(effect->via);
 
 	return set_change(json_pack("{s:o, s:s?, s:o, s:o}", "objective",
 				    objective_name(tuned, objective), "reason_code",

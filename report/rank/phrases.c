@@ -230,3 +230,15 @@ cp_interval cp_mean_after(const cp_change *change)
 
 	return (cp_interval){base + amount.value, base + amount.low, base + amount.high};
 }
+
+static json_t *part_to_json(const cp_part *part)
+{
+	return json_pack("{s:o, s:o, s:o, s:s}", "event", cp_json_text(part->name), "share",
+			 cp_json_number(part->share), "change", cp_json_number(part->change),
+			 "evidence", cp_evidence_name(part->evidence));
+}
+
+json_t *cp_json_via(const GPtrArray *via)
+{
+	return CP_JSON_ARRAY(index, via->len, part_to_json(via->pdata[index]));
+}

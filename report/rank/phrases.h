@@ -26,6 +26,8 @@ char *cp_setting_name(const cp_setting *setting);
  * reads "because". Under a column's `heading` of "because" or "with", that word is left out.
  */
 char *cp_phrase_reasons(const cp_setting *setting, const char *heading);
+/* The same reasons (cp_part) for programs, each with its share, change and evidence. */
+json_t *cp_json_via(const GPtrArray *via);
 
 /* "1,280 -> 2,270". */
 cp_figure cp_phrase_before_and_after(const cp_objective_ranking *objective,

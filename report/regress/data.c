@@ -4,6 +4,7 @@
 
 #include "analysis/rank/ranking.h"
 #include "report/each.h"
+#include "report/rank/phrases.h"
 #include "report/regress/formats.h"
 #include "report/where.h"
 #include "table/csv.h"
@@ -57,13 +58,6 @@ static json_t *group_to_json(const cp_regress_group *group)
 	return with_shift(object, &group->shift);
 }
 
-static json_t *part_to_json(const cp_part *part)
-{
-	return json_pack("{so so so ss}", "event", cp_json_text(part->name), "share",
-			 cp_json_number(part->share), "change", cp_json_number(part->change),
-			 "evidence", cp_evidence_name(part->evidence));
-}
-
 static json_t *finding_to_json(const cp_regression *regression, const cp_regress_finding *finding)
 {
 	const cp_shift *shift = &finding->shift;
@@ -89,9 +83,7 @@ static json_t *finding_to_json(const cp_regression *regression, const cp_regress
 	json_object_set_new(
 		object, "groups",
 		CP_JSON_EACH(cp_regress_group, group, finding->groups, group_to_json(group)));
-	json_object_set_new(
-		object, "via",
-		CP_JSON_ARRAY(index, finding->via->len, part_to_json(finding->via->pdata[index])));
+	json_object_set_new(object, "via", cp_json_via(finding->via));
 	return object;
 }
 
