@@ -153,7 +153,7 @@ static void suggest_samples(cp_document *document, const cp_ranking *ranking)
 		if (lacks_reason(objective) && could_be_sampled(ranking->study)) {
 			cp_document_note(
 				document,
-				"Nothing that was recorded shows why. Record with "
+				"Nothing that was recorded is shown to cause the gain. Record with "
 				"{--profile samples} to see in which functions the time changes.");
 			return;
 		}
