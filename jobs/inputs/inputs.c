@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "jobs/inputs/inputs.h"
 
+#include <math.h>
+
 #include "base/advice.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -160,6 +162,23 @@ static gboolean is_undecided(const cp_reading *reading)
 				     !rule->is_chosen && !rule->is_confirmed);
 }
 
+/* The table of a study has no traced events, which is not to say that none happened. */
+static void blank_traced_events(cp_table *table, const GArray *untraced_rows)
+{
+	for (size_t index = 0; index < cp_table_column_count(table); index++) {
+		cp_column *column = cp_table_column(table, index);
+		const cp_column_kind kind = cp_column_get_kind(column);
+
+		if (kind != CP_KIND_COUNT && kind != CP_KIND_TIME && kind != CP_KIND_SUM) {
+			continue;
+		}
+		for (size_t place = 0; place < untraced_rows->len; place++) {
+			cp_column_set_number(column, g_array_index(untraced_rows, size_t, place),
+					     NAN);
+		}
+	}
+}
+
 static void read_all(cp_input_plan *plan, GPtrArray *given)
 {
 	const unsigned worker_count = given ? 1 : choose_worker_count(plan);
@@ -168,8 +187,10 @@ static void read_all(cp_input_plan *plan, GPtrArray *given)
 	input_range rest = {plan, 0,
 			    cp_collection_reading(plan->collection)->thread_count /
 				    MAX(worker_count, 1)};
+	g_autoptr(GArray) untraced_rows = g_array_new(FALSE, FALSE, sizeof(size_t));
 
 	for (size_t index = 0; index < plan->inputs->len && !total->error; index++) {
+		size_t row = cp_table_row_count(total->table);
 		g_autoptr(cp_readout) readout = NULL;
 
 		if (!readouts && worker_count > 1 && !cp_interrupt_happened() &&
@@ -188,7 +209,13 @@ static void read_all(cp_input_plan *plan, GPtrArray *given)
 		if (readout) {
 			gather(plan, index, readout);
 		}
+		if (cp_is_table_of_study(((const cp_input *)plan->inputs->pdata[index])->path)) {
+			for (; row < cp_table_row_count(total->table); row++) {
+				g_array_append_val(untraced_rows, row);
+			}
+		}
 	}
+	blank_traced_events(total->table, untraced_rows);
 }
 
 /* A saved table is what it is; it can only gain rates and a label. */

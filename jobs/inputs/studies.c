@@ -67,6 +67,14 @@ GPtrArray *cp_studies_find(const char *const *paths)
 	return studies;
 }
 
+gboolean cp_is_table_of_study(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_autofree char *name = g_path_get_basename(path);
+
+	return g_str_equal(name, CP_RUNS_FILE) && holds(folder, CP_STUDY_FILE);
+}
+
 gboolean cp_study_was_traced(const char *study)
 {
 	g_autoptr(GPtrArray) paths = cp_list_folder(study, NULL);

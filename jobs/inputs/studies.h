@@ -19,3 +19,6 @@ size_t cp_study_run_count(const char *study);
 
 /* In `inputs` (of cp_input), puts each study's table in the place of its traces. */
 void cp_studies_use_tables(const GPtrArray *studies, GPtrArray *inputs);
+
+/* Whether a path is the CP_RUNS_FILE of a study. */
+gboolean cp_is_table_of_study(const char *path);
