@@ -21,8 +21,8 @@
 #define FAVOURED_PERIOD 10
 /* A held variable with more values is a quantity, whose curve takes about as many parameters. */
 #define MAX_HELD_LEVELS 5
-/* Shorter stretches save few restarts, since each start has a warm-up run too. */
-#define LEAST_STRETCH 3
+/* Fewer runs to a start save little, since each start has a warm-up run too. */
+#define LEAST_RUNS_PER_START 3
 /* With fewer stretches left over to show the noise between them, an interval is too wide to use. */
 #define LEAST_SPARE_STRETCHES 4
 
@@ -256,9 +256,11 @@ static void build_fresh_point(cp_run_plan *plan)
 void cp_run_plan_hold(cp_run_plan *plan, const gboolean *is_held, size_t run_count)
 {
 	size_t parameter_count = 1;
+	double config_count = 1;
 
 	for (size_t variable = 0; variable < plan->count; variable++) {
 		if (is_held[variable]) {
+			config_count *= (double)cp_space_value_count(plan->space, variable);
 			parameter_count +=
 				MIN(cp_space_value_count(plan->space, variable), MAX_HELD_LEVELS) -
 				1;
@@ -268,7 +270,13 @@ void cp_run_plan_hold(cp_run_plan *plan, const gboolean *is_held, size_t run_cou
 		const size_t longest =
 			run_count / (parameter_count + MAX(parameter_count, LEAST_SPARE_STRETCHES));
 		/* A longer study gets both longer stretches and more of them. */
-		const size_t wanted = MAX(LEAST_STRETCH, lround(sqrt(run_count) / 2));
+		const double runs_per_start =
+			fmax(LEAST_RUNS_PER_START, round(sqrt(run_count) / 2));
+		/*
+		 * Only a new start is new evidence. Each round has k stretches, and one round in k
+		 * begins as the last one ended, and so goes on with its start.
+		 */
+		const size_t wanted = lround(runs_per_start * (1 - pow(config_count, -2)));
 
 		plan->is_held = g_memdup2(is_held, plan->count * sizeof(gboolean));
 		plan->stretch_length = MAX(1, MIN(longest, wanted));

@@ -74,8 +74,9 @@ static void check_held_option(const cp_space *space)
 	int uses[LEVEL_COUNT][LEVEL_COUNT] = {0};
 	int change_count = 0;
 	int out_of_turn_count = 0;
-	/* Half the root of the run count. */
-	const int stretch = 5;
+	/* A start serves half the root of the run count, and some serve two stretches. */
+	const int runs_per_start = 5;
+	const int stretch = (int)lround(runs_per_start * (1 - pow(level_count, -2)));
 
 	cp_run_plan_hold(plan, is_held, RUN_COUNT);
 	for (int run = 0; run < RUN_COUNT; run++) {
@@ -89,6 +90,7 @@ static void check_held_option(const cp_space *space)
 			levels[MAX(run - level_count * stretch, run % (level_count * stretch))];
 	}
 	g_assert_cmpint(change_count, <, RUN_COUNT / stretch);
+	g_assert_cmpfloat(change_count + 1, >, 0.85 * RUN_COUNT / runs_per_start);
 	g_assert_cmpint(out_of_turn_count, >, RUN_COUNT / 5);
 	for (int pair = 0; pair < level_count * level_count; pair++) {
 		g_assert_cmpint(abs(uses[pair / level_count][pair % level_count] -
