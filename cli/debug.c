@@ -77,11 +77,14 @@ static char *choose_saved_path(const cp_invocation *invocation)
 	return cp_unused_path(stem, "-debug-", ".csv");
 }
 
-static gboolean spend_budget(cp_search *search, cp_dataset *dataset, cp_trials *trials,
-			     cp_debug_runs *runs, GError **error)
+static gboolean spend_budget(const cp_experiment *experiment, cp_search *search,
+			     cp_dataset *dataset, cp_trials *trials, cp_debug_runs *runs,
+			     GError **error)
 {
-	while (runs->run_count < runs->budget) {
-		const int *point = cp_search_next(search, runs->budget - runs->run_count);
+	const size_t cost = cp_experiment_run_cost(experiment, cp_dataset_space(dataset));
+
+	while (runs->run_count + cost <= runs->budget) {
+		const int *point = cp_search_next(search, (runs->budget - runs->run_count) / cost);
 		g_autoptr(cp_config) config =
 			point ? cp_space_config(cp_dataset_space(dataset), point) : NULL;
 		const double *values = NULL;
@@ -93,7 +96,7 @@ static gboolean spend_budget(cp_search *search, cp_dataset *dataset, cp_trials *
 			return FALSE;
 		}
 		cp_dataset_add_trial(dataset, point, values);
-		runs->run_count++;
+		runs->run_count = cp_experiment_spent(experiment);
 	}
 	return cp_trials_finish(trials, error);
 }
@@ -105,7 +108,7 @@ static gboolean warm_up(const cp_experiment *experiment, cp_trials *trials, cons
 	g_autoptr(cp_config) config = cp_space_config(space, origin);
 
 	runs->run_count = cp_experiment_warm_up_count(experiment, 0);
-	if (runs->run_count >= runs->budget) {
+	if (runs->run_count + cp_experiment_run_cost(experiment, space) > runs->budget) {
 		return cp_fail_usage(error,
 				     "The warm-up would use the whole budget. Raise --budget.");
 	}
@@ -125,7 +128,7 @@ static gboolean search_and_report(const cp_invocation *invocation, cp_experiment
 	g_autoptr(cp_points) results = NULL;
 
 	if (!trials || !warm_up(experiment, trials, subject->space, &runs, error) ||
-	    !spend_budget(search, subject->dataset, trials, &runs, error)) {
+	    !spend_budget(experiment, search, subject->dataset, trials, &runs, error)) {
 		if (runs.run_count > 0) {
 			g_prefix_error(error, "The runs so far are in %s. ", saved_path);
 		}

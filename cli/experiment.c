@@ -22,6 +22,7 @@
 #include "lttng-sessions/stage.h"
 #include "table/csv.h"
 #include "table/read.h"
+#include "table/server.h"
 
 #define LOG_INTERVAL_US (10 * G_USEC_PER_SEC)
 
@@ -234,6 +235,25 @@ size_t cp_experiment_warm_up_count(const cp_experiment *experiment, size_t usual
 		       : usual_count;
 }
 
+size_t cp_experiment_run_cost(const cp_experiment *experiment, const cp_space *space)
+{
+	const cp_recipe *recipe = &experiment->recipe;
+
+	for (size_t variable = 0; recipe->server && variable < cp_space_count(space); variable++) {
+		if (cp_space_value_count(space, variable) > 1 &&
+		    cp_recipe_reaches(recipe, cp_space_name(space, variable),
+				      CP_STEP_BUILD | CP_STEP_SERVER)) {
+			return 1 + cp_experiment_warm_up_count(experiment, 0);
+		}
+	}
+	return 1;
+}
+
+size_t cp_experiment_spent(const cp_experiment *experiment)
+{
+	return experiment->run_count + cp_runner_warm_ups_done(experiment->runner);
+}
+
 /* Once, before the first run, since only a configuration tells which options there are. */
 static void describe_stage(cp_experiment *experiment, const cp_config *config)
 {
@@ -403,7 +423,8 @@ static gboolean was_counted(const cp_table *table, const cp_rule *rule)
 		const char *header = cp_column_header(cp_table_column(table, index));
 
 		if (cp_header_kind(header) == CP_KIND_COUNT &&
-		    g_pattern_match_simple(pattern, cp_header_name(header))) {
+		    g_pattern_match_simple(pattern,
+					   cp_without_server_prefix(cp_header_name(header)))) {
 			return TRUE;
 		}
 	}

@@ -56,6 +56,11 @@ size_t cp_experiment_warm_up_count(const cp_experiment *experiment, size_t usual
 gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *config, size_t count,
 			       GError **error);
 
+/* What a run may take of a budget: where options reach a server, it may need its own warm-up. */
+size_t cp_experiment_run_cost(const cp_experiment *experiment, const cp_space *space);
+/* The runs since the start, with every warm-up. Call it before the experiment stops. */
+size_t cp_experiment_spent(const cp_experiment *experiment);
+
 /* Runs and saves one window, and returns its reading. Window 0 takes the next free number. */
 cp_table *cp_experiment_run(cp_experiment *experiment, const cp_config *config, uint64_t window,
 			    GError **error);

@@ -115,22 +115,14 @@ static uint64_t seed_of(const tune_state *self)
 	return cp_settings_integer(self->task.settings, "seed");
 }
 
-/* Warm-up runs count too, and where options reach a server, each run may need its own. */
+/* Warm-up runs count too. */
 static size_t count_recorded_runs(const tune_state *self)
 {
-	const cp_recipe *recipe = cp_experiment_recipe(self->experiment);
-	const cp_space *space = self->task.space;
 	const size_t budget = cp_settings_integer(self->task.settings, "budget");
 	const size_t warm_up_count = cp_experiment_warm_up_count(self->experiment, 0);
+	const size_t cost = cp_experiment_run_cost(self->experiment, self->task.space);
 
-	for (size_t variable = 0; recipe->server && variable < cp_space_count(space); variable++) {
-		if (cp_space_value_count(space, variable) > 1 &&
-		    cp_recipe_reaches(recipe, cp_space_name(space, variable),
-				      CP_STEP_BUILD | CP_STEP_SERVER)) {
-			return budget / (1 + warm_up_count);
-		}
-	}
-	return budget - MIN(warm_up_count, budget);
+	return cost > 1 ? budget / cost : budget - MIN(warm_up_count, budget);
 }
 
 static gboolean open_folder(tune_state *self, GError **error)

@@ -28,6 +28,7 @@ struct cp_runner {
 	char *settings;
 	char *last_failure;
 	size_t server_warm_up_count;
+	size_t warm_ups_done;
 	/* The first window under the present start (stage.h), or 0. */
 	uint64_t server_start;
 	/* Each of these is NULL where it is not used. */
@@ -76,7 +77,8 @@ static gboolean open_session(cp_runner *runner, const cp_tracing *tracing, GErro
 	}
 	runner->session = tracing->session
 				  ? cp_session_join(tracing->session, error)
-				  : cp_session_create(tracing->folder, tracing->profile, error);
+				  : cp_session_create(tracing->folder, tracing->profile,
+						      runner->recipe->server != NULL, error);
 	if (!runner->session) {
 		return FALSE;
 	}
@@ -371,6 +373,7 @@ static cp_table *run_with_lines(cp_runner *runner, const cp_config *config, uint
 				    : NULL;
 	g_autoptr(GError) cause = NULL;
 
+	runner->warm_ups_done += window == CP_WARM_UP;
 	/* The run is whole and in the trace, so this cannot undo it. */
 	if (!cp_chores_clean_up(runner->chores, config, &cause) && reading &&
 	    !cp_warnings_have(runner->warnings, "clean-up-failed")) {
@@ -383,8 +386,10 @@ static cp_table *run_on_stage(cp_runner *runner, const cp_config *config, uint64
 			      GError **error)
 {
 	cp_sampler *sampler = runner->sampling.server_sampler;
-	g_auto(GStrv) environment = cp_sampler_environ(
-		sampler, cp_recipe_environment(runner->recipe, config, runner->helpers));
+	g_auto(GStrv) environment = cp_session_mark_server(
+		runner->session,
+		cp_sampler_environ(sampler,
+				   cp_recipe_environment(runner->recipe, config, runner->helpers)));
 	const cp_server_command launch = {.environment = (const char *const *)environment,
 					  .sampler = sampler};
 	const size_t start_count = cp_stage_start_count(runner->stage);
@@ -451,6 +456,11 @@ void cp_runner_sample(cp_runner *runner, cp_sampling sampling)
 void cp_runner_warm_servers(cp_runner *runner, size_t run_count)
 {
 	runner->server_warm_up_count = run_count;
+}
+
+size_t cp_runner_warm_ups_done(const cp_runner *runner)
+{
+	return runner->warm_ups_done;
 }
 
 void cp_runner_stop_server(cp_runner *runner)

@@ -53,6 +53,8 @@ void cp_runner_sample(cp_runner *runner, cp_sampling sampling);
 
 /* How many unrecorded runs follow each later start of the server. */
 void cp_runner_warm_servers(cp_runner *runner, size_t run_count);
+/* The unrecorded runs so far, those included. */
+size_t cp_runner_warm_ups_done(const cp_runner *runner);
 
 /* The next run gets a new server, if there is one. */
 void cp_runner_stop_server(cp_runner *runner);

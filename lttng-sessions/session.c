@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "lttng-sessions/daemon.h"
+#include "table/server.h"
 
 #define CHANNEL "causalperf"
 #define MARKER_EVENTS "causalperf:*"
@@ -26,6 +27,7 @@ struct cp_session {
 	char *name;
 	cp_markers markers;
 	gboolean traces_kernel;
+	gboolean tells_server;
 	/* What there is to undo. */
 	gboolean was_created;
 	gboolean was_started;
@@ -151,6 +153,18 @@ static gboolean enable_user_events(const cp_session *session, const cp_profile *
 	       enable_rules(handle, profile, error);
 }
 
+/* Whatever the profile says, since they tell the server's processes from the others. */
+static gboolean enable_registrations(const cp_session *session, GError **error)
+{
+	g_autoptr(lttng_handle) handle = user_handle(session);
+	g_autoptr(GPtrArray) none = g_ptr_array_new();
+	const cp_rule start = {
+		.kind = CP_RULE_USER, .name = CP_REGISTRATION_EVENT, .exclusions = none};
+	const cp_rule binary = {.kind = CP_RULE_USER, .name = CP_BINARY_EVENT, .exclusions = none};
+
+	return enable_rule(handle, &start, error) && enable_rule(handle, &binary, error);
+}
+
 static gboolean enable_kernel_events(cp_session *session, const cp_profile *profile, GError **error)
 {
 	struct lttng_domain domain = {.type = LTTNG_DOMAIN_KERNEL, .buf_type = LTTNG_BUFFER_GLOBAL};
@@ -174,7 +188,8 @@ static gboolean start(cp_session *session, GError **error)
 	       cp_markers_load(&session->markers, error) && cp_session_check(session, error);
 }
 
-cp_session *cp_session_create(const char *folder, const cp_profile *profile, GError **error)
+cp_session *cp_session_create(const char *folder, const cp_profile *profile, gboolean has_server,
+			      GError **error)
 {
 	g_autoptr(cp_session) session = g_new0(cp_session, 1);
 	g_autofree char *path = g_canonicalize_filename(folder, NULL);
@@ -188,16 +203,20 @@ cp_session *cp_session_create(const char *folder, const cp_profile *profile, GEr
 	if (!cp_profile_has_rule_starting(profile, "lttng_ust_statedump") &&
 	    !cp_profile_has_rule_starting(profile, "lttng_ust_cyg") &&
 	    !cp_profile_has_context(profile, "IP")) {
-		g_setenv("LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
+		g_setenv(CP_NO_BINARIES_VARIABLE, "1", TRUE);
+		session->tells_server = has_server;
 	}
 	for (size_t length = strlen(series); g_ascii_isdigit(series[length - 1]); length--) {
 		series[length - 1] = '\0';
 	}
-	session->name = g_strdup_printf("causalperf-%08x", g_str_hash(series));
+	session->name = g_strdup_printf(
+		"%s%08x", session->tells_server ? CP_SERVER_SESSION_PREFIX : "causalperf-",
+		g_str_hash(series));
 	lttng_destroy_session(session->name);
 	session->was_created =
 		check(lttng_create_session(session->name, url), "record to", folder, error);
 	if (!session->was_created || !enable_user_events(session, profile, error) ||
+	    (session->tells_server && !enable_registrations(session, error)) ||
 	    !enable_kernel_events(session, profile, error) || !start(session, error)) {
 		return NULL;
 	}
@@ -288,6 +307,13 @@ const cp_markers *cp_session_markers(const cp_session *session)
 gboolean cp_session_traces_kernel(const cp_session *session)
 {
 	return session->traces_kernel;
+}
+
+GStrv cp_session_mark_server(const cp_session *session, GStrv environment)
+{
+	return session && session->tells_server
+		       ? g_environ_unsetenv(environment, CP_NO_BINARIES_VARIABLE)
+		       : environment;
 }
 
 gboolean cp_session_check(const cp_session *session, GError **error)

@@ -12,7 +12,8 @@ typedef struct cp_session cp_session;
  * A session that a killed process left for the same path, but for its final number, is destroyed
  * first.
  */
-cp_session *cp_session_create(const char *folder, const cp_profile *profile, GError **error);
+cp_session *cp_session_create(const char *folder, const cp_profile *profile, gboolean has_server,
+			      GError **error);
 
 /* Uses somebody's session: enables the markers in it and starts it, if they have not. */
 cp_session *cp_session_join(const char *name, GError **error);
@@ -22,6 +23,13 @@ void cp_session_free(cp_session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_session, cp_session_free)
 
 const cp_markers *cp_session_markers(const cp_session *session);
+
+/*
+ * Takes the server's environment, and returns one by which the trace tells its processes from the
+ * others (table/server.h). It cannot in a joined session, with a profile that reads addresses, or
+ * if `session` is NULL.
+ */
+GStrv cp_session_mark_server(const cp_session *session, GStrv environment);
 
 /* Whether LTTng's kernel tracer records the profile's kernel events. */
 gboolean cp_session_traces_kernel(const cp_session *session);

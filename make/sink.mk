@@ -129,6 +129,8 @@ libsink_la_SOURCES = \
 	sink/samples/unwind.h \
 	sink/selectors.c \
 	sink/selectors.h \
+	sink/server-tree.c \
+	sink/server-tree.h \
 	sink/stems.c \
 	sink/stems.h \
 	sink/stretch.c \

@@ -153,6 +153,10 @@ check_PROGRAMS += tests/programs/marked
 tests_programs_marked_LDADD = libcausalperf-mark.la $(LTTNG_UST_LIBS)
 tests_programs_marked_LDFLAGS = -no-install
 
+check_PROGRAMS += tests/programs/worker
+tests_programs_worker_SOURCES = tests/programs/worker.c tests/programs/worker.h
+tests_programs_worker_LDADD = $(LTTNG_UST_LIBS)
+
 check_PROGRAMS += tests/tools/write-perf tests/tools/write-ftrace
 kernel_data = tests/tools/kernel-data.c tests/tools/kernel-data.h
 tests_tools_write_perf_SOURCES = tests/tools/write-perf.c $(kernel_data)

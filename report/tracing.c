@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "report/each.h"
+#include "table/server.h"
 
 #define FAST_PROVIDER "lttng_ust_cyg_profile_fast:"
 #define FULL_PROVIDER "lttng_ust_cyg_profile:"
@@ -105,7 +106,7 @@ static GArray *list_rules(const cp_probes *probes, const cp_pruning *pruning, cp
 		if (probe->is_function || pruning->choice[index] == CP_DROPPED) {
 			continue;
 		}
-		add_event_rule(rules, probe->name, is_kernel);
+		add_event_rule(rules, cp_without_server_prefix(probe->name), is_kernel);
 		if (probe->routine && probe->routine->exit) {
 			add_event_rule(rules, probe->routine->exit, is_kernel);
 		}

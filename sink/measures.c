@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "sink/calls/columns.h"
 #include "sink/selectors.h"
+#include "sink/server-tree.h"
 #include "sink/stems.h"
+#include "table/server.h"
 
 /* Further values of a field share one column. */
 #define MAX_SPLIT_VALUES 2000
@@ -26,7 +28,7 @@ typedef struct {
 } field_use;
 
 /* What to do with each event of a class. */
-typedef struct {
+typedef struct class_measures {
 	/* Whether it is only counted and paired, in every window alike, so that subtotals will do.
 	 */
 	gboolean is_plain;
@@ -45,6 +47,11 @@ typedef struct {
 	cp_slot split_slot;
 	/* From a value to its column_pair. */
 	GHashTable *split_columns;
+	/* What its columns' names start with. */
+	char *name;
+	cp_server_role server_role;
+	/* For the server's events of this class; NULL until one has come. */
+	struct class_measures *of_server;
 } class_measures;
 
 struct cp_measures {
@@ -55,6 +62,7 @@ struct cp_measures {
 	/* By event class. */
 	GPtrArray *classes;
 	cp_pairs *pairs;
+	cp_server_tree *server_tree;
 	GHashTable *kind_of_stem;
 	gboolean has_filters;
 	const int64_t *latest_begin_ns;
@@ -64,7 +72,9 @@ static void free_plan(void *data)
 {
 	class_measures *entry = data;
 
-	if (entry) {
+	for (class_measures *next; entry; entry = next) {
+		next = entry->of_server;
+		g_free(entry->name);
 		g_array_unref(entry->sums);
 		g_array_unref(entry->percentiles);
 		g_clear_pointer(&entry->split_columns, g_hash_table_unref);
@@ -84,6 +94,7 @@ cp_measures *cp_measures_new(const cp_reading *reading, cp_window_set *window_se
 	measures->latest_begin_ns = cp_accounts_latest_begin_ns(measures->accounts);
 	measures->classes = g_ptr_array_new_with_free_func(free_plan);
 	measures->pairs = cp_pairs_new();
+	measures->server_tree = cp_server_tree_new();
 	measures->kind_of_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	measures->has_filters = reading->cpus->len > 0 || reading->processes[0];
 	return measures;
@@ -93,6 +104,7 @@ void cp_measures_free(cp_measures *measures)
 {
 	g_ptr_array_unref(measures->classes);
 	cp_pairs_free(measures->pairs);
+	cp_server_tree_free(measures->server_tree);
 	g_hash_table_unref(measures->kind_of_stem);
 	g_free(measures);
 }
@@ -177,8 +189,7 @@ static void choose_fields(cp_measures *measures, class_measures *entry, const cp
 		const cp_selector *sum = &g_array_index(reading->sums, cp_selector, index);
 
 		if (selects(measures, sum, event, TRUE)) {
-			g_autofree char *name =
-				g_strjoin(".", event->class->name, sum->field, NULL);
+			g_autofree char *name = g_strjoin(".", entry->name, sum->field, NULL);
 			const field_use use = {cp_event_class_slot(event->class, sum->field),
 					       column_for(measures, CP_KIND_SUM, name)};
 			gboolean is_repeat = FALSE;
@@ -249,7 +260,7 @@ void cp_measures_declare(cp_measures *measures, cp_event_class *class)
 	cp_selectors_request(class, reading->splits, cp_event_class_request_text);
 	if (reading->processes[0]) {
 		cp_event_class_request_origin(class, CP_ORIGIN_NAME);
-	} else if (reading->scope == CP_SCOPE_PROCESS) {
+	} else if (reading->scope == CP_SCOPE_PROCESS || cp_server_role_of(class)) {
 		cp_event_class_request_origin(class, CP_ORIGIN_PROCESS);
 	} else if (reading->scope == CP_SCOPE_THREAD ||
 		   (is_paired_by_thread(reading, class) &&
@@ -260,13 +271,16 @@ void cp_measures_declare(cp_measures *measures, cp_event_class *class)
 }
 
 /* Only once an event has come, since a field that is missing is an error. */
-G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const cp_event *event)
+G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const cp_event *event,
+						   const char *prefix)
 {
 	const cp_reading *reading = measures->reading;
 	const char *name = event->class->name;
 	class_measures *entry = g_new0(class_measures, 1);
 	g_autofree char *stem = NULL;
 
+	entry->name = g_strconcat(prefix, name, NULL);
+	entry->server_role = cp_server_role_of(event->class);
 	entry->sums = g_array_new(FALSE, FALSE, sizeof(field_use));
 	entry->percentiles = g_array_new(FALSE, FALSE, sizeof(field_use));
 	entry->is_ignored = g_str_has_prefix(name, "causalperf:") || strstr(name, "statedump") ||
@@ -276,14 +290,16 @@ G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const 
 		entry->side = cp_pair_side_of_class(event->class, &stem);
 	}
 	if (stem) {
-		entry->pair_kind = kind_of(measures, stem);
+		g_autofree char *own_stem = g_strconcat(prefix, stem, NULL);
+
+		entry->pair_kind = kind_of(measures, own_stem);
 	}
 	if (!entry->is_ignored) {
-		entry->columns = columns_for(measures, entry, name);
+		entry->columns = columns_for(measures, entry, entry->name);
 		choose_fields(measures, entry, event);
 		entry->has_fields = entry->sums->len > 0 || entry->percentiles->len > 0;
 		entry->is_plain = reading->scope == CP_SCOPE_ALL && !measures->has_filters &&
-				  !entry->has_fields && !entry->split_field;
+				  !entry->has_fields && !entry->split_field && !entry->server_role;
 		entry->count_subtotal =
 			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.count};
 		/* A span counts once, at its begin. A subtotal that is never listed is never
@@ -300,7 +316,7 @@ static class_measures *plan_for(cp_measures *measures, const cp_event *event)
 	const size_t index = event->class->index;
 
 	if (G_UNLIKELY(!measures->classes->pdata[index])) {
-		measures->classes->pdata[index] = plan_class(measures, event);
+		measures->classes->pdata[index] = plan_class(measures, event, "");
 	}
 	return measures->classes->pdata[index];
 }
@@ -326,7 +342,7 @@ split_columns(cp_measures *measures, const class_measures *entry, const cp_event
 	if (known) {
 		return *known;
 	}
-	name = g_strdup_printf("%s[%s=%s]", event->class->name, entry->split_field, value);
+	name = g_strdup_printf("%s[%s=%s]", entry->name, entry->split_field, value);
 	columns = columns_for(measures, entry, name);
 	g_hash_table_insert(entry->split_columns, g_strdup(value),
 			    g_memdup2(&columns, sizeof(columns)));
@@ -422,9 +438,23 @@ G_GNUC_NO_INLINE static void measure_pair(cp_measures *measures, const cp_pair *
 	}
 }
 
-G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, class_measures *entry,
+static class_measures *plan_for_process(cp_measures *measures, class_measures *entry,
+					const cp_event *event)
+{
+	if (!entry->server_role ||
+	    !cp_server_tree_follow(measures->server_tree, entry->server_role, event)) {
+		return entry;
+	}
+	if (!entry->of_server) {
+		entry->of_server = plan_class(measures, event, CP_SERVER_PREFIX);
+	}
+	return entry->of_server;
+}
+
+G_GNUC_NO_INLINE static void measure_in_full(cp_measures *measures, class_measures *of_class,
 					     const cp_event *event)
 {
+	class_measures *entry = plan_for_process(measures, of_class, event);
 	const gboolean is_held = cp_accounts_select(measures->accounts, event);
 	column_pair columns = entry->columns;
 	cp_pair pair;
@@ -515,7 +545,7 @@ cp_measuring cp_measures_need(const cp_measures *measures, const cp_event_class 
 		return CP_MEASURING_UNKNOWN;
 	}
 	*counter = entry->is_plain ? &entry->count_subtotal : NULL;
-	if (entry->side != CP_PAIR_NONE) {
+	if (entry->side != CP_PAIR_NONE || entry->server_role) {
 		return entry->is_plain ? CP_MEASURING_PAIRS : CP_MEASURING_MORE;
 	}
 	return entry->is_plain || (entry->is_ignored && measures->reading->scope == CP_SCOPE_ALL)
@@ -530,7 +560,8 @@ gboolean cp_measures_need_history(const cp_measures *measures, const cp_event_cl
 
 	/* A slice has the whole time of a pair that ends in it; and any event may show a bad field.
 	 */
-	return (reading->slice_ns > 0 && cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE) ||
+	return cp_server_role_of(class) > CP_SERVER_ROLE_EITHER ||
+	       (reading->slice_ns > 0 && cp_pair_side_of_class(class, &stem) != CP_PAIR_NONE) ||
 	       cp_selectors_may_fail(class, reading->sums) ||
 	       cp_selectors_may_fail(class, reading->percentiles) ||
 	       cp_selectors_may_fail(class, reading->splits);

@@ -7,9 +7,18 @@
 #include "analysis/stats/summary.h"
 #include "base/error.h"
 #include "sink/calls/columns.h"
+#include "table/server.h"
 
 /* A function event with a compact header and thread ids, for tables that give no sizes. */
 #define USUAL_EVENT_BYTES 28
+
+/* The server's events come from the same tracepoints as the client's. */
+static const char *routine_name(const cp_column *column)
+{
+	return cp_column_get_kind(column) == CP_KIND_COUNT
+		       ? cp_without_server_prefix(cp_column_name(column))
+		       : cp_column_name(column);
+}
 
 static gboolean is_probe(const cp_column *column)
 {
@@ -45,7 +54,7 @@ static GPtrArray *list_columns(const cp_study *study, const cp_call_tree *tree)
 			cp_column_sibling(cp_study_table(study), column, CP_KIND_COUNT);
 
 		if (is_probe(column) && !repeats_a_count &&
-		    !g_hash_table_contains(exits, cp_column_name(column))) {
+		    !g_hash_table_contains(exits, routine_name(column))) {
 			g_ptr_array_add(columns, (void *)column);
 		}
 	}
@@ -131,7 +140,7 @@ static cp_probe make_probe(const cp_table *table, const cp_call_tree *tree, cons
 	cp_probe probe = {
 		.name = cp_column_name(column),
 		.is_function = cp_column_get_kind(column) == CP_KIND_CALLS,
-		.routine = cp_call_tree_find_routine(tree, cp_column_name(column)),
+		.routine = cp_call_tree_find_routine(tree, routine_name(column)),
 		.column = column,
 		.counts = values_in(column, rows),
 		.times = values_in(self ? self : column, rows),

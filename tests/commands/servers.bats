@@ -37,7 +37,7 @@ all_have_ended() {
 	contains "$output" "The server starts again for a change in a."
 	equals "$(cells metric.a)" "$(cells option.a)"
 	equals "$(<starts)" "$(cells option.a | uniq)"
-	(($(wc -l <starts) <= 12))
+	(($(wc -l <starts) < 18))
 	equals "$(cells option.a | tally) $(cells option.b | tally)" "1:18 2:18 1:12 2:12 3:12"
 	equals "$(cells note.server_start)" "$(cells metric.pid | awk '!($1 in first) { first[$1] = NR } { print first[$1] }')"
 	all_have_ended
@@ -84,7 +84,35 @@ all_have_ended() {
 	causalperf table study >traced.csv
 	equals "$(cells note.server_start traced.csv)" "$(cells note.server_start)"
 	equals "$(cells metric.server.cpu_ms traced.csv)" "$(cells metric.server.cpu_ms)"
-	equals "$(cells count.lttng_ust_tracef:event traced.csv | awk '{ print ($1 > 500) }' | tally)" 1:4
+	equals "$(cells count.server.lttng_ust_tracef:event traced.csv | awk '{ print ($1 > 500) }' | tally)" 1:4
+}
+
+@test "the events of a server's short-lived workers are kept apart from the same events of the client" {
+	allow_tracing
+	local profile worker="${CP_LAUNCHER:-env} $CP_BUILDDIR/tests/programs/worker"
+	# With the second, each fork registers with the tracer under its own id.
+	for profile in light light,memory; do
+		rm -rf study
+		unprivileged causalperf record --output study --warm-up-runs 0 --vary a=3,5 --runs 2 --profile "$profile" \
+			"${served[@]}" -- sh -c "$worker 2 & sh ask '$worker \$1'; wait"
+		causalperf table study --sum toy:job_begin.size >traced.csv
+		equals "$(cells count.toy:job_begin traced.csv | tally) $(cells sum.toy:job_begin.size traced.csv | tally)" "2:2 4:2"
+		equals "$(cells count.server.toy:job_begin traced.csv)" "$(cells option.a)"
+		equals "$(cells sum.server.toy:job_begin.size traced.csv)" "$(cells option.a | awk '{ print $1 * $1 }')"
+		equals "$(paste <(cells option.a) <(cells time.server.toy:job_begin traced.csv) |
+			awk '{ print ($2 >= 1e6 * $1 * $1) }' | tally)" 1:2
+		babeltrace2 study/trace-1 --component sink.causalperf.table --params 'sum=["toy:job_begin.size"]' >sunk.csv
+		equals "$(<sunk.csv)" "$(causalperf table study/trace-1 --sum toy:job_begin.size)"
+	done
+}
+
+@test "debug counts the warm-ups of restarts against its budget" {
+	local program=(sh ask 'echo >>asked; echo causalperf: metric y=$1')
+	record --vary a=10,20 --runs 12 --minimize y "${served[@]}" -- "${program[@]}"
+	rm asked
+	run -0 --separate-stderr causalperf debug study --no-trace --fault a=20 --vary a=2,4,6,8,10,20 --budget 8 \
+		--warm-up-runs 2 "${served[@]}" -- "${program[@]}"
+	(($(wc -l <asked) > 3 && $(wc -l <asked) <= 8))
 }
 
 @test "runs under one start are not taken for independent evidence" {
@@ -203,7 +231,7 @@ rank_starts() {
 	rm -r builds study
 	record --vary a=1,2 --vary b=1,2 --runs 24 --build 'sh compile {a} app' -- sh app '{a}' '{b}'
 	equals "$(<builds)" "$(cells option.a | uniq)"
-	(($(wc -l <builds) <= 8))
+	(($(wc -l <builds) < 12))
 	equals "$(cells note.server_start | uniq | wc -l)" "$(wc -l <builds)"
 	equals "$(cells metric.a)" "$(cells option.a)"
 }

@@ -144,6 +144,8 @@ window_count() {
 	awk 'BEGIN { print "option.n,metric.y,count.app:hit"; for (i = 0; i < 20; i++) print i % 2 + 1 "," (i % 2 + 1) / 2 + i / 1000 "," 100 + i }' >slower.csv
 	run -3 causalperf regress --good copy --bad slower.csv --maximize y
 	lacks "$output" "more count.app:hit"
+	causalperf table copy slower.csv >mixed.csv 2>/dev/null
+	equals "$(cells count.app:hit mixed.csv | grep -c .)" 20
 	run -1 causalperf table copy --slice 1ms
 	run -1 causalperf table copy --partial
 	run -1 causalperf table study --sum absent.field

@@ -50,6 +50,11 @@ printing() {
 	json_holds "$output" '.outcome == "no-gain" and .best.config.a == "0" and .best.changes == [] and .objectives[0].change_pct == 0'
 }
 
+@test "the command to adopt sets the variables of --env" {
+	run -0 --separate-stderr tune --vary a=20,10 --env a --minimize y --budget 12 -- sh -c 'echo causalperf: metric y=$a'
+	equals "$(sed -n 's/^Command: //p' <<<"$output" | sh)" 'causalperf: metric y=10'
+}
+
 @test "a tuned study is read by the analyses, and its page names the result" {
 	run -0 --separate-stderr tune "${space[@]}" --minimize time --budget 16 -- "${toy[@]}"
 	contains "$output" "Start: sync=full colour=blue cache=8"
