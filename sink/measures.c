@@ -226,9 +226,10 @@ static void choose_fields(cp_measures *measures, class_measures *entry, const cp
 
 static size_t kind_of(cp_measures *measures, const char *stem)
 {
-	void *kind = GSIZE_TO_POINTER(g_hash_table_size(measures->kind_of_stem));
+	void *kind;
 
 	if (!g_hash_table_lookup_extended(measures->kind_of_stem, stem, NULL, &kind)) {
+		kind = GSIZE_TO_POINTER(g_hash_table_size(measures->kind_of_stem));
 		g_hash_table_insert(measures->kind_of_stem, g_strdup(stem), kind);
 	}
 	return GPOINTER_TO_SIZE(kind);
@@ -304,7 +305,8 @@ G_GNUC_NO_INLINE static class_measures *plan_class(cp_measures *measures, const 
 			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.count};
 		/* A span counts once, at its begin. A subtotal that is never listed is never
 		 * booked. */
-		entry->count_subtotal.is_listed = event->class->kind == CP_EVENT_END;
+		entry->count_subtotal.is_listed =
+			entry->is_plain && event->class->kind == CP_EVENT_END;
 		entry->time_subtotal =
 			(cp_subtotal){.trace = event->class->trace, .column = entry->columns.time};
 	}
@@ -516,7 +518,9 @@ G_GNUC_NO_INLINE static void measure_unprepared(cp_measures *measures, const cp_
 	class_measures *entry = plan_for(measures, event);
 
 	if (entry->is_plain) {
-		cp_accounts_list_subtotal(measures->accounts, &entry->count_subtotal);
+		if (!entry->count_subtotal.is_listed) {
+			cp_accounts_list_subtotal(measures->accounts, &entry->count_subtotal);
+		}
 		measure_plain(measures, entry, event);
 	} else {
 		measure_in_full(measures, entry, event);

@@ -126,6 +126,10 @@ G_GNUC_NO_INLINE static int64_t find_thread(const cp_event *event)
 	const cp_tracer tracer = event->class->trace->tracer;
 	const int64_t tid = cp_event_tid(event);
 
+	/* Such a span is like a thread of its own, with a number that no thread has. */
+	if (event->class->async_id) {
+		return INT64_MIN + (cp_event_integer(event, event->class->span, 0) & INT64_MAX);
+	}
 	if (tid > 0 || tracer == CP_TRACER_LTTNG_UST || tracer == CP_TRACER_OTHER) {
 		return tid;
 	}
@@ -134,7 +138,7 @@ G_GNUC_NO_INLINE static int64_t find_thread(const cp_event *event)
 
 static inline int64_t thread_of(const cp_event *event)
 {
-	const cp_slot slot = event->class->tid;
+	const cp_slot slot = event->class->async_id ? CP_NO_SLOT : event->class->tid;
 	const cp_field *fields = event->record->slots;
 
 	return slot && fields[slot - 1].type == CP_FIELD_SIGNED && fields[slot - 1].integer > 0
