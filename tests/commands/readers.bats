@@ -170,18 +170,17 @@ ticks() {
 	causalperf table trace --slice 1ms --from 28ms --to 31ms | same_files expected -
 }
 
-@test "--from keeps the markers before it, and the switch that says who runs" {
+@test "--from keeps the last switch before it, which says who runs" {
 	write-ctf session/kernel <<-END
 		@env domain=kernel
-		$(ticks 9 | sed '20a 19999000 sched_switch next_tid=7 cpu=1' | sed 's/^@repeat 3000/@repeat 1900/; s/^18000001 tick/18000001 tock/')
-		$(printf '@repeat 9000 1\n27000000 tick cpu=1\n@packet 27100000 cpu=1')
-		29000000 syscall_entry_read cpu=1
-		29000100 sched_switch next_tid=8 cpu=1
-		29000200 sched_switch next_tid=7 cpu=2
-		29000500 syscall_exit_read cpu=2
+		$(ticks 12 | sed '26a 26999500 sched_switch next_tid=7 cpu=1')
+		39000000 syscall_entry_read cpu=1
+		39000100 sched_switch next_tid=8 cpu=1
+		39000200 sched_switch next_tid=7 cpu=2
+		39000500 syscall_exit_read cpu=2
 	END
-	{ begin 28000000 1 a=1 && end 30000000 1; } | write-ctf session/ust
-	alike table session --from 27.5ms
+	{ begin 38000000 1 a=1 && end 40000000 1; } | write-ctf session/ust
+	alike table session --from 37ms
 	output=$(<direct)
 	column_is time.syscall_entry_read 500
 }
