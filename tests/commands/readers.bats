@@ -7,9 +7,9 @@ load traces
 
 # alike ARGUMENT...: a command gives a result, and the same outputs and status with each reader.
 alike() {
-	local reader
-	for reader in direct babeltrace; do
-		{ causalperf "$@" --reader $reader >$reader || echo "status $?"; } &>$reader.log
+	local name
+	for name in direct babeltrace; do
+		{ causalperf "$@" "--reader=$name" || echo "status $?" >&2; } >$name 2>$name.log
 	done
 	same_files babeltrace direct
 	diff babeltrace.log direct.log
