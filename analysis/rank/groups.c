@@ -5,6 +5,7 @@
 
 #include "analysis/rank/results.h"
 #include "base/error.h"
+#include "table/server.h"
 
 /* The names that LTTng, perf and ftrace give the kernel's events and system calls. */
 #define CALL "sys*_@(enter|entry|exit)_"
@@ -25,9 +26,12 @@ static gboolean rule_matches(const char *rule, const char *event)
 	const gboolean is_of_event = kind == CP_KIND_COUNT || kind == CP_KIND_COUNTER ||
 				     kind == CP_KIND_SUM || kind == CP_KIND_TIME;
 	const char *pattern = strchr(rule, '=') + 1;
+	const char *name = cp_header_name(event);
 
 	return fnmatch(pattern, event, FNM_EXTMATCH) == 0 ||
-	       (is_of_event && fnmatch(pattern, cp_header_name(event), FNM_EXTMATCH) == 0);
+	       (is_of_event &&
+		(fnmatch(pattern, name, FNM_EXTMATCH) == 0 ||
+		 fnmatch(pattern, cp_without_server_prefix(name), FNM_EXTMATCH) == 0));
 }
 
 gboolean cp_groups_check(const char *const *rules, const cp_study *study, cp_warnings *warnings,
