@@ -120,8 +120,13 @@ static gboolean has_counts(const GPtrArray *lines, const GRegex *pattern, char s
 	for (size_t index = 0; index < lines->len; index++) {
 		if (g_regex_match(pattern, lines->pdata[index], 0, NULL)) {
 			const size_t width = count_fields(lines->pdata[index], separator);
+			const char *first = lines->pdata[0];
 			size_t above = 0;
 
+			/* A wide table's lines were cut, so their fields cannot be counted. */
+			if (strlen(first) > MAX_LINE_LENGTH / 2 && strchr(first, separator)) {
+				return FALSE;
+			}
 			while (count_fields(lines->pdata[above], separator) != width) {
 				above++;
 			}

@@ -210,3 +210,17 @@ units() {
 	equals "$(tail -1 saved.csv)" $'1,5,caf\xc3\xa9,\\xFF'
 	causalperf table saved.csv | cmp - saved.csv
 }
+
+@test "a wide table is not taken for perf stat, though a row has its shape" {
+	awk 'BEGIN {
+		header = "option.a,option.b,option.c,metric.n,metric.ms"
+		row = "8,fast,x,4555,100.00"
+		for (column = 1; column <= 300; column++) {
+			header = header ",count.a_provider:an_event_" column
+			row = row "," column
+		}
+		print header "\n" row
+	}' >wide.csv
+	run -0 causalperf table wide.csv
+	contains "${lines[0]}" option.a,option.b
+}

@@ -7,8 +7,8 @@ load traces
 
 @test "every parameter of the command is in the sink's help" {
 	run -0 babeltrace2 help sink.causalperf.table
-	# Spreading the work over a cluster is for the command alone.
-	flags=$(causalperf table --help | sed '/^  --slurm/,$d' | sed -n 's/^  --\([a-z-]*\).*/\1/p')
+	# Choosing a reader and spreading the work over a cluster are for the command alone.
+	flags=$(causalperf table --help | sed '/^  --reader /d; /^  --slurm/,$d' | sed -n 's/^  --\([a-z-]*\).*/\1/p')
 	contains "$flags" begin-event
 	for flag in $flags; do
 		contains "$output" "  $flag="

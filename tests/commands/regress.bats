@@ -181,6 +181,6 @@ calls() {
 	run -1 causalperf regress --good good.csv --bad bad.csv
 	contains "$output" "The bad side has 3 windows"
 	run -2 causalperf regress --good good.csv
-	run -2 causalperf regress --good good.csv --bad bad.csv good.csv
+	run -2 causalperf regress good.csv --good good.csv --bad bad.csv
 	run -2 causalperf regress --good good.csv --bad good.csv --work nothing
 }
