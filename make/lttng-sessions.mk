@@ -105,7 +105,8 @@ EXTRA_DIST += lttng-sessions/mark/causalperf-mark.map lttng-sessions/mark/causal
 timerexecdir = $(pkglibdir)
 timerexec_DATA = causalperf-timer.so
 CLEANFILES += causalperf-timer.so
-EXTRA_DIST += lttng-sessions/sampler/preload.c
+EXTRA_DIST += lttng-sessions/sampler/preload.c lttng-sessions/sampler/mailbox.h \
+	lttng-sessions/sampler/machine.h
 causalperf-timer.so: lttng-sessions/sampler/preload.c lttng-sessions/sampler/mailbox.h \
 		lttng-sessions/sampler/machine.h
 	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(srcdir) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) \

@@ -67,6 +67,7 @@ end_session() {
 # follow_load_recipe PAGE: runs the manual's lines from `lttng load` on, on the test's daemon.
 follow_load_recipe() {
 	local recipe
+	# shellcheck disable=SC2016
 	recipe=$(sed -n '/^lttng load/,/^```/{/^```/!p}' "$CP_SRCDIR/docs/$1")
 	recipe=${recipe//PREFIX\/share\/causalperf\/profiles/$CP_BUILDDIR/lttng-profiles}
 	unprivileged bash -e -c "lttng() { command lttng --no-sessiond --group=causalperf-no-such-group \"\$@\"; }
