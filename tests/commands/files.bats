@@ -83,6 +83,7 @@ setup() {
 
 @test "a descriptor is written where it stands" {
 	{ echo first; causalperf table in.csv; echo last; } >expected
+	contains "$(<expected)" table_version
 	echo first >log
 	causalperf table in.csv --output /dev/stdout >>log
 	echo last >>log

@@ -140,7 +140,7 @@ squeeze() {
 	page_holds debug '.text | test("Set mode=fast")'
 	page_holds verify '.headings == ["Predicted and measured"]'
 	page_holds regress '.text | test("Regression: duration_ns [+]4")'
-	page_holds relate '.text | test("0xb itself now takes 60 ns per call, up from 20 ns")'
+	page_holds relate '.text | test("0xb itself or its untraced callees now take 50 ns per call, up from 10 ns")'
 	page_holds waits '.text | test("The slowest: window 2, 14.4 ms")'
 	page_holds model '.headings == ["Against load", "The model"]'
 }

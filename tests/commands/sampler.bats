@@ -44,17 +44,17 @@ is_about() {
 		END { exit wrong || !NR }'
 }
 
-everywhere=(./burn 80 main thread child deep library daemon exec main)
+everywhere=(./burn 200 main thread child deep library daemon exec main)
 
 check_everywhere() {
 	local place
 	for place in thread child deep library daemon; do
-		takes_about "total.in_$place" 80
+		takes_about "total.in_$place" 200
 	done
-	takes_about total.in_main 160
-	takes_about self.spin 560
+	takes_about total.in_main 400
+	takes_about self.spin 1400
 	# All but the thread are unwound to the end.
-	takes_about total.main 480
+	takes_about total.main 1200
 	equals "$(cells status)" 0
 }
 

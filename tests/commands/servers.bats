@@ -20,6 +20,8 @@ setup() {
 	END
 	echo 'exec 4<>requests 5<>replies; echo "$*" >&4; read -r reply <&5; echo "$reply"' >ask
 	served=(--server 'sh serve {a}' --ready 'test -e up')
+	# The profile `scheduler` preloads its helper ahead of a sanitized program's runtime.
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0
 }
 
 record() {
@@ -79,7 +81,7 @@ all_have_ended() {
 
 @test "the trace has the events of the server's workers, its metrics and its starts" {
 	allow_tracing
-	unprivileged causalperf record --output study --vary a=1,2 --runs 4 --profile light,memory "${served[@]}" \
+	unprivileged causalperf record --output study --vary a=1,2 --runs 4 --profile light,scheduler "${served[@]}" \
 		-- sh ask "${CP_LAUNCHER:-env} $CP_BUILDDIR/tests/programs/marked >/dev/null"
 	causalperf table study >traced.csv
 	equals "$(cells note.server_start traced.csv)" "$(cells note.server_start)"
@@ -91,7 +93,7 @@ all_have_ended() {
 	allow_tracing
 	local profile worker="${CP_LAUNCHER:-env} $CP_BUILDDIR/tests/programs/worker"
 	# With the second, each fork registers with the tracer under its own id.
-	for profile in light light,memory; do
+	for profile in light light,scheduler; do
 		rm -rf study
 		unprivileged causalperf record --output study --warm-up-runs 0 --vary a=3,5 --runs 2 --profile "$profile" \
 			"${served[@]}" -- sh -c "$worker 2 & sh ask '$worker \$1'; wait"

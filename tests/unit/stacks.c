@@ -238,7 +238,12 @@ static void test_flaws(void)
 
 int main(int argc, char **argv)
 {
-	g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+	/* G_TEST_OPTION_ISOLATE_DIRS would do, but GLib 2.74 leaks the folders' names. */
+	g_autofree char *home = g_dir_make_tmp(NULL, NULL);
+	int status;
+
+	g_assert_true(home && g_setenv("HOME", home, TRUE));
+	g_test_init(&argc, &argv, NULL);
 	g_test_add_func("/stacks/names are what a person calls the function", test_names);
 	g_test_add_func("/stacks/a moved kernel and compiled code are named",
 			test_kernel_and_compiled_code);
@@ -247,5 +252,8 @@ int main(int argc, char **argv)
 	g_test_add_func("/stacks/each of many stacks keeps its own count", test_many_stacks);
 	g_test_add_func("/stacks/deferred chains join their samples", test_deferred_chains);
 	g_test_add_func("/stacks/broken chains, throttling and losses are counted", test_flaws);
-	return g_test_run();
+	status = g_test_run();
+	g_spawn_sync(NULL, (char *[]){"rm", "-rf", home, NULL}, NULL, G_SPAWN_SEARCH_PATH, NULL,
+		     NULL, NULL, NULL, NULL, NULL);
+	return status;
 }
