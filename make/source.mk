@@ -11,6 +11,8 @@ libsource_la_SOURCES = \
 	source/babeltrace/ports.h \
 	source/bytes.c \
 	source/bytes.h \
+	source/dry-run.c \
+	source/dry-run.h \
 	source/ctf/ctf.c \
 	source/ctf/ctf.h \
 	source/ctf/decoder.c \

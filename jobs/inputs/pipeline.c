@@ -116,6 +116,10 @@ static gboolean add_source(pipeline *run, const cp_feed *feed, char **reason)
 	if (!class) {
 		return FALSE;
 	}
+	if (feed->kind == CP_FEED_CTF && !cp_stock_survives(feed->paths)) {
+		*reason = g_strdup("it crashes");
+		return FALSE;
+	}
 	if (!run->graph) {
 		run->graph = cp_stock_graph_new();
 		bt_graph_add_interrupter(run->graph, cp_interrupt_interrupter());

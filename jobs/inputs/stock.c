@@ -2,6 +2,7 @@
 #include "jobs/inputs/stock.h"
 
 #include "base/error.h"
+#include "source/dry-run.h"
 
 #define HIGHEST_MIP_VERSION 1
 
@@ -33,6 +34,18 @@ bt_value *cp_stock_parameters(const GPtrArray *paths)
 		bt_value_array_append_string_element(inputs, paths->pdata[index]);
 	}
 	return parameters;
+}
+
+static gboolean try_opening(void *folders)
+{
+	bt_graph_add_source_component(cp_stock_graph_new(), cp_stock_class("fs", NULL), "source",
+				      cp_stock_parameters(folders), BT_LOGGING_LEVEL_NONE, NULL);
+	return TRUE;
+}
+
+gboolean cp_stock_survives(const GPtrArray *folders)
+{
+	return cp_survives_dry_run(try_opening, (void *)folders);
 }
 
 /* Takes the parameters. NULL if the query fails. */

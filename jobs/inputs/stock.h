@@ -15,6 +15,10 @@ bt_graph *cp_stock_graph_new(void);
 /* A map whose `inputs` are these paths. */
 bt_value *cp_stock_parameters(const GPtrArray *paths);
 
+/* Whether Babeltrace gets through opening a trace, if only with an error. Odd metadata crashes it.
+ */
+gboolean cp_stock_survives(const GPtrArray *folders);
+
 /*
  * When a trace ends: INT64_MIN if it has no streams, INT64_MAX if they do not say. The trace must
  * open, since Babeltrace 2.0 aborts the process when asked this of a damaged one.

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <trace-cmd.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "source/dry-run.h"
 #include "source/ftrace/header.h"
 #include "source/open.h"
 
@@ -184,38 +180,22 @@ static void queue_cpu_buffers(ftrace_reader *reader)
 	}
 }
 
-static G_NORETURN void dry_run(ftrace_reader *reader, const char *path)
+typedef struct {
+	ftrace_reader *reader;
+	const char *path;
+} unopened_file;
+
+static gboolean read_through(void *data)
 {
-	const int nowhere = open("/dev/null", O_WRONLY);
+	const unopened_file *file = data;
+	const gboolean is_open = open_buffers(file->reader, file->path);
 	cp_file_record record;
-	gboolean is_open;
 
-	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-	dup2(nowhere, STDOUT_FILENO);
-	dup2(nowhere, STDERR_FILENO);
-	is_open = open_buffers(reader, path);
-	queue_cpu_buffers(reader);
-	while (is_open && next_record(&reader->base, &record, NULL)) {
+	queue_cpu_buffers(file->reader);
+	while (is_open && next_record(&file->reader->base, &record, NULL)) {
 	}
-	free_reader(&reader->base);
-	_exit(is_open ? EXIT_SUCCESS : EXIT_FAILURE);
-}
-
-/*
- * The library trusts the file, and one changed byte can crash it. So a child process reads it all
- * first.
- */
-static gboolean survives_dry_run(ftrace_reader *reader, const char *path)
-{
-	const pid_t child = fork();
-	int status = 0;
-
-	if (child == 0) {
-		dry_run(reader, path);
-	}
-	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-	}
-	return status == 0;
+	free_reader(&file->reader->base);
+	return is_open;
 }
 
 /* Version 6 or 7, with the buffers of all its instances. */
@@ -239,7 +219,8 @@ cp_reader *cp_ftrace_open(const char *path, cp_consumer *consumer, GError **erro
 	}
 	tracecmd_set_loglevel(TEP_LOG_NONE);
 	tep_set_loglevel(TEP_LOG_NONE);
-	if (!survives_dry_run(reader, path) || !open_buffers(reader, path)) {
+	if (!cp_survives_dry_run(read_through, &(unopened_file){reader, path}) ||
+	    !open_buffers(reader, path)) {
 		cp_fail_input(
 			error,
 			"libtracecmd cannot read %s: it is damaged, or compressed in a way that "

@@ -97,6 +97,21 @@ static void add_spread(cp_import *import, double error, double sample_count)
 	}
 }
 
+/* JMH writes NaN where it has too few samples. */
+static double read_error(const cp_import *import, const json_t *cell)
+{
+	const char *text = json_string_value(cell);
+	const double error = cp_number_in(cell);
+
+	if (isnan(error) && text && *text && g_ascii_strcasecmp(text, "NaN") != 0) {
+		cp_warn(import->warnings, "spread-unread",
+			"%s: a score's error is not a plain number, so it was not used. Give the file "
+			"as JMH wrote it.",
+			import->name);
+	}
+	return error;
+}
+
 static void add_secondary(cp_import *import, const char *name, const char *unit, double value)
 {
 	const char *common = is_rate(unit) ? RATE_UNIT : is_time(unit) ? TIME_UNIT : unit;
@@ -266,7 +281,7 @@ static void add_primary_row(cp_import *import, const score_census *census, const
 		} else if (g_pattern_match_simple(PARAMETERS, key)) {
 			cp_import_value(import, CP_KIND_OPTION, key, value);
 		} else if (g_pattern_match_simple(ERRORS, key)) {
-			error = cp_number_in(value);
+			error = read_error(import, value);
 		}
 	}
 	cp_import_benchmark(import, cp_member_text(row, "Benchmark"));

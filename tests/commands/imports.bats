@@ -224,3 +224,11 @@ units() {
 	run -0 causalperf table wide.csv
 	contains "${lines[0]}" option.a,option.b
 }
+
+@test "an error that JMH did not write is not dropped in silence" {
+	run -0 causalperf table "$CP_SRCDIR/tests/data/imports/jmh-german.csv"
+	lacks "$output" "not a plain number"
+	sed 's/"0,081362"/"about 0,08"/' "$CP_SRCDIR/tests/data/imports/jmh-german.csv" >edited.csv
+	run -0 causalperf table edited.csv
+	contains "$output" "not a plain number"
+}

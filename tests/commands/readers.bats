@@ -73,6 +73,8 @@ ticks() {
 	alike explain "$traces/shop/trace" --format json
 	alike waits web --format json
 	alike model web
+	alike debug "$traces/sqlite/trace"
+	alike relate "$traces/sqlite/trace" --good-where synchronous=off
 }
 
 @test "counting out of order, and threads, change nothing" {
@@ -120,6 +122,11 @@ ticks() {
 	table trace --per-trace --sum e.x
 	column_is sum.e.x 15
 	refused 1 "line 5 of its metadata" trace --per-trace --reader direct
+}
+
+@test "metadata on which Babeltrace crashes is an error" {
+	plain_trace trace 'u8 (x);' '\7\10'
+	refused 1 "trace" trace --per-trace
 }
 
 @test "metadata that is cut short is an error, in packets or not" {
