@@ -164,7 +164,7 @@ killer() {
 @test "record says that its consumer daemon died, and no run is lost" {
 	allow_tracing
 	needs pgrep
-	run -0 record --vary n=1,2 --runs 6 -- sh -c "$(killer '$(pgrep -P $daemon lttng-consumerd)')" '{n}'
+	run -0 record --vary n=1,2 --runs 6 -- sh -c "$(killer '$(pgrep -P $daemon -f lttng-consumerd)')" '{n}'
 	contains "$output" "The trace in study/trace-1 is damaged"
 	contains "$output" "study/runs.csv has every run"
 	equals "$(window_count study)" 6
