@@ -33,6 +33,8 @@ typedef struct {
 	size_t leaders[LEADER_COUNT];
 	/* For each point, the change from each leader to it. */
 	cp_change (*losses)[LEADER_COUNT];
+	/* A value that may not help at all is not advised over one that surely does. */
+	gboolean surest_stands_in;
 } curve_task;
 
 static cp_curve_point *point_of(const curve_task *task, size_t index)
@@ -177,10 +179,20 @@ static gboolean is_as_good(const curve_task *task, size_t index)
 	       is_slight(task, &task->losses[index][SUREST], CP_DISTINCT_SCORE);
 }
 
-/* Roundness may cost what is too small to matter, but not what is merely in doubt. */
+static gboolean surely_helps(const curve_task *task, size_t index)
+{
+	const cp_change *change = &point_of(task, index)->change;
+
+	return cp_change_gain(change, task->context->objective->goal) > 0 &&
+	       change->low * change->high > 0;
+}
+
+/* Roundness may cost what is too small to matter, but neither what is in doubt nor certainty. */
 static gboolean may_be_rounded_to(const curve_task *task, size_t index)
 {
-	return is_slight(task, &task->losses[index][BEST], 0) && may_be_advised(task, index);
+	return !task->surest_stands_in && is_slight(task, &task->losses[index][BEST], 0) &&
+	       may_be_advised(task, index) &&
+	       (surely_helps(task, index) || !surely_helps(task, task->leaders[BEST]));
 }
 
 /* The first and the last of the points around the best that all pass a test. */
@@ -212,6 +224,11 @@ static gboolean find_leaders(curve_task *task)
 				task->leaders[leader] = index;
 			}
 		}
+	}
+	task->surest_stands_in = !surely_helps(task, task->leaders[BEST]) &&
+				 surely_helps(task, task->leaders[SUREST]);
+	if (task->surest_stands_in) {
+		task->leaders[BEST] = task->leaders[SUREST];
 	}
 	return most[BEST] > -INFINITY;
 }
@@ -312,7 +329,7 @@ static void add_curve(const cp_rank_context *context, size_t option)
 	g_autofree void *losses =
 		g_new(cp_change, LEADER_COUNT * MAX(STEP_COUNT + 1, factor->level_count));
 	cp_curve *curve = cp_curve_new(factor->name);
-	curve_task task = {context, option, factor, curve, {0}, losses};
+	curve_task task = {context, option, factor, curve, {0}, losses, FALSE};
 
 	g_ptr_array_add(context->objective->curves, curve);
 	if (factor->is_continuous) {

@@ -144,3 +144,11 @@ rank_json() {
 		-- echo 'causalperf: metric y={n}' 2>/dev/null
 	json_holds "$(rank_json study --minimize y)" 'all(.warnings[]; .code != "many-values") and .objectives[0].ranges[0].option == "n"'
 }
+
+@test "the value that a range advises is one that is shown to help" {
+	# Real runs of tune. The largest table ran once, and might be the best or no good at all.
+	run -0 --separate-stderr causalperf rank "$CP_SRCDIR/tests/data/tuned-runs.csv" --minimize cpu_ms \
+		--current 'buckets=256 output=line' --format json
+	json_holds "$output" '.objectives[0] | (.ranges[0].value | tostring) as $advised
+		| any(.settings[]; .option == "buckets" and .value == $advised and .verdict == "better")'
+}
