@@ -4,7 +4,6 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 	-DCP_PKGLIBDIR='"$(pkglibdir)"' -DCP_PKGDATADIR='"$(pkgdatadir)"' \
-	-DCP_PKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(JANSSON_CFLAGS) $(OPENBLAS_CFLAGS) $(LAPACKE_CFLAGS) \
 	$(GSL_CFLAGS) $(LTTNG_UST_CFLAGS) $(LTTNG_CTL_CFLAGS) $(TRACE_FORMATS_CFLAGS) $(LIBDW_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \

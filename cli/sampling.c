@@ -3,20 +3,15 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "cli/command.h"
-#include "sink/samples/resolver.h"
+#include "cli/folder/messages.h"
+#include "lttng-sessions/helper.h"
 #include "table/server.h"
-
-/* Two paths, or a warning. */
-#define MESSAGE_BYTES 16384
 
 /* The program, or the server. */
 typedef struct {
@@ -33,85 +28,8 @@ struct cp_run_samples {
 	char *folder;
 	sampled_side program;
 	sampled_side server;
-	/*
-	 * A process of its own holds the symbols and debug information: in this one, they would be
-	 * added to the peak memory of every program that it forks.
-	 */
-	pid_t folder_pid;
-	int socket;
+	cp_helper helper;
 };
-
-/* A message is two texts. */
-static gboolean send_pair(int socket, const char *first, const char *second)
-{
-	g_autoptr(GString) message = g_string_new(first);
-
-	g_string_append(g_string_append_c(message, '\0'), second);
-	return send(socket, message->str, MIN(message->len, MESSAGE_BYTES - 2), MSG_NOSIGNAL) > 0;
-}
-
-/* Leaves the first text in `message` and returns the second, or NULL if there are no more. */
-static const char *receive_pair(int socket, char message[MESSAGE_BYTES])
-{
-	const ssize_t length = TEMP_FAILURE_RETRY(recv(socket, message, MESSAGE_BYTES - 2, 0));
-
-	if (length <= 0) {
-		return NULL;
-	}
-	message[length] = message[length + 1] = '\0';
-	return message + strlen(message) + 1;
-}
-
-/* Answers each pair of paths with an error or nothing, and their end with the warnings. */
-static void serve_folding(int socket)
-{
-	cp_resolver *resolver = cp_resolver_new(NULL);
-	g_autoptr(cp_warnings) warnings = cp_warnings_new();
-	char raw_path[MESSAGE_BYTES];
-	const char *path;
-
-	while ((path = receive_pair(socket, raw_path))) {
-		g_autoptr(GError) error = NULL;
-
-		cp_resolver_fold(resolver, raw_path, path, &error);
-		unlink(raw_path);
-		send_pair(socket, "", error ? error->message : "");
-	}
-	cp_resolver_warn(resolver, warnings);
-	for (size_t index = 0; index < cp_warnings_count(warnings); index++) {
-		send_pair(socket, cp_warnings_code(warnings, index),
-			  cp_warnings_message(warnings, index));
-	}
-	cp_resolver_free(resolver);
-}
-
-static gboolean start_folding(cp_run_samples *samples, GError **error)
-{
-	int ends[2] = {-1, -1};
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0) {
-		samples->folder_pid = fork();
-	}
-	if (samples->folder_pid == 0) {
-		/* An interrupt lets it finish the run in hand, and the command's end ends it. */
-		setpgid(0, 0);
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		dup2(ends[1], STDIN_FILENO);
-		closefrom(STDERR_FILENO + 1);
-		serve_folding(STDIN_FILENO);
-		_exit(0);
-	}
-	samples->socket = ends[0];
-	if (samples->folder_pid < 0) {
-		cp_fail_input(error,
-			      "Cannot start a process to name the stacks: %s. Check `ulimit -a`.",
-			      g_strerror(errno));
-	}
-	if (ends[1] >= 0) {
-		close(ends[1]);
-	}
-	return samples->folder_pid > 0;
-}
 
 static gboolean open_side(sampled_side *side, const cp_run_samples *samples, const char *infix,
 			  GError **error)
@@ -135,21 +53,19 @@ static void close_side(sampled_side *side)
 
 void cp_run_samples_free(cp_run_samples *samples)
 {
-	char code[MESSAGE_BYTES];
+	char code[CP_MESSAGE_BYTES];
 	const char *message;
 
 	if (!samples) {
 		return;
 	}
-	if (samples->socket >= 0) {
-		shutdown(samples->socket, SHUT_WR);
-		while ((message = receive_pair(samples->socket, code))) {
+	if (samples->helper.pid) {
+		shutdown(samples->helper.socket, SHUT_WR);
+		while ((message = cp_receive_pair(samples->helper.socket, code))) {
 			cp_warn(samples->warnings, code, "%s", message);
 		}
-		close(samples->socket);
-	}
-	if (samples->folder_pid > 0) {
-		TEMP_FAILURE_RETRY(waitpid(samples->folder_pid, NULL, 0));
+		close(samples->helper.socket);
+		TEMP_FAILURE_RETRY(waitpid(samples->helper.pid, NULL, 0));
 	}
 	close_side(&samples->program);
 	close_side(&samples->server);
@@ -165,15 +81,14 @@ cp_run_samples *cp_run_samples_new(const char *folder, gboolean has_server, cp_w
 	*samples = (cp_run_samples){
 		.warnings = warnings,
 		.folder = g_strdup(folder),
-		.folder_pid = -1,
-		.socket = -1,
 	};
 	if (g_mkdir_with_parents(folder, 0777) != 0) {
 		cp_fail_input(error, "Cannot make the folder %s: %s. Choose another --output.",
 			      folder, g_strerror(errno));
 		return NULL;
 	}
-	if (!start_folding(samples, error) || !open_side(&samples->program, samples, "", error) ||
+	samples->helper = cp_helper_start(CP_FOLDER, SOCK_SEQPACKET, NULL, error);
+	if (!samples->helper.pid || !open_side(&samples->program, samples, "", error) ||
 	    (has_server && !open_side(&samples->server, samples, CP_SERVER_PREFIX, error))) {
 		return NULL;
 	}
@@ -196,15 +111,15 @@ static gboolean keep_side(const cp_run_samples *samples, const sampled_side *sid
 {
 	g_autofree char *path =
 		g_strdup_printf("%s/%" PRIu64 ".%sfolded", samples->folder, window, side->infix);
-	char answer[MESSAGE_BYTES];
+	char answer[CP_MESSAGE_BYTES];
 	const char *failure;
 
 	/* Nothing ran if the build or the server failed. */
 	if (access(side->raw_path, F_OK) != 0) {
 		return TRUE;
 	}
-	failure = send_pair(samples->socket, side->raw_path, path)
-			  ? receive_pair(samples->socket, answer)
+	failure = cp_send_pair(samples->helper.socket, side->raw_path, path)
+			  ? cp_receive_pair(samples->helper.socket, answer)
 			  : NULL;
 	if (!failure) {
 		return cp_fail_input(error,

@@ -6,11 +6,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lttng-sessions/helper.h"
 #include "lttng-sessions/processes.h"
 
 /* As with a shell. */
@@ -20,14 +22,6 @@
 /* What SIGKILL has not ended by then belongs to another user, or is stuck in the kernel. */
 #define GIVE_UP_US (INT64_C(10) * G_USEC_PER_SEC)
 
-/* The keeper's descriptors, after the standard ones. */
-enum {
-	LIFELINE = 3,
-	/* With a reader left, a server that logs as it stops gets no SIGPIPE. */
-	OUTPUT_READER,
-	DESCRIPTOR_COUNT
-};
-
 typedef struct {
 	pid_t pid;
 	/* That of the first process; 0 while it runs. */
@@ -36,27 +30,19 @@ typedef struct {
 	int endings;
 } kept_server;
 
-/* Another descriptor could hold a lock, or keep a pipe from ending. */
-static void keep_own_descriptors(const cp_keeper *keeper)
+static GVariant *read_order(void)
 {
-	int sources[DESCRIPTOR_COUNT] = {
-		[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC),
-		[STDOUT_FILENO] = keeper->output[1],
-		[STDERR_FILENO] = keeper->output[1],
-		[LIFELINE] = keeper->lifeline,
-		[OUTPUT_READER] = keeper->output[0],
-	};
+	size_t size;
+	void *bytes = fread(&size, sizeof(size), 1, stdin) == 1 ? g_try_malloc(size) : NULL;
 
-	for (int target = 0; target < DESCRIPTOR_COUNT; target++) {
-		sources[target] = fcntl(sources[target], F_DUPFD, DESCRIPTOR_COUNT);
+	if (!bytes || fread(bytes, size, 1, stdin) != 1) {
+		exit(STATUS_NOT_FOUND);
 	}
-	for (int target = 0; target < DESCRIPTOR_COUNT; target++) {
-		dup3(sources[target], target, target < LIFELINE ? 0 : O_CLOEXEC);
-	}
-	closefrom(DESCRIPTOR_COUNT);
+	return g_variant_new_from_data(G_VARIANT_TYPE(CP_KEEPER_ORDER_TYPE), bytes, size, FALSE,
+				       g_free, bytes);
 }
 
-static pid_t start(const cp_keeper *keeper)
+static pid_t start(char *const *words, char **environment)
 {
 	const pid_t pid = fork();
 	sigset_t none;
@@ -69,9 +55,11 @@ static pid_t start(const cp_keeper *keeper)
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	environ = (char **)keeper->environment;
-	execvp(keeper->words[0], (char *const *)keeper->words);
-	dprintf(STDERR_FILENO, "Cannot run %s: %m\n", keeper->words[0]);
+	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	close(CP_HELPER_OUTPUT_READER);
+	environ = environment;
+	execvp(words[0], words);
+	dprintf(STDERR_FILENO, "Cannot run %s: %m\n", words[0]);
 	_exit(STATUS_NOT_FOUND);
 }
 
@@ -122,32 +110,33 @@ static void stop(kept_server *server, int64_t patience_us)
 	}
 }
 
-void cp_keeper_become(const cp_keeper *keeper)
+int main(void)
 {
-	struct pollfd sources[2] = {{.fd = LIFELINE, .events = POLLIN}, {.events = POLLIN}};
+	struct pollfd sources[2] = {{.fd = STDIN_FILENO, .events = POLLIN}, {.events = POLLIN}};
+	g_autoptr(GVariant) order = NULL;
+	g_auto(GStrv) words = NULL;
+	g_auto(GStrv) environment = NULL;
 	kept_server server = {0};
+	gint64 patience_us;
 	sigset_t signals;
-	char go;
 
 	/* A signal that is meant for the study must leave the keeper to stop the server. */
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
-	setsid();
-	/* Nor must one that is sent to every process with the study's name. */
-	prctl(PR_SET_NAME, "server-keeper");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	keep_own_descriptors(keeper);
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	sources[1].fd = server.endings = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	server.pid = read(LIFELINE, &go, 1) == 1 ? start(keeper) : -1;
+	order = read_order();
+	g_variant_get(order, CP_KEEPER_ORDER_FORMAT, &patience_us, &words, &environment);
+	server.pid = start(words, environment);
 	if (server.pid < 0) {
-		_exit(STATUS_NOT_FOUND);
+		return STATUS_NOT_FOUND;
 	}
 	/* A first process that succeeds may have left a daemon, which is then the server. */
 	while (reap(&server) && server.status == 0 && !sources[0].revents) {
 		poll(sources, G_N_ELEMENTS(sources), -1);
 	}
-	stop(&server, keeper->patience_us);
-	_exit(server.status);
+	stop(&server, patience_us);
+	return server.status;
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "lttng-sessions/counters.h"
+#include "lttng-sessions/helper.h"
 #include "lttng-sessions/keeper.h"
 #include "lttng-sessions/printed.h"
 #include "lttng-sessions/processes.h"
@@ -33,14 +35,15 @@ struct cp_server {
 	 * the runs. The thread then takes its output and samples its memory.
 	 */
 	GThreadPool *thread;
-	/* The thread answers once when it has forked, and once when the keeper has ended. */
+	/* The thread answers once when it has started the keeper, and once when that has ended. */
 	GAsyncQueue *answers;
 	cp_counters *counters;
 
-	/* While it is started. The keeper's id is 0 otherwise, and an errno below 0. */
-	cp_keeper plan;
-	pid_t keeper;
-	int lifeline;
+	/* While it is started. The keeper's id is 0 otherwise. */
+	cp_helper keeper;
+	GError *failure;
+	int output[2];
+	int64_t patience_us;
 	cp_table *usage_before;
 	gboolean has_run;
 	int status;
@@ -58,7 +61,7 @@ struct cp_server {
 static void take_output(cp_server *server)
 {
 	char bytes[PIPE_BYTES];
-	const ssize_t length = read(server->plan.output[0], bytes, sizeof(bytes));
+	const ssize_t length = read(server->output[0], bytes, sizeof(bytes));
 
 	if (length > 0) {
 		cp_printed_feed(server->printed, STDERR_FILENO, bytes, length);
@@ -73,13 +76,13 @@ static gboolean has_ended(const cp_server *server)
 {
 	siginfo_t information = {0};
 
-	return waitid(P_PID, server->keeper, &information, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	return waitid(P_PID, server->keeper.pid, &information, WEXITED | WNOHANG | WNOWAIT) != 0 ||
 	       information.si_pid != 0;
 }
 
 static void watch(cp_server *server)
 {
-	struct pollfd output = {.fd = server->plan.output[0], .events = POLLIN};
+	struct pollfd output = {.fd = server->output[0], .events = POLLIN};
 	gint64 sample_us = 0;
 
 	while (!(output.revents & POLLHUP) && !has_ended(server)) {
@@ -91,7 +94,7 @@ static void watch(cp_server *server)
 		now_us = g_get_monotonic_time();
 		if (!isnan(server->peak_bytes) && now_us >= sample_us) {
 			server->peak_bytes =
-				fmax(server->peak_bytes, cp_usage_memory_bytes(server->keeper));
+				fmax(server->peak_bytes, cp_usage_memory_bytes(server->keeper.pid));
 			sample_us =
 				now_us + MAX(INT64_C(1000) * SAMPLE_INTERVAL_MS,
 					     PAUSE_PER_SAMPLE * (g_get_monotonic_time() - now_us));
@@ -116,19 +119,14 @@ static void open_counters(cp_server *server)
 static void serve(void *data, G_GNUC_UNUSED void *unused)
 {
 	cp_server *server = data;
-	pid_t pid;
 
 	if (!server->counters) {
 		open_counters(server);
 	}
-	pid = fork();
-	if (pid == 0) {
-		cp_keeper_become(&server->plan);
-	}
-	server->keeper = pid < 0 ? -errno : pid;
-	close(server->plan.output[1]);
-	g_async_queue_push(server->answers, server);
-	if (pid > 0) {
+	server->keeper = cp_helper_start(CP_KEEPER, SOCK_STREAM, server->output, &server->failure);
+	close(server->output[1]);
+	if (server->keeper.pid) {
+		g_async_queue_push(server->answers, server);
 		watch(server);
 	}
 	g_async_queue_push(server->answers, server);
@@ -191,29 +189,38 @@ static gboolean fail_to_start(int cause, GError **error)
 	return cp_fail_input(error, "Cannot start the server: %s.", g_strerror(cause));
 }
 
+static gboolean send_order(const cp_server *server, const cp_server_command *command)
+{
+	g_autoptr(GVariant) order = g_variant_new(CP_KEEPER_ORDER_FORMAT, server->patience_us,
+						  command->words, command->environment);
+	const size_t size = g_variant_get_size(order);
+	const int socket = server->keeper.socket;
+
+	return send(socket, &size, sizeof(size), MSG_NOSIGNAL) == sizeof(size) &&
+	       send(socket, g_variant_get_data(order), size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
 gboolean cp_server_start(cp_server *server, const cp_server_command *command, GError **error)
 {
-	cp_keeper *plan = &server->plan;
-	int lifeline[2];
 	gboolean is_started;
 
-	*plan = (cp_keeper){command->words, command->environment,
-			    .patience_us = command->patience_ns / 1000};
-	if (pipe2(lifeline, O_CLOEXEC) != 0 || pipe2(plan->output, O_CLOEXEC) != 0) {
+	if (pipe2(server->output, O_CLOEXEC) != 0) {
 		return fail_to_start(errno, error);
 	}
-	fcntl(plan->output[0], F_SETFL, O_NONBLOCK);
-	plan->lifeline = lifeline[0];
-	server->lifeline = lifeline[1];
+	fcntl(server->output[0], F_SETFL, O_NONBLOCK);
+	server->patience_us = command->patience_ns / 1000;
 	server->has_run = FALSE;
 	g_clear_pointer(&server->last_words, g_free);
 	g_thread_pool_push(server->thread, server, NULL);
 	g_async_queue_pop(server->answers);
-	is_started =
-		(server->keeper > 0 || fail_to_start(-server->keeper, error)) &&
-		(!command->sampler || cp_sampler_attach(command->sampler, server->keeper, error)) &&
-		(write(server->lifeline, "", 1) == 1 || fail_to_start(errno, error));
-	close(plan->lifeline);
+	if (server->failure) {
+		close(server->output[0]);
+		g_propagate_error(error, g_steal_pointer(&server->failure));
+		return FALSE;
+	}
+	is_started = (!command->sampler ||
+		      cp_sampler_attach(command->sampler, server->keeper.pid, error)) &&
+		     (send_order(server, command) || fail_to_start(errno, error));
 	if (!is_started) {
 		cp_server_stop(server);
 	}
@@ -222,7 +229,7 @@ gboolean cp_server_start(cp_server *server, const cp_server_command *command, GE
 
 gboolean cp_server_is_running(cp_server *server)
 {
-	return server->keeper > 0 && !has_ended(server);
+	return server->keeper.pid > 0 && !has_ended(server);
 }
 
 static void await_stop(cp_server *server)
@@ -233,7 +240,7 @@ static void await_stop(cp_server *server)
 		if (cp_progress_line_is_due(&progress)) {
 			cp_progress_line_show(
 				&progress, "Waiting for the server to end. It is killed after %s",
-				cp_figure_duration(1e3 * (double)server->plan.patience_us).text);
+				cp_figure_duration(1e3 * (double)server->patience_us).text);
 		}
 	}
 	cp_progress_line_erase(&progress);
@@ -244,19 +251,17 @@ int cp_server_stop(cp_server *server)
 	const gint64 start_us = g_get_monotonic_time();
 	int status = 0;
 
-	if (server->keeper == 0) {
+	if (server->keeper.pid == 0) {
 		return server->status;
 	}
-	close(server->lifeline);
+	close(server->keeper.socket);
 	await_stop(server);
-	if (server->keeper > 0) {
-		waitpid(server->keeper, &status, 0);
-	}
+	waitpid(server->keeper.pid, &status, 0);
 	collect(server, NULL, NAN);
-	close(server->plan.output[0]);
-	server->keeper = 0;
+	close(server->output[0]);
+	server->keeper.pid = 0;
 	server->status = cp_exit_status(status);
-	if (g_get_monotonic_time() - start_us > server->plan.patience_us &&
+	if (g_get_monotonic_time() - start_us > server->patience_us &&
 	    !cp_warnings_have(server->warnings, "server-killed")) {
 		cp_warn(server->warnings, "server-killed",
 			"The server did not end on SIGTERM, and was killed. If it needs longer to "
@@ -273,7 +278,7 @@ const char *cp_server_last_words(cp_server *server)
 void cp_server_begin_run(cp_server *server)
 {
 	cp_table_free(server->usage_before);
-	server->usage_before = cp_usage_so_far(server->keeper);
+	server->usage_before = cp_usage_so_far(server->keeper.pid);
 	collect(server, NULL, 0);
 	g_clear_pointer(&server->last_words, g_free);
 	cp_counters_start(server->counters);
@@ -282,16 +287,16 @@ void cp_server_begin_run(cp_server *server)
 void cp_server_end_run(cp_server *server, cp_table *reading)
 {
 	g_autoptr(cp_table) own = cp_reading_new();
-	g_autoptr(cp_table) usage = cp_usage_so_far(server->keeper);
+	g_autoptr(cp_table) usage = cp_usage_so_far(server->keeper.pid);
 	g_autoptr(cp_table) printed = cp_reading_new();
 	const double peak_bytes = collect(server, printed, NAN);
 
 	cp_usage_note(own, server->usage_before, usage);
 	cp_counters_stop(server->counters, own);
 	cp_reading_set(own, CP_KIND_METRIC, "peak_memory_bytes",
-		       fmax(peak_bytes, cp_usage_memory_bytes(server->keeper)));
+		       fmax(peak_bytes, cp_usage_memory_bytes(server->keeper.pid)));
 	cp_reading_copy(own, printed);
-	if (!server->has_run && cp_usage_loses_workers(server->keeper)) {
+	if (!server->has_run && cp_usage_loses_workers(server->keeper.pid)) {
 		cp_warn(server->warnings, "workers-uncounted",
 			"The server ignores SIGCHLD, so the kernel keeps no totals of the workers that "
 			"end. If it forks any, server.cpu_ms and its counts of faults, reads and "

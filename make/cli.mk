@@ -6,6 +6,9 @@ commands = compare identify debug mark record tune verify regress relate lami ta
 bin_PROGRAMS = causalperf
 causalperf_SOURCES = cli/main.c
 
+helperexec_PROGRAMS += stack-folder
+stack_folder_SOURCES = cli/folder/main.c
+
 noinst_LTLIBRARIES += libcli.la
 libcli_la_SOURCES = \
 	cli/cluster/parts.c \
@@ -23,6 +26,8 @@ libcli_la_SOURCES = \
 	cli/dispatch.c \
 	cli/experiment.c \
 	cli/experiment.h \
+	cli/folder/messages.c \
+	cli/folder/messages.h \
 	cli/filter-check.c \
 	cli/filter-check.h \
 	cli/flags.c \

@@ -15,9 +15,10 @@ liblttng_sessions_la_SOURCES = \
 	lttng-sessions/energy.h \
 	lttng-sessions/files.c \
 	lttng-sessions/files.h \
+	lttng-sessions/helper.c \
+	lttng-sessions/helper.h \
 	lttng-sessions/interrupt.c \
 	lttng-sessions/interrupt.h \
-	lttng-sessions/keeper.c \
 	lttng-sessions/keeper.h \
 	lttng-sessions/markers.c \
 	lttng-sessions/markers.h \
@@ -68,6 +69,12 @@ check_LTLIBRARIES += layers/lttng-sessions.la
 layers_lttng_sessions_la_SOURCES =
 layers_lttng_sessions_la_LDFLAGS = $(layer_flags)
 layers_lttng_sessions_la_LIBADD = liblttng-sessions.la libtable.la libbase.la
+
+# Programs that the command starts (helper.h).
+helperexecdir = $(pkglibdir)
+helperexec_PROGRAMS = server-keeper
+server_keeper_SOURCES = lttng-sessions/keeper.c
+server_keeper_LDADD = liblttng-sessions.la $(GLIB_LIBS)
 
 lib_LTLIBRARIES = libcausalperf-mark.la
 libcausalperf_mark_la_SOURCES = lttng-sessions/mark/mark.c lttng-sessions/mark/provider.h
