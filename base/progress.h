@@ -3,13 +3,14 @@
 
 #include <glib.h>
 
-/* A line on standard error that rewrites itself. It shows only on a terminal, and only after a
- * while. */
+/* A line on standard error that rewrites itself. It shows on a terminal, after a while. */
 typedef struct {
 	int64_t due_us;
 	gboolean is_shown;
 } cp_progress_line;
 
+/* Starts one that, where there is no terminal, takes a new line from time to time. */
+cp_progress_line cp_progress_line_start_logged(void);
 /* Whether it is time to show it again. The first call starts the clock. */
 gboolean cp_progress_line_is_due(cp_progress_line *line);
 void cp_progress_line_show(cp_progress_line *line, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "base/progress.h"
@@ -14,9 +13,6 @@
 #include "report/compare.h"
 #include "table/csv.h"
 #include "table/read.h"
-
-/* Where standard error is a log, progress takes a line this often. */
-#define LOG_INTERVAL_NS 10000000000
 
 static const cp_parameter own_parameters[] = {
 	{
@@ -77,7 +73,6 @@ typedef struct {
 	cp_version_test test;
 	cp_compare_result result;
 	cp_progress_line progress;
-	int64_t logged_ns;
 } comparer;
 
 static void clear_comparer(comparer *self)
@@ -117,15 +112,11 @@ static void show_progress(comparer *self)
 	const double needed_ns = (double)elapsed_ns / done * CP_LEAST_ROUNDS;
 	const double limit_ns = fmin((double)elapsed_ns / done * self->rule.most_rounds,
 				     fmax(self->rule.time_limit_ns, needed_ns));
-	g_autofree char *text =
-		g_strdup_printf("%zu runs of each done, at most about %s left", done,
-				cp_figure_duration(limit_ns - elapsed_ns).text);
 
 	if (cp_progress_line_is_due(&self->progress)) {
-		cp_progress_line_show(&self->progress, "%s", text);
-	} else if (!isatty(STDERR_FILENO) && elapsed_ns >= self->logged_ns + LOG_INTERVAL_NS) {
-		cp_print_notice("%s", text);
-		self->logged_ns = elapsed_ns;
+		cp_progress_line_show(&self->progress,
+				      "%zu runs of each done, at most about %s left", done,
+				      cp_figure_duration(limit_ns - elapsed_ns).text);
 	}
 }
 
@@ -135,6 +126,7 @@ static gboolean measure(comparer *self, GError **error)
 	cp_compare_result *result = &self->result;
 	const gint64 start_us = g_get_monotonic_time();
 
+	self->progress = cp_progress_line_start_logged();
 	while (result->reason == CP_STOP_NOT_YET) {
 		if (result->round_count > 0) {
 			show_progress(self);

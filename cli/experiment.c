@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/progress.h"
 #include "base/text.h"
@@ -23,8 +22,6 @@
 #include "table/csv.h"
 #include "table/read.h"
 #include "table/server.h"
-
-#define LOG_INTERVAL_US (10 * G_USEC_PER_SEC)
 
 struct cp_experiment {
 	const cp_settings *settings;
@@ -52,7 +49,6 @@ struct cp_experiment {
 	size_t run_count;
 	size_t failure_count;
 	gint64 start_us;
-	gint64 last_report_us;
 	cp_progress_line progress;
 };
 
@@ -219,12 +215,13 @@ gboolean cp_experiment_start(cp_experiment *experiment, const cp_series *series,
 	if (!experiment->runner) {
 		return FALSE;
 	}
+	experiment->progress = cp_progress_line_start_logged();
 	sources = cp_runner_describe_sources(experiment->runner);
 	cp_print_notice("%s", sources);
 	if (can_trace && !sample_if_asked(experiment, series, error)) {
 		return FALSE;
 	}
-	experiment->start_us = experiment->last_report_us = g_get_monotonic_time();
+	experiment->start_us = g_get_monotonic_time();
 	return TRUE;
 }
 
@@ -279,7 +276,7 @@ gboolean cp_experiment_warm_up(cp_experiment *experiment, const cp_config *confi
 			return FALSE;
 		}
 	}
-	experiment->start_us = experiment->last_report_us = g_get_monotonic_time();
+	experiment->start_us = g_get_monotonic_time();
 	return TRUE;
 }
 
@@ -319,30 +316,18 @@ static gboolean save_run(cp_experiment *experiment, const cp_table *reading, GEr
 	return cp_write_file(experiment->table_path, csv->str, csv->len, error);
 }
 
-/* One changing line on a terminal, and elsewhere a new line from time to time. */
 static void show_progress(cp_experiment *experiment)
 {
-	const gint64 now_us = g_get_monotonic_time();
-	const gboolean is_terminal = isatty(STDERR_FILENO);
 	const size_t done = experiment->run_count;
 	const size_t total = experiment->planned_count;
-	const double ns_per_run = 1e3 * (now_us - experiment->start_us) / done;
-	g_autofree char *text = NULL;
+	const double ns_per_run = 1e3 * (g_get_monotonic_time() - experiment->start_us) / done;
 
-	if (done >= total ||
-	    (is_terminal ? !cp_progress_line_is_due(&experiment->progress)
-			 : now_us < experiment->last_report_us + LOG_INTERVAL_US)) {
-		return;
+	if (done < total && cp_progress_line_is_due(&experiment->progress)) {
+		cp_progress_line_show(&experiment->progress,
+				      "%zu of %zu runs done, %zu failed, about %s left", done,
+				      total, experiment->failure_count,
+				      cp_figure_duration(ns_per_run * (total - done)).text);
 	}
-	text = g_strdup_printf("%zu of %zu runs done, %zu failed, about %s left", done, total,
-			       experiment->failure_count,
-			       cp_figure_duration(ns_per_run * (total - done)).text);
-	if (is_terminal) {
-		cp_progress_line_show(&experiment->progress, "%s", text);
-	} else {
-		fprintf(stderr, "%s\n", text);
-	}
-	experiment->last_report_us = now_us;
 }
 
 static gboolean keep_samples(const cp_experiment *experiment, const cp_table *reading,

@@ -196,3 +196,11 @@ sample_server() {
 	use_timer
 	sample_server
 }
+
+# A fork can inherit a lock from another thread, and then hangs in about one study of forty.
+@test "no helper is a mere fork of the command" {
+	needs pgrep
+	sample --runs 1 --server 'sleep 600' --ready true \
+		-- sh -c 'for pid in $(pgrep --parent $PPID); do readlink /proc/$pid/exe; done >programs'
+	equals "$(grep -v 'sh$' programs | xargs basename --multiple | sort | xargs)" "server-keeper stack-folder"
+}

@@ -288,3 +288,11 @@ no_start_is_shared() {
 	no_start_is_shared compared.csv 10
 	all_have_ended
 }
+
+@test "a server gets a large environment whole, and no input" {
+	local large
+	large=$(head -c 100000 /dev/zero | tr '\0' x)
+	A=$large B=$large C=$large record --vary a=1 --runs 1 "${served[@]}" \
+		-- sh ask 'echo "$((${#A} + ${#B} + ${#C})) $(readlink /proc/$$/fd/0)" >seen'
+	equals "$(<seen)" "300000 /dev/null"
+}
