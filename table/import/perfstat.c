@@ -11,6 +11,7 @@
 #include "table/import/import.h"
 #include "table/typed.h"
 
+/* Only so much of a line is matched, which keeps that quick. */
 #define MAX_LINE_LENGTH 4096
 #define RUN_HEADING "# started on "
 #define JSON_MARK "\"counter-value\""
@@ -68,14 +69,14 @@ static void clear_reader(stat_reader *reader)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(stat_reader, clear_reader)
 
-/* Returns the next line, cut to a length that keeps matching quick, and moves past it. */
-static char *take_line(const char **text)
+/* Returns the start of the next line, and moves past all of it. */
+static char *take_line(const char **text, size_t max_length)
 {
 	const char *start = *text;
 	const size_t length = strcspn(start, "\r\n");
 
 	*text += length + (start[length] != '\0');
-	return g_strchomp(g_utf8_make_valid(start, MIN(length, MAX_LINE_LENGTH)));
+	return g_strchomp(g_utf8_make_valid(start, MIN(length, max_length)));
 }
 
 /* The first lines and the last, less the empty ones and comments. */
@@ -94,7 +95,7 @@ static GPtrArray *sample_lines(const char *text)
 		char *line;
 
 		text = lines->len == SAMPLED_LINES ? MAX(text, last) : text;
-		line = take_line(&text);
+		line = take_line(&text, SIZE_MAX);
 		if (*line && *line != '#' && lines->len <= SAMPLED_LINES) {
 			g_ptr_array_add(lines, line);
 		} else {
@@ -118,15 +119,13 @@ static size_t count_fields(const char *line, char separator)
 static gboolean has_counts(const GPtrArray *lines, const GRegex *pattern, char separator)
 {
 	for (size_t index = 0; index < lines->len; index++) {
-		if (g_regex_match(pattern, lines->pdata[index], 0, NULL)) {
-			const size_t width = count_fields(lines->pdata[index], separator);
-			const char *first = lines->pdata[0];
+		const char *line = lines->pdata[index];
+
+		if (g_regex_match_full(pattern, line, (gssize)strnlen(line, MAX_LINE_LENGTH), 0, 0,
+				       NULL, NULL)) {
+			const size_t width = count_fields(line, separator);
 			size_t above = 0;
 
-			/* A wide table's lines were cut, so their fields cannot be counted. */
-			if (strlen(first) > MAX_LINE_LENGTH / 2 && strchr(first, separator)) {
-				return FALSE;
-			}
 			while (count_fields(lines->pdata[above], separator) != width) {
 				above++;
 			}
@@ -156,7 +155,7 @@ static GRegex *find_pattern(const GPtrArray *lines, char *separator)
 static gboolean has_json_counts(const GPtrArray *lines)
 {
 	for (size_t index = 0; index < lines->len; index++) {
-		if (strstr(lines->pdata[index], JSON_MARK)) {
+		if (g_strstr_len(lines->pdata[index], MAX_LINE_LENGTH, JSON_MARK)) {
 			return TRUE;
 		}
 	}
@@ -423,7 +422,7 @@ cp_table *cp_perf_stat_parse(const char *name, const char *text, cp_warnings *wa
 		return NULL;
 	}
 	while (*text) {
-		g_autofree char *line = take_line(&text);
+		g_autofree char *line = take_line(&text, MAX_LINE_LENGTH);
 
 		read_line(&reader, line);
 	}

@@ -225,6 +225,15 @@ units() {
 	contains "${lines[0]}" option.a,option.b
 }
 
+@test "perf stat's counts are found below a long line of the program's" {
+	{
+		printf 'loaded,%05000d\n' 0
+		echo '4555,,page-faults,1000000,100.00,,'
+	} >stat.csv
+	run -0 causalperf table stat.csv
+	contains "$output" count.page-faults
+}
+
 @test "an error that JMH did not write is not dropped in silence" {
 	run -0 causalperf table "$CP_SRCDIR/tests/data/imports/jmh-german.csv"
 	lacks "$output" "not a plain number"
