@@ -204,7 +204,9 @@ TEST_EXTENSIONS = .bats
 tap_driver = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 LOG_DRIVER = $(tap_driver)
 BATS_LOG_DRIVER = $(tap_driver)
-BATS_LOG_COMPILER = $(top_builddir)/in-build
+# CP_TEST_SECONDS limits the time of each file, so that one that hangs fails by name.
+BATS_LOG_COMPILER = $${CP_TEST_SECONDS:+timeout --kill-after=5 $$CP_TEST_SECONDS} \
+	$(top_builddir)/in-build
 AM_BATS_LOG_FLAGS = bats --tap
 AM_TESTS_ENVIRONMENT = \
 	G_TEST_SRCDIR='$(abs_top_srcdir)'; G_TEST_BUILDDIR='$(abs_top_builddir)'; \
