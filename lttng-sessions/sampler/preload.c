@@ -59,6 +59,8 @@ static uint64_t start_ns;
 static __thread __attribute__((tls_model("initial-exec"))) struct {
 	address_range stack;
 	int timer;
+	/* The first sample stands for a whole tick, however early in the thread that fell. */
+	uint64_t least_periods;
 } self;
 
 static uint64_t now_ns(void)
@@ -231,6 +233,7 @@ static void take_sample(int number, siginfo_t *information, void *context)
 	const int program_errno = errno;
 	cp_mailbox_slot *slot;
 	uintptr_t address;
+	uint64_t periods;
 
 	if (information->si_code != SI_TIMER || information->si_value.sival_ptr != &mailbox) {
 		pass_on(number, information, context);
@@ -242,7 +245,10 @@ static void take_sample(int number, siginfo_t *information, void *context)
 		return;
 	}
 	/* CPU timers are checked at the kernel's ticks, which may be several periods apart. */
-	slot->thread.period_ns = (information->si_overrun + UINT64_C(1)) * CP_SAMPLE_PERIOD_NS;
+	periods = information->si_overrun + UINT64_C(1);
+	slot->thread.period_ns =
+		(periods > self.least_periods ? periods : self.least_periods) * CP_SAMPLE_PERIOD_NS;
+	self.least_periods = 0;
 	copy_registers(slot->thread.registers, &((const ucontext_t *)context)->uc_mcontext);
 	copy_stack(slot);
 	address = slot->thread.registers[CP_REGISTER_PC];
@@ -254,7 +260,8 @@ static void take_sample(int number, siginfo_t *information, void *context)
 /* Raw calls, since before version 2.34 glibc has the timers in another library. */
 static void start_timer(void)
 {
-	const struct itimerspec times = {{0, CP_SAMPLE_PERIOD_NS}, {0, CP_SAMPLE_PERIOD_NS}};
+	struct itimerspec times = {{0, CP_SAMPLE_PERIOD_NS}, {0, 1}};
+	struct timespec tick = {0};
 	struct sigevent event = {
 		.sigev_notify = SIGEV_THREAD_ID,
 		.sigev_signo = TIMER_SIGNAL,
@@ -263,6 +270,12 @@ static void start_timer(void)
 	};
 	sigset_t ours;
 
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	self.least_periods = (tick.tv_nsec + CP_SAMPLE_PERIOD_NS / 2) / CP_SAMPLE_PERIOD_NS;
+	/* Each run must be sampled at other places. Slow ticks see to that themselves. */
+	if (tick.tv_nsec < CP_SAMPLE_PERIOD_NS) {
+		times.it_value.tv_nsec += (long)(now_ns() % CP_SAMPLE_PERIOD_NS);
+	}
 	/* Workers are often started with every signal blocked. */
 	sigemptyset(&ours);
 	sigaddset(&ours, TIMER_SIGNAL);

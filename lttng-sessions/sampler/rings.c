@@ -84,11 +84,11 @@ static gboolean open_rings(cp_rings *rings, struct perf_event_attr *event, pid_t
 	return rings->count > 0;
 }
 
-cp_rings *cp_rings_open(pid_t pid, gboolean with_kernel_time)
+cp_rings *cp_rings_open(const cp_spool *spool, pid_t pid, gboolean with_kernel_time)
 {
 	const int cpu_count = (int)MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
 	const size_t share = (geteuid() == 0 ? ROOT_BYTES : USER_BYTES) / cpu_count;
-	struct perf_event_attr event = cp_spool_event();
+	struct perf_event_attr event = cp_spool_event(spool);
 	cp_rings *rings = g_new0(cp_rings, 1);
 
 	event.disabled = event.enable_on_exec = event.inherit = event.watermark = 1;

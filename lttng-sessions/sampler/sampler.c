@@ -23,6 +23,7 @@ struct cp_sampler {
 	gboolean has_kernel_time;
 	/* NULL where the kernel samples. */
 	cp_timer *timer;
+	size_t run_count;
 
 	/* While attached: a thread drains the samples, until `stop` can be read. */
 	cp_rings *rings;
@@ -71,9 +72,9 @@ void cp_sampler_free(cp_sampler *sampler)
 	}
 }
 
-static gboolean kernel_allows(gboolean with_kernel_time)
+static gboolean kernel_allows(const cp_sampler *sampler, gboolean with_kernel_time)
 {
-	cp_rings *rings = cp_rings_open(0, with_kernel_time);
+	cp_rings *rings = cp_rings_open(sampler->spool, 0, with_kernel_time);
 	const gboolean is_allowed = rings != NULL;
 
 	cp_rings_free(rings);
@@ -94,8 +95,8 @@ static gboolean choose_method(cp_sampler *sampler, GError **error)
 {
 	g_autofree char *refusal = NULL;
 
-	sampler->has_kernel_time = kernel_allows(TRUE);
-	if (sampler->has_kernel_time || kernel_allows(FALSE)) {
+	sampler->has_kernel_time = kernel_allows(sampler, TRUE);
+	if (sampler->has_kernel_time || kernel_allows(sampler, FALSE)) {
 		sampler->description =
 			g_strdup_printf("Stacks: sampled by the kernel (perf_event_open)%s.",
 					sampler->has_kernel_time ? "" : ", in user space only");
@@ -152,6 +153,17 @@ static void *keep_draining(void *data)
 	return NULL;
 }
 
+/*
+ * The kernel counts periods from a process's start. With one period, every run of a short program
+ * would be sampled at the same places. So steps of the golden ratio spread the periods evenly over
+ * an octave, the least range whose multiples leave no gap.
+ */
+static uint64_t period_of_run(size_t run)
+{
+	return (uint64_t)(CP_SAMPLE_PERIOD_NS *
+			  exp2(remainder((double)run * (1 + sqrt(5)) / 2, 1)));
+}
+
 gboolean cp_sampler_attach(cp_sampler *sampler, pid_t pid, GError **error)
 {
 	sigset_t all;
@@ -162,7 +174,8 @@ gboolean cp_sampler_attach(cp_sampler *sampler, pid_t pid, GError **error)
 	if (sampler->timer) {
 		cp_timer_reset(sampler->timer);
 	} else {
-		sampler->rings = cp_rings_open(pid, sampler->has_kernel_time);
+		cp_spool_set_period(sampler->spool, period_of_run(sampler->run_count++));
+		sampler->rings = cp_rings_open(sampler->spool, pid, sampler->has_kernel_time);
 	}
 	sampler->stop = sampler->timer || sampler->rings ? eventfd(0, EFD_CLOEXEC) : -1;
 	if (sampler->stop < 0) {

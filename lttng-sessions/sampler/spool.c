@@ -53,7 +53,7 @@ struct cp_spool {
 	uint64_t sampled_ns;
 };
 
-struct perf_event_attr cp_spool_event(void)
+static struct perf_event_attr usual_event(void)
 {
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
@@ -96,7 +96,7 @@ cp_spool *cp_spool_new(size_t capacity, GError **error)
 		.magic = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2'},
 		.size = offsetof(file_start, header),
 		.header = {RECORD_ATTRIBUTE, 0, sizeof(file_start) - offsetof(file_start, header)},
-		.event = cp_spool_event(),
+		.event = usual_event(),
 	};
 	spool = g_new0(cp_spool, 1);
 	spool->bytes = bytes;
@@ -111,6 +111,16 @@ void cp_spool_free(cp_spool *spool)
 		munmap(spool->bytes, spool->capacity);
 		g_free(spool);
 	}
+}
+
+struct perf_event_attr cp_spool_event(const cp_spool *spool)
+{
+	return ((const file_start *)spool->bytes)->event;
+}
+
+void cp_spool_set_period(cp_spool *spool, uint64_t period_ns)
+{
+	((file_start *)spool->bytes)->event.sample_period = period_ns;
 }
 
 static gboolean describes_process(const struct perf_event_header *record)

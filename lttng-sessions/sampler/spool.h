@@ -16,8 +16,9 @@ cp_spool *cp_spool_new(size_t capacity, GError **error);
 void cp_spool_free(cp_spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cp_spool, cp_spool_free)
 
-/* The event whose records it holds. */
-struct perf_event_attr cp_spool_event(void);
+/* The event whose records it holds. Its period is CP_SAMPLE_PERIOD_NS until another is set. */
+struct perf_event_attr cp_spool_event(const cp_spool *spool);
+void cp_spool_set_period(cp_spool *spool, uint64_t period_ns);
 
 /* Adds a whole record that the kernel wrote for that event. */
 void cp_spool_add_record(cp_spool *spool, const struct perf_event_header *record);

@@ -72,6 +72,18 @@ check_everywhere() {
 	check_everywhere
 }
 
+@test "each run is sampled at another period, so a short one is not always sampled at the same places" {
+	run -0 sample --runs 13 -- ./burn 60 main
+	skip_unless_kernel_sampled
+	# They cover an octave, and no gap between neighbours is over a tenth.
+	sed -n 's/^# period_ns=//p' study/samples/*.folded | sort -g | awk '
+		NR == 1 { first = $1 }
+		NR > 1 && $1 > 1.1 * last { has_gap = 1 }
+		{ last = $1 }
+		END { exit has_gap || !(NR == 13 && last > 1.8 * first && last < 2 * first) }'
+	takes_about total.in_main 60
+}
+
 @test "an ordinary user needs no daemon, and the study outlives the binary" {
 	allow_tracing
 	wrapper=("${as_unprivileged[@]}")
