@@ -73,6 +73,7 @@ ticks() {
 	alike explain "$traces/shop/trace" --format json
 	alike waits web --format json
 	alike model web
+	alike lami web
 	alike debug "$traces/sqlite/trace"
 	alike relate "$traces/sqlite/trace" --good-where synchronous=off
 }
