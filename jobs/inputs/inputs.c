@@ -5,6 +5,7 @@
 
 #include "base/advice.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "jobs/inputs/interrupt.h"
 #include "jobs/inputs/pipeline.h"
@@ -51,6 +52,22 @@ static void label_table(cp_readout *readout, const char *path)
 	}
 }
 
+/* A table is read whole or not at all, so Ctrl-C waits for it only if earlier inputs are at stake.
+ */
+static cp_table *read_table_with_progress(const char *path, gboolean is_first, cp_readout *readout)
+{
+	G_GNUC_UNUSED g_autoptr(cp_progress_ticker) ticker = cp_progress_ticker_new("Reading");
+	cp_table *table;
+
+	if (!is_first) {
+		return cp_table_read(path, readout->warnings, &readout->error);
+	}
+	cp_interrupt_defer(FALSE);
+	table = cp_table_read(path, readout->warnings, &readout->error);
+	cp_interrupt_defer(TRUE);
+	return table;
+}
+
 static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeline_step step)
 {
 	const cp_input *input = plan->inputs->pdata[index];
@@ -71,7 +88,9 @@ static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeli
 		return readout;
 	}
 	readout = cp_readout_new();
-	table = cp_table_read(input->path, readout->warnings, &readout->error);
+	table = step == step_quietly
+			? cp_table_read(input->path, readout->warnings, &readout->error)
+			: read_table_with_progress(input->path, index == 0, readout);
 	if (table) {
 		cp_table_free(readout->table);
 		readout->table = table;

@@ -18,24 +18,29 @@ static void handle_interrupt(G_GNUC_UNUSED int number)
 	bt_interrupter_set(interrupter);
 }
 
-void cp_interrupt_catch(void)
+void cp_interrupt_defer(gboolean defers)
 {
-	const struct sigaction action = {.sa_handler = handle_interrupt,
+	const struct sigaction action = {.sa_handler = defers ? handle_interrupt : SIG_DFL,
 					 .sa_flags = SA_RESETHAND | SA_RESTART};
-	struct sigaction earlier;
 
-	interrupter = bt_interrupter_create();
-	is_catching = sigaction(SIGINT, NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL;
 	if (is_catching) {
 		sigaction(SIGINT, &action, NULL);
 	}
 }
 
+void cp_interrupt_catch(void)
+{
+	struct sigaction earlier;
+
+	interrupter = bt_interrupter_create();
+	is_catching = sigaction(SIGINT, NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL;
+	cp_interrupt_defer(TRUE);
+}
+
 void cp_interrupt_release(void)
 {
-	if (is_catching) {
-		signal(SIGINT, SIG_DFL);
-	}
+	cp_interrupt_defer(FALSE);
+	is_catching = FALSE;
 	BT_INTERRUPTER_PUT_REF_AND_RESET(interrupter);
 }
 

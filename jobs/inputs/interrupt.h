@@ -10,6 +10,8 @@
  */
 void cp_interrupt_catch(void);
 void cp_interrupt_release(void);
+/* In between, FALSE lets the first one end the process, for work that has no partial result. */
+void cp_interrupt_defer(gboolean defers);
 
 gboolean cp_interrupt_happened(void);
 /* For graphs, so that a source stops waiting. */

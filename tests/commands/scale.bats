@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Long analyses: their progress, Ctrl-C, and the limits of size.
-# shellcheck disable=SC2154,SC2030,SC2031  # bats sets stderr and output.
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031  # bats sets stderr and output.
 
 load common
 load traces
@@ -15,6 +15,7 @@ hold_analysis() {
 teardown() {
 	rm -f pid
 	[[ ! -p queries ]] || : <>queries
+	[[ ! -p slow.csv ]] || : <>slow.csv
 }
 
 @test "a long analysis shows its progress on a terminal, and erases it before the result" {
@@ -37,6 +38,18 @@ interrupt() {
 
 @test "Ctrl-C stops an analysis" {
 	interrupt causalperf rank trace --queries queries
+}
+
+@test "a table that is slow to read shows progress, and Ctrl-C stops its reading" {
+	needs script
+	mkfifo slow.csv
+	{ exec >slow.csv && printf 'option.a,metric.t\n1,2\n' && sleep 1.5; } 3>&- &
+	TERM=xterm run -0 script --quiet --return --command "causalperf table slow.csv >result" /dev/null
+	[[ $output == *$'\r\e[KReading ('*$' s)\r\e[K'* ]]
+	contains "$(<result)" 1,2
+	{ exec >slow.csv && printf 'option.a,metric.t\n1,2\n' && kill -INT "$(<pid)"; } 3>&- &
+	run -130 sh -c 'echo $$ >pid; exec "$@"' - env --default-signal=INT causalperf table slow.csv
+	[[ -z $output ]]
 }
 
 @test "Ctrl-C stops the analysis of a sink" {
