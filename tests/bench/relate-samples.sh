@@ -10,7 +10,7 @@ perf record -q -e cpu-clock:u -o probe.data true 2>/dev/null || skip "perf may n
 run_count=6
 # The engine never has this bug, so it is a second good side.
 no_bug=99
-# That of `record`.
+# For perf alone: twice the usual rate of `record`.
 rate_hz=999
 
 awk -f "$functions/edit.awk" "$functions/bugs.txt" "$duktape_source" >duktape.c
