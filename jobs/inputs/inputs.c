@@ -52,17 +52,14 @@ static void label_table(cp_readout *readout, const char *path)
 	}
 }
 
-/* A table is read whole or not at all, so Ctrl-C waits for it only if earlier inputs are at stake.
- */
-static cp_table *read_table_with_progress(const char *path, gboolean is_first, cp_readout *readout)
+static cp_table *read_table(const char *path, size_t index, gboolean is_quiet, cp_readout *readout)
 {
-	G_GNUC_UNUSED g_autoptr(cp_progress_ticker) ticker = cp_progress_ticker_new("Reading");
+	G_GNUC_UNUSED g_autoptr(cp_progress_ticker) ticker =
+		is_quiet ? NULL : cp_progress_ticker_new("Reading");
 	cp_table *table;
 
-	if (!is_first) {
-		return cp_table_read(path, readout->warnings, &readout->error);
-	}
-	cp_interrupt_defer(FALSE);
+	/* It is read whole or not at all, so Ctrl-C waits only if other inputs are at stake. */
+	cp_interrupt_defer(is_quiet || index > 0);
 	table = cp_table_read(path, readout->warnings, &readout->error);
 	cp_interrupt_defer(TRUE);
 	return table;
@@ -88,9 +85,7 @@ static cp_readout *read_input(const cp_input_plan *plan, size_t index, cp_pipeli
 		return readout;
 	}
 	readout = cp_readout_new();
-	table = step == step_quietly
-			? cp_table_read(input->path, readout->warnings, &readout->error)
-			: read_table_with_progress(input->path, index == 0, readout);
+	table = read_table(input->path, index, step == step_quietly, readout);
 	if (table) {
 		cp_table_free(readout->table);
 		readout->table = table;
